@@ -1,0 +1,14 @@
+/* Reads a device saved by `smemplan device -f json`. */
+#ifndef SP_INPUT_DEVICE_FILE_H
+#define SP_INPUT_DEVICE_FILE_H
+
+#include "target/target.h"
+
+bool sp_read_device(sp_arena *arena, sp_diags *diags, const sp_source *source, sp_target *target);
+
+/* A built-in target, or a saved one if the name ends in ".json". A relative path starts from the
+ * folder of the file `beside`, or from the working folder if that is NULL. */
+bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+                    const char *beside, sp_target *target);
+
+#endif

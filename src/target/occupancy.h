@@ -1,0 +1,83 @@
+/* Whether a block can launch, and how many stay resident on an SM. */
+#ifndef SP_TARGET_OCCUPANCY_H
+#define SP_TARGET_OCCUPANCY_H
+
+#include "target/target.h"
+
+/* What one block asks for. Each figure is at most SP_MAX_BYTES, and the bytes at most 2^60. */
+typedef struct {
+    int64_t threads;   /* at least 1 */
+    int64_t registers; /* a thread; 0 if unknown, and then they limit nothing */
+    int64_t barriers;
+    int64_t static_bytes; /* as ptxas reports them, padding included */
+    int64_t dynamic_bytes;
+    int64_t carveout; /* percent, or -1 for no preference */
+} sp_launch;
+
+typedef enum {
+    SP_LIMIT_SHARED,
+    SP_LIMIT_REGISTERS,
+    SP_LIMIT_WARPS,
+    SP_LIMIT_BLOCKS,
+    SP_LIMIT_BARRIERS,
+    SP_LIMIT_COUNT
+} sp_limiter;
+
+/* The part that is cheap enough for a search's inner loop. */
+typedef struct {
+    bool too_large, too_many_threads, too_many_registers; /* why it cannot launch */
+    bool needs_opt_in;
+    int64_t allocated_bytes;   /* static, dynamic and reserved, rounded to the granularity */
+    int64_t blocks;            /* what the hardware keeps; 0 when it cannot launch */
+    int64_t calculator_blocks; /* what NVIDIA's occupancy API answers */
+    int64_t warps;
+    unsigned limiters; /* 1 << sp_limiter, for each that binds */
+} sp_residency;
+
+typedef struct {
+    sp_residency now;
+    double fraction;
+    /* Each is -1 where no value would do. */
+    int64_t max_bytes_same_blocks, max_bytes_more_blocks; /* dynamic bytes */
+    int64_t max_registers_same_blocks;
+    int64_t max_threads;
+} sp_occupancy;
+
+sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch);
+sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch);
+/* The most that ptxas accepts as static shared memory. */
+int64_t sp_static_limit(const sp_target *target);
+/* As in JSON: "shared_memory", "registers", ... */
+const char *sp_limiter_name(sp_limiter limiter);
+
+typedef enum { SP_SWEEP_THREADS, SP_SWEEP_REGISTERS, SP_SWEEP_SHARED } sp_sweep_axis;
+
+/* A stretch of the axis, both ends included, over which blocks, warps and limiters stay the same.
+ */
+typedef struct {
+    int64_t from, to;
+    sp_residency residency;
+} sp_sweep_step;
+
+/* Occupancy over the whole legal range of one figure, the others held; steps leave no gaps. */
+typedef struct {
+    sp_sweep_axis axis;
+    int64_t present; /* the launch's own value; may lie outside the steps */
+    sp_sweep_step *steps;
+    int step_count;
+} sp_sweep;
+
+/* The shared axis is dynamic bytes. */
+sp_sweep sp_sweep_of(sp_arena *arena, const sp_target *target, const sp_launch *launch,
+                     sp_sweep_axis axis);
+
+/* What ptxas said of one kernel on one architecture. */
+typedef struct {
+    const char *kernel; /* as the log spells it */
+    int64_t registers;
+    int64_t barriers;     /* -1 if the log has no count */
+    int64_t static_bytes; /* includes an arena with static storage */
+    int64_t stack_bytes, spill_store_bytes, spill_load_bytes;
+} sp_usage;
+
+#endif
