@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     sp_residency now;
     double fraction;
-    /* Each is -1 where no value would do. */
+    /* Each is -1 where no value would do, as for keeping the blocks of a launch that has none. */
     int64_t max_bytes_same_blocks, max_bytes_more_blocks; /* dynamic bytes */
     int64_t max_registers_same_blocks;
     int64_t max_threads;
@@ -47,13 +47,18 @@ sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch);
 sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch);
 /* The most that ptxas accepts as static shared memory. */
 int64_t sp_static_limit(const sp_target *target);
+/* The most static and dynamic bytes that one block can have, with the opt-in. */
+int64_t sp_shared_limit(const sp_target *target);
 /* As in JSON: "shared_memory", "registers", ... */
 const char *sp_limiter_name(sp_limiter limiter);
 
 typedef enum { SP_SWEEP_THREADS, SP_SWEEP_REGISTERS, SP_SWEEP_SHARED } sp_sweep_axis;
 
-/* A stretch of the axis, both ends included, over which blocks, warps and limiters stay the same.
- */
+/* As in flags and JSON: "threads", "registers" or "shared". */
+const char *sp_sweep_axis_name(sp_sweep_axis axis);
+
+/* A stretch of the axis, both ends included, over which blocks (the calculator's too), warps and
+ * limiters stay the same. The rest of `residency` is as at `from`. */
 typedef struct {
     int64_t from, to;
     sp_residency residency;
@@ -74,6 +79,7 @@ sp_sweep sp_sweep_of(sp_arena *arena, const sp_target *target, const sp_launch *
 /* What ptxas said of one kernel on one architecture. */
 typedef struct {
     const char *kernel; /* as the log spells it */
+    bool arch_specific; /* compiled for an `a` target */
     int64_t registers;
     int64_t barriers;     /* -1 if the log has no count */
     int64_t static_bytes; /* includes an arena with static storage */

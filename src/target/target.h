@@ -28,11 +28,21 @@ typedef struct {
     int carveout_count;
 } sp_target;
 
+typedef struct {
+    int arch;
+    char suffix; /* 'a', 'f' or 0 */
+} sp_arch_name;
+
+/* Reads "sm_90a", "SM90", "compute_90", "9.0" or "90", whether or not the table has it. */
+bool sp_parse_arch(const char *name, sp_arch_name *parsed);
 /* An architecture or a product, in any accepted spelling; else an error at `loc`. */
 bool sp_target_find(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
                     sp_target *target);
 /* The table's entry; false for an architecture that it lacks. */
 bool sp_target_of_arch(int arch, sp_target *target);
+/* The products, counted from 0; the name is NULL past the last. */
+const char *sp_product_name(int index);
+void sp_target_of_product(int index, sp_target *target);
 /* Every architecture and then every product. */
 sp_target *sp_target_list(sp_arena *arena, int *count);
 /* Warns of each limit of a real or saved device that differs from its architecture's. */

@@ -1,0 +1,12 @@
+/* Occupancy, its sweeps and a kernel's ptxas figures, as parts of a JSON output. */
+#ifndef SP_REPORT_OCCUPANCY_JSON_H
+#define SP_REPORT_OCCUPANCY_JSON_H
+
+#include "base/json_writer.h"
+#include "target/occupancy.h"
+
+void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy);
+void sp_write_usage_json(sp_json_writer *json, const char *key, const sp_usage *usage);
+void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep);
+
+#endif

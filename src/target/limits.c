@@ -1,0 +1,76 @@
+#include "target/limits.h"
+
+#include "base/arith.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define FIELD(name, label) #name, label, offsetof(sp_target, name)
+
+const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS] = {
+    {FIELD(sm_count, "SMs"), 1, 1 << 16, true, true},
+    {FIELD(max_threads_per_block, "threads per block"), 1, 1 << 16, false, false},
+    {FIELD(max_threads_per_sm, "threads per SM"), SP_WARP, 1 << 16, false, false},
+    {FIELD(max_blocks_per_sm, "blocks per SM"), 1, 1 << 10, false, false},
+    {FIELD(registers_per_sm, "registers per SM"), 1, 1 << 24, false, false},
+    {FIELD(registers_per_block, "registers per block"), 1, 1 << 24, false, false},
+    {FIELD(register_partitions, "register partitions"), 1, 64, false, false},
+    {FIELD(shared_per_sm, "shared bytes per SM"), 1, 1 << 22, false, false},
+    {FIELD(shared_per_block, "shared bytes per block"), 0, SP_MAX_BYTES, false, false},
+    {FIELD(shared_per_block_optin, "shared bytes per block, opted in"), 0, SP_MAX_BYTES, false,
+     false},
+    {FIELD(reserved_shared_per_block, "shared bytes reserved per block"), 0, 1 << 22, false, false},
+    {FIELD(shared_granularity, "shared allocation unit"), 16, 1 << 16, false, false},
+    {FIELD(barriers_per_sm, "barriers per SM"), SP_MAX_BARRIERS, 1 << 16, true, false},
+    {FIELD(max_cluster_size, "blocks per cluster"), 1, 1 << 10, false, true},
+};
+
+int64_t sp_limit_get(const sp_target *target, const sp_limit_field *field)
+{
+    int64_t value;
+    memcpy(&value, (const char *)target + field->offset, sizeof value);
+    return value;
+}
+
+void sp_limit_set(sp_target *target, const sp_limit_field *field, int64_t value)
+{
+    memcpy((char *)target + field->offset, &value, sizeof value);
+}
+
+const char *sp_limit_list(sp_arena *arena, const int64_t *values, int count)
+{
+    sp_text list = {.arena = arena};
+    for (int i = 0; i < count; i++)
+        sp_text_printf(&list, "%s%" PRId64, i ? ", " : "", values[i]);
+    return sp_text_string(&list);
+}
+
+static void compare_values(sp_diags *diags, sp_loc loc, const sp_target *device, const char *key,
+                           const char *own, const char *usual)
+{
+    if (strcmp(own, usual) != 0)
+        sp_report(diags, SP_WARNING, loc,
+                  "%s has %s %s, which differs from the %s of sm_%d; using the device's",
+                  device->name, key, own, usual, device->arch);
+}
+
+void sp_target_compare(sp_diags *diags, sp_loc loc, const sp_target *device)
+{
+    sp_target usual;
+    if (!sp_target_of_arch(device->arch, &usual))
+        return;
+    for (int i = 0; i < SP_LIMIT_FIELDS; i++) {
+        const sp_limit_field *field = &sp_limit_fields[i];
+        if (!field->per_chip)
+            compare_values(diags, loc, device, field->key,
+                           sp_commas(sp_limit_get(device, field)).text,
+                           sp_commas(sp_limit_get(&usual, field)).text);
+    }
+    sp_arena *arena = diags->arena;
+    compare_values(diags, loc, device, "max_block_dims",
+                   sp_limit_list(arena, device->max_block_dims, 3),
+                   sp_limit_list(arena, usual.max_block_dims, 3));
+    compare_values(diags, loc, device, "carveouts_kib",
+                   sp_limit_list(arena, device->carveouts_kib, device->carveout_count),
+                   sp_limit_list(arena, usual.carveouts_kib, usual.carveout_count));
+}
