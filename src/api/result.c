@@ -1,0 +1,101 @@
+#include "api/result.h"
+
+#include "base/names.h"
+
+enum {
+    PLAN_FIGURES = SMEMPLAN_CALCULATOR_BLOCKS_PER_SM + 1,
+    BUFFER_FIGURES = SMEMPLAN_BUFFER_STAGE_STRIDE + 1
+};
+
+typedef struct {
+    int64_t figures[BUFFER_FIGURES];
+} placed_buffer;
+
+struct smemplan_plan {
+    sp_arena *arena;
+    int64_t figures[PLAN_FIGURES];
+    sp_names buffer_names;
+    placed_buffer *buffers;
+    sp_problem *problems; /* without their places */
+    size_t problem_count;
+};
+
+static void copy_buffers(smemplan_plan *copy, const sp_plan *plan)
+{
+    copy->buffers = SP_NEW(copy->arena, placed_buffer, plan->resolved->buffer_count);
+    for (int i = 0; i < plan->resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &plan->resolved->buffers[i];
+        sp_names_add(&copy->buffer_names, sp_format(copy->arena, "%s", buffer->name), i);
+        copy->buffers[i] = (placed_buffer){{
+            [SMEMPLAN_BUFFER_OFFSET] = plan->placement->offsets[i],
+            [SMEMPLAN_BUFFER_BYTES] = buffer->bytes,
+            [SMEMPLAN_BUFFER_ROW_STRIDE] = buffer->row_stride,
+            [SMEMPLAN_BUFFER_STAGE_STRIDE] = buffer->stage_stride,
+        }};
+    }
+}
+
+smemplan_plan *sp_publish_plan(sp_arena *arena, const sp_plan *plan)
+{
+    smemplan_plan *copy = SP_NEW(arena, smemplan_plan, 1);
+    *copy = (smemplan_plan){
+        .arena = arena,
+        .figures =
+            {
+                [SMEMPLAN_FITS] = plan->fits,
+                [SMEMPLAN_BYTES] = plan->placement->bytes,
+                [SMEMPLAN_LAUNCH_BYTES] = plan->launch_bytes,
+                [SMEMPLAN_ALIGNMENT] = plan->resolved->alignment,
+                [SMEMPLAN_SPARE_BYTES] = plan->spare_bytes,
+                [SMEMPLAN_NEEDS_OPT_IN] = plan->occupancy.now.needs_opt_in,
+                [SMEMPLAN_THREADS] = plan->resolved->threads,
+                [SMEMPLAN_BLOCKS_PER_SM] = plan->occupancy.now.blocks,
+                [SMEMPLAN_CALCULATOR_BLOCKS_PER_SM] = plan->occupancy.now.calculator_blocks,
+            },
+        .buffer_names = {.arena = arena},
+        .problems = SP_NEW(arena, sp_problem, plan->problem_count),
+        .problem_count = (size_t)plan->problem_count,
+    };
+    copy_buffers(copy, plan);
+    for (int i = 0; i < plan->problem_count; i++) {
+        copy->problems[i].kind = plan->problems[i].kind;
+        copy->problems[i].message =
+            sp_printable(arena, sp_format(arena, "%s", plan->problems[i].message));
+    }
+    return copy;
+}
+
+int64_t smemplan_get(const smemplan_plan *plan, smemplan_figure figure)
+{
+    return (unsigned)figure < PLAN_FIGURES ? plan->figures[figure] : -1;
+}
+
+int64_t smemplan_buffer_get(const smemplan_plan *plan, const char *buffer,
+                            smemplan_buffer_figure figure)
+{
+    int index = sp_names_find(&plan->buffer_names, buffer);
+    if (index < 0 || (unsigned)figure >= BUFFER_FIGURES)
+        return -1;
+    return plan->buffers[index].figures[figure];
+}
+
+size_t smemplan_problem_count(const smemplan_plan *plan)
+{
+    return plan->problem_count;
+}
+
+const char *smemplan_problem_code(const smemplan_plan *plan, size_t index)
+{
+    return index < plan->problem_count ? sp_problem_code(plan->problems[index].kind) : NULL;
+}
+
+const char *smemplan_problem_message(const smemplan_plan *plan, size_t index)
+{
+    return index < plan->problem_count ? plan->problems[index].message : NULL;
+}
+
+void smemplan_plan_free(smemplan_plan *plan)
+{
+    if (plan)
+        sp_arena_free(plan->arena);
+}
