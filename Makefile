@@ -1,30 +1,101 @@
-BUILD ?= build
+# make               build/smemplan and the library in build/lib; installs nothing
+# make demo          plans an example; installs what is missing first
+# make test          see tests/tests.mk, for test-gpu, bench and coverage too
+# make lint          see .ci/lint.mk, for format too
+# make install       see share/install.mk, for uninstall, dist and deb too
+#
+# CUDA=0 leaves out the GPU commands, and CUDA_HOME names a toolkit. BUILD is the output folder.
+
+BUILD = build
 CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/.*SP_VERSION "\(.*\)"/\1/p' src/base/version.h)
+SONAME = libsmemplan.so.0
+
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef -Wcast-qual -Wwrite-strings $(WERROR)
-COMPILE = $(CC) -std=c11 -D_XOPEN_SOURCE=700 -Isrc -Iinclude $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -Isrc -Iinclude
+COMPILE = $(CC) $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
 LIB_SOURCES = $(filter-out src/cli/% src/gpu/%,$(wildcard src/*/*.c))
+API_SOURCES = $(wildcard src/api/*.c)
 CLI_SOURCES = $(wildcard src/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-all: $(BUILD)/smemplan
+# For targets that build by calling make again: every core, unless the user gave -j.
+JOBS ?= $(shell nproc)
+SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+.PHONY: all demo pictures clean FORCE
+.DELETE_ON_ERROR:
+.PRECIOUS: $(BUILD)/%.o
+
+all: $(BUILD)/smemplan $(BUILD)/lib/libsmemplan.a $(BUILD)/lib/libsmemplan.so
 
 -include src/gpu/gpu.mk
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c $(BUILD)/compile.settings
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
-$(BUILD)/libsmemplan.a: $(call objects,$(LIB_SOURCES))
+# Every module with its internal names, for the program and the tests. It is never installed.
+$(BUILD)/libsmemplan.a: $(call objects,$(LIB_SOURCES)) $(BUILD)/link.settings
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) rcs $@ $(filter %.o,$^)
 
 $(BUILD)/smemplan: $(call objects,$(CLI_SOURCES)) $(GPU_OBJECTS) $(BUILD)/libsmemplan.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcjson $(GPU_LIBS) -o $@
+	$(LINK) $^ -lcjson $(GPU_LIBS) -o $@
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libsmemplan.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcjson -o $@
+# The public library: what the API reaches, as one object whose only global names are smemplan_*.
+OBJCOPY ?= objcopy
+$(BUILD)/api.o: $(call objects,$(API_SOURCES)) $(BUILD)/libsmemplan.a
+	$(LD) -r $^ -o $@
+	$(OBJCOPY) --localize-hidden $@
 
-.SECONDARY:
--include $(wildcard $(BUILD)/*/*/*.d)
+$(BUILD)/lib/libsmemplan.a: $(BUILD)/api.o
+	@mkdir -p $(@D)
+	rm -f $@
+	$(AR) rcs $@ $<
+
+$(BUILD)/lib/$(SONAME): $(BUILD)/api.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(SONAME) $< -lcjson -o $@
+
+$(BUILD)/lib/libsmemplan.so: $(BUILD)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# A .settings file holds what a step was last run with, and is rewritten only when that changes.
+compile_settings := $(strip $(COMPILE))
+link_settings := $(strip $(LINK) $(LIB_SOURCES) $(CLI_SOURCES) $(GPU_OBJECTS) $(GPU_LIBS))
+define track
+ifneq ($$(shell cat $(BUILD)/$(1).settings 2>/dev/null),$$($(1)_settings))
+$(BUILD)/$(1).settings: FORCE
+endif
+endef
+$(foreach step,compile link,$(eval $(call track,$(step))))
+
+$(BUILD)/%.settings:
+	$(if $(filter compile,$*),@CC='$(CC) $(CPPFLAGS)' .ci/setup --check build)
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(subst ','\'',$($*_settings))' >$@
+
+$(GPU_OBJECTS): $(BUILD)/compile.settings
+
+demo:
+	@CC='$(CC) $(CPPFLAGS)' .ci/setup build
+	@echo 'Building $(BUILD)/smemplan'
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/smemplan
+	$(BUILD)/smemplan plan examples/kernels/fa2_bwd_d128.smem.json
+
+pictures: $(BUILD)/smemplan
+	$< plan examples/attention.smem.json -f svg -o docs/attention.svg
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/fuzz/fuzz.mk
+-include tests/faults/faults.mk
+include tests/tests.mk
+include .ci/lint.mk
+include share/install.mk
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d)

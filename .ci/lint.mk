@@ -1,0 +1,43 @@
+# make lint          every linter; `.ci/setup lint` installs them
+# make format        rewrites C, CUDA and Python in the project's style
+#
+# C_FILES='src/pack/*.c' narrows lint-format, lint-tidy and format.
+
+LINTERS = lint-format lint-python lint-man lint-shell lint-tidy
+.PHONY: lint format $(LINTERS)
+format $(LINTERS): export PATH := $(TOOL_PATH)
+
+sources_named = $(sort $(shell find $(wildcard src include probes tests examples share) .ci \
+	-path tests/data -prune -o -type f \( $(1) \) -print))
+C_FILES = $(call sources_named,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+TYPED_PYTHON = $(filter-out tests/%,$(call sources_named,-name '*.py'))
+SHELL_FILES = .ci/run .ci/setup $(wildcard share/completions/smemplan) \
+	$(call sources_named,-name '*.sh')
+NEEDS_CUDA = src/gpu/% tests/fake_cudart/% $(CUDA_UNIT_SOURCES)
+TIDY_FILES = $(filter-out $(if $(WITH_CUDA),,$(NEEDS_CUDA)),$(filter %.c,$(wildcard $(C_FILES))))
+
+lint: $(LINTERS)
+
+lint-format:
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+
+lint-tidy:
+	@echo clang-tidy; printf '%s\n' $(TIDY_FILES) | xargs -P$(JOBS) -I{} clang-tidy --quiet {} -- \
+		$(LANGUAGE) -fno-caret-diagnostics $(GPU_CPPFLAGS)
+
+lint-python:
+	ruff check --quiet .
+	ruff format --quiet --check .
+	$(if $(TYPED_PYTHON),mypy --strict $(TYPED_PYTHON))
+
+# Not `style`: that level also complains of manuals that this machine has not installed.
+lint-man:
+	$(if $(wildcard man/*),mandoc -Tlint -Wwarning man/*)
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+format:
+	@echo clang-format; clang-format -i $(C_FILES)
+	ruff check --quiet --select I --fix .
+	ruff format --quiet .

@@ -1,0 +1,65 @@
+# make test          installs what is missing, then runs every test; GPU tests skip without a GPU
+# make retest        the same, installing nothing. CTEST_FLAGS='-R lifetimes' picks tests
+# make test-gpu      the GPU tests alone, where a skip is a failure
+# make coverage      line coverage of src/
+# make bench         every tests/bench/bench_*.py, or BENCH=plan for one
+
+.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench
+
+# Where .ci/setup puts the tools that do not come from the system.
+TOOLS = $(CURDIR)/.tools
+TOOL_PATH = $(TOOLS)/bin:$(PATH)$(if $(WITH_CUDA),:$(CUDA_HOME)/bin)
+WITH_CUDA = $(filter-out 0,$(CUDA))
+CTEST = cd $(BUILD) && ctest -j$(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+CUDA_UNIT_SOURCES = $(wildcard tests/unit/test_cuda_*.c)
+UNIT_SOURCES = $(filter-out $(if $(WITH_CUDA),,$(CUDA_UNIT_SOURCES)),$(wildcard tests/unit/test_*.c))
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
+
+$(call objects,$(CUDA_UNIT_SOURCES)): private COMPILE += $(GPU_CPPFLAGS)
+$(call objects,$(CUDA_UNIT_SOURCES)): $(cuda_stamp)
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libsmemplan.a
+	$(LINK) $^ -lcjson -lm -pthread -o $@
+
+$(BUILD)/tests/unit/test_api_memory: private LINK += \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+
+$(BUILD)/CTestTestfile.cmake: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' 'set(ROOT "$(CURDIR)")' 'set(BUILD "$(abspath $(BUILD))")' \
+		'set(TOOL_PATH "$(TOOL_PATH)")' 'set(CUDA_HOME "$(if $(WITH_CUDA),$(CUDA_HOME))")' \
+		'include("$${ROOT}/tests/tests.cmake")' >$@
+
+test-programs: $(BUILD)/smemplan $(UNIT_TESTS) $(TEST_HELPERS) $(GPU_TEST_PROGRAMS) \
+	$(BUILD)/CTestTestfile.cmake
+
+sanitized-programs:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
+
+test:
+	@CC='$(CC) $(CPPFLAGS)' .ci/setup build test
+	@$(MAKE) --no-print-directory retest
+
+retest:
+	@echo 'Building the tests, as released and with ASan and UBSan'
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all test-programs sanitized-programs
+	$(CTEST)
+
+# One at a time: a neighbour on the GPU makes a probe inconclusive.
+test-gpu: export SMEMPLAN_REQUIRE_GPU = 1
+test-gpu:
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/smemplan $(BUILD)/CTestTestfile.cmake
+	$(CTEST) -L gpu
+
+coverage:
+	@$(MAKE) $(SUBMAKE_FLAGS) -s BUILD=$(BUILD)/coverage CFLAGS='-O0 -g --coverage' test-programs
+	find $(BUILD)/coverage -name '*.gcda' -delete
+	cd $(BUILD)/coverage && ctest -j$(JOBS) --output-on-failure --no-tests=error -L release
+	@gcov -n $(BUILD)/coverage/src/*/*.gcno 2>/dev/null | awk -f tests/coverage.awk
+
+# PACKING, ALIGNED, MINIMALLOC and SUPERMALLOC reach the scripts through the environment.
+bench: $(BUILD)/smemplan
+	@status=0; for script in tests/bench/bench_$(or $(BENCH),*).py; do \
+		SMEMPLAN=$< python3 $$script || status=1; done; exit $$status
