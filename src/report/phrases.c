@@ -1,0 +1,242 @@
+#include "report/phrases.h"
+
+#include "base/arith.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_NAMES = 8, MAX_VALUES = 8, MAX_RUNS = 6, MAX_DIMENSIONS = 8 };
+
+const char *sp_counted(sp_arena *arena, int64_t count, const char *noun)
+{
+    return sp_format(arena, "%s %s%s", sp_commas(count).text, noun, sp_plural(count));
+}
+
+/* A quotient to one decimal, which is left out only if it is exactly 0. */
+static const char *quotient(sp_arena *arena, int64_t value, int64_t divisor, const char *unit)
+{
+    if (value % divisor == 0)
+        return sp_format(arena, "%" PRId64 "%s", value / divisor, unit);
+    int64_t tenths = value / divisor * 10 + (value % divisor * 10 + divisor / 2) / divisor;
+    return sp_format(arena, "%" PRId64 ".%" PRId64 "%s", tenths / 10, tenths % 10, unit);
+}
+
+const char *sp_short_size(sp_arena *arena, int64_t bytes)
+{
+    static const char *const units[] = {" B", " KiB", " MiB", " GiB", " TiB"};
+    int unit = 0;
+    while (unit + 1 < SP_COUNT(units) && bytes >> (10 * (unit + 1)) > 0)
+        unit++;
+    return quotient(arena, bytes, INT64_C(1) << (10 * unit), units[unit]);
+}
+
+const char *sp_percent(sp_arena *arena, int64_t part, int64_t whole)
+{
+    return quotient(arena, part * 100, sp_max(whole, 1), "%");
+}
+
+void sp_list_add(sp_text *list, const char *format, ...)
+{
+    if (list->length)
+        sp_text_put(list, ", ");
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(list, format, arguments);
+    va_end(arguments);
+}
+
+const char *sp_name_list(sp_arena *arena, const char *const *names, int count)
+{
+    sp_text list = {.arena = arena};
+    for (int i = 0; i < count && i < MAX_NAMES; i++)
+        sp_list_add(&list, "%s", names[i]);
+    if (count > MAX_NAMES)
+        sp_text_printf(&list, " and %s more", sp_commas(count - MAX_NAMES).text);
+    return sp_text_string(&list);
+}
+
+const char *sp_by_target(sp_arena *arena, const char *const *names, const char *const *values,
+                         int count)
+{
+    sp_text text = {.arena = arena};
+    bool *said = SP_NEW(arena, bool, count);
+    const char **alike = SP_NEW(arena, const char *, count);
+    for (int i = 0, shown = 0; i < count; i++) {
+        if (said[i] || !values[i])
+            continue;
+        if (shown++ == MAX_VALUES) {
+            sp_text_put(&text, "; other targets are left out");
+            break;
+        }
+        int alike_count = 0;
+        for (int j = i; j < count; j++) {
+            if (values[j] && strcmp(values[i], values[j]) == 0) {
+                said[j] = true;
+                alike[alike_count++] = names[j];
+            }
+        }
+        if (alike_count == count)
+            return values[i];
+        sp_text_printf(&text, "%s%s on %s", text.length ? "; " : "", values[i],
+                       sp_name_list(arena, alike, alike_count));
+    }
+    return text.data;
+}
+
+const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency)
+{
+    sp_text list = {.arena = arena};
+    if (residency->too_large)
+        sp_list_add(&list, "too large");
+    if (residency->too_many_threads)
+        sp_list_add(&list, "too many threads");
+    if (residency->too_many_registers)
+        sp_list_add(&list, "too many registers");
+    if (list.length)
+        return list.data;
+    for (int i = 0; i < SP_LIMIT_COUNT; i++) {
+        if (residency->limiters & 1u << i)
+            sp_list_add(&list, "%s",
+                        i == SP_LIMIT_SHARED ? "shared" : sp_limiter_name((sp_limiter)i));
+    }
+    return sp_text_string(&list);
+}
+
+const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
+                                const sp_residency *residency)
+{
+    const char *limiters = sp_limiter_phrase(arena, residency);
+    if (residency->blocks == 0)
+        return sp_format(arena, "cannot launch%s%s", *limiters ? ": " : "", limiters);
+    return sp_format(
+        arena, "%s, %s (%s), limited by %s", sp_counted(arena, residency->blocks, "block"),
+        sp_counted(arena, residency->warps, "warp"),
+        sp_percent(arena, residency->warps * SP_WARP, target->max_threads_per_sm), limiters);
+}
+
+const char *sp_axis_phrase(sp_sweep_axis axis)
+{
+    static const char *const phrases[] = {[SP_SWEEP_THREADS] = "threads per block",
+                                          [SP_SWEEP_REGISTERS] = "registers per thread",
+                                          [SP_SWEEP_SHARED] = "shared bytes per block"};
+    return phrases[axis];
+}
+
+const char *sp_phases_phrase(sp_arena *arena, const sp_flow *flow, sp_runs phases)
+{
+    sp_text list = {.arena = arena};
+    for (int i = 0; i < phases.count && i < MAX_RUNS; i++) {
+        sp_run run = phases.items[i];
+        sp_list_add(&list, "%s", flow->phases[run.begin]);
+        if (run.end - run.begin > 1)
+            sp_text_printf(&list, "..%s", flow->phases[run.end - 1]);
+    }
+    if (phases.count > MAX_RUNS)
+        sp_text_printf(&list, " and %s more", sp_commas(phases.count - MAX_RUNS).text);
+    return sp_text_string(&list);
+}
+
+const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer)
+{
+    sp_text text = {.arena = arena};
+    sp_text_put(&text, buffer->type->name);
+    int dimensions = buffer->desc->shape.count;
+    for (int i = 0; i < dimensions && i < MAX_DIMENSIONS; i++)
+        sp_text_printf(&text, "[%" PRId64 "]", buffer->shape[i]);
+    if (dimensions > MAX_DIMENSIONS)
+        sp_text_put(&text, "...");
+    if (buffer->desc->per_thread)
+        sp_text_put(&text, " per thread");
+    if (buffer->stages != 1)
+        sp_list_add(&text, "%s", sp_counted(arena, buffer->stages, "stage"));
+    if (buffer->pad)
+        sp_list_add(&text, "pad %" PRId64, buffer->pad);
+    if (buffer->swizzle)
+        sp_list_add(&text, "swizzle %d", buffer->swizzle);
+    if (buffer->pin >= 0)
+        sp_list_add(&text, "pinned");
+    return text.data;
+}
+
+const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access)
+{
+    sp_text text = {.arena = arena};
+    for (int i = 0; i < access->index.count && i < MAX_DIMENSIONS; i++) {
+        const sp_expr *index = access->index.items[i];
+        if (index->text)
+            sp_text_printf(&text, "[%s]", index->text);
+        else
+            sp_text_printf(&text, "[%" PRId64 "]", index->value);
+    }
+    if (access->index.count > MAX_DIMENSIONS)
+        sp_text_put(&text, "...");
+    return sp_text_string(&text);
+}
+
+const char *sp_needs_phrase(sp_arena *arena, unsigned needs)
+{
+    sp_text list = {.arena = arena};
+    sp_list_add(&list, "%s",
+                needs & 1u << SP_NEEDS_CLUSTER_BARRIER ? "cluster barrier" : "barrier");
+    if (needs & 1u << SP_NEEDS_MBARRIER_INVAL)
+        sp_list_add(&list, "mbarrier.inval");
+    if (needs & 1u << SP_NEEDS_PROXY_FENCE)
+        sp_list_add(&list, "fence.proxy.async");
+    return list.data;
+}
+
+const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)
+{
+    sp_text text = {.arena = arena};
+    sp_text_put(&text, sp_counted(arena, placement->bytes, "byte"));
+    if (placement->no_overlap)
+        sp_list_add(&text, "with no reuse (--no-overlap)");
+    if (placement->optimal)
+        sp_list_add(&text, "proved minimal");
+    else
+        sp_list_add(&text, "not proved minimal: %s above the lower bound of %s",
+                    sp_commas(placement->bytes - placement->lower_bound).text,
+                    sp_commas(placement->lower_bound).text);
+    if (placement->unpacked_bytes > placement->bytes && !placement->collision_count)
+        sp_text_printf(&text, "; reuse saves %s of %s",
+                       sp_commas(placement->unpacked_bytes - placement->bytes).text,
+                       sp_commas(placement->unpacked_bytes).text);
+    return text.data;
+}
+
+static const char *fit_phrase(sp_arena *arena, const sp_plans *plans, int fitting)
+{
+    if (plans->count == 1)
+        return sp_format(arena, "%s %s", fitting ? "fits" : "does not fit",
+                         plans->plans[0].target.name);
+    if (fitting == plans->count)
+        return fitting == 2 ? "fits both targets"
+                            : sp_format(arena, "fits all %d targets", fitting);
+    if (fitting == 0)
+        return sp_format(arena, "fits none of %d targets", plans->count);
+    return sp_format(arena, "fits %d of %d targets", fitting, plans->count);
+}
+
+const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
+{
+    int64_t least = INT64_MAX, most = 0;
+    int fitting = 0;
+    bool troubled = false;
+    for (int i = 0; i < plans->count; i++) {
+        const sp_plan *plan = &plans->plans[i];
+        least = sp_min(least, plan->placement->bytes);
+        most = sp_max(most, plan->placement->bytes);
+        fitting += plan->fits;
+        troubled |= plan->fits && plan->problem_count > 0;
+    }
+    sp_text text = {.arena = arena};
+    if (least < most)
+        sp_text_printf(&text, "%s to ", sp_commas(least).text);
+    if (plans->layout->static_storage)
+        sp_text_printf(&text, "%s (launch with 0)", sp_counted(arena, most, "static byte"));
+    else
+        sp_text_put(&text, sp_counted(arena, most, "launch byte"));
+    sp_list_add(&text, "%s%s", fit_phrase(arena, plans, fitting),
+                troubled ? " but has problems" : "");
+    return text.data;
+}

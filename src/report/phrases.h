@@ -1,0 +1,45 @@
+/* The words for a plan's figures, which the text and the picture share. What is returned may hold
+ * users' text, and is not yet printable. No number here depends on the locale. */
+#ifndef SP_REPORT_PHRASES_H
+#define SP_REPORT_PHRASES_H
+
+#include "plan/plan.h"
+
+/* "1 byte", "1,024 bytes". */
+const char *sp_counted(sp_arena *arena, int64_t count, const char *noun);
+/* "16 B", "64 KiB", "66.1 KiB". */
+const char *sp_short_size(sp_arena *arena, int64_t bytes);
+/* "25%", "12.5%". */
+const char *sp_percent(sp_arena *arena, int64_t part, int64_t whole);
+/* Adds an item to a list that commas separate. */
+SP_PRINTF(2, 3) void sp_list_add(sp_text *list, const char *format, ...);
+
+/* "sm_80, sm_90"; a long list ends in "and 12 more". */
+const char *sp_name_list(sp_arena *arena, const char *const *names, int count);
+/* "1 on sm_80, sm_86; 2 on sm_90", or only the value if every target has the same. Targets whose
+ * value is NULL are left out, and the result is NULL if all are. */
+const char *sp_by_target(sp_arena *arena, const char *const *names, const char *const *values,
+                         int count);
+
+/* Such as "shared, registers"; or why the block cannot launch. */
+const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency);
+/* "2 blocks, 16 warps (25%), limited by registers". */
+const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
+                                const sp_residency *residency);
+/* "threads per block", and so on. */
+const char *sp_axis_phrase(sp_sweep_axis axis);
+
+/* "load..mma, store". */
+const char *sp_phases_phrase(sp_arena *arena, const sp_flow *flow, sp_runs phases);
+/* "half[128][64], 2 stages, pad 8". */
+const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer);
+/* "[lane][0]". */
+const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access);
+/* "barrier, fence.proxy.async". */
+const char *sp_needs_phrase(sp_arena *arena, unsigned needs);
+/* Its size, whether that is the least possible, and what reuse saved. */
+const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement);
+/* "98,320 launch bytes, fits all 3 targets". */
+const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans);
+
+#endif

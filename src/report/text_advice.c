@@ -1,0 +1,221 @@
+/* What a placement costs, and what could be done about it: bank conflicts, padding, per-thread
+ * scratch, pins, and data that is kept longer than it is used. */
+#include "report/text_parts.h"
+
+#include "layout/banks.h"
+
+#include <inttypes.h>
+
+enum { MAX_ACCESSES = 32 };
+
+/* Finds in a plan's advice what would be if something were done to a buffer; NULL if it lacks it.
+ */
+typedef const sp_what_if *what_if_finder(const sp_advice *advice, int buffer);
+
+static const sp_what_if *if_fresh(const sp_advice *advice, int buffer)
+{
+    for (int i = 0; i < advice->hold_count; i++) {
+        if (advice->holds[i].buffer == buffer)
+            return &advice->holds[i].if_fresh;
+    }
+    return NULL;
+}
+
+static const sp_what_if *if_unpadded(const sp_advice *advice, int buffer)
+{
+    for (int i = 0; i < advice->pad_count; i++) {
+        if (advice->pads[i].buffer == buffer)
+            return &advice->pads[i].unpadded;
+    }
+    return NULL;
+}
+
+static const sp_what_if *if_unpinned(const sp_advice *advice, int buffer)
+{
+    (void)buffer;
+    return advice->has_pins ? &advice->unpinned : NULL;
+}
+
+/* "2 instead of 1 on sm_80", or NULL if no target's blocks per SM would change. */
+static const char *other_blocks(const sp_page *page, const sp_view *view, what_if_finder *find,
+                                int buffer)
+{
+    const char **values = SP_NEW(page->arena, const char *, view->count);
+    for (int i = 0; i < view->count; i++) {
+        const sp_what_if *then = find(&view->plans[i]->advice, buffer);
+        int64_t now = view->plans[i]->occupancy.now.blocks;
+        if (then && then->blocks_per_sm != now)
+            values[i] =
+                sp_format(page->arena, "%" PRId64 " instead of %" PRId64, then->blocks_per_sm, now);
+    }
+    return sp_by_target(page->arena, view->names, values, view->count);
+}
+
+/* A clause to follow a saving in bytes. */
+static const char *gain_clause(const sp_page *page, const sp_view *view, what_if_finder *find,
+                               int buffer)
+{
+    const char *blocks = other_blocks(page, view, find, buffer);
+    return blocks ? sp_format(page->arena, " (blocks per SM: %s)", blocks) : "";
+}
+
+static void write_accesses(sp_page *page, const sp_placement *placement)
+{
+    static const sp_column columns[] = {
+        {"access", SP_COLUMN_PROSE}, {"bytes", SP_COLUMN_RIGHT}, {"wavefronts", SP_COLUMN_RIGHT},
+        {"ideal", SP_COLUMN_RIGHT},  {"", SP_COLUMN_LEFT},
+    };
+    sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    int64_t count = 0;
+    for (int i = 0; i < placement->resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &placement->resolved->buffers[i];
+        for (int a = 0; buffer->accesses && a < buffer->desc->access_count; a++) {
+            if (count++ >= MAX_ACCESSES)
+                continue;
+            const sp_access *access = &buffer->accesses[a];
+            int wavefronts = sp_buffer_wavefronts(buffer, access, placement->offsets[i]);
+            int ideal = sp_ideal_wavefronts(access->width);
+            sp_tone tone = wavefronts > ideal ? SP_TONE_WARN : SP_TONE_GOOD;
+            sp_table_cell(&table, SP_TONE_PLAIN, "%s%s", buffer->name,
+                          sp_access_phrase(page->arena, &buffer->desc->accesses[a]));
+            sp_table_number(&table, SP_TONE_PLAIN, access->width);
+            sp_table_number(&table, tone, wavefronts);
+            sp_table_number(&table, SP_TONE_PLAIN, ideal);
+            sp_table_cell(&table, tone, "%s", wavefronts > ideal ? "conflicts" : "conflict-free");
+        }
+    }
+    sp_page_table(page, &table);
+    sp_page_left_out(page, count - MAX_ACCESSES, "more access pattern");
+}
+
+static void write_pad(sp_page *page, const sp_view *view, const sp_pad_advice *pad)
+{
+    sp_arena *arena = page->arena;
+    const sp_buffer *buffer = &view->placement->resolved->buffers[pad->buffer];
+    if (!buffer->pad) {
+        sp_page_note(page, SP_TONE_ACCENT,
+                     "%s: \"pad\": \"auto\" chose 0, as no padding does better.", buffer->name);
+        return;
+    }
+    sp_text text = {.arena = arena};
+    sp_text_printf(&text, "%s: \"pad\": \"auto\" chose %" PRId64 ", for %s in all", buffer->name,
+                   buffer->pad, sp_counted(arena, pad->wavefronts, "wavefront"));
+    if (pad->unpadded_wavefronts < 0)
+        sp_text_put(&text, "; unpadded, an access is misaligned");
+    else
+        sp_text_printf(&text, " instead of %d", pad->unpadded_wavefronts);
+    sp_text_printf(&text, ". It costs %s", sp_counted(arena, pad->added_bytes, "byte"));
+    int64_t in_plan = view->placement->bytes - pad->unpadded.bytes;
+    if (in_plan != pad->added_bytes)
+        sp_text_printf(&text, " (%s in the plan)", in_plan > 0 ? sp_commas(in_plan).text : "none");
+    const char *blocks = other_blocks(page, view, if_unpadded, pad->buffer);
+    if (blocks)
+        sp_text_printf(&text, "; unpadded, blocks per SM would be %s.", blocks);
+    else
+        sp_text_put(&text, " and no blocks per SM.");
+    if (pad->swizzle)
+        sp_text_printf(&text, " \"swizzle\": %d would do as well with no padding.", pad->swizzle);
+    sp_page_note(page, blocks ? SP_TONE_WARN : SP_TONE_ACCENT, "%s", text.data);
+}
+
+static void add_occupancy(sp_table *table, const sp_plan *plan, int64_t blocks, int64_t warps)
+{
+    if (blocks)
+        sp_table_cell(table, SP_TONE_PLAIN, "%s, %s", sp_counted(table->arena, blocks, "block"),
+                      sp_percent(table->arena, warps * SP_WARP, plan->target.max_threads_per_sm));
+    else
+        sp_table_cell(table, SP_TONE_BAD, "does not fit");
+}
+
+static void add_largest_block(sp_table *table, const sp_advice *advice)
+{
+    if (!advice->largest_block)
+        sp_table_cell(table, SP_TONE_BAD, "none");
+    else if (advice->largest_block_whole_warps &&
+             advice->largest_block_whole_warps != advice->largest_block)
+        sp_table_cell(table, SP_TONE_PLAIN, "%s (%s in whole warps)",
+                      sp_commas(advice->largest_block).text,
+                      sp_commas(advice->largest_block_whole_warps).text);
+    else
+        sp_table_number(table, SP_TONE_PLAIN, advice->largest_block);
+}
+
+static void write_scratch(sp_page *page, const sp_view *view)
+{
+    static const sp_column columns[] = {
+        {"target", SP_COLUMN_LEFT},         {"buffer", SP_COLUMN_LEFT},
+        {"in shared", SP_COLUMN_LEFT},      {"without it", SP_COLUMN_LEFT},
+        {"largest block", SP_COLUMN_PROSE},
+    };
+    sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    for (int i = 0; i < view->count; i++) {
+        const sp_plan *plan = view->plans[i];
+        for (int s = 0; s < plan->advice.scratch_count; s++) {
+            const sp_scratch_advice *scratch = &plan->advice.scratch[s];
+            sp_table_cell(&table, SP_TONE_BOLD, "%s", plan->target.name);
+            sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                          plan->resolved->buffers[scratch->buffer].name);
+            add_occupancy(&table, plan, plan->occupancy.now.blocks, plan->occupancy.now.warps);
+            add_occupancy(&table, plan, scratch->without.blocks_per_sm,
+                          scratch->without.warps_per_sm);
+            add_largest_block(&table, &plan->advice);
+        }
+    }
+    if (!table.cell_count)
+        return;
+    sp_page_section(page, "Per-thread scratch");
+    sp_page_table(page, &table);
+    sp_page_line(page, SP_TONE_PLAIN,
+                 "An array that is indexed only by constants belongs in registers. For any other, "
+                 "`smemplan verify` times shared against local memory.");
+}
+
+static void write_hold(sp_page *page, const sp_view *view, const sp_hold_advice *hold)
+{
+    const sp_resolved *resolved = view->placement->resolved;
+    const sp_buffer *buffer = &resolved->buffers[hold->buffer];
+    const sp_flow *flow = &resolved->layout->flow;
+    sp_runs waiting = sp_phases_without(page->arena, buffer->held, buffer->live);
+    sp_page_note(page, SP_TONE_ACCENT,
+                 "%s is held through %s, where it is not live, in case a later phase reads it. "
+                 "List in its \"fresh\" each phase that always writes it anew before reading it, "
+                 "to save up to %s%s.",
+                 buffer->name, sp_phases_phrase(page->arena, flow, waiting),
+                 sp_counted(page->arena, view->placement->bytes - hold->if_fresh.bytes, "byte"),
+                 gain_clause(page, view, if_fresh, hold->buffer));
+}
+
+static void write_pins(sp_page *page, const sp_view *view, const sp_what_if *unpinned)
+{
+    int64_t saved = view->placement->bytes - unpinned->bytes;
+    const char *bytes = sp_counted(page->arena, unpinned->bytes, "byte");
+    if (saved > 0)
+        sp_page_note(page, SP_TONE_ACCENT,
+                     "Without the pinned offsets, free packing takes %s and would save %s%s.",
+                     bytes, sp_commas(saved).text, gain_clause(page, view, if_unpinned, 0));
+    else
+        sp_page_note(page, SP_TONE_DIM,
+                     "Without the pinned offsets, free packing takes %s and would save nothing.",
+                     bytes);
+}
+
+void sp_write_advice(sp_page *page, const sp_view *view)
+{
+    const sp_advice *advice = &view->plans[0]->advice;
+    sp_page_section(page, "Banks");
+    write_accesses(page, view->placement);
+    for (int i = 0; i < advice->pad_count; i++)
+        write_pad(page, view, &advice->pads[i]);
+    write_scratch(page, view);
+    sp_page_section(page, "Savings");
+    for (int i = 0; i < advice->hold_count; i++)
+        write_hold(page, view, &advice->holds[i]);
+    if (advice->has_pins)
+        write_pins(page, view, &advice->unpinned);
+    if (!view->placement->optimal)
+        sp_page_note(page, SP_TONE_DIM, "A higher --effort may find a smaller plan or a proof.");
+    if (advice->hold_count == SP_MAX_ADVICE || advice->pad_count == SP_MAX_ADVICE ||
+        advice->scratch_count == SP_MAX_ADVICE)
+        sp_page_note(page, SP_TONE_DIM, "Advice stops after %d buffers of each kind.",
+                     SP_MAX_ADVICE);
+}
