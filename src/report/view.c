@@ -91,7 +91,9 @@ static void add_aliases_phases(sp_arena *arena, sp_boxes boxes, const sp_resolve
     } *lists = sp_alloc(arena, (size_t)boxes.count, sizeof *lists);
     for (int i = 0; i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
-        const sp_box *host = buffer->host < 0 ? NULL : sp_box_of(boxes, buffer->host);
+        sp_box *host = buffer->host < 0 ? NULL : sp_box_of(boxes, buffer->host);
+        if (host && buffer->bytes)
+            host->is_host = true;
         for (int r = 0; host && r < buffer->live.count; r++)
             *SP_PUSH(arena, lists[host - boxes.items].items, lists[host - boxes.items].count) =
                 buffer->live.items[r];

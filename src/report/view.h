@@ -30,7 +30,7 @@ typedef struct {
     int64_t begin, end;
     sp_runs used; /* where it or an alias of it is live; in the rest of `held` it only waits */
     int hue;      /* unlike its neighbours', where that can be; an alias has its host's */
-    bool collides;
+    bool collides, is_host;
 } sp_box;
 
 typedef struct {

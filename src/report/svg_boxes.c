@@ -1,0 +1,275 @@
+/* What lies in the map: buffers, their padding, and the handovers between them. */
+#include "report/svg_parts.h"
+
+#include "base/arith.h"
+#include "layout/banks.h"
+
+#include <string.h>
+
+enum {
+    MAX_INSET = 9,
+    MAX_ARROWS = 200,
+    MAX_STAGE_LINES = 32,
+    TWO_LINES = 36,
+    ARROW = 7,
+    MAX_ACCESSES = 8
+};
+
+int sp_svg_phase_x(const sp_svg_map *map, int phase)
+{
+    return map->plot.x + phase * map->plot.width / map->flow->phase_count;
+}
+
+int sp_svg_offset_y(const sp_svg_map *map, int64_t offset)
+{
+    return map->plot.y + map->plot.height - sp_svg_height_of(&map->scale, offset);
+}
+
+/* The room left on each side of a boundary between phases, for the arrows. */
+static int inset(const sp_svg_map *map)
+{
+    return (int)sp_min(MAX_INSET, map->plot.width / map->flow->phase_count / 10);
+}
+
+static sp_rect rect_of(const sp_svg_map *map, sp_run phases, int64_t begin, int64_t end)
+{
+    int left = sp_svg_phase_x(map, phases.begin) + inset(map);
+    int right = sp_svg_phase_x(map, phases.end) - inset(map);
+    int top = sp_svg_offset_y(map, end);
+    return (sp_rect){left, top, (int)sp_max(right - left, 1), sp_svg_offset_y(map, begin) - top};
+}
+
+/* Joins runs that lie less than a pixel apart. */
+static sp_run next_run(const sp_svg_map *map, sp_runs runs, int *next)
+{
+    sp_run run = runs.items[(*next)++];
+    while (*next < runs.count &&
+           sp_svg_phase_x(map, runs.items[*next].begin) <= sp_svg_phase_x(map, run.end))
+        run.end = runs.items[(*next)++].end;
+    return run;
+}
+
+/* An alias keeps to the right of its host, whose label then has the left. */
+static sp_rect box_rect(const sp_svg_map *map, const sp_box *box, sp_run phases)
+{
+    sp_rect rect = rect_of(map, phases, box->begin, box->end);
+    if (box->buffer->host >= 0 && rect.width > 20) {
+        int left = (int)sp_min(sp_svg_phase_x(map, 1) - map->plot.x, rect.width) * 2 / 5;
+        rect.x += left;
+        rect.width -= left + 4;
+    }
+    return rect;
+}
+
+/* The bytes that `pad` and the stages' alignment add. */
+static int64_t padding_of(const sp_buffer *buffer, int64_t threads)
+{
+    int64_t elements = buffer->desc->per_thread ? threads : 1;
+    for (int i = 0; i < buffer->desc->shape.count; i++) {
+        if (!sp_mul(elements, buffer->shape[i], &elements))
+            return buffer->bytes; /* a later dimension is 0 */
+    }
+    return buffer->bytes - sp_ceil_div(elements * buffer->type->bits, 8) * buffer->stages;
+}
+
+static const char *wavefronts_phrase(sp_arena *arena, const sp_box *box)
+{
+    const sp_buffer *buffer = box->buffer;
+    sp_text list = {.arena = arena};
+    for (int a = 0; buffer->accesses && a < buffer->desc->access_count && a < MAX_ACCESSES; a++) {
+        const sp_access *access = &buffer->accesses[a];
+        sp_list_add(
+            &list, "%s takes %s (ideal %d)", sp_access_phrase(arena, &buffer->desc->accesses[a]),
+            sp_counted(arena, sp_buffer_wavefronts(buffer, access, box->begin), "wavefront"),
+            sp_ideal_wavefronts(access->width));
+    }
+    return sp_text_string(&list);
+}
+
+static void open_box(sp_svg_map *map, const sp_box *box, int64_t padding)
+{
+    sp_arena *arena = map->svg->arena;
+    const sp_buffer *buffer = box->buffer;
+    const sp_buffer *buffers = map->placement->resolved->buffers;
+    sp_runs waiting = sp_phases_without(arena, buffer->held, box->used);
+    bool phased = map->flow->phase_count > 1;
+    SP_SVG_OPEN(
+        map->svg, sp_format(arena, "%s c%d", buffer->host < 0 ? "buffer" : "alias", box->hue),
+        sp_format(arena, "%s: %s at offset %s, aligned to %s", buffer->name,
+                  sp_counted(arena, buffer->bytes, "byte"), sp_commas(box->begin).text,
+                  sp_commas(buffer->align).text),
+        sp_shape_phrase(arena, buffer),
+        buffer->host < 0 ? "" : sp_format(arena, "inside %s", buffers[buffer->host].name),
+        padding ? sp_format(arena, "%s of padding, among its rows or stages",
+                            sp_counted(arena, padding, "byte"))
+                : "",
+        phased ? sp_format(arena, "live in %s", sp_phases_phrase(arena, map->flow, box->used)) : "",
+        waiting.count
+            ? sp_format(arena, "held through %s", sp_phases_phrase(arena, map->flow, waiting))
+            : "",
+        wavefronts_phrase(arena, box), buffer->desc->description ? buffer->desc->description : "");
+}
+
+static void draw_label(sp_svg_map *map, const sp_box *box, sp_rect rect)
+{
+    sp_svg *svg = map->svg;
+    const char *name = box->buffer->name, *size = sp_short_size(svg->arena, box->buffer->bytes);
+    if (box->is_host)
+        rect.width = (int)sp_min(sp_svg_phase_x(map, 1) - map->plot.x, rect.width) * 2 / 5;
+    int room = rect.width - 2, x = rect.x + rect.width / 2, y = rect.y + rect.height / 2;
+    if (room < 2 * SP_SVG_CHAR)
+        return;
+    if (rect.height >= TWO_LINES && (int)strlen(size) * SP_SVG_CHAR <= room) {
+        const char *detail =
+            sp_format(svg->arena, "%s · %s", size, sp_shape_phrase(svg->arena, box->buffer));
+        sp_svg_text(svg, "name mid", x, y - 3, sp_svg_clip(svg, name, room));
+        sp_svg_text(svg, "detail mid", x, y + 12,
+                    (int)strlen(detail) * SP_SVG_CHAR <= room ? detail : size);
+    } else if ((int)(strlen(name) + 1 + strlen(size)) * SP_SVG_CHAR <= room) {
+        sp_text_printf(svg->out, "<text class=\"name mid\" x=\"%d\" y=\"%d\">", x, y + 4);
+        sp_svg_escape(svg, name);
+        sp_text_printf(svg->out, " <tspan class=\"detail\">%s</tspan></text>\n", size);
+    } else {
+        sp_svg_text(svg, "name mid", x, y + 4, sp_svg_clip(svg, name, room));
+    }
+}
+
+/* Short ticks at both edges, so that no line runs through the label. */
+static void draw_stages(sp_svg_map *map, const sp_box *box, sp_rect rect)
+{
+    int64_t stages = box->buffer->stages;
+    if (stages > MAX_STAGE_LINES || rect.height < 5 * stages || rect.width < 60)
+        return;
+    for (int64_t s = 1; s < stages; s++) {
+        int y = sp_svg_offset_y(map, box->begin + s * box->buffer->stage_stride);
+        sp_svg_line(map->svg, "stage", rect.x, y, rect.x + 12, y);
+        sp_svg_line(map->svg, "stage", rect.x + rect.width - 12, y, rect.x + rect.width, y);
+    }
+}
+
+static void draw_box(sp_svg_map *map, const sp_box *box)
+{
+    const sp_buffer *buffer = box->buffer;
+    int64_t padding = padding_of(buffer, map->placement->resolved->threads);
+    open_box(map, box, padding);
+    bool waits = !sp_runs_equal(buffer->held, box->used);
+    for (int next = 0; waits && next < buffer->held.count;)
+        sp_svg_rect(map->svg, "held", box_rect(map, box, next_run(map, buffer->held, &next)));
+    sp_rect widest = {0};
+    for (int next = 0; next < box->used.count;) {
+        sp_rect rect = box_rect(map, box, next_run(map, box->used, &next));
+        sp_svg_rect(map->svg, "live", rect);
+        draw_stages(map, box, rect);
+        if (padding) {
+            int height = (int)sp_max(3, padding * rect.height / buffer->bytes);
+            sp_svg_rect(map->svg, "padding", (sp_rect){rect.x, rect.y, rect.width, height});
+        }
+        if (rect.width > widest.width)
+            widest = rect;
+        if (rect.width > 4 * SP_SVG_CHAR)
+            draw_label(map, box, rect);
+    }
+    if (widest.width <= 4 * SP_SVG_CHAR)
+        draw_label(map, box, widest);
+    sp_svg_close(map->svg);
+    map->drawn |= (unsigned)waits << SP_MARK_HELD | (unsigned)(padding > 0) << SP_MARK_PADDING |
+                  (unsigned)(buffer->host >= 0) << SP_MARK_ALIAS;
+}
+
+/* The bytes between a buffer and the highest one beneath it, if its alignment explains them. */
+static void draw_alignment(sp_svg_map *map, const sp_box *box)
+{
+    int64_t floor = 0;
+    for (int i = 0; i < map->boxes.count; i++) {
+        const sp_box *other = &map->boxes.items[i];
+        if (sp_box_is_solid(other) && other->end <= box->begin && other->end > floor &&
+            (map->placement->no_overlap ||
+             sp_runs_meet(other->buffer->sets, box->buffer->sets) >= 0))
+            floor = other->end;
+    }
+    int64_t gap = box->begin - floor;
+    if (gap == 0 || gap >= box->buffer->align)
+        return;
+    sp_arena *arena = map->svg->arena;
+    SP_SVG_OPEN(map->svg, "gap",
+                sp_format(arena, "%s of padding, to align %s to %s", sp_counted(arena, gap, "byte"),
+                          box->buffer->name, sp_commas(box->buffer->align).text));
+    for (int next = 0; next < box->buffer->held.count;)
+        sp_svg_rect(map->svg, "padding",
+                    rect_of(map, next_run(map, box->buffer->held, &next), floor, box->begin));
+    sp_svg_close(map->svg);
+    map->drawn |= 1u << SP_MARK_PADDING;
+}
+
+static void draw_collision(sp_svg_map *map, const sp_collision *collision)
+{
+    const sp_box *a = sp_box_of(map->boxes, collision->buffer);
+    const sp_box *b = sp_box_of(map->boxes, collision->other);
+    if (!a || !b)
+        return;
+    sp_arena *arena = map->svg->arena;
+    int64_t begin = sp_max(a->begin, b->begin), end = sp_min(a->end, b->end);
+    sp_runs both = sp_phases_without(arena, a->buffer->held,
+                                     sp_phases_without(arena, a->buffer->held, b->buffer->held));
+    sp_runs phases = both.count ? both : a->buffer->held;
+    SP_SVG_OPEN(map->svg, "collision",
+                sp_format(arena, "%s and %s collide in %s from offset %s", a->buffer->name,
+                          b->buffer->name, sp_counted(arena, end - begin, "byte"),
+                          sp_commas(begin).text));
+    for (int next = 0; next < phases.count;)
+        sp_svg_rect(map->svg, "clash", rect_of(map, next_run(map, phases, &next), begin, end));
+    sp_svg_close(map->svg);
+    map->drawn |= 1u << SP_MARK_COLLISION;
+}
+
+void sp_svg_draw_arrow(sp_svg *svg, int tail, int tip, int y)
+{
+    sp_text_printf(svg->out, "<path class=\"arrow\" d=\"M%d %dH%dv-3l%d 3l-%d 3v-3\"/>\n", tail, y,
+                   tip - ARROW, ARROW, ARROW);
+}
+
+/* The arrow enters the buffer that takes the bytes over, level with those bytes. */
+static void draw_handover(sp_svg_map *map, const sp_handover *handover)
+{
+    const sp_box *from = sp_box_of(map->boxes, handover->from);
+    const sp_box *to = sp_box_of(map->boxes, handover->to);
+    if (!from || !to)
+        return;
+    sp_arena *arena = map->svg->arena;
+    int64_t begin = sp_max(from->begin, to->begin), end = sp_min(from->end, to->end);
+    SP_SVG_OPEN(map->svg, "handover",
+                sp_format(arena, "%s → %s: %s from offset %s", from->buffer->name, to->buffer->name,
+                          sp_counted(arena, end - begin, "byte"), sp_commas(begin).text),
+                sp_format(arena, "after %s, before %s", map->flow->phases[handover->after],
+                          map->flow->phases[handover->before]),
+                sp_format(arena, "needs %s", sp_needs_phrase(arena, handover->needs)),
+                handover->repeats ? "the bytes also come back, round a loop or later" : "");
+    int x = sp_svg_phase_x(map, handover->before), reach = (int)sp_max(inset(map), 4);
+    sp_svg_draw_arrow(map->svg, x - reach + 1, x + reach - 1,
+                      (sp_svg_offset_y(map, begin) + sp_svg_offset_y(map, end)) / 2);
+    sp_svg_close(map->svg);
+    map->drawn |= 1u << SP_MARK_HANDOVER;
+}
+
+void sp_svg_draw_boxes(sp_svg_map *map)
+{
+    const sp_placement *placement = map->placement;
+    sp_boxes boxes = map->boxes;
+    for (int i = 0; i < boxes.count && boxes.count == placement->resolved->buffer_count; i++) {
+        if (sp_box_is_solid(&boxes.items[i]))
+            draw_alignment(map, &boxes.items[i]);
+    }
+    for (int aliases = 0; aliases < 2; aliases++) {
+        for (int i = 0; i < boxes.count; i++) {
+            const sp_box *box = &boxes.items[i];
+            if (box->end > box->begin && (box->buffer->host >= 0) == aliases)
+                draw_box(map, box);
+        }
+    }
+    for (int i = 0; i < placement->collision_count; i++)
+        draw_collision(map, &placement->collisions[i]);
+    if (placement->handover_count <= MAX_ARROWS) {
+        for (int i = 0; i < placement->handover_count; i++)
+            draw_handover(map, &placement->handovers[i]);
+    }
+}
