@@ -8,7 +8,7 @@
 
 /* The object is a whole device file, "version" included. */
 void sp_write_device_json(sp_json_writer *json, const char *key, const sp_target *target);
-/* Every limit, with a column for each target. */
+/* Every limit of each target. */
 void sp_write_devices_text(sp_text *out, const sp_target *targets, int count,
                            const sp_style *style);
 /* The main limits, with a row for each target. */

@@ -1,0 +1,112 @@
+#include "base/names.h"
+#include "base/version.h"
+#include "cli/cli.h"
+#include "report/occupancy_json.h"
+#include "report/occupancy_text.h"
+
+#include <string.h>
+
+static bool read_axis(cli_context *cli, sp_sweep_axis *axis)
+{
+    sp_guess guess = {.wrong = cli->options.sweep};
+    for (int i = SP_SWEEP_THREADS; i <= SP_SWEEP_SHARED; i++) {
+        *axis = (sp_sweep_axis)i;
+        if (strcmp(guess.wrong, sp_sweep_axis_name(*axis)) == 0)
+            return true;
+        sp_guess_offer(&guess, sp_sweep_axis_name(*axis));
+    }
+    return sp_error(&cli->diags, SP_NOWHERE,
+                    "--sweep takes threads, registers or shared, not '%s'%s", guess.wrong,
+                    sp_guess_hint(cli->arena, &guess));
+}
+
+/* A flag wins over the log, so that one figure of a real kernel can be tried at another value. */
+static int64_t first_given(int64_t flag, int64_t logged, int64_t otherwise)
+{
+    return flag >= 0 ? flag : logged >= 0 ? logged : otherwise;
+}
+
+static sp_launch launch_of(const cli_options *options, const sp_usage *usage)
+{
+    return (sp_launch){
+        .threads = options->threads,
+        .registers = first_given(options->registers, usage ? usage->registers : -1, 0),
+        .barriers = first_given(options->barriers, usage ? usage->barriers : -1, 1),
+        .static_bytes = first_given(options->static_bytes, usage ? usage->static_bytes : -1, 0),
+        .dynamic_bytes = first_given(options->dynamic_bytes, -1, 0),
+        .carveout = options->carveout,
+    };
+}
+
+static void write_row(sp_json_writer *json, const sp_occupancy_row *row)
+{
+    sp_json_open(json, NULL, "{");
+    sp_json_string(json, "target", row->target->name);
+    sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", row->target->arch));
+    sp_json_int(json, "threads", row->launch.threads);
+    sp_json_int_or_null(json, "registers", row->launch.registers ? row->launch.registers : -1);
+    sp_json_int(json, "barriers", row->launch.barriers);
+    sp_json_int(json, "static_bytes", row->launch.static_bytes);
+    sp_json_int(json, "dynamic_bytes", row->launch.dynamic_bytes);
+    sp_json_int(json, "allocated_bytes", row->occupancy.now.allocated_bytes);
+    sp_json_bool(json, "fits", row->occupancy.now.blocks > 0);
+    sp_json_bool(json, "needs_opt_in", row->occupancy.now.needs_opt_in);
+    sp_write_occupancy_json(json, "occupancy", &row->occupancy);
+    if (row->usage)
+        sp_write_usage_json(json, "ptxas", row->usage);
+    if (row->sweep)
+        sp_write_sweep_json(json, "sweep", row->sweep);
+    sp_json_close(json, "}");
+}
+
+static void write_json(sp_text *out, const sp_occupancy_row *rows, int count, bool ok)
+{
+    sp_json_writer json = {.out = out};
+    sp_json_open(&json, NULL, "{");
+    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_bool(&json, "ok", ok);
+    sp_json_open(&json, "targets", "[");
+    for (int i = 0; i < count; i++)
+        write_row(&json, &rows[i]);
+    sp_json_close(&json, "]");
+    sp_json_close(&json, "}");
+}
+
+static bool check_flags(cli_context *cli, sp_sweep_axis *axis)
+{
+    if (cli->options.threads < 1)
+        return sp_error(&cli->diags, SP_NOWHERE, "occupancy needs --threads N, the block's size");
+    return !cli->options.sweep || read_axis(cli, axis);
+}
+
+cli_status cli_occupancy(cli_context *cli)
+{
+    sp_sweep_axis axis = SP_SWEEP_THREADS;
+    if (!check_flags(cli, &axis))
+        return CLI_BAD_INPUT;
+    sp_goals goals;
+    cli_status status = cli_goals(cli, NULL, true, &goals);
+    if (status != CLI_OK)
+        return status;
+
+    sp_occupancy_row *rows = SP_NEW(cli->arena, sp_occupancy_row, goals.count);
+    int fitting = 0;
+    for (int i = 0; i < goals.count; i++) {
+        sp_occupancy_row *row = &rows[i];
+        row->target = &goals.items[i].target;
+        row->usage = goals.items[i].usage;
+        row->launch = launch_of(&cli->options, row->usage);
+        row->occupancy = sp_occupancy_of(row->target, &row->launch);
+        if (cli->options.sweep) {
+            sp_sweep sweep = sp_sweep_of(cli->arena, row->target, &row->launch, axis);
+            row->sweep = sp_copy(cli->arena, &sweep, 1, sizeof sweep);
+        }
+        fitting += row->occupancy.now.blocks > 0;
+    }
+    bool ok = goals.origin == SP_GOALS_COMMON ? fitting > 0 : fitting == goals.count;
+    if (cli->options.format == CLI_JSON)
+        write_json(&cli->out, rows, goals.count, ok);
+    else
+        sp_write_occupancy_text(&cli->out, rows, goals.count, goals.origin, &cli->style);
+    return ok ? CLI_OK : CLI_NO;
+}

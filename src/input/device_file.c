@@ -1,0 +1,178 @@
+#include "input/device_file.h"
+
+#include "base/version.h"
+#include "input/json.h"
+#include "input/source.h"
+#include "target/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_DEVICE_MIB = 1, MAX_BLOCK_DIM = 1 << 16, MAX_CARVEOUT_KIB = 1 << 12 };
+
+/* The keys of sp_limit_fields follow these. */
+enum { SCHEMA, VERSION, NAME, ARCH, ARCH_SPECIFIC, BLOCK_DIMS, CARVEOUTS, FIRST_LIMIT };
+enum { KEY_COUNT = FIRST_LIMIT + SP_LIMIT_FIELDS };
+
+static bool read_bounded(const sp_json *json, const cJSON *node, const char *what, int64_t least,
+                         int64_t most, int64_t *value)
+{
+    if (!sp_json_read_int(json, node, what, value))
+        return false;
+    if (*value < least || *value > most)
+        return sp_error(json->diags, sp_json_loc(json, node), "%s must be from %s to %s, not %s",
+                        what, sp_commas(least).text, sp_commas(most).text, sp_commas(*value).text);
+    return true;
+}
+
+static bool read_version(const sp_json *json, const cJSON *node)
+{
+    int64_t version = SP_FORMAT_VERSION;
+    if (node && !sp_json_read_int(json, node, "'version'", &version))
+        return false;
+    if (version != SP_FORMAT_VERSION)
+        return sp_error(json->diags, sp_json_loc(json, node),
+                        "this smemplan reads device files of version %d, not %" PRId64,
+                        SP_FORMAT_VERSION, version);
+    return true;
+}
+
+/* An architecture that the table lacks has no values to lend, so the file must give them all. */
+static bool start_unknown_arch(const sp_json *json, const char *const *keys, const cJSON **found,
+                               int arch, sp_target *target)
+{
+    sp_text missing = {.arena = json->arena};
+    for (int i = BLOCK_DIMS; i < KEY_COUNT; i++)
+        if (!found[i] && (i < FIRST_LIMIT || !sp_limit_fields[i - FIRST_LIMIT].nullable))
+            sp_text_printf(&missing, "%s'%s'", missing.length ? ", " : "", keys[i]);
+    if (missing.length)
+        return sp_error(json->diags, sp_json_loc(json, found[ARCH]),
+                        "sm_%d is not a built-in architecture, so the file must also give %s", arch,
+                        missing.data);
+    *target = (sp_target){.arch = arch};
+    return true;
+}
+
+/* Starts the target from its architecture's values. */
+static bool read_arch(const sp_json *json, const char *const *keys, const cJSON **found,
+                      sp_target *target)
+{
+    const char *name = sp_json_read_string(json, found[ARCH], "'arch'");
+    if (!name)
+        return false;
+    sp_loc loc = sp_json_loc(json, found[ARCH]);
+    sp_arch_name parsed;
+    if (!sp_parse_arch(name, &parsed))
+        return sp_error(json->diags, loc,
+                        "'arch' must be an architecture such as 'sm_90', not '%s'", name);
+    if (sp_target_of_arch(parsed.arch, target))
+        return sp_target_find(json->arena, json->diags, loc, name, target);
+    if (!start_unknown_arch(json, keys, found, parsed.arch, target))
+        return false;
+    target->arch_specific = parsed.suffix == 'a';
+    return true;
+}
+
+static void read_limit(const sp_json *json, const cJSON *node, const sp_limit_field *field,
+                       sp_target *target)
+{
+    int64_t value = 0;
+    if ((field->nullable && cJSON_IsNull(node)) ||
+        read_bounded(json, node, sp_format(json->arena, "'%s'", field->key), field->least,
+                     field->most, &value))
+        sp_limit_set(target, field, value);
+}
+
+static void read_block_dims(const sp_json *json, const cJSON *node, sp_target *target)
+{
+    if (!cJSON_IsArray(node) || cJSON_GetArraySize(node) != 3) {
+        sp_report(json->diags, SP_ERROR, sp_json_loc(json, node),
+                  "'max_block_dims' must be a list of three integers");
+        return;
+    }
+    int64_t *dim = target->max_block_dims;
+    for (const cJSON *item = node->child; item; item = item->next)
+        read_bounded(json, item, "a block dimension", 1, MAX_BLOCK_DIM, dim++);
+}
+
+static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *target)
+{
+    if (!cJSON_IsArray(node) || cJSON_GetArraySize(node) > SP_MAX_CARVEOUTS) {
+        sp_report(json->diags, SP_ERROR, sp_json_loc(json, node),
+                  "'carveouts_kib' must be a list of at most %d integers", SP_MAX_CARVEOUTS);
+        return;
+    }
+    target->carveout_count = 0;
+    int64_t previous = -1, kib;
+    for (const cJSON *item = node->child; item; item = item->next) {
+        if (!read_bounded(json, item, "a carveout in KiB", 0, MAX_CARVEOUT_KIB, &kib))
+            return;
+        if (kib <= previous)
+            sp_report(json->diags, SP_ERROR, sp_json_loc(json, item),
+                      "'carveouts_kib' must be in ascending order");
+        target->carveouts_kib[target->carveout_count++] = previous = kib;
+    }
+}
+
+static void read_fields(const sp_json *json, const cJSON **found, sp_target *target)
+{
+    target->origin = SP_TARGET_SAVED;
+    target->name =
+        found[NAME] ? sp_json_read_string(json, found[NAME], "'name'") : json->source->name;
+    if (found[ARCH_SPECIFIC])
+        sp_json_read_bool(json, found[ARCH_SPECIFIC], "'arch_specific'", &target->arch_specific);
+    for (int i = 0; i < SP_LIMIT_FIELDS; i++)
+        if (found[FIRST_LIMIT + i])
+            read_limit(json, found[FIRST_LIMIT + i], &sp_limit_fields[i], target);
+    if (found[BLOCK_DIMS])
+        read_block_dims(json, found[BLOCK_DIMS], target);
+    if (found[CARVEOUTS])
+        read_carveouts(json, found[CARVEOUTS], target);
+}
+
+static bool read_root(const sp_json *json, const cJSON *root, sp_target *target)
+{
+    const char *keys[KEY_COUNT + 1] = {"$schema",       "version",        "name",         "arch",
+                                       "arch_specific", "max_block_dims", "carveouts_kib"};
+    for (int i = 0; i < SP_LIMIT_FIELDS; i++)
+        keys[FIRST_LIMIT + i] = sp_limit_fields[i].key;
+    const cJSON *found[KEY_COUNT + 1] = {0};
+    int64_t errors = json->diags->errors;
+    if (!sp_json_members(json, root, "a device file", keys, found) ||
+        !read_version(json, found[VERSION]))
+        return false;
+    if (!found[ARCH])
+        return sp_error(json->diags, sp_json_loc(json, root),
+                        "a device file needs 'arch'; 'smemplan device -f json' writes one");
+    if (!read_arch(json, keys, found, target))
+        return false;
+    read_fields(json, found, target);
+    if (json->diags->errors != errors)
+        return false;
+    sp_target_compare(json->diags, sp_json_loc(json, found[ARCH]), target);
+    return true;
+}
+
+bool sp_read_device(sp_arena *arena, sp_diags *diags, const sp_source *source, sp_target *target)
+{
+    sp_json json = {arena, diags, source};
+    sp_arena *scratch = sp_arena_child(arena);
+    const cJSON *root = sp_json_parse(&json, scratch);
+    bool ok = root && read_root(&json, root, target);
+    sp_arena_free(scratch);
+    return ok;
+}
+
+bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+                    const char *beside, sp_target *target)
+{
+    const char *extension = strrchr(name, '.');
+    if (!extension || strcasecmp(extension, ".json") != 0)
+        return sp_target_find(arena, diags, loc, name, target);
+    const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
+    const char *path = sp_format(arena, "%.*s%s", slash ? (int)(slash - beside + 1) : 0,
+                                 slash ? beside : "", name);
+    const sp_source *source = sp_source_load(arena, diags, loc, path, MAX_DEVICE_MIB);
+    return source && sp_read_device(arena, diags, source, target);
+}

@@ -1,0 +1,53 @@
+/* What `check` found, and its four formats. A report is written a file at a time, so that each
+ * file's plans can be freed before the next is read. */
+#ifndef SP_REPORT_FINDINGS_H
+#define SP_REPORT_FINDINGS_H
+
+#include "base/json_writer.h"
+#include "plan/plan.h"
+
+/* A finding's rule is an sp_problem_kind or one of these. */
+enum { SP_RULE_INPUT = SP_PROBLEM_KINDS, SP_RULE_LOCAL_MEMORY, SP_RULE_COUNT };
+
+/* The stable code, such as "too-large". */
+const char *sp_rule_code(int rule);
+
+typedef struct {
+    int rule;
+    sp_severity severity;
+    const char *message; /* may hold users' text */
+    sp_strings targets;  /* all that it holds for; none if it does not depend on one */
+    const char *file;    /* NULL for standard input */
+    int line, column;    /* 0 if it is about the file as a whole */
+} sp_finding;
+
+/* The message after the names of its targets. */
+const char *sp_finding_text(sp_arena *arena, const sp_finding *finding);
+/* "error", "warning" or "note". */
+const char *sp_finding_level(const sp_finding *finding);
+
+typedef struct {
+    sp_arena *arena;
+    const char *path;      /* "-" for standard input */
+    const sp_plans *plans; /* NULL if it was not planned */
+    bool ok;
+    sp_finding *findings;
+    int count;
+} sp_checked_file;
+
+/* Gathers the diagnostics, the plans' problems and `extra` (may be NULL), for a file that has its
+ * arena, path and plans. */
+void sp_gather_findings(sp_checked_file *file, const sp_diags *diags, const sp_problem *extra);
+
+/* Each call appends to json->out. `begin` and `end` may be NULL. */
+typedef struct {
+    void (*begin)(sp_json_writer *json);
+    void (*file)(sp_json_writer *json, const sp_checked_file *file);
+    void (*end)(sp_json_writer *json, int exit_status);
+} sp_findings_format;
+
+/* The text leaves out the diagnostics, which belong on standard error. */
+extern const sp_findings_format sp_findings_text, sp_findings_json, sp_findings_github,
+    sp_findings_sarif;
+
+#endif
