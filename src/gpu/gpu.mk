@@ -1,4 +1,4 @@
-# The part of the build that needs CUDA. It takes BUILD and COMPILE from the Makefile, and sets:
+# The part of the build that needs CUDA. It takes BUILD, COMPILE and LINK from the Makefile, and sets:
 #   CUDA               1 if a toolkit (12 or later) is used; CUDA=0 leaves it out, CUDA=1 insists
 #   CUDA_HOME, NVCC    the toolkit: the one given, or that of the nvcc on PATH, or /usr/local/cuda
 #   GPU_CPPFLAGS       what a file that includes CUDA's headers needs
@@ -21,6 +21,7 @@ cuda_usable := $(and $(cuda_header),$(cuda_library),$(shell command -v $(NVCC)),
 ifeq ($(CUDA),)
 CUDA := $(if $(cuda_usable),1,0)
 endif
+cuda_stamp := $(BUILD)/cuda-$(CUDA)$(subst /,-,$(CUDA_HOME)).stamp
 
 ifeq ($(CUDA),0)
 GPU_OBJECTS := $(BUILD)/src/gpu/without_cuda.o
@@ -30,15 +31,36 @@ $(error no CUDA Toolkit 12 or later in $(CUDA_HOME): set CUDA_HOME, or build wit
 endif
 GPU_CPPFLAGS := $(addprefix -isystem ,$(filter-out /usr/include/,$(dir $(cuda_header))))
 GPU_LIBS := $(cuda_library) -ldl -lpthread -lrt
-GPU_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/without_cuda.c,$(wildcard src/gpu/*.c)))
+probe_objects := $(patsubst %.cu,$(BUILD)/%_ptx.o,$(wildcard probes/*.cu))
+GPU_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/without_cuda.c,$(wildcard src/gpu/*.c))) \
+	$(probe_objects)
+fake_objects := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fake_cudart/*.c))
+$(GPU_OBJECTS) $(fake_objects): private COMPILE += $(GPU_CPPFLAGS)
 
-$(BUILD)/src/gpu/%.o: src/gpu/%.c
+# PTX for the oldest architecture that the toolkit knows, which the driver compiles for any later one.
+# The host compiler only preprocesses, so its version does not matter.
+probe_arch = $(shell $(NVCC) --list-gpu-arch | sort -t_ -k2n | head -n 1)
+$(BUILD)/probes/cluster.ptx $(BUILD)/probes/swizzle.ptx: probe_arch = compute_90
+$(BUILD)/probes/%.ptx: probes/%.cu $(wildcard probes/*.cuh) src/verify/jobs.h $(cuda_stamp)
 	@mkdir -p $(@D)
-	$(COMPILE) $(GPU_CPPFLAGS) -MMD -MP -c $< -o $@
+	$(NVCC) -ptx -arch=$(probe_arch) -allow-unsupported-compiler -Wno-deprecated-gpu-targets -Isrc \
+		$(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS) $< -o $@
+
+.PRECIOUS: $(BUILD)/probes/%.ptx
+$(probe_objects): $(BUILD)/probes/%_ptx.o: $(BUILD)/probes/%.ptx
+	{ echo 'const char sp_$*_ptx[] = {'; od -An -v -td1 $< | sed 's/[0-9]\{1,\}/&,/g'; echo '0};'; } | \
+		$(COMPILE) -xc -c - -o $@
+
+# The program with a pretended GPU, for tests/cli; and many layouts in one process, for tests/gpu.
+GPU_TEST_PROGRAMS := $(BUILD)/smemplan-fake $(BUILD)/verify-many
+$(BUILD)/smemplan-fake: $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c)) $(GPU_OBJECTS) \
+		$(fake_objects) $(BUILD)/libsmemplan.a
+	$(LINK) $^ -lcjson -o $@
+$(BUILD)/verify-many: $(BUILD)/tests/gpu/verify_many.o $(GPU_OBJECTS) $(BUILD)/libsmemplan.a
+	$(LINK) -Wl,--wrap=sp_buffer_wavefronts,--wrap=sp_swizzle $^ -lcjson $(GPU_LIBS) -o $@
 endif
 
 # Changing the toolkit, or doing without, rebuilds what depends on it.
-cuda_stamp := $(BUILD)/cuda-$(CUDA)$(subst /,-,$(CUDA_HOME)).stamp
-$(GPU_OBJECTS): $(cuda_stamp)
+$(GPU_OBJECTS) $(fake_objects): $(cuda_stamp)
 $(cuda_stamp):
 	@mkdir -p $(@D) && rm -f $(@D)/cuda-*.stamp && touch $@

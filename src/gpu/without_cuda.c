@@ -10,3 +10,10 @@ bool sp_gpu_query(sp_arena *arena, int ordinal, sp_target *target, const char **
     *why = without_cuda;
     return false;
 }
+
+sp_rig *sp_gpu_open(sp_arena *arena, int ordinal, const char **why)
+{
+    (void)arena, (void)ordinal;
+    *why = without_cuda;
+    return NULL;
+}

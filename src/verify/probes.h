@@ -1,0 +1,49 @@
+/* What the probes share. Private to this folder. */
+#ifndef SP_VERIFY_PROBES_H
+#define SP_VERIFY_PROBES_H
+
+#include "verify/jobs.h"
+#include "verify/verify.h"
+
+typedef struct {
+    sp_arena *arena;   /* for results */
+    sp_arena *scratch; /* for kernels and jobs */
+    sp_rig *rig;
+    const sp_plan *plan;
+    sp_verdict *verdict;
+    sp_kernel stand_in; /* the census kernel with the plan's resources */
+    bool launches;      /* the stand-in ran with the plan's block and bytes */
+} sp_session;
+
+/* A kernel with the plan's arena, static bytes, registers and barriers. */
+sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind);
+/* One block of the plan, opted in, with no job yet. */
+sp_shot sp_plan_shot(const sp_plan *plan);
+/* One block in which only the bytes matter. */
+sp_shot sp_plain_shot(int64_t threads, int64_t dynamic_bytes);
+/* Gives the shot an empty job for an arena of that size. */
+sp_census_job *sp_add_census_job(sp_session *session, sp_shot *shot, int64_t bytes,
+                                 int address_count);
+
+SP_PRINTF(4, 5)
+void sp_conclude(sp_session *session, sp_probe *probe, sp_probe_status status, const char *format,
+                 ...);
+/* The rig's calls, for kernels that ought to run: a refusal makes the probe inconclusive. */
+bool sp_load_kernel(sp_session *session, sp_probe *probe, const sp_kernel_spec *spec,
+                    sp_kernel *kernel);
+bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+                      const sp_shot *shot);
+
+/* Fills in `limit` and `opt_in`, and the session's `stand_in` and `launches`. */
+void sp_probe_limits(sp_session *session);
+/* The others run only if the plan launches. */
+void sp_probe_alignment(sp_session *session, sp_probe *probe);
+void sp_probe_integrity(sp_session *session, sp_probe *probe);
+void sp_probe_residency(sp_session *session, sp_probe *probe);
+void sp_probe_cluster(sp_session *session, sp_probe *probe);
+void sp_probe_banks(sp_session *session, sp_probe *probe);
+void sp_probe_scratch(sp_session *session, sp_probe *probe);
+/* The second half of `banks`; it leaves the probe alone unless something is amiss. */
+void sp_probe_swizzles(sp_session *session, sp_probe *probe);
+
+#endif

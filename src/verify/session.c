@@ -1,0 +1,79 @@
+#include "verify/probes.h"
+
+sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind)
+{
+    const sp_plan *plan = session->plan;
+    bool is_static = plan->resolved->layout->static_storage;
+    return (sp_kernel_spec){
+        .kind = kind,
+        .alignment = plan->resolved->alignment,
+        /* A dynamic arena's padding is left to the compiler, so that it is put to the test. */
+        .static_bytes = is_static ? plan->launch.static_bytes : plan->declared_static_bytes,
+        .static_arena = is_static,
+        .arch_specific = is_static && plan->target.arch_specific && session->rig->device.arch >= 90,
+        .registers = plan->launch.registers,
+        .barriers = plan->launch.barriers,
+    };
+}
+
+sp_shot sp_plan_shot(const sp_plan *plan)
+{
+    const int64_t *block = plan->resolved->block;
+    return (sp_shot){.grid = 1,
+                     .block = {block[0], block[1], block[2]},
+                     .dynamic_bytes = plan->launch_bytes,
+                     .opt_in = true,
+                     .carveout = plan->launch.carveout};
+}
+
+sp_shot sp_plain_shot(int64_t threads, int64_t dynamic_bytes)
+{
+    return (sp_shot){.grid = 1,
+                     .block = {threads, 1, 1},
+                     .dynamic_bytes = dynamic_bytes,
+                     .opt_in = true,
+                     .carveout = -1};
+}
+
+sp_census_job *sp_add_census_job(sp_session *session, sp_shot *shot, int64_t bytes,
+                                 int address_count)
+{
+    shot->job_bytes = sizeof(sp_census_job) + (size_t)address_count * sizeof(uint32_t);
+    sp_census_job *job = shot->job = sp_alloc(session->scratch, 1, shot->job_bytes);
+    job->bytes = (uint32_t)bytes; /* a launch with more than fits is refused */
+    job->address_count = (uint32_t)address_count;
+    return job;
+}
+
+void sp_conclude(sp_session *session, sp_probe *probe, sp_probe_status status, const char *format,
+                 ...)
+{
+    sp_text reason = {.arena = session->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(&reason, format, arguments);
+    va_end(arguments);
+    probe->status = status;
+    probe->reason = sp_text_string(&reason);
+}
+
+static bool unless_refused(sp_session *session, sp_probe *probe, bool done)
+{
+    if (!done)
+        sp_conclude(session, probe, SP_INCONCLUSIVE, "its kernel was refused: %s",
+                    session->rig->refusal);
+    return done;
+}
+
+bool sp_load_kernel(sp_session *session, sp_probe *probe, const sp_kernel_spec *spec,
+                    sp_kernel *kernel)
+{
+    sp_rig *rig = session->rig;
+    return unless_refused(session, probe, rig->load(rig, session->scratch, spec, kernel));
+}
+
+bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+                      const sp_shot *shot)
+{
+    return unless_refused(session, probe, session->rig->launch(session->rig, kernel, shot));
+}

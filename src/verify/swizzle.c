@@ -1,0 +1,48 @@
+/* Timing shows that the model is right about the addresses that it was given. That those are where
+ * a swizzled tile's elements really lie is shown here, by letting TMA load numbered words. */
+#include "layout/banks.h"
+#include "verify/probes.h"
+
+enum { FIRST_ARCH_WITH_TMA = 90 };
+
+static bool load_tile(sp_session *session, sp_probe *probe, const sp_kernel *kernel, int buffer)
+{
+    int swizzle = session->plan->resolved->buffers[buffer].swizzle;
+    sp_swizzle_job job = {.offset =
+                              (uint32_t)(session->plan->placement->offsets[buffer] % SP_MAX_ALIGN)};
+    for (uint32_t word = 0; word < SP_TILE_WORDS; word++)
+        job.source[word] = word + 1;
+    sp_shot shot = sp_plain_shot(SP_WARP, SP_TILE_ARENA_BYTES);
+    shot.swizzle = swizzle;
+    shot.job = &job;
+    shot.job_bytes = sizeof job;
+    if (!sp_launch_kernel(session, probe, kernel, &shot))
+        return false;
+    for (int byte = 0; byte < 4 * SP_TILE_WORDS; byte += 4)
+        if (job.loaded[sp_swizzle(byte, swizzle) / 4] != job.source[byte / 4]) {
+            sp_conclude(session, probe, SP_FAIL,
+                        "TMA's %d-byte swizzle does not put byte %d of a tile at %d", swizzle, byte,
+                        (int)sp_swizzle(byte, swizzle));
+            return false;
+        }
+    session->verdict->swizzles_checked |= swizzle;
+    return true;
+}
+
+void sp_probe_swizzles(sp_session *session, sp_probe *probe)
+{
+    const sp_verdict *verdict = session->verdict;
+    if (verdict->device.arch < FIRST_ARCH_WITH_TMA)
+        return;
+    sp_kernel_spec spec = {.kind = SP_KERNEL_SWIZZLE, .alignment = SP_MAX_ALIGN};
+    sp_kernel kernel = {0};
+    for (int i = 0; i < verdict->bank_timing_count; i++) {
+        int buffer = verdict->bank_timings[i].buffer;
+        int swizzle = session->plan->resolved->buffers[buffer].swizzle;
+        if (swizzle == 0 || (verdict->swizzles_checked & swizzle))
+            continue;
+        if ((!kernel.handle && !sp_load_kernel(session, probe, &spec, &kernel)) ||
+            !load_tile(session, probe, &kernel, buffer))
+            return;
+    }
+}

@@ -1,0 +1,75 @@
+#include "verify/probes.h"
+
+static const struct {
+    const char *name, *unit;
+    void (*run)(sp_session *, sp_probe *);
+} kinds[SP_PROBE_KINDS] = {
+    [SP_PROBE_LIMIT] = {"limit", "bytes", NULL},
+    [SP_PROBE_OPT_IN] = {"opt_in", "bytes", NULL},
+    [SP_PROBE_ALIGNMENT] = {"alignment", "buffers aligned", sp_probe_alignment},
+    [SP_PROBE_INTEGRITY] = {"integrity", "buffers overwritten", sp_probe_integrity},
+    [SP_PROBE_RESIDENCY] = {"residency", "blocks per SM", sp_probe_residency},
+    [SP_PROBE_CLUSTER] = {"cluster", "blocks per cluster", sp_probe_cluster},
+    [SP_PROBE_BANKS] = {"banks", "wavefronts", sp_probe_banks},
+    [SP_PROBE_SCRATCH] = {"scratch", "buffers timed", sp_probe_scratch},
+};
+
+const char *sp_probe_status_name(sp_probe_status status)
+{
+    static const char *const names[] = {"pass", "fail", "inconclusive"};
+    return names[status];
+}
+
+const char *sp_probe_name(sp_probe_kind kind)
+{
+    return kinds[kind].name;
+}
+
+const char *sp_probe_unit(sp_probe_kind kind)
+{
+    return kinds[kind].unit;
+}
+
+static sp_verdict *new_verdict(sp_arena *arena, const sp_rig *rig, const sp_plan *plan)
+{
+    sp_verdict *verdict = SP_NEW(arena, sp_verdict, 1);
+    *verdict = (sp_verdict){.plan = plan,
+                            .device = rig->device,
+                            .kernel_registers = -1,
+                            .kernel_static_bytes = -1,
+                            .driver_blocks = -1,
+                            .resident_clusters = -1,
+                            .driver_clusters = -1};
+    sp_probe *probes = verdict->probes;
+    for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
+        probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY, SP_INCONCLUSIVE, -1, -1,
+                                  "not run, since the plan does not launch"};
+    const sp_resolved *resolved = plan->resolved;
+    probes[SP_PROBE_CLUSTER].applies = resolved->cluster_size > 1;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        probes[SP_PROBE_BANKS].applies |= buffer->bytes > 0 && buffer->desc->access_count > 0;
+        probes[SP_PROBE_SCRATCH].applies |= buffer->bytes > 0 && buffer->desc->per_thread;
+    }
+    return verdict;
+}
+
+sp_verdict *sp_verify(sp_arena *arena, sp_rig *rig, const sp_plan *plan)
+{
+    sp_verdict *verdict = new_verdict(arena, rig, plan);
+    sp_session session = {.arena = arena,
+                          .scratch = sp_arena_child(arena),
+                          .rig = rig,
+                          .plan = plan,
+                          .verdict = verdict};
+    sp_probe_limits(&session);
+    verdict->ok = plan->problem_count == 0;
+    for (int kind = 0; kind < SP_PROBE_KINDS; kind++) {
+        sp_probe *probe = &verdict->probes[kind];
+        if (probe->applies && kinds[kind].run && session.launches)
+            kinds[kind].run(&session, probe);
+        verdict->ok &= probe->status != SP_FAIL;
+    }
+    sp_arena_free(session.scratch);
+    return rig->error ? NULL : verdict;
+}
