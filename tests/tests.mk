@@ -3,8 +3,9 @@
 # make test-gpu      the GPU tests alone, where a skip is a failure
 # make coverage      line coverage of src/
 # make bench         every tests/bench/bench_*.py, or BENCH=plan for one
+# make same-output   gcc and clang, with CUDA 12, this toolkit and none, must answer alike
 
-.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench
+.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench same-output
 
 # Where .ci/setup puts the tools that do not come from the system.
 TOOLS = $(CURDIR)/.tools
@@ -63,3 +64,12 @@ coverage:
 bench: $(BUILD)/smemplan
 	@status=0; for script in tests/bench/bench_$(or $(BENCH),*).py; do \
 		SMEMPLAN=$< python3 $$script || status=1; done; exit $$status
+
+# A CUDA 12 toolkit. Unless one is named, it comes from conda-forge.
+CUDA12_HOME = $(TOOLS)/cuda12
+$(TOOLS)/cuda12/bin/nvcc:
+	micromamba create -q -y -p $(TOOLS)/cuda12 -c conda-forge cuda-version=12 cuda-nvcc-impl \
+		cuda-cudart-dev cuda-cudart-static
+
+same-output: $(CUDA12_HOME)/bin/nvcc
+	@MAKEFLAGS= tests/same_output.sh $(BUILD)/same $(CUDA12_HOME) $(if $(WITH_CUDA),$(CUDA_HOME))

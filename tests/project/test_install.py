@@ -1,0 +1,150 @@
+"""Each way to install, with and without CUDA, used after the sources are gone."""
+
+import json
+import os
+import re
+import shutil
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+from project_support import make, needs, run
+from support import ROOT
+
+KERNEL = "fa3_fwd_d128"
+KERNEL_BYTES = json.loads((ROOT / "tests/data/kernels.json").read_text())[KERNEL]["bytes"]
+# tests.cmake sets CUDA_HOME when the build under test has a toolkit.
+CUDA_CHOICES = (1, 0) if os.environ.get("CUDA_HOME") else (0,)
+
+
+def files_below(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+class Install(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.dir = Path(folder.name)
+        make(f"BUILD={cls.dir}", "dist")
+        (cls.tarball,) = cls.dir.glob("smemplan-*.tar.gz")
+
+        sources = cls.unpack("sources")
+        for cuda in CUDA_CHOICES:
+            make(f"CUDA={cuda}", "install", f"PREFIX={cls.dir}/tarball {cuda}", cwd=sources)
+            if shutil.which("dpkg-shlibdeps"):
+                make(f"CUDA={cuda}", "deb", cwd=sources)
+                (package,) = sources.glob("build/*.deb")
+                package.rename(cls.dir / f"{cuda}.deb")
+        staging = ["CUDA=0", f"DESTDIR={cls.dir}/staged", "PREFIX=/opt/x"]
+        make(*staging, "install", cwd=sources)
+        cls.staged = files_below(cls.dir / "staged/opt/x")
+        (cls.dir / "staged/opt/x/bin/neighbour").touch()
+        make(*staging, "uninstall", cwd=sources)
+        shutil.rmtree(sources)
+        cls.prefix = (cls.dir / "tarball 0").rename(cls.dir / "moved")
+
+    @classmethod
+    def unpack(cls, name):
+        folder = cls.dir / name
+        folder.mkdir()
+        run("tar", "-xf", cls.tarball, "--strip-components=1", cwd=folder)
+        return folder
+
+    def assert_works(self, prefix, cuda):
+        program = prefix / "bin/smemplan"
+        layout = prefix / f"share/smemplan/examples/kernels/{KERNEL}.smem.json"
+        plan = json.loads(run(program, "plan", layout, "-f", "json", cwd=self.dir).stdout)
+        self.assertEqual(plan["targets"][0]["bytes"], KERNEL_BYTES)
+        why = run(program, "device", status=3, env={"CUDA_VISIBLE_DEVICES": ""}).stderr
+        self.assertEqual("without CUDA" in why, not cuda, why)
+        self.assertNotIn("libcuda", run("readelf", "-d", program).stdout)
+
+    def test_from_the_tarball(self):
+        for cuda in CUDA_CHOICES:
+            self.assert_works(self.dir / "tarball 1" if cuda else self.prefix, cuda)
+
+    @needs("dpkg-shlibdeps")
+    def test_from_the_package(self):
+        for cuda in CUDA_CHOICES:
+            package, root = self.dir / f"{cuda}.deb", self.dir / f"package {cuda}"
+            run("dpkg-deb", "--extract", package, root)
+            self.assert_works(root / "usr", cuda)
+            depends = run("dpkg-deb", "--field", package, "Depends").stdout
+            self.assertEqual(re.findall(r"(\S+) \(>=", depends), ["libc6", "libcjson1"])
+
+    @needs("git")
+    def test_from_a_git_url(self):
+        origin, clone = self.unpack("origin"), self.dir / "clone"
+        run("git", "init", cwd=origin)
+        run("git", "add", ".", cwd=origin)
+        identity = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+        run("git", *identity, "commit", "-m", "Everything", cwd=origin)
+        run("git", "clone", origin.as_uri(), clone)
+        for cuda in CUDA_CHOICES:
+            make(f"CUDA={cuda}", "install", f"PREFIX={self.dir}/git{cuda}", cwd=clone)
+        self.assertEqual(run("git", "status", "--porcelain", cwd=clone).stdout, "")
+        shutil.rmtree(origin)
+        shutil.rmtree(clone)
+        for cuda in CUDA_CHOICES:
+            self.assert_works(self.dir / f"git{cuda}", cuda)
+
+    @needs("git")
+    def test_the_tarball_has_every_tracked_file(self):
+        if not (ROOT / ".git").exists():
+            self.skipTest("not a git checkout")
+        with tarfile.open(self.tarball) as tarball:
+            packed = {name.partition("/")[2] for name in tarball.getnames()}
+        tracked = run("git", "ls-files", "-z").stdout.split("\0")
+        self.assertEqual([f for f in tracked if f and f not in packed and (ROOT / f).exists()], [])
+
+    def test_every_kind_of_file_is_installed(self):
+        expected = """
+            bin/smemplan include/smemplan/smemplan.h lib/libsmemplan.a lib/libsmemplan.so
+            lib/libsmemplan.so.0 lib/pkgconfig/smemplan.pc share/man/man1/smemplan.1
+            share/man/man3/smemplan.3 share/man/man5/smemplan.5
+            share/smemplan/schemas/layout.schema.json share/bash-completion/completions/smemplan
+            share/zsh/site-functions/_smemplan
+        """
+        self.assertEqual(set(expected.split()) - self.staged, set())
+
+    @needs("cmake")
+    def test_cmake_finds_the_package(self):
+        project = self.dir / "project"
+        project.mkdir()
+        (project / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.18)\nproject(user NONE)\n"
+            "find_package(smemplan REQUIRED)\nmessage(STATUS ${smemplan_DIR})\n"
+        )
+        said = run("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={self.prefix}", cwd=project).stdout
+        self.assertIn(f"{self.prefix}/lib/cmake/smemplan", said)
+
+    def test_uninstall_removes_its_own_and_nothing_else(self):
+        self.assertEqual(files_below(self.dir / "staged"), {"opt/x/bin/neighbour"})
+        self.assertEqual(list((self.dir / "staged").rglob("*smemplan*")), [])
+
+    def test_the_libraries_export_the_header_and_nothing_else(self):
+        header = (self.prefix / "include/smemplan/smemplan.h").read_text()
+        declared = set(re.findall(r"\b(smemplan_\w+)\(", header))
+        for flag, library in [("-g", "libsmemplan.a"), ("-D", "libsmemplan.so")]:
+            listing = run("nm", flag, self.prefix / "lib" / library).stdout
+            self.assertEqual(set(re.findall(r"^\w+ \w (\S+)$", listing, re.M)), declared)
+            used = set(re.findall(r" U (\w+)", listing))
+            self.assertEqual(used & {"exit", "printf", "puts", "stdout", "stderr"}, set())
+            self.assertEqual([name for name in used if name.startswith(("cu", "sp_"))], [])
+
+    @needs("pkg-config", "c++")
+    def test_the_example_builds_through_pkg_config(self):
+        libraries = self.prefix / "lib"
+        env = {"PKG_CONFIG_PATH": f"{libraries}/pkgconfig", "LD_LIBRARY_PATH": str(libraries)}
+        shared = run("pkg-config", "--cflags", "--libs", "smemplan", env=env).stdout
+        static = run("pkg-config", "--static", "--cflags", "--libs", "smemplan", env=env).stdout
+        static = static.replace("-lsmemplan", "-l:libsmemplan.a")
+        program = self.dir / "launcher"
+        for compiler, flags in [("cc", shared), ("cc", static), ("c++ -xc++", shared)]:
+            source = ROOT / "examples/launcher/launcher.c"
+            run(*compiler.split(), "-Wall", "-Werror", source, *flags.split(), "-o", program)
+            said = run(program, ROOT / "examples/reuse.smem.json", "sm_75", env=env).stdout
+            self.assertIn("4 stages: launch with 65536 bytes, after opting in", said)
