@@ -1,0 +1,303 @@
+"""The host side of `verify`, against the fake cudart: every probe passes, and every one can fail."""
+
+import random
+import unittest
+
+from verify_support import (
+    KERNELS,
+    PINNED_CASES,
+    FakeGpuTest,
+    every_probe,
+    figures,
+    not_passed,
+    one_buffer,
+    random_layout,
+    random_patterns,
+    raw,
+    swizzled_tiles,
+    transpose_tile,
+)
+
+ALWAYS = ["limit", "opt_in", "alignment", "integrity", "residency"]
+LOG = """ptxas info    : Compiling entry function '_Z4gemmPf' for 'sm_90'
+ptxas info    : Function properties for _Z4gemmPf
+    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 168 registers, used 2 barriers, 2048 bytes smem
+"""
+
+
+class Passes(FakeGpuTest):
+    def test_only_the_probes_that_the_layout_calls_for_run(self):
+        self.assertEqual(list(self.verify(one_buffer(100))), ALWAYS)
+        probes = self.verify(every_probe())
+        self.assertEqual(list(probes), [*ALWAYS, "cluster", "banks", "scratch"])
+        self.assertEqual(not_passed(probes), {})
+
+    def test_real_kernels(self):
+        for path in KERNELS:
+            with self.subTest(path.name):
+                self.assertEqual(not_passed(self.verify(path.read_text())), {})
+
+    def test_random_layouts(self):
+        for seed in range(150):
+            with self.subTest(seed):
+                self.assertEqual(not_passed(self.verify(random_layout(seed))), {})
+
+    def test_edges(self):
+        for layout in (
+            {"buffers": []},
+            {"buffers": [], "storage": "static", "cluster": 16},
+            one_buffer(232448),
+            one_buffer(49152, storage="static"),
+            one_buffer(49152 - 1024, align=1024, static_bytes=17),
+            one_buffer(49153 - 1024, align=1024, static_bytes=17),
+        ):
+            with self.subTest(layout):
+                self.assertEqual(not_passed(self.verify(layout)), {})
+
+    def test_it_plans_for_the_local_gpu_with_the_files_params_for_it(self):
+        targets = ["sm_90", {"target": "sm_86", "params": {"N": 101376}}]
+        layout = one_buffer("N", params={"N": 200000}, targets=targets)
+        self.assertEqual(figures(self.verify(layout, fake="arch=86")["limit"]), (101376, 101376))
+        self.verify(layout, "-D", "N=101377", fake="arch=86", status=1)
+
+    def test_it_takes_the_a_suffix_from_the_file(self):
+        layout = one_buffer(100000, storage="static")
+        probes = self.verify(layout | {"targets": ["sm_90a"]})
+        self.assertEqual(figures(probes["limit"]), (232448, 232448))
+        probes = self.verify(layout | {"targets": ["sm_100a"]}, status=1)
+        self.assertEqual(figures(probes["limit"]), (49152, 49152))
+
+    def test_a_ptxas_log_gives_the_stand_in_its_resources(self):
+        name = self.write(one_buffer(100, block=128))
+        result = self.answer("verify", name, "--ptxas", self.write(LOG, "build.log"))
+        self.assertEqual(result["stand_in"], {"registers": 168, "static_bytes": 2048})
+        self.assertEqual(figures(result["probes"][4]), (3, 3))
+
+    def test_the_text_report(self):
+        text = self.smemplan("verify", self.write(every_probe())).stdout
+        self.assertIn("k on Fake GPU 0 (sm_90): 8 probes passed", text)
+        self.assertRegex(text, r"limit +pass +232,448 +232,448")
+        self.assertRegex(text, r"wide\[2 \* lane\] +4 +4")
+        self.assertRegex(text, r"stack +local +\d+ +4.000 ms +8.000 ms")
+        self.assertIn("belongs in registers", " ".join(text.split()))
+
+    def test_one_target_only(self):
+        self.assertIn(
+            "one target", self.refused("verify", self.write(one_buffer(1)), "-t", "H100,T4")
+        )
+
+
+class Limits(FakeGpuTest):
+    def test_a_device_file_with_wrong_limits(self):
+        for field, probe, claimed, real in (
+            ("shared_per_block_optin", "limit", 200000, 232448),
+            ("shared_per_block_optin", "limit", 232447, 232448),
+            ("shared_per_block", "opt_in", 49153, 49152),
+            ("max_blocks_per_sm", "residency", 16, 32),
+        ):
+            with self.subTest(field):
+                device = self.write({"arch": "sm_90", field: claimed}, "gpu.json")
+                probes = self.verify(one_buffer(64, block=32), "-t", device, status=1)
+                self.assertEqual(not_passed(probes), {probe: "fail"})
+                self.assertEqual(figures(probes[probe]), (claimed, real))
+
+    def test_a_driver_that_claims_too_much(self):
+        probes = self.verify(one_buffer(64), fake="optin=123456 claimed_optin=232448", status=1)
+        self.assertEqual(figures(probes["limit"]), (232448, 123456))
+
+    def test_a_plan_that_cannot_launch(self):
+        for layout, code in (
+            (one_buffer(232449), "too-large"),
+            (one_buffer(2**32 + 64), "too-large"),
+            (one_buffer(2**32 + 64, storage="static"), "too-large"),
+            (one_buffer(8, static_bytes=49153), "too-large"),
+            (one_buffer(8, block=[32, 33]), "too-many-threads"),
+            (one_buffer(8, block=2**32 + 32), "too-many-threads"),
+            (one_buffer(8, block=1024, registers=72), "too-many-registers"),
+        ):
+            with self.subTest(layout):
+                probes = self.verify(layout, status=1)
+                self.assertIn(f"as foreseen ({code})", probes["limit"]["reason"])
+                self.assertEqual(probes["integrity"]["status"], "inconclusive")
+
+    def test_a_launch_that_the_target_got_wrong(self):
+        device = self.write({"arch": "sm_90", "max_threads_per_block": 512}, "gpu.json")
+        probes = self.verify(one_buffer(8, block=1024), "-t", device, status=1)
+        self.assertIn("launches, though", probes["limit"]["reason"])
+
+    def test_a_requirement_fails_the_run_though_no_probe_does(self):
+        layout = one_buffer(100, require={"max_bytes": 99})
+        self.assertEqual(not_passed(self.verify(layout, status=1)), {})
+        self.assertIn("max-bytes", self.smemplan("verify", "k.smem.json", status=1).stdout)
+
+
+class Alignment(FakeGpuTest):
+    def test_addresses(self):
+        probes = self.verify(one_buffer(64, align=256, static_bytes=17))
+        self.assertEqual(probes["alignment"]["buffers"][0]["address"], 1024 + 256)
+
+    def test_failures(self):
+        for fake, words in (
+            ("shared_shift=16", "not aligned to 256"),
+            ("generic_shift=128", "not aligned to 256"),
+            ("padding=512", "padded to 512, not 256"),
+            ("shared_shift=1024", "starts at shared address 2,304, not 1,280"),
+        ):
+            with self.subTest(fake):
+                layout = one_buffer(64, align=256, static_bytes=17)
+                probe = self.verify(layout, fake=fake, status=1)["alignment"]
+                self.assertEqual(probe["status"], "fail")
+                self.assertIn(words, probe["reason"])
+
+    def test_padding_that_forces_an_opt_in(self):
+        probes = self.verify(one_buffer(49100, static_bytes=17), fake="padding=64", status=1)
+        self.assertIn("does not launch without", probes["opt_in"]["reason"])
+
+
+class Integrity(FakeGpuTest):
+    def test_pins(self):
+        for name, (layout, collide) in PINNED_CASES.items():
+            with self.subTest(name):
+                probes = self.verify(layout, status=int(collide))
+                self.assertEqual(not_passed(probes), {"integrity": "fail"} if collide else {})
+                if collide:
+                    first = probes["integrity"]["overwrites"][0]
+                    self.assertEqual({first["buffer"], first["by"]}, {"a", "b"})
+                    self.assertEqual(first["offset"], 48)
+
+    def test_it_agrees_with_the_planner_on_which_pins_collide(self):
+        seen = set()
+        for seed in range(250):
+            layout = random_layout(seed)
+            hosts = [buffer for buffer in layout["buffers"] if "alias" not in buffer]
+            pair = random.Random(seed).sample(hosts, min(2, len(hosts)))
+            for buffer in pair:
+                buffer["offset"] = 0
+            result = self.answer("verify", self.write(layout), status=(0, 1))
+            collide = any(problem["code"] == "pinned-overlap" for problem in result["problems"])
+            self.assertEqual(result["probes"][3]["status"], "fail" if collide else "pass", seed)
+            seen.add(collide)
+        self.assertEqual(seen, {False, True})
+
+    def test_one_byte_is_enough_to_tell_hundreds_of_buffers_apart(self):
+        buffers = [raw(f"b{i}", 1, offset=i % 256) for i in range(257)]
+        probe = self.verify({"buffers": buffers}, status=1)["integrity"]
+        self.assertEqual([(o["buffer"], o["by"]) for o in probe["overwrites"]], [("b0", "b256")])
+
+    def test_bad_memory_is_blamed_on_no_buffer(self):
+        probe = self.verify(one_buffer(64), fake="bad_byte=63", status=1)["integrity"]
+        self.assertEqual([(o["by"], o["offset"]) for o in probe["overwrites"]], [(None, 63)])
+
+    def test_the_report_names_both_and_keeps_phase_names_harmless(self):
+        layout = {"phases": ["\x1b[2J"], "buffers": [raw(name, 4, offset=0) for name in "ab"]}
+        text = self.smemplan("verify", self.write(layout), status=1).stdout
+        self.assertRegex(text, r"a +b +0 +\\x1b")
+        self.assertNotIn("\x1b", text)
+
+    def test_too_long_a_walk_is_inconclusive(self):
+        layout = one_buffer(200000, phases=[f"p{i}" for i in range(10000)])
+        self.assertEqual(not_passed(self.verify(layout)), {"integrity": "inconclusive"})
+
+
+class Residency(FakeGpuTest):
+    def test_a_shared_gpu_never_fails_it(self):
+        self.assertEqual(not_passed(self.verify(one_buffer(64), fake="preemptions=4")), {})
+        for fake in ("preemptions=5", "extra_blocks=-1", "registers=40"):
+            with self.subTest(fake):
+                probes = self.verify(one_buffer(64), fake=fake)
+                self.assertEqual(not_passed(probes), {"residency": "inconclusive"})
+
+    def test_too_many_blocks_and_too_few(self):
+        probes = self.verify(one_buffer(64), fake="extra_blocks=1", status=1)
+        self.assertEqual(figures(probes["residency"]), (8, 9))
+        probes = self.verify(one_buffer(64), "-t", "sm_80", fake="arch=86", status=1)
+        self.assertEqual(figures(probes["residency"]), (8, 6))
+        self.assertEqual(probes["residency"]["status"], "fail")
+
+    def test_a_hint_makes_nvidias_figure_a_lower_bound(self):
+        probes = self.verify(one_buffer(9000, carveout=25), fake="arch=80 extra_blocks=1")
+        self.assertEqual(not_passed(probes), {"residency": "inconclusive"})
+
+
+class Cluster(FakeGpuTest):
+    def test_it_reports_what_the_gpu_holds(self):
+        probe = self.verify(one_buffer(100000, cluster=[2, 2]))["cluster"]
+        self.assertEqual((*figures(probe), probe["resident_clusters"]), (4, 4, 2))
+
+    def test_failures(self):
+        small = self.write({"arch": "sm_90", "max_cluster_size": 8}, "gpu.json")
+        for size, fake, args, words in (
+            (17, "", [], "does not launch"),
+            (2, "arch=89", [], "no clusters"),
+            (2, "cluster_size=1", [], "see a cluster of 1"),
+            (2, "deaf_blocks=1", [], "neighbour"),
+            (16, "", ["-t", small], "thought to be 8"),
+        ):
+            with self.subTest(words):
+                probes = self.verify(one_buffer(8, cluster=size), *args, fake=fake, status=1)
+                self.assertEqual(probes["cluster"]["status"], "fail")
+                self.assertIn(words, probes["cluster"]["reason"])
+
+
+class Banks(FakeGpuTest):
+    def test_padding_frees_the_transpose_tile(self):
+        self.assertEqual(figures(self.verify(transpose_tile())["banks"]), (32, 32))
+        self.assertEqual(figures(self.verify(transpose_tile(pad="auto"))["banks"]), (1, 1))
+
+    def test_more_patterns_than_one_batch_at_another_clock_rate(self):
+        probe = self.verify(random_patterns(1, 600), fake="wavefront_cycles=2")["banks"]
+        self.assertEqual((probe["status"], len(probe["accesses"])), ("pass", 600))
+
+    def test_the_worst_stage_counts(self):
+        access = [{"index": ["lane == 1 ? 127 : 0"]}]
+        layout = {"buffers": [raw("a", 129, stages=2, access=access)]}
+        self.assertEqual(figures(self.verify(layout)["banks"]), (2, 2))
+
+    def test_a_wrong_figure_fails(self):
+        probe = self.verify(every_probe(), fake="extra_wavefronts=1", status=1)["banks"]
+        self.assertIn("wide takes 5 wavefronts, not 4", probe["reason"])
+
+    def test_unclear_timings_are_inconclusive(self):
+        for fake in ("jitter=500", "least_cycles=2"):
+            with self.subTest(fake):
+                probes = self.verify(transpose_tile(pad=1), fake=fake)
+                self.assertEqual(not_passed(probes), {"banks": "inconclusive"})
+
+    def test_swizzles_are_checked_where_there_is_tma(self):
+        checked = self.verify(swizzled_tiles())["banks"]["swizzles_checked"]
+        self.assertEqual(checked, [32, 64, 128])
+        self.assertEqual(
+            self.verify(swizzled_tiles(), fake="arch=89")["banks"]["swizzles_checked"], []
+        )
+        probe = self.verify(swizzled_tiles(), fake="swizzle=32", status=1)["banks"]
+        self.assertIn("64-byte swizzle", probe["reason"])
+
+
+class Scratch(FakeGpuTest):
+    def layout(self, **keys):
+        return {"block": 32, "buffers": [{"name": "own", "per_thread": True, **keys}]}
+
+    def test_both_placements_are_timed_both_ways(self):
+        (timing,) = self.verify(self.layout(type="float", count=512))["scratch"]["timings"]
+        shared = {"blocks_per_sm": 3, "same_index_ms": 1, "different_index_ms": 2}
+        local = {"blocks_per_sm": 32, "same_index_ms": 4, "different_index_ms": 8}
+        self.assertEqual(timing, {"buffer": "own", "shared": shared, "local": local})
+
+    def test_it_stays_inside_buffers_of_any_shape(self):
+        for keys in (
+            {"type": "u8"},
+            {"type": "float3", "shape": [3, 5], "pad": 1},
+            {"type": "double4_32a", "count": 3, "stages": 2},
+        ):
+            with self.subTest(keys):
+                self.assertEqual(not_passed(self.verify(self.layout(**keys))), {})
+
+    def test_it_cannot_fail_a_plan(self):
+        for count, fake in ((1025, ""), (64, "local_memory=100")):
+            probes = self.verify(self.layout(type="float", count=count), fake=fake)
+            self.assertEqual(not_passed(probes), {"scratch": "inconclusive"})
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,119 @@
+/* What each kernel of probes/ would do to its job. Unlike a GPU, these fault on the first byte past
+ * the arena. */
+#include "base/arith.h"
+#include "fake.h"
+#include "layout/banks.h"
+#include "verify/jobs.h"
+
+enum { FAULT = -1 };
+
+static void count_blocks(const fake_run *run, sp_census_job *job)
+{
+    static int counts_made;
+    int64_t sms = fake_device().sm_count;
+    int64_t blocks =
+        sp_min(run->blocks_per_sm + fake_setting("extra_blocks", 0), run->blocks / sms);
+    job->sm_ids = (uint32_t)(2 * sms); /* the odd ones are holes */
+    for (int64_t sm = 0; sm < sms; sm++) {
+        job->counted_on[2 * sm] = (uint32_t)blocks;
+        job->counted += (uint32_t)blocks;
+    }
+    if (counts_made++ < fake_setting("preemptions", 0)) {
+        job->counted_on[0]++;
+        job->counted_on[2]--;
+    }
+}
+
+static float census(const fake_run *run, sp_census_job *job)
+{
+    if (job->bytes > run->arena_bytes)
+        return FAULT;
+    int64_t before = run->function->static_arena ? 0 : run->function->static_bytes;
+    job->shared_base = (uint32_t)(fake_device().reserved_shared_per_block + before +
+                                  fake_setting("shared_shift", 0));
+    job->generic_base = job->shared_base + (1U << 24) + (uint32_t)fake_setting("generic_shift", 0);
+    for (uint32_t i = 0; i < job->address_count; i++)
+        job->addresses[i] += job->shared_base;
+    job->blocks_done = (uint32_t)run->blocks;
+    if (run->function->kind == SP_KERNEL_CLUSTER) {
+        job->cluster_size = (uint32_t)fake_setting("cluster_size", (int)run->cluster_size);
+        job->blocks_done -= (uint32_t)fake_setting("deaf_blocks", 0);
+    }
+    if (job->count_blocks)
+        count_blocks(run, job);
+    return 1;
+}
+
+static float integrity(const fake_run *run, sp_integrity_job *job)
+{
+    static uint8_t arena[SP_BEYOND_ANY_LIMIT];
+    int bad_byte = fake_setting("bad_byte", -1);
+    for (uint32_t pass = 0; pass < job->passes; pass++)
+        for (sp_touch *touch = job->touches; touch < job->touches + job->count; touch++) {
+            if (touch->offset + touch->bytes > run->arena_bytes)
+                return FAULT;
+            uint8_t byte = (uint8_t)(touch->pattern >> 8 * pass);
+            for (uint32_t at = touch->offset; at < touch->offset + touch->bytes; at++)
+                if (!touch->is_check)
+                    arena[at] = (int)at == bad_byte ? (uint8_t)~byte : byte;
+                else if (arena[at] != byte && at < touch->first_wrong)
+                    touch->first_wrong = at;
+            job->touches_done++;
+        }
+    return 1;
+}
+
+static float banks(const fake_run *run, sp_banks_job *job)
+{
+    for (sp_timed_load *load = job->loads; load < job->loads + job->count; load++) {
+        sp_access access = {(int)load->width, (int)load->lanes, {0}};
+        for (uint32_t lane = 0; lane < load->lanes; lane++) {
+            access.address[lane] = load->offsets[lane];
+            if (load->offsets[lane] % load->width ||
+                load->offsets[lane] + load->width > run->arena_bytes)
+                return FAULT;
+        }
+        int wavefronts = sp_wavefronts(&access, 0);
+        if (load->width == 8)
+            wavefronts += fake_setting("extra_wavefronts", 0);
+        int64_t cycles = sp_max((int64_t)wavefronts * fake_setting("wavefront_cycles", 1),
+                                fake_setting("least_cycles", 1));
+        for (int repeat = 0; repeat < SP_BANK_REPEATS; repeat++)
+            load->cycles[repeat] = (uint32_t)(cycles * SP_BANK_WARPS * SP_BANK_LOADS + 100 +
+                                              (int64_t)repeat * fake_setting("jitter", 1));
+    }
+    return 1;
+}
+
+/* A 16-byte chunk's place in its 128 bytes is XORed with the low bits of their number. */
+static float swizzle(const fake_run *run, sp_swizzle_job *job)
+{
+    int rows = fake_setting("swizzle", run->swizzle) / 16;
+    for (int word = 0; word < SP_TILE_WORDS; word++) {
+        int row = (int)(job->offset / 128) + word / 32;
+        job->loaded[word ^ row % rows * 4] = job->source[word];
+    }
+    return 1;
+}
+
+static float scratch(const fake_run *run, const sp_scratch_job *job)
+{
+    int64_t bytes = (int64_t)job->elements * job->element_bytes;
+    if (job->element_bytes % job->width ||
+        (job->in_shared ? job->offset + bytes * run->threads > run->arena_bytes
+                        : bytes > run->function->local_bytes))
+        return FAULT;
+    return (float)((job->in_shared ? 1 : 4) * (job->same_index ? 1 : 2));
+}
+
+float fake_run_kernel(const fake_run *run, void *job)
+{
+    sp_kernel_kind kind = run->function->kind;
+    if ((int)kind == fake_setting("idle_kernel", -1))
+        return 0;
+    return kind == SP_KERNEL_INTEGRITY ? integrity(run, job)
+           : kind == SP_KERNEL_BANKS   ? banks(run, job)
+           : kind == SP_KERNEL_SWIZZLE ? swizzle(run, job)
+           : kind == SP_KERNEL_SCRATCH ? scratch(run, job)
+                                       : census(run, job);
+}
