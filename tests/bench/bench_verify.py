@@ -1,7 +1,7 @@
 """How long `verify` takes from start to exit, for each real kernel. It needs a GPU.
 
-This is time by the clock, since the driver waits more than it computes. The driver keeps what it has
-compiled, so a first run is timed with that cache switched off.
+This is time by the clock, since the driver waits more than it computes. The driver keeps what it
+has compiled, so a first run is timed with that cache switched off.
 """
 
 import os

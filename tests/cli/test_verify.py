@@ -1,4 +1,4 @@
-"""The host side of `verify`, against the fake cudart: every probe passes, and every one can fail."""
+"""The host side of `verify`, on the fake cudart: every probe passes, and every one can fail."""
 
 import random
 import unittest

@@ -16,10 +16,10 @@ int fake_setting(const char *name, int otherwise);
 sp_target fake_device(void);
 
 /* Counts and logs a call, and gives the error that it is to fail with, if any. */
-int fake_enter(const char *function);
+unsigned fake_enter(const char *function);
 #define FAKE_ENTER()                                                                               \
     do {                                                                                           \
-        int injected = fake_enter(__func__);                                                       \
+        unsigned injected = fake_enter(__func__);                                                  \
         if (injected)                                                                              \
             return injected;                                                                       \
     } while (0)

@@ -56,9 +56,10 @@ static struct CUfunc_st compile(const char *ptx, int max_registers)
     };
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature */
-CUresult fake_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
-                                 CUjit_option *options, void **values)
+CUresult
+fake_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                        CUjit_option *options, /* NOLINT(readability-non-const-parameter) */
+                        void **values)
 {
     FAKE_ENTER();
     int max_registers = SP_MAX_REGISTERS;

@@ -18,7 +18,7 @@ int fake_setting(const char *name, int otherwise)
     return otherwise;
 }
 
-int fake_enter(const char *function)
+unsigned fake_enter(const char *function)
 {
     const char *path = getenv("FAKE_CUDA_LOG");
     FILE *log = path ? fopen(path, "a") : NULL;
@@ -26,8 +26,8 @@ int fake_enter(const char *function)
         fprintf(log, "%s\n", strstr(function, "cu"));
         fclose(log);
     }
-    return ++calls == fake_setting("fail_call", 0) ? fake_setting("fail_with", CUDA_ERROR_UNKNOWN)
-                                                   : 0;
+    bool fails = ++calls == fake_setting("fail_call", 0);
+    return fails ? (unsigned)fake_setting("fail_with", CUDA_ERROR_UNKNOWN) : 0;
 }
 
 void *fake_acquire(size_t bytes)
