@@ -13,7 +13,8 @@ typedef struct {
     bool has_items;
 } sp_json_writer;
 
-/* `bracket` is "{" or "["; sp_json_open_line() keeps the whole value on one line. */
+/* `bracket` is "{" or "[" to open, and "}" or "]" to close; sp_json_open_line() keeps the whole
+ * value on one line. */
 void sp_json_open(sp_json_writer *json, const char *key, const char *bracket);
 void sp_json_open_line(sp_json_writer *json, const char *key, const char *bracket);
 void sp_json_close(sp_json_writer *json, const char *bracket);
@@ -23,7 +24,7 @@ void sp_json_string(sp_json_writer *json, const char *key, const char *value);
 void sp_json_int(sp_json_writer *json, const char *key, int64_t value);
 /* null for a negative value. */
 void sp_json_int_or_null(sp_json_writer *json, const char *key, int64_t value);
-/* Ten significant digits; null unless finite. */
+/* With the digits that read back exactly; null unless finite. */
 void sp_json_real(sp_json_writer *json, const char *key, double value);
 void sp_json_bool(sp_json_writer *json, const char *key, bool value);
 

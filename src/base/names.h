@@ -9,8 +9,7 @@
 typedef struct {
     sp_arena *arena;
     bool any_case;
-    struct sp_name_slot *slots;
-    int capacity, count;
+    struct sp_name_node *root;
 } sp_names;
 
 /* Adds a name and gives -1, or gives the index that the name already has. */
@@ -18,6 +17,10 @@ int sp_names_add(sp_names *names, const char *name, int index);
 /* -1 if absent. */
 int sp_names_find(const sp_names *names, const char *name);
 
+/* Like strcasecmp(), whatever the locale. */
+int sp_compare_any_case(const char *a, const char *b);
+/* How many ASCII letters, digits and underscores the text starts with. */
+size_t sp_word_length(const char *text);
 bool sp_is_identifier(const char *name);
 
 /* Finds the candidate nearest to a wrong name. Start with {.wrong = name}. */
