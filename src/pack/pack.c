@@ -1,83 +1,134 @@
-#include "pack/pack.h"
+/* The way through the packer. Most small problems end at once, with a greedy packing that meets the
+ * load bound. The rest are split into parts, each part is packed greedily, and those that are over
+ * the goal take turns to be improved, in slices of work that grow, so that a hard part cannot
+ * starve an easy one. The bound is shared: once one part needs more, the others may use as much. */
+#include "pack/greedy.h"
+#include "pack/improve.h"
 
-#include "base/arith.h"
-#include "base/skyline.h"
+enum { FIRST_SLICE = 20 * SP_TICKS_PER_EFFORT, REPORT_TICKS = 20 * SP_TICKS_PER_EFFORT };
 
-#include <string.h>
+#define MAX_EFFORT INT64_C(100000000000) /* three years; its ticks are far from overflow */
 
-enum { BY_SIZE, BY_ALIGNMENT, BY_LIFETIME, ORDERS, FIRST_FIT_ITEMS = 4000 };
+typedef struct {
+    sp_parts parts;
+    sp_aim aim;
+    sp_work work;
+    int64_t all_ticks, next_report;
+    sp_pack_progress progress;
+    sp_arena *scratch;
+} job;
 
-static int64_t order_key(const sp_item *item, int order)
+static int64_t height(const sp_parts *parts)
 {
-    int64_t lifetime = 0;
-    for (int r = 0; r < item->sets.count; r++)
-        lifetime += item->sets.items[r].end - item->sets.items[r].begin;
-    if (item->pin >= 0)
-        return INT64_MIN;
-    if (order == BY_SIZE)
-        return -item->size;
-    int64_t first = order == BY_ALIGNMENT ? item->align : lifetime;
-    return -(sp_min(first, 1 << 20) * 2 * SP_MAX_BYTES + item->size);
+    int64_t bytes = 0;
+    for (int p = 0; p < parts->count; p++)
+        bytes = sp_max(bytes, parts->items[p].bytes);
+    return parts->base + bytes;
 }
 
-/* Puts each item in the lowest gap that holds it. The front of `order` is kept sorted by offset. */
-static void first_fit(const sp_item *items, sp_keyed *order, int count, int64_t *offsets)
+static void report(job *self)
 {
-    for (int n = 0; n < count; n++) {
-        int index = order[n].index, slot = n;
-        const sp_item *item = &items[index];
-        int64_t at = sp_max(item->pin, 0);
-        for (int p = 0; item->pin < 0 && p < n && order[p].key < at + item->size; p++) {
-            const sp_item *other = &items[order[p].index];
-            if (order[p].key + other->size > at && sp_runs_meet(item->sets, other->sets) >= 0)
-                at = sp_align_up(order[p].key + other->size, item->align);
+    if (!self->progress.report || self->work.spent < self->next_report)
+        return;
+    self->next_report = self->work.spent + REPORT_TICKS;
+    double done = (double)sp_min(self->work.spent, self->all_ticks) / (double)self->all_ticks;
+    self->progress.report(self->progress.data, done, height(&self->parts),
+                          self->parts.base + self->aim.bound);
+}
+
+static bool is_open(const job *self, const sp_part *part)
+{
+    bool hopeless = self->aim.capacity >= 0 && self->aim.bound > self->aim.capacity;
+    return !hopeless && part->bytes > sp_goal_of(&self->aim);
+}
+
+/* Whether more work could still help the part. */
+static bool improve(job *self, sp_part *part, int64_t slice)
+{
+    self->work.limit = sp_min(self->work.spent + slice, self->all_ticks);
+    sp_arena_reset(self->scratch);
+    sp_improver *improver = sp_improver_new(self->scratch, part, &self->aim, &self->work);
+    while (is_open(self, part) && sp_work_left(&self->work)) {
+        if (!sp_improver_step(improver))
+            return false;
+        report(self);
+    }
+    return is_open(self, part);
+}
+
+static void take_turns(sp_arena *arena, job *self)
+{
+    int count = self->parts.count;
+    sp_keyed *queue = SP_NEW(arena, sp_keyed, count);
+    for (int p = 0; p < count; p++)
+        queue[p].index = p;
+    for (int64_t slice = FIRST_SLICE; count; slice = sp_min(4 * slice, self->all_ticks)) {
+        int open = 0;
+        for (int q = 0; q < count; q++) {
+            const sp_part *part = &self->parts.items[queue[q].index];
+            if (is_open(self, part))
+                queue[open++] = (sp_keyed){-part->bytes, queue[q].index};
         }
-        for (; slot > 0 && order[slot - 1].key > at; slot--)
-            order[slot] = order[slot - 1];
-        order[slot] = (sp_keyed){at, index};
-        offsets[index] = at;
+        sp_sort_keyed(queue, open);
+        count = 0;
+        for (int q = 0; q < open && self->work.spent < self->all_ticks; q++) {
+            sp_part *part = &self->parts.items[queue[q].index];
+            if (is_open(self, part) && improve(self, part, open > 1 ? slice : self->all_ticks))
+                queue[count++] = queue[q];
+        }
     }
 }
 
-static void stack(sp_skyline *skyline, const sp_item *items, const sp_keyed *order, int count,
-                  int64_t *offsets)
+static void pack_greedily(job *self)
 {
-    for (int n = 0; n < count; n++) {
-        const sp_item *item = &items[order[n].index];
-        int64_t at = item->pin;
-        if (at < 0)
-            at = sp_align_up(sp_skyline_highest(skyline, item->sets).height, item->align);
-        sp_skyline_raise(skyline, item->sets, (sp_roof){at + item->size, n});
-        offsets[order[n].index] = at;
+    sp_parts *parts = &self->parts;
+    for (int p = 0; p < parts->count; p++) {
+        sp_arena_reset(self->scratch);
+        int64_t load = sp_rounded_load(self->scratch, &parts->items[p].problem);
+        self->aim.bound = sp_max(self->aim.bound, sp_align_up(load, parts->unit));
     }
+    for (int p = 0; p < parts->count; p++) {
+        sp_arena_reset(self->scratch);
+        sp_greedy(self->scratch, &parts->items[p], sp_goal_of(&self->aim), &self->work);
+    }
+}
+
+static sp_packing pack_parts(sp_arena *arena, const sp_pack_problem *problem,
+                             const sp_pack_options *options, int64_t bound)
+{
+    int64_t *offsets = SP_NEW(arena, int64_t, problem->item_count);
+    int64_t ticks = sp_min(options->effort, MAX_EFFORT) * SP_TICKS_PER_EFFORT;
+    sp_parts parts = sp_split(arena, problem, offsets);
+    int64_t room = sp_max(options->capacity - parts.base, 0) / parts.unit * parts.unit;
+    job self = {.parts = parts,
+                .aim = {bound - parts.base, options->capacity < 0 ? -1 : room, parts.unit},
+                .work = {0, ticks},
+                .all_ticks = ticks,
+                .progress = options->progress,
+                .scratch = sp_arena_child(arena)};
+    pack_greedily(&self);
+    take_turns(arena, &self);
+    sp_arena_free(self.scratch);
+
+    for (const sp_part *part = parts.items; part < parts.items + parts.count; part++)
+        for (int i = 0; i < part->problem.item_count; i++)
+            offsets[part->origins[i]] = parts.base + part->offsets[i];
+    return (sp_packing){offsets, height(&parts), parts.base + self.aim.bound};
 }
 
 sp_packing sp_pack(sp_arena *arena, const sp_pack_problem *problem, const sp_pack_options *options)
 {
-    const sp_item *items = problem->items;
-    int total = problem->item_count;
-    sp_packing best = {SP_NEW(arena, int64_t, total), INT64_MAX,
-                       sp_pack_quick_bound(arena, problem)};
-    int64_t *offsets = SP_NEW(arena, int64_t, total);
-    sp_keyed *order = SP_NEW(arena, sp_keyed, total);
-    for (int kind = 0; kind < ORDERS && best.bytes > sp_max(best.lower_bound, options->capacity);
-         kind++) {
-        int count = 0;
-        for (int i = 0; i < total; i++)
-            if (items[i].size > 0)
-                order[count++] = (sp_keyed){order_key(&items[i], kind), i};
-        sp_sort_keyed(order, count);
-        if (count <= FIRST_FIT_ITEMS)
-            first_fit(items, order, count, offsets);
-        else
-            stack(sp_skyline_new(arena, problem->set_count), items, order, count, offsets);
-        int64_t bytes = 0;
-        for (int i = 0; i < total; i++)
-            bytes = sp_max(bytes, offsets[i] + items[i].size);
-        if (bytes < best.bytes) {
-            best.bytes = bytes;
-            memcpy(best.offsets, offsets, (size_t)total * sizeof *offsets);
-        }
-    }
-    return best;
+    int64_t bound = sp_pack_quick_bound(arena, problem);
+    if (problem->item_count > SP_FEW_ITEMS)
+        return pack_parts(arena, problem, options, bound);
+
+    sp_part whole = {*problem, NULL, SP_NEW(arena, int64_t, problem->item_count), INT64_MAX};
+    int64_t goal = sp_max(bound, options->capacity);
+    sp_greedy(arena, &whole, sp_min(goal, INT64_MAX - 1), &(sp_work){0});
+    if (whole.bytes <= goal || (options->capacity >= 0 && bound > options->capacity))
+        return (sp_packing){whole.offsets, whole.bytes, bound};
+    sp_packing packing = pack_parts(arena, problem, options, bound);
+    return packing.bytes < whole.bytes
+               ? packing
+               : (sp_packing){whole.offsets, whole.bytes, packing.lower_bound};
 }

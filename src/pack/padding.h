@@ -1,0 +1,21 @@
+/* Whether some members of one set can be stacked in a given room, padding and all. */
+#ifndef SP_PACK_PADDING_H
+#define SP_PACK_PADDING_H
+
+#include "pack/graph.h"
+
+typedef struct sp_padding sp_padding;
+
+/* NULL if no item has an alignment. */
+sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work);
+
+/* False only if the set's members that are not `placed` cannot all lie between `floor` and
+ * `capacity`. Then *floor is lowered as far as that is known to stay so. */
+bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,
+                       int64_t capacity);
+
+/* The least capacity, from `bound` up to `known` in steps of `unit`, that every set alone allows.
+ */
+int64_t sp_padding_bound(sp_padding *padding, int64_t bound, int64_t known, int64_t unit);
+
+#endif

@@ -1,0 +1,18 @@
+/* The exact search: is there a packing within a capacity? */
+#ifndef SP_PACK_SEARCH_H
+#define SP_PACK_SEARCH_H
+
+#include "pack/padding.h"
+
+typedef struct sp_search sp_search;
+typedef enum { SP_FOUND, SP_NONE_EXISTS, SP_UNDECIDED } sp_outcome;
+
+/* Pins must not collide. `padding` may be NULL. */
+sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *padding,
+                         sp_work *work);
+
+/* One attempt, from an empty packing. Attempts learn from one another, and some are ever longer, so
+ * with enough work one of them decides. Offers the part what it finds. */
+sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_part *part);
+
+#endif

@@ -1,0 +1,128 @@
+/* The state of the exact search, shared by its files. search.c tells the idea. */
+#ifndef SP_PACK_TRAIL_H
+#define SP_PACK_TRAIL_H
+
+#include "pack/search.h"
+
+/* The fact that an item's offset is at least `low`. */
+typedef struct {
+    int64_t low;
+    int item;
+} sp_fact;
+
+/* `item` lies above at least one of some others, its supports, given some facts. Both lists are
+ * ranges of stacks, that end where the next deferral's begin. */
+typedef struct {
+    int item;
+    int first_support, support_count;
+    int first_fact;
+    bool blamed; /* the failure in hand rests on it */
+} sp_deferral;
+
+typedef enum {
+    SP_PLACED,
+    SP_LIFTED_BY_ITEM,     /* `cause` was placed beneath it */
+    SP_LIFTED_BY_DEFERRAL, /* `cause` is its deferral */
+    SP_DEFERRED,
+    SP_RESUMED /* from the deferral `cause` */
+} sp_change_kind;
+
+typedef struct {
+    int64_t old_low;
+    int cause;
+    unsigned item : 28, kind : 4;
+} sp_change;
+
+#define SP_STACK(type)                                                                             \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        int count, room;                                                                           \
+    }
+/* Makes room for `more` items. */
+#define SP_RESERVE(arena, stack, more)                                                             \
+    do {                                                                                           \
+        if ((stack).count + (more) > (stack).room) {                                               \
+            (stack).room = 2 * ((stack).count + (more));                                           \
+            (stack).items = sp_enlarged(arena, (stack).items, (stack).count, (stack).room,         \
+                                        sizeof *(stack).items);                                    \
+        }                                                                                          \
+    } while (0)
+void *sp_enlarged(sp_arena *arena, const void *items, int count, int room, size_t size);
+
+typedef struct {
+    int64_t load;    /* of the members that are not placed */
+    int64_t padding; /* the most that they could need */
+    int64_t weight;  /* how often it has overflowed, lately */
+    int witness;     /* the member that was lowest when it was last checked */
+} sp_set_state;
+
+typedef struct sp_nogoods sp_nogoods;
+
+struct sp_search {
+    sp_arena *arena;
+    const sp_graph *graph;
+    sp_padding *padding;
+    sp_nogoods *nogoods;
+    sp_work *work;
+    int64_t capacity;
+    int unplaced;
+
+    /* For each item. */
+    int64_t *lows; /* the lowest offset that it can still have; its offset once it is placed */
+    bool *placed;
+    int *deferred; /* its deferral, or -1 */
+    int64_t *ranks;
+    int64_t *blames; /* the `low` of its fact in the failure in hand, or 0 */
+    bool *listed;    /* whether it is among the suspects */
+
+    sp_set_state *sets;
+    int64_t weight_step;
+    uint64_t attempts, draws;
+
+    SP_STACK(sp_change) trail;
+    int checked; /* how much of the trail has had its consequences drawn */
+    SP_STACK(sp_deferral) deferrals;
+    SP_STACK(int) supports;
+    SP_STACK(sp_fact) facts;
+    sp_list suspects; /* every item with a blame, and perhaps others */
+    sp_list scratch;
+};
+
+/* trail.c: changes to the state, and their undoing. */
+void sp_trail_place(sp_search *search, int item);
+/* Lifts each deferred item to the lowest end of its supports. */
+void sp_trail_lift_deferred(sp_search *search);
+/* Defers an item to the items in `scratch`, given the blamed facts, which it clears. */
+void sp_trail_defer(sp_search *search, int item);
+/* Undoes the failure in hand, and defers the last item whose placing it rests on. False if it rests
+ * on none. */
+bool sp_trail_back_up(sp_search *search);
+/* Undoes all but the first `count` changes. */
+void sp_trail_rewind(sp_search *search, int count);
+
+/* Adds a fact to the failure in hand. */
+static inline void sp_blame(sp_search *search, int item, int64_t low)
+{
+    if (low <= search->blames[item])
+        return;
+    search->blames[item] = low;
+    if (!search->listed[item])
+        search->suspects.items[search->suspects.count++] = item;
+    search->listed[item] = true;
+}
+
+/* nogoods.c: failures that are remembered. */
+sp_nogoods *sp_nogoods_new(sp_arena *arena, int item_count);
+/* Remembers facts that cannot all hold. The one about `watched` must be about to become false. */
+void sp_nogoods_add(sp_search *search, int watched);
+/* False, with its facts blamed, if an item's new low completes a remembered failure. */
+bool sp_nogoods_allow(sp_search *search, int item);
+/* Forgets them all if they have become a burden, or if `stale`. */
+void sp_nogoods_tidy(sp_search *search, bool stale);
+
+/* choose.c: which item to place next. */
+void sp_choose_afresh(sp_search *search);
+void sp_choose_note_overflow(sp_search *search, int set);
+int sp_choose(sp_search *search);
+
+#endif
