@@ -1,0 +1,199 @@
+#include "input/csv.h"
+
+#include "base/arith.h"
+#include "base/names.h"
+#include "base/skyline.h"
+#include "input/csv_rows.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const SP_CSV_NAMES[SP_CSV_COLUMNS] = {"id", "lower", "upper", "size", "alignment"};
+
+#define COLUMNS_HELP "the columns are id, lower, upper, size and optionally alignment"
+
+typedef struct {
+    sp_csv_rows rows;
+    sp_diags *diags;
+    sp_csv *csv;
+    int places[SP_CSV_COLUMNS]; /* the cell that each column is in, or -1 */
+    bool named[SP_CSV_MAX_CELLS];
+    sp_names ids;
+} reader;
+
+static sp_csv_column column_named(const char *name)
+{
+    sp_csv_column column = SP_CSV_ID;
+    while (column < SP_CSV_COLUMNS && strcasecmp(name, SP_CSV_NAMES[column]) != 0)
+        column++;
+    return column;
+}
+
+static bool refuse_column(reader *self, sp_csv_cell cell)
+{
+    sp_guess guess = {.wrong = cell.text};
+    for (int column = 0; column < SP_CSV_COLUMNS; column++)
+        sp_guess_offer(&guess, SP_CSV_NAMES[column]);
+    return sp_error(self->diags, cell.loc, "cannot honour the column '%.40s': " COLUMNS_HELP "%s",
+                    cell.text, sp_guess_hint(self->rows.arena, &guess));
+}
+
+static bool read_header(reader *self)
+{
+    const sp_csv_rows *rows = &self->rows;
+    bool known = false;
+    for (int c = 0; c < rows->count; c++)
+        known |= column_named(rows->cells[c].text) != SP_CSV_COLUMNS;
+    if (!known)
+        return sp_error(self->diags, rows->cells[0].loc,
+                        "the first row must be a header: " COLUMNS_HELP);
+
+    memset(self->places, -1, sizeof self->places);
+    for (int c = 0; c < rows->count; c++) {
+        sp_csv_cell cell = rows->cells[c];
+        sp_csv_column column = column_named(cell.text);
+        if (!*cell.text)
+            continue;
+        if (column == SP_CSV_COLUMNS)
+            return refuse_column(self, cell);
+        if (self->places[column] >= 0)
+            return sp_error(self->diags, cell.loc, "the column '%s' appears twice", cell.text);
+        self->places[column] = c;
+        self->named[c] = true;
+        self->csv->columns[self->csv->column_count++] = column;
+    }
+    for (int column = 0; column < SP_CSV_ALIGNMENT; column++)
+        if (self->places[column] < 0)
+            return sp_error(self->diags, rows->cells[0].loc,
+                            "the column '%s' is missing: " COLUMNS_HELP, SP_CSV_NAMES[column]);
+    return true;
+}
+
+/* A cell that the row or the file lacks is empty. */
+static sp_csv_cell cell_of(const reader *self, sp_csv_column column)
+{
+    int place = self->places[column];
+    if (place >= 0 && place < self->rows.count)
+        return self->rows.cells[place];
+    return (sp_csv_cell){"", self->rows.cells[self->rows.count - 1].loc};
+}
+
+/* Whether what follows a number's digits is a fraction of 0. Three zeros may be thousands. */
+static bool is_zero_fraction(const char *rest)
+{
+    size_t zeros = *rest == '.' || *rest == ',' ? strspn(rest + 1, "0") : 0;
+    return zeros && zeros != 3 && !rest[1 + zeros];
+}
+
+static bool read_number(reader *self, sp_csv_column column, int64_t *value)
+{
+    sp_csv_cell cell = cell_of(self, column);
+    const char *name = SP_CSV_NAMES[column];
+    *value = 1;
+    if (!*cell.text)
+        return column == SP_CSV_ALIGNMENT || sp_error(self->diags, cell.loc, "%s is missing", name);
+
+    char *rest = NULL;
+    errno = 0;
+    *value = strtoll(cell.text, &rest, 10);
+    bool overflowed = errno == ERANGE;
+    if (rest == cell.text || (*rest && !is_zero_fraction(rest)))
+        return sp_error(self->diags, cell.loc,
+                        "%s must be a whole number in plain digits, without separators, an "
+                        "exponent or a unit, not '%.40s'",
+                        name, cell.text);
+    if (column == SP_CSV_LOWER || column == SP_CSV_UPPER)
+        return !overflowed || sp_error(self->diags, cell.loc, "%s does not fit in 64 bits", name);
+    int least = column == SP_CSV_ALIGNMENT;
+    return (*value >= least && *value <= SP_MAX_BYTES) ||
+           sp_error(self->diags, cell.loc, "%s must be from %d to %s, not %.40s", name, least,
+                    sp_commas(SP_MAX_BYTES).text, cell.text);
+}
+
+static bool read_id(reader *self, const char **id)
+{
+    sp_csv_cell cell = cell_of(self, SP_CSV_ID);
+    *id = cell.text;
+    if (!*cell.text)
+        return sp_error(self->diags, cell.loc, "id is missing");
+    if (strlen(cell.text) > SP_CSV_MAX_ID_BYTES)
+        return sp_error(self->diags, cell.loc, "an id may have at most %s bytes",
+                        sp_commas(SP_CSV_MAX_ID_BYTES).text);
+    return sp_names_add(&self->ids, cell.text, 0) < 0 ||
+           sp_error(self->diags, cell.loc, "duplicate id '%s'", cell.text);
+}
+
+static bool read_buffer(reader *self, sp_csv_buffer *buffer)
+{
+    for (int c = 0; c < self->rows.count; c++)
+        if (!self->named[c] && *self->rows.cells[c].text)
+            return sp_error(self->diags, self->rows.cells[c].loc,
+                            "this cell has no column in the header; a value that holds the "
+                            "separator needs quotes");
+    if (!read_id(self, &buffer->id))
+        return false;
+    for (sp_csv_column column = SP_CSV_LOWER; column < SP_CSV_COLUMNS; column++)
+        if (!read_number(self, column, &buffer->numbers[column]))
+            return false;
+    return buffer->numbers[SP_CSV_LOWER] < buffer->numbers[SP_CSV_UPPER] ||
+           sp_error(self->diags, cell_of(self, SP_CSV_UPPER).loc,
+                    "upper must be greater than lower: it is the first time at which the buffer is "
+                    "no longer live");
+}
+
+/* Makes a set of the buffers that are live from each time in the file to the next. */
+static void pose_problem(sp_arena *arena, sp_csv *csv)
+{
+    int count = csv->problem.item_count;
+    sp_keyed *times = SP_NEW(arena, sp_keyed, 2 * count);
+    sp_item *items = SP_NEW(arena, sp_item, count);
+    sp_run *runs = SP_NEW(arena, sp_run, count);
+    for (int i = 0; i < count; i++) {
+        const int64_t *numbers = csv->buffers[i].numbers;
+        times[i] = (sp_keyed){numbers[SP_CSV_LOWER], i};
+        times[count + i] = (sp_keyed){numbers[SP_CSV_UPPER], count + i};
+        items[i] = (sp_item){numbers[SP_CSV_SIZE], numbers[SP_CSV_ALIGNMENT], -1, {&runs[i], 1}};
+    }
+    sp_sort_keyed(times, 2 * count);
+    for (int t = 0; t < 2 * count; t++) {
+        int index = times[t].index;
+        csv->problem.set_count += t && times[t].key != times[t - 1].key;
+        *(index < count ? &runs[index].begin : &runs[index - count].end) = csv->problem.set_count;
+    }
+    csv->problem.items = items;
+}
+
+const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *source)
+{
+    sp_csv *csv = SP_NEW(arena, sp_csv, 1);
+    reader self = {.rows = {.arena = arena, .diags = diags, .source = source},
+                   .diags = diags,
+                   .csv = csv,
+                   .ids = {.arena = arena}};
+    int64_t errors = diags->errors;
+    if (!sp_csv_next_row(&self.rows)) {
+        if (diags->errors == errors)
+            sp_report(diags, SP_ERROR, (sp_loc){source, 0},
+                      "the file is empty; it needs a header: " COLUMNS_HELP);
+        return NULL;
+    }
+    if (!read_header(&self))
+        return NULL;
+
+    int count = 0;
+    while (diags->errors - errors < SP_MAX_DIAGS && sp_csv_next_row(&self.rows)) {
+        if (count == SP_CSV_MAX_BUFFERS) {
+            sp_report(diags, SP_ERROR, self.rows.cells[0].loc, "more than %s buffers",
+                      sp_commas(SP_CSV_MAX_BUFFERS).text);
+            break;
+        }
+        read_buffer(&self, SP_PUSH(arena, csv->buffers, count));
+    }
+    if (diags->errors != errors)
+        return NULL;
+    csv->problem.item_count = count;
+    pose_problem(arena, csv);
+    return csv;
+}

@@ -1,0 +1,91 @@
+#include "input/csv_rows.h"
+
+#include <string.h>
+
+static sp_loc here(const sp_csv_rows *rows)
+{
+    return (sp_loc){rows->source, rows->at};
+}
+
+static bool is_space(const sp_csv_rows *rows, char c)
+{
+    return (c == ' ' || c == '\t') && c != rows->separator;
+}
+
+static bool ends_cell(const sp_csv_rows *rows, char c)
+{
+    return c == rows->separator || c == '\n' || c == '\r' || c == '\0';
+}
+
+static void skip_spaces(sp_csv_rows *rows)
+{
+    while (is_space(rows, rows->source->text[rows->at]))
+        rows->at++;
+}
+
+static const char *read_plain(sp_csv_rows *rows)
+{
+    const char *text = rows->source->text;
+    size_t start = rows->at, end = start;
+    for (; !ends_cell(rows, text[rows->at]); rows->at++)
+        end = is_space(rows, text[rows->at]) ? end : rows->at + 1;
+    return end == start ? "" : sp_substring(rows->arena, text + start, end - start);
+}
+
+/* NULL after an error. */
+static const char *read_quoted(sp_csv_rows *rows)
+{
+    const char *first = rows->source->text + rows->at + 1, *quote = strchr(first, '"');
+    while (quote && quote[1] == '"')
+        quote = strchr(quote + 2, '"');
+    if (!quote) {
+        sp_report(rows->diags, SP_ERROR, here(rows), "this quote is never closed");
+        return NULL;
+    }
+    rows->at = (size_t)(quote + 1 - rows->source->text);
+    skip_spaces(rows);
+    if (!ends_cell(rows, rows->source->text[rows->at])) {
+        sp_report(rows->diags, SP_ERROR, here(rows),
+                  "text after a closing quote; inside quotes, write a quote twice");
+        return NULL;
+    }
+    if (quote == first)
+        return "";
+    char *cell = SP_NEW(rows->arena, char, quote - first + 1), *next = cell;
+    for (const char *c = first; c < quote; c += 1 + (*c == '"'))
+        *next++ = *c;
+    return cell;
+}
+
+static bool read_row(sp_csv_rows *rows)
+{
+    const char *text = rows->source->text;
+    for (int column = 0;; column++) {
+        skip_spaces(rows);
+        sp_csv_cell cell = {.loc = here(rows)};
+        cell.text = text[rows->at] == '"' ? read_quoted(rows) : read_plain(rows);
+        if (!cell.text)
+            return false;
+        if (column < SP_CSV_MAX_CELLS)
+            rows->cells[column] = cell;
+        else if (*cell.text)
+            return sp_error(rows->diags, cell.loc, "more than %d columns", SP_CSV_MAX_CELLS);
+        if (*cell.text)
+            rows->count = column + 1;
+        if (!text[rows->at] || text[rows->at++] != rows->separator)
+            return true;
+    }
+}
+
+bool sp_csv_next_row(sp_csv_rows *rows)
+{
+    const char *text = rows->source->text;
+    if (!rows->separator) {
+        const char *first = strpbrk(text + strspn(text, " \t\r\n"), ",;\t");
+        rows->separator = *(first ? first : ",");
+    }
+    for (rows->count = 0; !rows->count;)
+        if (!text[rows->at] || !read_row(rows))
+            return false;
+    return true;
+}

@@ -1,0 +1,28 @@
+/* Splits comma-separated text into rows of cells, as tools and spreadsheets save it. */
+#ifndef SP_INPUT_CSV_ROWS_H
+#define SP_INPUT_CSV_ROWS_H
+
+#include "base/diag.h"
+
+enum { SP_CSV_MAX_CELLS = 64 };
+
+typedef struct {
+    const char *text; /* without its quotes, or the spaces around them */
+    sp_loc loc;
+} sp_csv_cell;
+
+/* Start with {.arena = arena, .diags = diags, .source = source}. */
+typedef struct {
+    sp_arena *arena;
+    sp_diags *diags;
+    const sp_source *source;
+    size_t at;
+    char separator; /* a comma, semicolon or tab: whichever the text has first */
+    sp_csv_cell cells[SP_CSV_MAX_CELLS];
+    int count; /* up to the last cell that is not empty */
+} sp_csv_rows;
+
+/* Reads the next row that is not blank. False at the end, or after an error. */
+bool sp_csv_next_row(sp_csv_rows *rows);
+
+#endif

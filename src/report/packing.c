@@ -1,0 +1,63 @@
+#include "report/packing.h"
+
+#include "base/json_writer.h"
+#include "base/version.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A spreadsheet would run such a cell, unless it starts with an apostrophe. */
+static bool is_formula(const char *id)
+{
+    return strchr("=+-@", id[0]) && id[1 + strspn(id + 1, "0123456789")];
+}
+
+static void write_id(sp_text *out, const char *raw)
+{
+    const char *id = sp_printable(out->arena, raw);
+    bool quoted = strpbrk(id, ",;\"") || id[0] == ' ' || id[strlen(id) - 1] == ' ';
+    sp_text_repeat(out, "\"", quoted);
+    sp_text_repeat(out, "'", is_formula(id));
+    for (const char *quote = strchr(id, '"'); quote; quote = strchr(id, '"')) {
+        sp_text_add(out, id, (size_t)(quote - id));
+        sp_text_put(out, "\"\"");
+        id = quote + 1;
+    }
+    sp_text_put(out, id);
+    sp_text_put(out, quoted ? "\"," : ",");
+}
+
+void sp_write_packing_csv(sp_text *out, const sp_csv *csv, const sp_packing *packing)
+{
+    for (int c = 0; c < csv->column_count; c++)
+        sp_text_printf(out, "%s,", SP_CSV_NAMES[csv->columns[c]]);
+    sp_text_put(out, "offset\n");
+    for (int i = 0; i < csv->problem.item_count; i++) {
+        for (int c = 0; c < csv->column_count; c++) {
+            if (csv->columns[c] == SP_CSV_ID)
+                write_id(out, csv->buffers[i].id);
+            else
+                sp_text_printf(out, "%" PRId64 ",", csv->buffers[i].numbers[csv->columns[c]]);
+        }
+        sp_text_printf(out, "%" PRId64 "\n", packing->offsets[i]);
+    }
+}
+
+void sp_write_packing_json(sp_text *out, const sp_csv *csv, const sp_packing *packing)
+{
+    sp_json_writer json = {.out = out};
+    sp_json_open(&json, NULL, "{");
+    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_int(&json, "bytes", packing->bytes);
+    sp_json_int(&json, "lower_bound", packing->lower_bound);
+    sp_json_bool(&json, "optimal", packing->bytes == packing->lower_bound);
+    sp_json_open(&json, "buffers", "[");
+    for (int i = 0; i < csv->problem.item_count; i++) {
+        sp_json_open_line(&json, NULL, "{");
+        sp_json_string(&json, "name", csv->buffers[i].id);
+        sp_json_int(&json, "offset", packing->offsets[i]);
+        sp_json_close(&json, "}");
+    }
+    sp_json_close(&json, "]");
+    sp_json_close(&json, "}");
+}
