@@ -2,6 +2,8 @@
 #include "base/version.h"
 #include "report/findings.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const summaries[SP_RULE_COUNT] = {
@@ -75,11 +77,14 @@ static const char *literal(sp_arena *arena, const char *message)
     return sp_text_string(&text);
 }
 
-/* A path as a URI reference (3.10). */
+/* A path as a URI reference. A file: URI may have no empty, "." or ".." segments (3.10.2). */
 static const char *uri_of(sp_arena *arena, const char *path)
 {
     static const char unreserved[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
+    char canonical[PATH_MAX];
+    if (*path == '/' && (strstr(path, "/./") || strstr(path, "/../")) && realpath(path, canonical))
+        path = canonical;
     sp_text uri = {.arena = arena};
     sp_text_put(&uri, *path == '/' ? "file://" : "");
     for (; *path; path++) {
@@ -97,6 +102,8 @@ static void write_location(sp_json_writer *json, sp_arena *arena, const sp_findi
     sp_json_open(json, "physicalLocation", "{");
     sp_json_open(json, "artifactLocation", "{");
     sp_json_string(json, "uri", uri_of(arena, finding->file));
+    if (*finding->file != '/')
+        sp_json_string(json, "uriBaseId", "%SRCROOT%");
     sp_json_close(json, "}");
     if (finding->line) {
         sp_json_open(json, "region", "{");
