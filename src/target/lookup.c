@@ -160,8 +160,10 @@ static bool unknown_name(sp_arena *arena, sp_diags *diags, sp_loc loc, const cha
     }
     offer(arena, &guess, "native", true, &nearest);
     guess.best = nearest;
-    return sp_error(diags, loc, "unknown target '%s' ('smemplan device --list' has them all)%s",
-                    name, sp_guess_hint(arena, &guess));
+    return sp_error(
+        diags, loc, "unknown target '%s'%s", name,
+        nearest ? sp_guess_hint(arena, &guess)
+                : "; name an architecture such as sm_86, or a product of 'smemplan device --list'");
 }
 
 bool sp_target_find(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,

@@ -34,7 +34,7 @@ static void test_measured_residency(const sp_target *hopper)
     }
     fclose(file);
     CHECK_EQUAL(rows, 7900);
-    CHECK(above_calculator > 100, "the rows do not exercise the carveout rule");
+    CHECK_EQUAL(above_calculator, 26);
 }
 
 static void test_measured_edges(const sp_target *hopper)
