@@ -2,15 +2,15 @@
 
 #include "report/text_parts.h"
 
-static const char *say_allocation(const sp_page *page, int row)
+static const char *say_excess(const sp_page *page, int row)
 {
     const sp_occupancy_row *r = &page->rows[row];
     int64_t own = r->launch.static_bytes + r->launch.dynamic_bytes;
     if (!r->occupancy.now.too_large)
         return NULL;
-    bool total = own > r->target->shared_per_block_optin;
+    bool total = own > sp_shared_limit(r->target);
     int64_t needed = total ? own : r->launch.static_bytes;
-    int64_t limit = total ? r->target->shared_per_block_optin : sp_static_limit(r->target);
+    int64_t limit = total ? sp_shared_limit(r->target) : sp_static_limit(r->target);
     return sp_format(page->arena, "%s are %s over the limit of %s",
                      sp_counted(page->arena, needed, total ? "byte" : "static byte"),
                      sp_commas(needed - limit).text, sp_commas(limit).text);
@@ -31,7 +31,7 @@ void sp_write_occupancy_text(sp_text *out, const sp_occupancy_row *rows, int cou
     sp_write_launch_line(&page);
     sp_write_target_table(&page);
 
-    const char *over = sp_page_by_target(&page, say_allocation);
+    const char *over = sp_page_by_target(&page, say_excess);
     sp_page_section(&page, "Over the limit");
     if (over)
         sp_page_note(&page, SP_TONE_BAD, "%s.", over);

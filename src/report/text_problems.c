@@ -151,7 +151,7 @@ static void write_limit_notes(sp_page *page, const ledger *l)
         const sp_plan *plan = l->plans[i];
         reserved = sp_max(reserved, plan->target.reserved_shared_per_block);
         dynamic_fits |=
-            plan->static_bytes + plan->placement->bytes <= plan->target.shared_per_block_optin;
+            plan->static_bytes + plan->placement->bytes <= sp_shared_limit(&plan->target);
     }
     if (page->plans->layout->static_storage)
         sp_page_line(page, SP_TONE_DIM, "That is the limit of static shared memory.%s",

@@ -53,9 +53,9 @@ static void add_target(const sp_page *page, sp_table *table, int i, bool launche
     const sp_plan *plan = page->plans ? &page->plans->plans[i] : NULL;
     const sp_residency *now = &row->occupancy.now;
     bool fits = plan ? plan->fits : now->blocks > 0;
-    int64_t spare = plan ? plan->spare_bytes
-                         : row->target->shared_per_block_optin - row->launch.static_bytes -
-                               row->launch.dynamic_bytes;
+    int64_t spare =
+        plan ? plan->spare_bytes
+             : sp_shared_limit(row->target) - row->launch.static_bytes - row->launch.dynamic_bytes;
     sp_table_cell(table, SP_TONE_BOLD, "%s", row->target->name);
     if (plan && launches_differ)
         sp_table_number(table, SP_TONE_PLAIN, plan->placement->bytes);
