@@ -7,6 +7,12 @@
 /* How much of a long line is shown on each side of the caret, and of a long message at each end. */
 enum { CONTEXT = 60, MESSAGE_END = 1000 };
 
+sp_loc sp_flag_loc(sp_arena *arena, const char *flag, const char *value)
+{
+    sp_source source = {sp_format(arena, "%s", flag), sp_format(arena, "%s", value), strlen(value)};
+    return (sp_loc){sp_copy(arena, &source, 1, sizeof source), 0};
+}
+
 static bool continues_character(char byte)
 {
     return (byte & 0xc0) == 0x80;

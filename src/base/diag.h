@@ -18,6 +18,9 @@ typedef struct {
 } sp_loc;
 #define SP_NOWHERE ((sp_loc){NULL, 0})
 
+/* The start of a flag's value, as a source of its own. Both strings are copied. */
+sp_loc sp_flag_loc(sp_arena *arena, const char *flag, const char *value);
+
 typedef struct {
     int line, column;            /* from 1; columns count characters */
     size_t line_start, line_end; /* bytes, without the line break */

@@ -10,7 +10,7 @@ static int by_begin(const void *a, const void *b)
     return sp_compare(((const sp_run *)a)->begin, ((const sp_run *)b)->begin);
 }
 
-sp_runs sp_runs_from(sp_run *items, int count)
+void sp_runs_sort(sp_run *items, int count)
 {
     for (int i = 1; i < count; i++) {
         if (items[i].begin < items[i - 1].begin) {
@@ -18,6 +18,11 @@ sp_runs sp_runs_from(sp_run *items, int count)
             break;
         }
     }
+}
+
+sp_runs sp_runs_from(sp_run *items, int count)
+{
+    sp_runs_sort(items, count);
     int kept = 0;
     for (int i = 0; i < count; i++) {
         if (!kept || items[i].begin > items[kept - 1].end)

@@ -15,6 +15,8 @@ typedef struct {
     int count;
 } sp_runs;
 
+/* By where they begin. */
+void sp_runs_sort(sp_run *items, int count);
 /* Sorts and merges non-empty runs in place. */
 sp_runs sp_runs_from(sp_run *items, int count);
 sp_runs sp_runs_union(sp_arena *arena, sp_runs a, sp_runs b);

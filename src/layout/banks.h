@@ -4,6 +4,9 @@
 
 #include "layout/resolve.h"
 
+/* 32 banks of 4 bytes. */
+enum { SP_BANK_BYTES = 4, SP_BANK_SPAN = 128 };
+
 /* For an access whose addresses count from byte `base` of shared memory. */
 int sp_wavefronts(const sp_access *access, int64_t base);
 /* The same for the worst stage of a buffer that lies at `offset`. */

@@ -14,6 +14,7 @@ enum {
     SP_MAX_LOOPS = 256,
     SP_MAX_TARGETS = 256,
     SP_MAX_WRAPPED_LISTS = 256, /* `concurrent` lists that go round a loop */
+    SP_MAX_ACCESSES = 100000,
     SP_MAX_ALIGN = 1024,
     SP_ASSUMED_THREADS = 256
 };
@@ -87,6 +88,7 @@ typedef struct {
 
 typedef struct {
     const char *name; /* as written */
+    int arch;         /* 0 for a local or saved device */
     sp_loc loc;
     sp_override *params;
     int param_count;
@@ -147,6 +149,9 @@ typedef struct {
  * error. The original must outlive it. */
 sp_layout *sp_layout_bind(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
                           const sp_target_desc *target, sp_strings defines);
+
+/* The index of the param that a flag names; else -1, after an error. */
+int sp_layout_find_param(sp_diags *diags, const sp_layout *layout, const char *name, sp_loc loc);
 
 /* Whether an expression (may be NULL) of a bound layout depends on a runtime param. */
 bool sp_expr_varies(const sp_layout *layout, const sp_expr *expr);

@@ -10,6 +10,7 @@ enum { SP_LANES = 32 };
 typedef struct {
     int width;                 /* bytes a lane */
     int lanes;                 /* 32, or fewer in a smaller block */
+    int64_t element[SP_LANES]; /* counted through the shape, without padding */
     int64_t address[SP_LANES]; /* from the start of a stage, with padding and swizzle applied */
 } sp_access;
 
