@@ -9,6 +9,7 @@ static bool faulted;
 static sp_residency residency_of(CUfunction function, int64_t threads, int64_t dynamic_bytes)
 {
     sp_target device = fake_device();
+    device.arch_specific = true; /* the compiler has already applied the static limit */
     sp_launch launch = {
         threads,       function->registers, function->barriers, function->static_bytes,
         dynamic_bytes, function->carveout};
