@@ -45,7 +45,8 @@ int sp_wavefronts(const sp_access *access, int64_t base)
         group *= 2;
     for (int first = 0; first < access->lanes; first += group)
         total += group_passes(access, base, first, (int)sp_min(first + group, access->lanes));
-    return total;
+    /* A wide load is never done in fewer passes than it has groups, even if some have no lanes. */
+    return (int)sp_max(total, SP_LANES / group);
 }
 
 int sp_buffer_wavefronts(const sp_buffer *buffer, const sp_access *access, int64_t offset)
