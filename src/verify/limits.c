@@ -4,12 +4,6 @@
 #include "base/arith.h"
 #include "verify/probes.h"
 
-typedef struct {
-    sp_session *session;
-    const sp_kernel *kernel; /* NULL to try the size as a static arena, compiling for each */
-    bool opt_in;
-} size_search;
-
 static bool runs(sp_session *session, const sp_kernel *kernel, sp_shot shot, int64_t arena_bytes)
 {
     sp_rig *rig = session->rig;
@@ -21,36 +15,21 @@ static bool runs(sp_session *session, const sp_kernel *kernel, sp_shot shot, int
     return job->blocks_done == 1;
 }
 
-/* `total` counts static and dynamic bytes. */
-static bool size_launches(const size_search *search, int64_t total)
-{
-    sp_session *session = search->session;
-    if (search->kernel) {
-        int64_t dynamic = sp_max(total - search->kernel->static_bytes, 0);
-        sp_shot shot = sp_plain_shot(SP_WARP, dynamic);
-        shot.opt_in = search->opt_in;
-        return runs(session, search->kernel, shot, dynamic);
-    }
-    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CENSUS);
-    spec.static_bytes = total;
-    spec.registers = 0;
-    sp_kernel kernel;
-    return session->rig->load(session->rig, session->scratch, &spec, &kernel) &&
-           runs(session, &kernel, sp_plain_shot(SP_WARP, 0), total);
-}
-
-/* Bisects, but starts on either side of the expected answer. */
-static int64_t largest_size(const size_search *search, int64_t expected)
+/* Static and dynamic bytes together. It bisects, but starts on either side of the expected answer.
+ */
+static int64_t largest_size(sp_session *session, const sp_kernel *kernel, bool opt_in,
+                            int64_t expected)
 {
     int64_t good = 0, bad = SP_BEYOND_ANY_LIMIT;
-    for (int64_t trial = expected; bad - good > 1;) {
+    for (int64_t trial = expected; bad - good > 1; trial = expected + 1) {
         if (trial <= good || trial >= bad)
             trial = good + (bad - good) / 2;
-        if (size_launches(search, trial))
+        sp_shot shot = sp_plain_shot(SP_WARP, sp_max(trial - kernel->static_bytes, 0));
+        shot.opt_in = opt_in;
+        if (runs(session, kernel, shot, shot.dynamic_bytes))
             good = trial;
         else
             bad = trial;
-        trial = expected + 1;
     }
     return good;
 }
@@ -114,32 +93,41 @@ static void judge_opt_in(sp_session *session, sp_probe *probe, bool launches_wit
                     needed ? "is refused without the opt-in" : "launches without the opt-in");
 }
 
+/* Gives why there is no stand-in, or NULL. The driver's compiler takes more static bytes than ptxas
+ * does, so that limit is applied here: a kernel that cannot be built cannot be launched. */
+static const char *load_stand_in(sp_session *session)
+{
+    sp_rig *rig = session->rig;
+    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CENSUS);
+    if (session->plan->launch.static_bytes > sp_static_limit(&session->plan->target))
+        return "ptxas allows no such static size";
+    if (!rig->load(rig, session->scratch, &spec, &session->stand_in))
+        return rig->refusal;
+    session->verdict->kernel_registers = session->stand_in.registers;
+    session->verdict->kernel_static_bytes = session->stand_in.static_bytes;
+    return NULL;
+}
+
 void sp_probe_limits(sp_session *session)
 {
     sp_rig *rig = session->rig;
-    sp_verdict *verdict = session->verdict;
-    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CENSUS);
-    const char *refusal = NULL;
-    if (rig->load(rig, session->scratch, &spec, &session->stand_in)) {
-        verdict->kernel_registers = session->stand_in.registers;
-        verdict->kernel_static_bytes = session->stand_in.static_bytes;
-    } else {
-        session->stand_in.handle = NULL;
-        refusal = rig->refusal;
-    }
+    const sp_plan *plan = session->plan;
+    const char *refusal = load_stand_in(session);
+    /* Many static bytes would hide the limit without the opt-in; then a bare kernel searches. */
     sp_kernel kernel = session->stand_in;
-    if ((spec.static_arena || !kernel.handle) &&
+    if ((refusal || plan->resolved->layout->static_storage ||
+         kernel.static_bytes > plan->target.shared_per_block) &&
         !rig->load(rig, session->scratch, &(sp_kernel_spec){.kind = SP_KERNEL_CENSUS}, &kernel))
         return;
 
-    sp_probe *opt_in = &verdict->probes[SP_PROBE_OPT_IN], *limit = &verdict->probes[SP_PROBE_LIMIT];
-    opt_in->expected = session->plan->target.shared_per_block;
-    opt_in->measured = largest_size(&(size_search){session, &kernel, false}, opt_in->expected);
+    sp_probe *opt_in = &session->verdict->probes[SP_PROBE_OPT_IN];
+    opt_in->expected = plan->target.shared_per_block;
+    opt_in->measured = largest_size(session, &kernel, false, opt_in->expected);
     bool launches_without = plan_runs(session, false, &refusal);
 
-    size_search search = {session, spec.static_arena ? NULL : &kernel, true};
-    limit->expected = session->plan->limit_bytes;
-    limit->measured = largest_size(&search, limit->expected);
+    sp_probe *limit = &session->verdict->probes[SP_PROBE_LIMIT];
+    limit->expected = plan->target.shared_per_block_optin;
+    limit->measured = largest_size(session, &kernel, true, limit->expected);
     session->launches = plan_runs(session, true, &refusal);
 
     judge_limit(session, limit, refusal);

@@ -168,7 +168,6 @@ class Ptx(FakeGpuTest):
     def test_a_large_static_arena(self):
         logs = self.assemble(one_buffer(100000, storage="static", targets=["sm_90a"]), "sm_90a")
         self.assertIn("100000 bytes smem", logs[0])
-        self.assertEqual(sum("too much shared" in log for log in logs), 1)
 
 
 if __name__ == "__main__":

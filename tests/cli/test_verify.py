@@ -64,9 +64,9 @@ class Passes(FakeGpuTest):
     def test_it_takes_the_a_suffix_from_the_file(self):
         layout = one_buffer(100000, storage="static")
         probes = self.verify(layout | {"targets": ["sm_90a"]})
-        self.assertEqual(figures(probes["limit"]), (232448, 232448))
+        self.assertEqual(not_passed(probes), {})
         probes = self.verify(layout | {"targets": ["sm_100a"]}, status=1)
-        self.assertEqual(figures(probes["limit"]), (49152, 49152))
+        self.assertIn("too-large", probes["limit"]["reason"])
 
     def test_a_ptxas_log_gives_the_stand_in_its_resources(self):
         name = self.write(one_buffer(100, block=128))
