@@ -94,6 +94,8 @@ const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency)
         sp_list_add(&list, "too many registers");
     if (list.length)
         return list.data;
+    if (residency->limiters == 1u << SP_LIMIT_SHARED)
+        return "shared memory";
     for (int i = 0; i < SP_LIMIT_COUNT; i++) {
         if (residency->limiters & 1u << i)
             sp_list_add(&list, "%s",
@@ -183,6 +185,14 @@ const char *sp_needs_phrase(sp_arena *arena, unsigned needs)
     if (needs & 1u << SP_NEEDS_PROXY_FENCE)
         sp_list_add(&list, "fence.proxy.async");
     return list.data;
+}
+
+const char *sp_no_loop_phrase(const sp_placement *placement)
+{
+    if (!placement->handover_count || placement->resolved->layout->flow.loop_count)
+        return NULL;
+    return "Bytes are reused, and no loop was assumed. If the kernel runs a phase again after a "
+           "later one, say so in \"loops\", or the reuse may be a race.";
 }
 
 const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)

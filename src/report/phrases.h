@@ -37,6 +37,8 @@ const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer);
 const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access);
 /* "barrier, fence.proxy.async". */
 const char *sp_needs_phrase(sp_arena *arena, unsigned needs);
+/* The warning for reuse in a file with no loop, or NULL. */
+const char *sp_no_loop_phrase(const sp_placement *placement);
 /* Its size, whether that is the least possible, and what reuse saved. */
 const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement);
 /* "98,320 launch bytes, fits all 3 targets". */

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 #include "report/svg_parts.h"
 
-enum { MAX_BARS = 24, MAX_MAPS = 8, MAX_CURVES = 8, BAR_LEFT = 150, BAR_WIDTH = 230, BAR_ROW = 24 };
+enum { MAX_BARS = 24, MAX_MAPS = 8, MAX_CURVES = 8, BAR_LEFT = 140, BAR_WIDTH = 280, BAR_ROW = 24 };
 
 static const char shapes[] =
     "text{font:12px system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif}\n"
@@ -100,6 +100,7 @@ static void draw_bar(sp_svg *svg, const sp_plan *plan, int64_t longest)
     int64_t needed = plan->static_bytes + plan->placement->bytes, unit = longest / SP_MAX_BYTES + 1;
     int limit = (int)(plan->limit_bytes / unit * BAR_WIDTH / (longest / unit));
     int used = (int)sp_ceil_div(needed / unit * BAR_WIDTH, longest / unit);
+    const sp_residency *now = &plan->occupancy.now;
     bool over = plan->spare_bytes < 0;
     const char *margin = sp_format(
         arena, "%s %s", sp_counted(arena, over ? -plan->spare_bytes : plan->spare_bytes, "byte"),
@@ -120,9 +121,13 @@ static void draw_bar(sp_svg *svg, const sp_plan *plan, int64_t longest)
     sp_svg_line(svg, "end-mark", BAR_LEFT + limit, top - 3, BAR_LEFT + limit, top + 15);
     sp_svg_text(svg, plan->problem_count ? "bad" : "good", BAR_LEFT + BAR_WIDTH + 14, svg->y,
                 sp_format(arena, "%s %s%s", plan->problem_count ? "✗" : "✓", margin,
-                          plan->fits && plan->occupancy.now.needs_opt_in ? ", opt-in" : ""));
-    sp_svg_text(svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
-                sp_residency_phrase(arena, &plan->target, &plan->occupancy.now));
+                          plan->fits && now->needs_opt_in ? ", needs the opt-in" : ""));
+    sp_svg_text(
+        svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
+        now->blocks
+            ? sp_format(arena, "%s per SM, %s occupancy", sp_counted(arena, now->blocks, "block"),
+                        sp_percent(arena, now->warps * SP_WARP, plan->target.max_threads_per_sm))
+            : "cannot launch");
     sp_svg_close(svg);
 }
 

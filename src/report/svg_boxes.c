@@ -10,7 +10,7 @@ enum {
     MAX_INSET = 9,
     MAX_ARROWS = 200,
     MAX_STAGE_LINES = 32,
-    TWO_LINES = 36,
+    LABEL_LINE = 14,
     ARROW = 7,
     MAX_ACCESSES = 8
 };
@@ -49,12 +49,17 @@ static sp_run next_run(const sp_svg_map *map, sp_runs runs, int *next)
     return run;
 }
 
-/* An alias keeps to the right of its host, whose label then has the left. */
+/* Aliases leave the left of their host free for its label. */
+static int host_share(const sp_svg_map *map, sp_rect rect)
+{
+    return (int)sp_min(sp_svg_phase_x(map, 1) - map->plot.x, rect.width) * 2 / 5;
+}
+
 static sp_rect box_rect(const sp_svg_map *map, const sp_box *box, sp_run phases)
 {
     sp_rect rect = rect_of(map, phases, box->begin, box->end);
     if (box->buffer->host >= 0 && rect.width > 20) {
-        int left = (int)sp_min(sp_svg_phase_x(map, 1) - map->plot.x, rect.width) * 2 / 5;
+        int left = host_share(map, rect);
         rect.x += left;
         rect.width -= left + 4;
     }
@@ -110,28 +115,46 @@ static void open_box(sp_svg_map *map, const sp_box *box, int64_t padding)
         wavefronts_phrase(arena, box), buffer->desc->description ? buffer->desc->description : "");
 }
 
+/* The part of a box that is left for its label: beside its aliases, and clear of any limit. */
+static sp_rect label_room(const sp_svg_map *map, const sp_box *box, sp_rect rect)
+{
+    if (box->is_host)
+        rect.width = host_share(map, rect);
+    for (int i = 0; i < map->scale.limit_count; i++) {
+        int above = sp_svg_offset_y(map, map->scale.limits[i].offset) - rect.y;
+        int below = rect.height - above;
+        if (above <= 0 || below <= 0 || sp_max(above, below) < LABEL_LINE)
+            continue;
+        rect.y += below > above ? above : 0;
+        rect.height = (int)sp_max(above, below);
+    }
+    return rect;
+}
+
+/* The name, and as there is room the size and the shape. */
 static void draw_label(sp_svg_map *map, const sp_box *box, sp_rect rect)
 {
     sp_svg *svg = map->svg;
-    const char *name = box->buffer->name, *size = sp_short_size(svg->arena, box->buffer->bytes);
-    if (box->is_host)
-        rect.width = (int)sp_min(sp_svg_phase_x(map, 1) - map->plot.x, rect.width) * 2 / 5;
-    int room = rect.width - 2, x = rect.x + rect.width / 2, y = rect.y + rect.height / 2;
-    if (room < 2 * SP_SVG_CHAR)
+    rect = label_room(map, box, rect);
+    int room = (rect.width - 2) / SP_SVG_CHAR, most = (rect.height - 6) / LABEL_LINE;
+    if (room < 2)
         return;
-    if (rect.height >= TWO_LINES && (int)strlen(size) * SP_SVG_CHAR <= room) {
-        const char *detail =
-            sp_format(svg->arena, "%s · %s", size, sp_shape_phrase(svg->arena, box->buffer));
-        sp_svg_text(svg, "name mid", x, y - 3, sp_svg_clip(svg, name, room));
-        sp_svg_text(svg, "detail mid", x, y + 12,
-                    (int)strlen(detail) * SP_SVG_CHAR <= room ? detail : size);
-    } else if ((int)(strlen(name) + 1 + strlen(size)) * SP_SVG_CHAR <= room) {
-        sp_text_printf(svg->out, "<text class=\"name mid\" x=\"%d\" y=\"%d\">", x, y + 4);
-        sp_svg_escape(svg, name);
-        sp_text_printf(svg->out, " <tspan class=\"detail\">%s</tspan></text>\n", size);
-    } else {
-        sp_svg_text(svg, "name mid", x, y + 4, sp_svg_clip(svg, name, room));
+    const char *lines[] = {sp_svg_clip(svg, box->buffer->name, rect.width - 2),
+                           sp_short_size(svg->arena, box->buffer->bytes),
+                           sp_shape_phrase(svg->arena, box->buffer)};
+    int count = 1;
+    while (count < SP_COUNT(lines) && count < most && (int)strlen(lines[count]) <= room)
+        count++;
+    int x = rect.x + rect.width / 2;
+    int y = rect.y + (rect.height - (count - 1) * LABEL_LINE) / 2 + 4;
+    if (count == 1 && (int)(strlen(lines[0]) + 1 + strlen(lines[1])) <= room) {
+        sp_text_printf(svg->out, "<text class=\"name mid\" x=\"%d\" y=\"%d\">", x, y);
+        sp_svg_escape(svg, lines[0]);
+        sp_text_printf(svg->out, " <tspan class=\"detail\">%s</tspan></text>\n", lines[1]);
+        return;
     }
+    for (int i = 0; i < count; i++)
+        sp_svg_text(svg, i ? "detail mid" : "name mid", x, y + i * LABEL_LINE, lines[i]);
 }
 
 /* Short ticks at both edges, so that no line runs through the label. */

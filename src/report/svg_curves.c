@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { PANEL_STRIDE = 304, PANEL_LEFT = 40, PANEL_WIDTH = 248, PANEL_HEIGHT = 84 };
+enum { PANEL_STRIDE = 306, PANEL_LEFT = 42, PANEL_WIDTH = 244, PANEL_HEIGHT = 84 };
 
 typedef struct {
     sp_svg *svg;
@@ -14,6 +14,7 @@ typedef struct {
     sp_sweep sweep;
     int64_t shift; /* added to what is shown: the static bytes, on the shared axis */
     int64_t high;  /* the axis runs from 0 to this */
+    int ceiling;   /* percent */
     sp_rect plot;
 } panel;
 
@@ -25,9 +26,9 @@ static int x_of(const panel *p, int64_t value)
 
 static int y_of(const panel *p, int64_t warps)
 {
-    int64_t most = p->plan->target.max_threads_per_sm;
+    int64_t most = p->plan->target.max_threads_per_sm * p->ceiling;
     return p->plot.y + p->plot.height -
-           (int)(sp_min(warps * SP_WARP, most) * p->plot.height / most);
+           (int)(sp_min(warps * SP_WARP * 100, most) * p->plot.height / most);
 }
 
 static void draw_frame(const panel *p)
@@ -37,7 +38,8 @@ static void draw_frame(const panel *p)
     for (int half = 0; half <= 2; half++) {
         int y = bottom - half * p->plot.height / 2;
         sp_svg_line(svg, half ? "grid" : "axis", p->plot.x, y, p->plot.x + p->plot.width, y);
-        sp_svg_text(svg, "small dim end", p->plot.x - 6, y + 4, sp_percent(svg->arena, half, 2));
+        sp_svg_text(svg, "small dim end", p->plot.x - 6, y + 4,
+                    sp_percent(svg->arena, (int64_t)half * p->ceiling, 200));
     }
     bool bytes = p->sweep.axis == SP_SWEEP_SHARED;
     int64_t step = 1;
@@ -104,11 +106,11 @@ static void draw_caption(const panel *p, int64_t blocks)
     }
     sp_text caption = {.arena = p->svg->arena};
     if (more)
-        sp_list_add(&caption, "%s to %s",
+        sp_list_add(&caption, "%s up to %s",
                     sp_counted(p->svg->arena, more->residency.blocks, "block"),
                     sp_commas(more->to + p->shift).text);
     if (same)
-        sp_list_add(&caption, "%s to %s",
+        sp_list_add(&caption, "%s up to %s",
                     more ? sp_commas(blocks).text : sp_counted(p->svg->arena, blocks, "block"),
                     sp_commas(same->to + p->shift).text);
     sp_svg_text(p->svg, "small dim mid", p->plot.x + p->plot.width / 2,
@@ -124,6 +126,7 @@ static void draw_present(const panel *p, const sp_residency *now)
         return;
     }
     sp_number value = sp_commas(p->sweep.present + p->shift);
+    bool beyond = p->sweep.present + p->shift > p->high;
     int x = x_of(p, p->sweep.present), y = y_of(p, now->warps);
     SP_SVG_OPEN(svg, now->blocks ? "present" : "present passed",
                 sp_format(svg->arena, "now: %s %s", value.text, sp_axis_phrase(p->sweep.axis)),
@@ -131,8 +134,8 @@ static void draw_present(const panel *p, const sp_residency *now)
     sp_svg_line(svg, "drop", x, p->plot.y - 2, x, y_of(p, 0));
     sp_svg_dot(svg, "point", x, y, 5);
     sp_svg_text(svg, "small bold mid",
-                (int)sp_max(p->plot.x + 12, sp_min(x, p->plot.x + p->plot.width - 12)),
-                p->plot.y - 7, value.text);
+                (int)sp_max(p->plot.x + 12, sp_min(x, p->plot.x + p->plot.width - 16)),
+                p->plot.y - 7, beyond ? sp_format(svg->arena, "%s →", value.text) : value.text);
     sp_svg_close(svg);
 }
 
@@ -147,22 +150,27 @@ void sp_svg_draw_curves(sp_svg *svg, const sp_plan *plan)
     sp_svg_escape(svg, sp_residency_phrase(svg->arena, target, &plan->occupancy.now));
     sp_text_put(svg->out, "</tspan></text>\n");
     sp_launch launch = sp_arena_launch(plan);
-    for (int axis = SP_SWEEP_THREADS; axis <= SP_SWEEP_SHARED; axis++) {
-        const int64_t highs[] = {target->max_threads_per_block, SP_MAX_REGISTERS + 1,
-                                 target->shared_per_block_optin};
+    const int64_t highs[] = {target->max_threads_per_block, SP_MAX_REGISTERS + 1,
+                             sp_shared_limit(target)};
+    sp_sweep sweeps[SP_COUNT(highs)];
+    int ceiling = 0;
+    for (int axis = 0; axis < SP_COUNT(sweeps); axis++) {
+        sweeps[axis] = sp_sweep_of(svg->arena, target, &launch, (sp_sweep_axis)axis);
+        ceiling = (int)sp_max(ceiling, sp_sweep_ceiling(target, &sweeps[axis]));
+    }
+    for (int axis = 0; axis < SP_COUNT(sweeps); axis++) {
         panel p = {.svg = svg,
                    .plan = plan,
-                   .sweep = sp_sweep_of(svg->arena, target, &launch, (sp_sweep_axis)axis),
+                   .sweep = sweeps[axis],
                    .shift = axis == SP_SWEEP_SHARED ? launch.static_bytes : 0,
                    .high = sp_max(highs[axis], 1),
+                   .ceiling = ceiling,
                    .plot = {SP_SVG_MARGIN + PANEL_LEFT + axis * PANEL_STRIDE, svg->y + 28,
                             PANEL_WIDTH, PANEL_HEIGHT}};
         draw_frame(&p);
-        if (p.sweep.step_count) {
-            draw_curve(&p);
-            draw_steps(&p);
-            draw_caption(&p, plan->occupancy.now.blocks);
-        }
+        draw_curve(&p);
+        draw_steps(&p);
+        draw_caption(&p, plan->occupancy.now.blocks);
         draw_present(&p, &plan->occupancy.now);
     }
     sp_svg_close(svg);

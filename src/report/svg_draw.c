@@ -13,19 +13,12 @@ static const sp_style unicode = {.width = (SP_SVG_WIDTH - 2 * SP_SVG_MARGIN) / S
 void sp_svg_escape(sp_svg *svg, const char *text)
 {
     for (text = sp_printable(svg->arena, text);; text++) {
-        size_t plain = strcspn(text, "&<>\xef");
+        size_t plain = strcspn(text, "&<>");
         sp_text_add(svg->out, text, plain);
         text += plain;
         if (!*text)
             return;
-        if (strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0) {
-            sp_text_put(svg->out, "\xef\xbf\xbd"); /* XML has no U+FFFE or U+FFFF */
-            text += 2;
-        } else if (*text == '\xef') {
-            sp_text_add(svg->out, text, 1);
-        } else {
-            sp_text_put(svg->out, *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;");
-        }
+        sp_text_put(svg->out, *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;");
     }
 }
 

@@ -7,7 +7,7 @@
 
 enum {
     LEFT = 92,
-    RIGHT = 160,
+    RIGHT = 164,
     MAX_BOXES = 200,
     MAX_BRACKETS = 4,
     MAX_SYNCS = 8,
@@ -95,9 +95,10 @@ static void draw_limit(sp_svg_map *map, const sp_svg_limit *limit)
                                                           sp_commas(limit->offset).text));
     sp_svg_line(svg, "rule", map->plot.x, y, right + 6, y);
     sp_svg_text(svg, "small bold", right + 10, y - 2, sp_svg_clip(svg, names, RIGHT - 12));
-    sp_svg_text(
-        svg, "small", right + 10, y + 11,
-        sp_format(svg->arena, "limit %s%s", sp_commas(limit->offset).text, spare < 0 ? " ✗" : ""));
+    sp_svg_text(svg, "small", right + 10, y + 11,
+                sp_format(svg->arena,
+                          limit->offset == limit->bytes ? "%slimit %s" : "%s%s after static",
+                          spare < 0 ? "✗ " : "", sp_commas(limit->offset).text));
     sp_svg_close(svg);
 }
 
@@ -192,4 +193,7 @@ void sp_svg_draw_map(sp_svg *svg, const sp_view *view)
     sp_svg_close(svg);
     draw_key(&map);
     list_handovers(&map);
+    const char *no_loop = sp_no_loop_phrase(view->placement);
+    if (no_loop)
+        sp_svg_paragraph(svg, "dim", no_loop);
 }

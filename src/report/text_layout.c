@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 
-enum { MAX_BUFFERS = 64, MAX_SYNCS = 16, MAX_TIMELINE = 64, NAME_WIDTH = 14 };
+enum { MAX_BUFFERS = 64, MAX_SYNCS = 32, MAX_TIMELINE = 64, NAME_WIDTH = 14 };
 
 /* Where boxes would not fit, each buffer gets a line of its own. A column may stand for several
  * phases, and shows the most that the buffer does in any of them. */
@@ -82,9 +82,9 @@ static void write_needs(sp_page *page, unsigned needs, bool repeats)
 
 static void write_handovers(sp_page *page, const sp_placement *placement)
 {
-    static const sp_column columns[] = {{"after", SP_COLUMN_LEFT},
+    static const sp_column columns[] = {{"buffers", SP_COLUMN_PROSE},
+                                        {"after", SP_COLUMN_LEFT},
                                         {"before", SP_COLUMN_LEFT},
-                                        {"bytes pass", SP_COLUMN_PROSE},
                                         {"needs", SP_COLUMN_PROSE}};
     const char **phases = placement->resolved->layout->flow.phases;
     sp_syncs syncs = sp_syncs_of(page->arena, placement, sp_glyph(page, "→", "->"), MAX_SYNCS);
@@ -93,9 +93,9 @@ static void write_handovers(sp_page *page, const sp_placement *placement)
     bool repeats = false;
     for (int i = 0; i < syncs.count; i++) {
         const sp_handover *first = syncs.items[i].first;
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_sync_pairs(page->arena, &syncs.items[i]));
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->after]);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->before]);
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_sync_pairs(page->arena, &syncs.items[i]));
         sp_table_cell(&table, SP_TONE_WARN, "%s%s", sp_needs_phrase(page->arena, first->needs),
                       first->repeats ? sp_glyph(page, " ↺", " *") : "");
         needs |= first->needs;

@@ -11,7 +11,7 @@
 
 enum {
     MAX_BANDS = 48,
-    SCALE_LINES = 8, /* shared among the bands by size */
+    SCALE_LINES = 6, /* shared among the bands by size */
     MIN_PHASE_WIDTH = 4,
     USUAL_MAP_WIDTH = 66,
     MAX_BRACKETS = 4
@@ -223,8 +223,11 @@ static void write_limit(const map *m, const sp_view *view, int64_t offset)
     if (!names.length)
         return;
     const char *rule = sp_glyph(page, "━", "=");
-    const char *label = sp_clip(page->arena, page->style,
-                                sp_format(page->arena, "limit of %s", names.data), m->width - 6);
+    const char *label =
+        sp_clip(page->arena, page->style,
+                sp_format(page->arena, "limit of %s%s", names.data,
+                          view->plans[0]->static_bytes ? ", less the static bytes" : ""),
+                m->width - 6);
     sp_text line = {.arena = page->arena};
     sp_text_printf(&line, "%*s %s%s %s ", m->gutter - 1, sp_commas(offset).text, rule, rule, label);
     sp_text_repeat(&line, rule, m->width - 5 - sp_columns(label));
@@ -266,7 +269,8 @@ static sp_cuts cuts_of(sp_arena *arena, const sp_view *view, sp_boxes boxes)
 static void share_lines(map *m, sp_boxes boxes, int64_t total)
 {
     m->first_line = SP_NEW(m->page->arena, int, m->cuts.count);
-    int64_t scale = boxes.count == 1 ? 1 : SCALE_LINES;
+    int64_t scale =
+        sp_min(boxes.count + 1, m->flow->phase_count > 1 ? SCALE_LINES : SCALE_LINES / 2);
     for (int c = 0; c + 1 < m->cuts.count; c++) {
         int64_t begin = m->cuts.items[c], bytes = m->cuts.items[c + 1] - begin;
         bool used = false;
@@ -283,8 +287,9 @@ static void write_key(const map *m, sp_boxes boxes, const char *phases)
     for (int i = 0; i < boxes.count; i++) {
         const sp_box *box = &boxes.items[i];
         waits |= sp_box_is_solid(box) && !sp_runs_equal(box->used, box->buffer->held);
-        collides |= box->collides;
     }
+    for (int i = 0; i < m->width * m->first_line[m->cuts.count - 1]; i++)
+        collides |= m->cells[i].glyph && m->cells[i].ink == INK_BAD;
     if (phases)
         sp_page_line(m->page, SP_TONE_DIM, "Phases: %s", phases);
     if (waits)

@@ -116,17 +116,16 @@ static void note(sp_page *page, sp_tone tone, const char *before,
 static void write_plan_notes(sp_page *page)
 {
     const sp_layout *layout = page->plans->layout;
-    bool reuses = false, large_cluster = false, unknown_waves = false;
+    const char *no_loop = NULL;
+    bool large_cluster = false, unknown_waves = false;
     for (int i = 0; i < page->count; i++) {
         const sp_plan *plan = &page->plans->plans[i];
-        reuses |= plan->placement->handover_count > 0;
+        no_loop = no_loop ? no_loop : sp_no_loop_phrase(plan->placement);
         large_cluster |= plan->fits && plan->resolved->cluster_size > SP_PORTABLE_CLUSTER;
         unknown_waves |= plan->fits && plan->grid_size && !plan->target.sm_count;
     }
-    if (reuses && !layout->flow.loop_count)
-        sp_page_note(page, SP_TONE_WARN,
-                     "Bytes are reused, and no loop was assumed. If the kernel runs a phase again "
-                     "after a later one, say so in \"loops\", or the reuse may be a race.");
+    if (no_loop)
+        sp_page_note(page, SP_TONE_WARN, "%s", no_loop);
     if (large_cluster)
         sp_page_note(page, SP_TONE_WARN,
                      "A cluster of more than %d blocks is not portable, and needs "
@@ -161,10 +160,11 @@ static void write_sources(sp_page *page)
     for (int i = 0; i < page->count; i++)
         measured += page->rows[i].target->arch == MEASURED_ARCH;
     if (measured == page->count)
-        sp_page_note(page, SP_TONE_DIM, "The model was measured on sm_%d hardware.", MEASURED_ARCH);
+        sp_page_note(page, SP_TONE_DIM, "The rules for sm_%d were measured on hardware.",
+                     MEASURED_ARCH);
     else
         sp_page_note(page, SP_TONE_DIM,
-                     "The model was measured on sm_%d only; elsewhere it is as documented.",
+                     "Only sm_%d was measured on hardware; other architectures are as documented.",
                      MEASURED_ARCH);
 }
 

@@ -145,11 +145,10 @@ static void write_peak(sp_page *page, const sp_placement *placement)
 
 static void write_limit_notes(sp_page *page, const ledger *l)
 {
-    int64_t reserved = 0;
-    bool dynamic_fits = false;
+    bool reserved = false, dynamic_fits = false;
     for (int i = 0; i < l->count; i++) {
         const sp_plan *plan = l->plans[i];
-        reserved = sp_max(reserved, plan->target.reserved_shared_per_block);
+        reserved |= plan->target.reserved_shared_per_block > 0;
         dynamic_fits |=
             plan->static_bytes + plan->placement->bytes <= sp_shared_limit(&plan->target);
     }
@@ -158,13 +157,12 @@ static void write_limit_notes(sp_page *page, const ledger *l)
                      dynamic_fits ? " With \"storage\": \"dynamic\" it is higher." : "");
     else if (reserved)
         sp_page_line(page, SP_TONE_DIM,
-                     "The limit is with the opt-in, and after what the driver reserves (up to %s).",
-                     sp_counted(page->arena, reserved, "byte"));
+                     "The limit counts the opt-in, and already leaves out the driver's reserve.");
 }
 
 void sp_write_budget(sp_page *page, const sp_view *view)
 {
-    sp_column columns[MAX_BUDGETS + 1] = {{"bytes", SP_COLUMN_LEFT}};
+    sp_column columns[MAX_BUDGETS + 1] = {{"", SP_COLUMN_LEFT}};
     ledger l = {0};
     int over = 0;
     for (int i = 0; i < view->count; i++) {

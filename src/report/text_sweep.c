@@ -11,6 +11,7 @@ typedef struct {
     sp_page *page;
     const sp_sweep *sweep;
     int64_t low, high; /* the ends of the axis */
+    int ceiling;       /* percent */
     int width;
     int present;  /* the column of the launch's own value, or -1 */
     int *eighths; /* of a line, for each column */
@@ -34,8 +35,8 @@ static void measure(chart *c, const sp_target *target)
     for (int x = 0; x < c->width; x++) {
         int64_t value = x == c->present ? present : c->low + (2 * x + 1) * span / 2 / c->width;
         int64_t threads = c->sweep->steps[step_at(c->sweep, value)].residency.warps * SP_WARP;
-        c->eighths[x] =
-            (int)sp_ceil_div(threads * CHART_LINES * EIGHTHS, target->max_threads_per_sm);
+        c->eighths[x] = (int)sp_ceil_div(threads * CHART_LINES * EIGHTHS * 100,
+                                         target->max_threads_per_sm * c->ceiling);
     }
 }
 
@@ -46,8 +47,10 @@ static void write_chart_line(const chart *c, int line)
         {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
     };
     sp_page *page = c->page;
-    bool tick = (line + 1) % 2 == 0;
-    const char *label = tick ? sp_percent(page->arena, line + 1, CHART_LINES) : "";
+    bool tick = (line + 1) % (CHART_LINES / 2) == 0;
+    const char *label =
+        tick ? sp_percent(page->arena, (int64_t)(line + 1) * c->ceiling, (int64_t)CHART_LINES * 100)
+             : "";
     sp_paint(page->out, page->style, SP_TONE_DIM,
              sp_format(page->arena, "%*s %s", GUTTER - 2, label,
                        tick ? sp_glyph(page, "┤", "+") : sp_glyph(page, "│", "|")));
@@ -128,6 +131,7 @@ void sp_write_sweep(sp_page *page, const sp_occupancy_row *row)
         return;
     chart c = {.page = page,
                .sweep = sweep,
+               .ceiling = sp_sweep_ceiling(row->target, sweep),
                .low = sweep->steps[0].from,
                .high = sweep->steps[sweep->step_count - 1].to,
                /* A multiple of 32 gives each count of warps in a block as many columns. */

@@ -58,6 +58,17 @@ sp_launch sp_arena_launch(const sp_plan *plan)
     return launch;
 }
 
+int sp_sweep_ceiling(const sp_target *target, const sp_sweep *sweep)
+{
+    int64_t threads = 0;
+    for (int i = 0; i < sweep->step_count; i++)
+        threads = sp_max(threads, sweep->steps[i].residency.warps * SP_WARP);
+    int percent = 25;
+    while (percent < 100 && threads * 100 > percent * target->max_threads_per_sm)
+        percent *= 2;
+    return percent;
+}
+
 static int by_index(const void *left, const void *right)
 {
     return sp_compare(((const sp_box *)left)->index, ((const sp_box *)right)->index);
@@ -105,7 +116,15 @@ static void add_aliases_phases(sp_arena *arena, sp_boxes boxes, const sp_resolve
     }
 }
 
-/* Takes the hues in turn, passing over those of earlier boxes that touch or share its bytes. */
+static bool touch(const sp_box *a, const sp_box *b)
+{
+    sp_runs x = a->buffer->held, y = b->buffer->held;
+    return a->begin <= b->end && b->begin <= a->end && x.count && y.count &&
+           x.items[0].begin <= y.items[y.count - 1].end &&
+           y.items[0].begin <= x.items[x.count - 1].end;
+}
+
+/* Takes the hues in turn, passing over those of earlier boxes that touch. */
 static void choose_hues(sp_boxes boxes)
 {
     int next = 0;
@@ -115,7 +134,7 @@ static void choose_hues(sp_boxes boxes)
             continue;
         unsigned taken = 0;
         for (const sp_box *other = boxes.items; other < box; other++) {
-            if (sp_box_is_solid(other) && other->begin <= box->end && box->begin <= other->end)
+            if (sp_box_is_solid(other) && touch(other, box))
                 taken |= 1u << other->hue;
         }
         for (int tries = 0; tries < SP_HUES && taken & 1u << next; tries++)

@@ -22,6 +22,9 @@ const char *sp_view_title(sp_arena *arena, const sp_plans *plans, const sp_view 
  * about the dynamic bytes are questions about the arena. */
 sp_launch sp_arena_launch(const sp_plan *plan);
 
+/* The top of a curve's axis: 25, 50 or 100 percent, so that a low curve still shows its cliffs. */
+int sp_sweep_ceiling(const sp_target *target, const sp_sweep *sweep);
+
 enum { SP_HUES = 6 };
 
 typedef struct {
