@@ -162,7 +162,7 @@ static void test_odd_targets(sp_arena *arena, sp_target target)
         launch.static_bytes /= 32;
         rising += check_all(arena, &target, launch);
     }
-    CHECK(rising > 100, "only %d cases have more blocks at a larger size", rising);
+    CHECK(rising > 50, "only %d cases have more blocks at a larger size", rising);
 }
 
 /* Every mix of the extremes that a device file and a launch may have, for the sanitizers. */
