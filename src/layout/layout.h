@@ -87,8 +87,9 @@ typedef struct {
 } sp_override;
 
 typedef struct {
-    const char *name; /* as written */
-    int arch;         /* 0 for a local or saved device */
+    const char *name;     /* as written */
+    const char *built_in; /* the canonical name; NULL for a local or saved device */
+    int arch;             /* likewise */
     sp_loc loc;
     sp_override *params;
     int param_count;
