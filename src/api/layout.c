@@ -9,6 +9,7 @@
 #include "input/device_file.h"
 #include "input/layout_file.h"
 #include "input/source.h"
+#include "input/target_entries.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -177,21 +178,6 @@ smemplan_status smemplan_set_param(smemplan_layout *layout, const char *name, in
     return smemplan_define(layout, name, digits);
 }
 
-/* The first of the file's targets that has the same architecture. */
-static const sp_target_desc *entry_for(call *c, const sp_target *target)
-{
-    const sp_layout *layout = c->layout->description;
-    sp_diags quiet = {.arena = c->scratch, .muted = true};
-    for (int i = 0; i < layout->target_count; i++) {
-        sp_target listed;
-        if (sp_load_target(c->scratch, &quiet, SP_NOWHERE, layout->targets[i].name,
-                           layout->source->name, &listed) &&
-            listed.arch == target->arch)
-            return &layout->targets[i];
-    }
-    return NULL;
-}
-
 static bool make_plan(call *c)
 {
     sp_goal goal = {0};
@@ -199,7 +185,8 @@ static bool make_plan(call *c)
         !sp_load_target(c->scratch, &c->diags, SP_NOWHERE, c->name, NULL, &goal.target))
         return false;
     const sp_layout *description = c->layout->description;
-    goal.entry = entry_for(c, &goal.target);
+    if (!sp_entry_for(c->scratch, &c->diags, description, &goal.target, &goal.entry))
+        return false;
     sp_plan_options options = {.defines = c->layout->defines, .effort = SP_DEFAULT_EFFORT};
     const sp_plans *plans = sp_plan_all(c->scratch, &c->diags, description,
                                         (sp_goals){&goal, 1, SP_GOALS_NAMED}, &options);

@@ -1,5 +1,6 @@
 #include "input/device_file.h"
 
+#include "base/names.h"
 #include "base/version.h"
 #include "input/json.h"
 #include "input/source.h"
@@ -164,11 +165,16 @@ bool sp_read_device(sp_arena *arena, sp_diags *diags, const sp_source *source, s
     return ok;
 }
 
+bool sp_names_saved_device(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && !sp_compare_any_case(extension, ".json");
+}
+
 bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
                     const char *beside, sp_target *target)
 {
-    const char *extension = strrchr(name, '.');
-    if (!extension || strcasecmp(extension, ".json") != 0)
+    if (!sp_names_saved_device(name))
         return sp_target_find(arena, diags, loc, name, target);
     const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
     const char *path = sp_format(arena, "%.*s%s", slash ? (int)(slash - beside + 1) : 0,

@@ -17,9 +17,9 @@ typedef struct {
 } sp_reader;
 
 /* Every child of a node that may be NULL, until there are too many errors to show. */
-#define SP_EACH(r, child, node)                                                                    \
-    for (const cJSON *(child) = (node) ? (node)->child : NULL;                                     \
-         (child) && !sp_diags_full((r)->json.diags); (child) = (child)->next)
+#define SP_EACH(r, each, node)                                                                     \
+    for (const cJSON *(each) = (node) ? (node)->child : NULL;                                      \
+         (each) && !sp_diags_full((r)->json.diags); (each) = (each)->next)
 
 /* An error at a node's value. */
 #define SP_BAD(r, node, ...)                                                                       \

@@ -91,5 +91,10 @@ typedef struct {
 } sp_values;
 
 bool sp_expr_eval(sp_diags *diags, const sp_values *values, const sp_expr *expr, int64_t *result);
+/* 1 << sp_variable for each that an expression (may be NULL) uses itself. */
+unsigned sp_expr_variables(const sp_expr *expr);
+/* The value of a text that uses no names, such as a flag's "48KB". */
+bool sp_expr_constant(sp_arena *arena, sp_diags *diags, const char *text, sp_loc loc,
+                      int64_t *result);
 
 #endif

@@ -144,3 +144,22 @@ bool sp_expr_eval(sp_diags *diags, const sp_values *values, const sp_expr *expr,
     return !cause || sp_error(diags, expr->loc, "%s (the operands are %" PRId64 " and %" PRId64 ")",
                               cause, a, b);
 }
+
+unsigned sp_expr_variables(const sp_expr *expr)
+{
+    if (!expr)
+        return 0;
+    return (expr->op == SP_OP_VARIABLE ? 1U << expr->value : 0) |
+           sp_expr_variables(expr->operands[0]) | sp_expr_variables(expr->operands[1]) |
+           sp_expr_variables(expr->operands[2]);
+}
+
+bool sp_expr_constant(sp_arena *arena, sp_diags *diags, const char *text, sp_loc loc,
+                      int64_t *result)
+{
+    const sp_scope no_names = {{.arena = arena}, {.arena = arena}};
+    const sp_expr *expr = sp_expr_parse(arena, diags, &no_names, SP_IN_LAYOUT, text, loc);
+    if (sp_expr_variables(expr))
+        return sp_error(diags, loc, "expected a number, not '%s'", text);
+    return expr && sp_expr_eval(diags, &(sp_values){0}, expr, result);
+}

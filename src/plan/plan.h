@@ -5,7 +5,11 @@
 #include "layout/resolve.h"
 #include "target/occupancy.h"
 
-enum { SP_DEFAULT_EFFORT = 1000, SP_MAX_HANDOVERS = 10000 };
+enum {
+    SP_DEFAULT_EFFORT = 1000,
+    SP_MAX_HANDOVERS = 10000,
+    SP_MAX_PLANNED_BUFFERS = 4000000 /* buffers times targets */
+};
 
 typedef enum {
     SP_TOO_LARGE,
@@ -82,7 +86,7 @@ typedef struct {
 /* A buffer is held beyond its live phases, and that costs bytes. */
 typedef struct {
     int buffer;
-    sp_what_if if_fresh; /* were it held only where it is live */
+    sp_what_if if_fresh; /* were all such buffers held only where they are live */
 } sp_hold_advice;
 
 /* What "pad": "auto" did. */
@@ -101,8 +105,9 @@ typedef struct {
 } sp_scratch_advice;
 
 /* Worked out by planning again, so only for the first SP_MAX_ADVICE buffers of each kind. */
-enum { SP_MAX_ADVICE = 16 };
+enum { SP_MAX_ADVICE = 16, SP_MAX_ADVISED_BUFFERS = 1000 };
 typedef struct {
+    bool skipped; /* past SP_MAX_ADVISED_BUFFERS there is only `unpinned` */
     sp_hold_advice *holds;
     int hold_count;
     sp_pad_advice *pads;
@@ -153,6 +158,9 @@ typedef struct {
     int count;
     sp_goals_origin origin;
 } sp_goals;
+
+/* Whether it is enough that `met` of them have no problem. */
+bool sp_goals_met(sp_goals goals, int met);
 
 typedef struct {
     sp_strings defines; /* NAME=VALUE */

@@ -1,0 +1,130 @@
+/* Plans a layout for each target, placing it only once for targets that resolve it alike. */
+#include "plan/plan.h"
+
+#include "plan/advice.h"
+#include "plan/placement.h"
+#include "plan/verdict.h"
+
+#include <string.h>
+
+typedef struct {
+    const sp_target_desc *entry; /* NULL if it has no params */
+    int arch;
+    const sp_placement *placement;
+    sp_advice advice;
+} variant;
+
+typedef struct {
+    sp_arena *arena;
+    sp_diags *diags;
+    const sp_layout *layout;
+    const sp_plan_options *options;
+    variant *variants;
+    int variant_count;
+} planner;
+
+static bool serves_arch(const variant *known, int arch)
+{
+    return known->arch == arch || !known->placement->resolved->layout->uses_arch;
+}
+
+/* With runtime params, equal values are not enough: the expressions reach the header. */
+static bool has_same_values(const variant *known, const sp_resolved *resolved, int arch)
+{
+    const sp_layout *layout = resolved->layout;
+    return !layout->runtime_count && serves_arch(known, arch) &&
+           (known->arch == arch || !layout->uses_arch) &&
+           !memcmp(known->placement->resolved->values.params, resolved->values.params,
+                   (size_t)layout->param_count * sizeof(int64_t));
+}
+
+static const sp_resolved *resolve_for(const planner *p, sp_arena *arena, const sp_goal *goal)
+{
+    const sp_layout *bound =
+        sp_layout_bind(arena, p->diags, p->layout, goal->entry, p->options->defines);
+    sp_resolved *resolved = bound ? sp_resolve(arena, p->diags, bound, goal->target.arch) : NULL;
+    bool own_params = goal->entry && goal->entry->param_count;
+    if (!resolved && bound && (own_params || bound->uses_arch))
+        sp_report(p->diags, SP_NOTE, own_params ? goal->entry->loc : SP_NOWHERE,
+                  "that is with the values for %s", goal->target.name);
+    if (resolved && p->options->grid_size) {
+        resolved->grid[0] = resolved->grid_size = p->options->grid_size;
+        resolved->grid[1] = resolved->grid[2] = 1;
+    }
+    return resolved;
+}
+
+/* NULL after an error. */
+static const variant *variant_for(planner *p, const sp_goal *goal)
+{
+    const sp_target_desc *entry = goal->entry && goal->entry->param_count ? goal->entry : NULL;
+    int arch = goal->target.arch;
+    for (int i = 0; i < p->variant_count; i++) {
+        if (p->variants[i].entry == entry && serves_arch(&p->variants[i], arch))
+            return &p->variants[i];
+    }
+    sp_arena *own = sp_arena_child(p->arena);
+    const sp_resolved *resolved = resolve_for(p, own, goal);
+    if (!resolved)
+        return NULL;
+    for (int i = 0; i < p->variant_count; i++) {
+        if (has_same_values(&p->variants[i], resolved, arch)) {
+            sp_arena_free(own);
+            return &p->variants[i];
+        }
+    }
+    const sp_placement *placement = sp_place(own, p->diags, resolved, p->options);
+    if (!placement)
+        return NULL;
+    variant *made = &p->variants[p->variant_count++];
+    *made = (variant){.entry = entry, .arch = arch, .placement = placement};
+    if (p->options->advise)
+        made->advice = sp_advise(own, placement, p->options->effort);
+    return made;
+}
+
+static void warn_of_a_foreign_log(sp_diags *diags, const sp_plan *plan)
+{
+    if (plan->usage && plan->resolved->layout->static_storage &&
+        plan->usage->static_bytes < plan->placement->bytes)
+        sp_report(diags, SP_WARNING, plan->resolved->layout->loc,
+                  "the log gives %s static bytes for %s, fewer than this static arena's %s; it is "
+                  "from another layout or kernel",
+                  sp_commas(plan->usage->static_bytes).text, plan->target.name,
+                  sp_commas(plan->placement->bytes).text);
+}
+
+bool sp_goals_met(sp_goals goals, int met)
+{
+    return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
+}
+
+sp_plans *sp_plan_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_goals goals,
+                      const sp_plan_options *options)
+{
+    if ((int64_t)goals.count * layout->buffer_count > SP_MAX_PLANNED_BUFFERS) {
+        sp_report(diags, SP_ERROR, layout->buffers_loc,
+                  "%s buffers on each of %d targets is past the limit of %s in one run",
+                  sp_commas(layout->buffer_count).text, goals.count,
+                  sp_commas(SP_MAX_PLANNED_BUFFERS).text);
+        return NULL;
+    }
+    planner p = {arena, diags, layout, options, SP_NEW(arena, variant, goals.count), 0};
+    sp_plans *plans = SP_NEW(arena, sp_plans, 1);
+    *plans = (sp_plans){layout, SP_NEW(arena, sp_plan, goals.count), goals.count, goals.origin, 0};
+    int sound = 0;
+    for (int i = 0; i < goals.count; i++) {
+        const sp_goal *goal = &goals.items[i];
+        const variant *shared = variant_for(&p, goal);
+        if (!shared)
+            return NULL;
+        sp_plan *plan = &plans->plans[i];
+        *plan = sp_plan_of(arena, goal, shared->placement);
+        plan->advice =
+            sp_advice_for(arena, &shared->advice, goal, plan->placement, options->effort);
+        warn_of_a_foreign_log(diags, plan);
+        sound += !plan->problem_count;
+    }
+    plans->ok = sp_goals_met(goals, sound);
+    return plans;
+}
