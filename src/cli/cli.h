@@ -1,6 +1,6 @@
 /* What the commands share. A command writes its result to `out` and its complaints to `diags`, and
- * returns the exit status; main() prints the one and delivers the other. If `out` stays empty,
- * nothing is written and the file of -o is left alone. */
+ * returns the exit status; main() prints the one and delivers the other. If it fails with `out`
+ * empty, the file of -o is left alone. */
 #ifndef SP_CLI_CLI_H
 #define SP_CLI_CLI_H
 
@@ -9,6 +9,8 @@
 #include "report/style.h"
 
 typedef enum { CLI_OK, CLI_NO, CLI_BAD_INPUT, CLI_NO_GPU } cli_status;
+
+cli_status cli_worse(cli_status a, cli_status b);
 
 typedef enum { CLI_TEXT, CLI_JSON, CLI_SVG, CLI_GITHUB, CLI_SARIF, CLI_CSV } cli_format;
 
@@ -43,6 +45,8 @@ cli_status cli_pack(cli_context *cli);
 /* These use only the context's arena, diagnostics, options and log, so a command that handles many
  * files can give each a copy with an arena and diagnostics of its own. */
 
+/* Empties the list onto standard error. */
+void cli_print_diagnostics(cli_context *cli);
 /* NULL after an error. */
 const sp_layout *cli_read_layout(cli_context *cli, const char *path);
 /* Any target name, `native` too. `beside` is as for sp_load_target(). */

@@ -4,13 +4,7 @@
 #include "cli/walk.h"
 #include "report/findings.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static cli_status worse(cli_status a, cli_status b)
-{
-    return a > b ? a : b;
-}
 
 /* `named` has the targets of -t, which are loaded once for all files. */
 static cli_status goals_for(cli_context *cli, const sp_layout *layout, sp_goals named,
@@ -22,7 +16,8 @@ static cli_status goals_for(cli_context *cli, const sp_layout *layout, sp_goals 
     goals->items = SP_NEW(cli->arena, sp_goal, named.count);
     cli_status status = CLI_OK;
     for (int i = 0; i < named.count; i++)
-        status = worse(status, cli_goal_for(cli, layout, &named.items[i].target, &goals->items[i]));
+        status =
+            cli_worse(status, cli_goal_for(cli, layout, &named.items[i].target, &goals->items[i]));
     return status;
 }
 
@@ -60,7 +55,7 @@ static cli_status check_file(cli_context *cli, const cli_input *input, sp_goals 
     if (layout && cli->options.header)
         header = cli_check_header(cli, layout, cli->options.header, &stale);
     sp_gather_findings(file, &cli->diags, header == CLI_NO ? &stale : NULL);
-    status = worse(status, header);
+    status = cli_worse(status, header);
     file->ok = status == CLI_OK;
     return status;
 }
@@ -77,9 +72,7 @@ static void print_diagnostics(cli_context *cli, const char *path, bool one_of_ma
             (!diag->loc.source || strcmp(diag->loc.source->name, path) != 0))
             diag->message = sp_format(cli->arena, "%s (checking '%s')", diag->message, path);
     }
-    sp_text text = {.arena = cli->arena};
-    sp_diags_write(&text, &cli->diags);
-    fputs(sp_text_string(&text), stderr);
+    cli_print_diagnostics(cli);
 }
 
 static const sp_findings_format *format_of(cli_format format)
@@ -109,7 +102,7 @@ static cli_status check_all(cli_context *cli, cli_inputs inputs, sp_goals named)
         own.arena = scratch;
         own.diags = (sp_diags){.arena = scratch};
         sp_checked_file file = {.arena = scratch, .path = inputs.items[i].path};
-        status = worse(status, check_file(&own, &inputs.items[i], named, &file));
+        status = cli_worse(status, check_file(&own, &inputs.items[i], named, &file));
         format->file(&json, &file);
         print_diagnostics(&own, file.path, inputs.count > 1);
         sp_arena_reset(scratch);

@@ -15,7 +15,7 @@ static cli_status load_targets(cli_context *cli, sp_target **targets, int *count
     for (int i = 0; i < *count; i++) {
         const char *name = names.count ? names.items[i] : "native";
         cli_status status = cli_load_target(cli, SP_NOWHERE, name, NULL, &(*targets)[i]);
-        worst = status > worst ? status : worst;
+        worst = cli_worse(worst, status);
     }
     return worst;
 }

@@ -41,8 +41,7 @@ static sp_launch launch_of(const cli_options *options, const sp_usage *usage)
 static void write_row(sp_json_writer *json, const sp_occupancy_row *row)
 {
     sp_json_open(json, NULL, "{");
-    sp_json_string(json, "target", row->target->name);
-    sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", row->target->arch));
+    sp_write_target_json(json, row->target);
     sp_json_int(json, "threads", row->launch.threads);
     sp_json_int_or_null(json, "registers", row->launch.registers ? row->launch.registers : -1);
     sp_json_int(json, "barriers", row->launch.barriers);
@@ -103,7 +102,7 @@ cli_status cli_occupancy(cli_context *cli)
         }
         fitting += row->occupancy.now.blocks > 0;
     }
-    bool ok = goals.origin == SP_GOALS_COMMON ? fitting > 0 : fitting == goals.count;
+    bool ok = sp_goals_met(goals, fitting);
     if (cli->options.format == CLI_JSON)
         write_json(&cli->out, rows, goals.count, ok);
     else

@@ -1,5 +1,11 @@
 #include "report/occupancy_json.h"
 
+void sp_write_target_json(sp_json_writer *json, const sp_target *target)
+{
+    sp_json_string(json, "target", target->name);
+    sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", target->arch));
+}
+
 static void write_residency(sp_json_writer *json, const sp_residency *residency)
 {
     sp_json_int(json, "blocks_per_sm", residency->blocks);

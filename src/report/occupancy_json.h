@@ -5,6 +5,8 @@
 #include "base/json_writer.h"
 #include "target/occupancy.h"
 
+/* The members "target" and "arch". */
+void sp_write_target_json(sp_json_writer *json, const sp_target *target);
 void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy);
 void sp_write_usage_json(sp_json_writer *json, const char *key, const sp_usage *usage);
 void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep);

@@ -250,3 +250,11 @@ const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
                 troubled ? " but has problems" : "");
     return text.data;
 }
+
+const char *sp_origin_phrase(sp_goals_origin origin)
+{
+    return origin == SP_GOALS_LOCAL
+               ? "No target was named, so this is for the local GPU; choose with -t."
+               : "No target was named and no GPU was found, so these are 7 common ones, of which "
+                 "one without a problem is enough; choose with -t.";
+}

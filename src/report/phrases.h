@@ -21,6 +21,9 @@ const char *sp_name_list(sp_arena *arena, const char *const *names, int count);
 const char *sp_by_target(sp_arena *arena, const char *const *names, const char *const *values,
                          int count);
 
+/* How the targets were chosen, if none was named. */
+const char *sp_origin_phrase(sp_goals_origin origin);
+
 /* Such as "shared, registers"; or why the block cannot launch. */
 const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency);
 /* "2 blocks, 16 warps (25%), limited by registers". */

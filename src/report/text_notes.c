@@ -147,14 +147,8 @@ static void write_plan_notes(sp_page *page)
 
 static void write_sources(sp_page *page)
 {
-    if (page->origin == SP_GOALS_LOCAL)
-        sp_page_note(page, SP_TONE_DIM,
-                     "No target was named, so this is for the local GPU; choose with -t.");
-    if (page->origin == SP_GOALS_COMMON)
-        sp_page_note(page, SP_TONE_DIM,
-                     "No target was named and no GPU was found, so these are %d common ones, of "
-                     "which one without a problem is enough; choose with -t.",
-                     page->count);
+    if (page->origin != SP_GOALS_NAMED)
+        sp_page_note(page, SP_TONE_DIM, "%s", sp_origin_phrase(page->origin));
     note(page, SP_TONE_DIM, "Registers and static bytes are from ptxas, for ", say_kernel, "");
     int measured = 0;
     for (int i = 0; i < page->count; i++)

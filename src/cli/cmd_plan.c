@@ -1,0 +1,27 @@
+#include "cli/cli.h"
+#include "report/plan_json.h"
+#include "report/svg.h"
+#include "report/text.h"
+
+cli_status cli_plan(cli_context *cli)
+{
+    const sp_layout *layout = cli_read_layout(cli, cli->options.files.items[0]);
+    if (!layout)
+        return CLI_BAD_INPUT;
+    sp_goals goals;
+    cli_status status = cli_goals(cli, layout, true, &goals);
+    if (status != CLI_OK)
+        return status;
+    sp_plan_options options = cli_plan_options(cli);
+    options.advise = true;
+    const sp_plans *plans = sp_plan_all(cli->arena, &cli->diags, layout, goals, &options);
+    if (!plans)
+        return CLI_BAD_INPUT;
+    if (cli->options.format == CLI_JSON)
+        sp_write_plans_json(&cli->out, plans);
+    else if (cli->options.format == CLI_SVG)
+        sp_write_plans_svg(&cli->out, plans);
+    else
+        sp_write_plans_text(&cli->out, plans, &cli->style);
+    return plans->ok ? CLI_OK : CLI_NO;
+}
