@@ -1,0 +1,97 @@
+#include "report/header_writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { COMMENT_WIDTH = 97, MAX_COLUMN = 56 };
+
+void sp_header_code(sp_header_writer *w, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    w->scratch.length = 0;
+    sp_text_vprintf(&w->scratch, format, arguments);
+    va_end(arguments);
+    for (const char *at = sp_text_string(&w->scratch); *at;) {
+        size_t plain = strcspn(at, "$@");
+        sp_text_add(w->out, at, plain);
+        at += plain;
+        if (*at)
+            sp_text_put(w->out, *at++ == '$' ? w->prefix : w->upper_prefix);
+    }
+}
+
+/* Both ends of a comment, and the start of a trigraph. */
+static bool must_part(char first, char second)
+{
+    return (first == '*' && second == '/') || (first == '/' && second == '*') ||
+           (first == '?' && second == '?');
+}
+
+const char *sp_header_harmless(sp_arena *arena, const char *text)
+{
+    char *flat = sp_substring(arena, text, strlen(text));
+    for (char *at = flat; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    sp_text safe = {.arena = arena};
+    for (const char *at = sp_printable(arena, flat); *at; at++) {
+        sp_text_add(&safe, at, 1);
+        if (must_part(at[0], at[1]))
+            sp_text_put(&safe, " ");
+        else if (at[0] == '\\' && (at[1] == ' ' || !at[1]))
+            sp_text_put(&safe, "x5c"); /* it could end a line, and join the next to it */
+    }
+    return sp_text_string(&safe);
+}
+
+void sp_header_wrap(sp_header_writer *w, const char *lead, const char *hang, const char *text)
+{
+    sp_text_put(w->out, lead);
+    size_t column = strlen(lead);
+    for (bool first = true; *(text += strspn(text, " ")); first = false) {
+        size_t length = strcspn(text, " ");
+        if (!first && column + 1 + length > COMMENT_WIDTH) {
+            sp_text_printf(w->out, "\n%s", hang);
+            column = strlen(hang);
+        }
+        sp_text_put(w->out, " ");
+        sp_text_add(w->out, text, length);
+        column += 1 + length;
+        text += length;
+    }
+}
+
+void sp_header_comment(sp_header_writer *w, const char *indent, const char *format, ...)
+{
+    sp_text text = {.arena = w->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    sp_header_wrap(w, sp_format(w->arena, "%s/*", indent), sp_format(w->arena, "%s *", indent),
+                   sp_header_harmless(w->arena, sp_text_string(&text)));
+    sp_text_put(w->out, " */\n");
+}
+
+const char *sp_header_upper(sp_arena *arena, const char *name)
+{
+    char *upper = sp_substring(arena, name, strlen(name));
+    for (char *at = upper; *at; at++)
+        if (*at >= 'a' && *at <= 'z')
+            *at = (char)(*at - 'a' + 'A');
+    return upper;
+}
+
+const char *sp_header_literal(sp_arena *arena, int64_t value)
+{
+    if (value == INT64_MIN)
+        return "(-9223372036854775807LL - 1)";
+    const char *suffix = value > INT32_MAX || value < -INT32_MAX ? "LL" : "";
+    return sp_format(arena, value < 0 ? "(%" PRId64 "%s)" : "%" PRId64 "%s", value, suffix);
+}
+
+int sp_header_widen(int width, const char *cell)
+{
+    size_t length = strlen(cell);
+    return length > (size_t)width && length <= MAX_COLUMN ? (int)length : width;
+}
