@@ -1,0 +1,117 @@
+"""Programs built on generated headers, on a real GPU."""
+
+import re
+import subprocess
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from gpu_support import ROOT, GpuTest
+
+INVALID_VALUE = 1
+
+
+class Programs(GpuTest):
+    def command(self, *args):
+        done = subprocess.run(
+            args, cwd=self.dir, capture_output=True, encoding="utf-8", timeout=300, check=False
+        )
+        return done.returncode, done.stdout + done.stderr
+
+    def succeeds(self, *args):
+        status, said = self.command(*args)
+        self.assertEqual(status, 0, f"{args}\n{said[-3000:]}")
+        return said
+
+    def build(self, source, program, *flags):
+        self.succeeds(self.tool("nvcc"), "-O2", f"-arch={self.arch}", *flags, source, "-o", program)
+        return self.dir / program
+
+    def example(self, name, variant, *flags, edit=lambda code: code):
+        """Builds an example in a folder of its own, with these flags for its header."""
+        folder = ROOT / "examples" / name
+        source = self.write(edit((folder / f"{name}.cu").read_text()), f"{variant}/{name}.cu")
+        header = f"{variant}/{name}_smem.h"
+        self.smemplan("header", folder / f"{name}.smem.json", "-t", self.arch, *flags, "-o", header)
+        return self.build(source, f"{variant}/{name}")
+
+    def sanitize(self, tool, *command):
+        sanitizer = self.tool("compute-sanitizer")
+        status, said = self.command(sanitizer, "--tool", tool, "--error-exitcode", "9", *command)
+        if "Device not supported" in said:
+            self.skipTest("compute-sanitizer does not support this device")
+        return status, said
+
+    def assert_clean(self, tool, *command):
+        status, said = self.sanitize(tool, *command)
+        self.assertEqual(status, 0, said[-3000:])
+        self.assertRegex(said, r"SUMMARY: 0 (errors|hazards)")
+        self.assertIn("wrong=0", said)
+
+    def check_example(self, name, *arguments):
+        """Gives what it prints. Without its handover's barrier the same check must fail."""
+        if int(self.arch[3:]) < 80:
+            self.skipTest("the examples need sm_80 or later")
+
+        def unsynchronised(code):
+            return re.sub(r"__syncthreads\(\); // the handover", "//", code)
+
+        with ThreadPoolExecutor() as pool:
+            broken = pool.submit(self.example, name, "broken", edit=unsynchronised)
+            program = self.example(name, "right")
+            said = self.succeeds(program)
+            tools = "memcheck", "racecheck"
+            checks = [pool.submit(self.assert_clean, tool, program, *arguments) for tool in tools]
+            status, complaint = self.sanitize("racecheck", broken.result(), *arguments)
+            for check in checks:
+                check.result()
+        self.assertNotEqual(status, 0)
+        self.assertIn("Race reported", complaint)
+        return said
+
+    def test_gemm(self):
+        said = self.check_example("gemm", "128", "256", "192")
+        plan = self.answer("plan", ROOT / "examples/gemm/gemm.smem.json", "-t", "native")[
+            "targets"
+        ][0]
+        self.assertTrue(plan["needs_opt_in"] and plan["handovers"])
+        blocks = plan["occupancy"]["blocks_per_sm"]
+        self.assertEqual(
+            said, f"bytes={plan['bytes']} blocks_per_sm={blocks} checked=98304 wrong=0\n"
+        )
+
+    def test_histogram(self):
+        said = self.check_example("histogram")
+        self.assertEqual(re.findall(r"checked=6 wrong=(\d+)", said), ["0"] * 4)
+
+    def test_prepare(self):
+        arena = {"name": "bytes", "type": "char", "count": "N", "align": 1024}
+        layouts = {
+            "sized": {"params": {"N": 1}, "runtime": ["N"], "carveout": 75, "buffers": [arena]},
+            "fixed": {"params": {"N": 4096}, "storage": "static", "buffers": [arena]},
+            "clustered": {"cluster": [2, 2], "buffers": []},
+            "wide": {"cluster": 16, "buffers": []},
+        }
+        for name, layout in layouts.items():
+            self.smemplan("header", self.write(layout | {"name": name}), "-o", f"{name}.h")
+        wanted = dict.fromkeys(["one_over", "far_over", "failed_layout"], INVALID_VALUE)
+        wanted |= {"unprepared_fails": 1, "full": 0, "smaller": 0, "lowered_by": 0}
+        wanted |= {"carveout": 75, "full_ran": 7}
+        wanted |= {"fixed": 0, "fixed_bytes": 4096, "fixed_carveout": -1, "fixed_ran": 5}
+        flags = ["-I."]
+        if self.arch in ("sm_90", "sm_100"):
+            flags.append("-DCLUSTERS")
+            wanted |= {
+                "cluster": 0,
+                "cluster_again": 0,
+                "cluster_ran": 4,
+                "wide": 0,
+                "wide_ran": 16,
+            }
+            wanted |= {"same_cluster": 0, "same_cluster_ran": 1, "other_cluster_fails": 1}
+        said = self.succeeds(self.build(ROOT / "tests/gpu/prepare.cu", "prepare", *flags))
+        self.maxDiff = None
+        self.assertEqual({k: int(v) for k, v in re.findall(r"(\w+)=(-?\d+)", said)}, wanted)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,125 @@
+"""Generated headers under nvcc and NVRTC, many to a translation unit since nvcc is slow."""
+
+import ctypes
+import re
+import unittest
+from pathlib import Path
+
+from header_support import HeaderTest, buffer
+from support import ROOT
+
+# Each with the element type that a kernel sees.
+TYPES = {"half": "__half", "half2": "__half2", "bf16": "__nv_bfloat16", "f32": "float"}
+TYPES |= {"fp8_e4m3": "__nv_fp8_e4m3", "float3": "float3", "int4": "int4", "bool": "bool"}
+TYPES |= {"i4": "unsigned char", "size_t": "size_t", "pointer": "void *", "blob": "void"}
+TYPES |= {"pair": "Pair<int>"}
+OWN_TYPES = {"pair": {"size": 8, "align": 4, "ctype": "Pair<int>"}, "blob": {"size": 4, "align": 2}}
+OTHER_TYPES = ["i8", "u16", "uint32_t", "int64_t", "u64", "mbarrier", "tf32", "fp4", "fp8", "char3"]
+
+KERNELS = """
+template <class T> struct Pair { T a, b; };
+#include "typed.h"
+#include "sized.h"
+#include "fixed.h"
+#include "none.h"
+template <class A, class B> struct Same { enum { value = 0 }; };
+template <class A> struct Same<A, A> { enum { value = 1 }; };
+
+template <long long BYTES> __global__ void by_template(float *out) {
+    SIZED_SMEM_DECLARE(base);
+    constexpr sized_layout layout = sized_layout_for(5);
+    *out = sized_rows(base, layout, 1)[threadIdx.x] + BYTES;
+}
+template __global__ void by_template<sized_layout_for(5).bytes>(float *);
+
+__global__ void by_argument(float *out, int n) {
+    SIZED_SMEM_DECLARE(base);
+    *out = *sized_rows(base, sized_layout_for(n), threadIdx.x % 2);
+}
+__global__ void with_static(float *out) {
+    FIXED_SMEM_DECLARE(base);
+    fixed_a(base)[threadIdx.x] = *out;
+    __syncthreads();
+    *out = fixed_a(base)[1];
+}
+__global__ void with_none(void **out) {
+    NONE_SMEM_DECLARE(base);
+    *out = base;
+}
+"""
+LAUNCHER = """
+__global__ void typed(void **out) {
+    TYPED_SMEM_DECLARE(base);
+    *out = typed_b0(base);
+}
+cudaError_t prepare() {
+    return typed_prepare(typed) ? fixed_prepare((const void *)with_static)
+                                : sized_prepare(by_template<1>, sized_layout_for(3));
+}
+"""
+
+
+class Cuda(HeaderTest):
+    def setUp(self):
+        super().setUp()
+        self.tool("nvcc")
+        typed = [buffer(f"b{i}", 4, kind) for i, kind in enumerate([*TYPES, *OTHER_TYPES])]
+        typed.append(buffer("tma", 64, swizzle=128))
+        layouts = {
+            "typed": {"types": OWN_TYPES, "cluster": [4, 4], "carveout": 50, "buffers": typed},
+            "sized": {
+                "params": {"N": 8, "M": "N < 3 ? next_pow2(N) << 1 : -N % 2 + 9"},
+                "runtime": ["N"],
+                "buffers": [buffer("rows", shape=["N", "M"], stages=2), buffer("x", "N", "half")],
+            },
+            "fixed": {"storage": "static", "buffers": [buffer("a", 100)]},
+            "none": {"storage": "static", "buffers": []},
+        }
+        for name, layout in layouts.items():
+            self.header(layout | {"name": name}, to=f"{name}.h")
+        self.code = KERNELS + "".join(
+            f'static_assert(Same<decltype(typed_b{i}(nullptr)), {element} *>::value, "{kind}");\n'
+            for i, (kind, element) in enumerate(TYPES.items())
+        )
+
+    def nvcc(self, code, *flags):
+        strict = ["-Werror", "all-warnings", "-Xcompiler", "-Wall,-Wextra,-Werror"]
+        return self.command("nvcc", "-arch=sm_90", *strict, *flags, self.write(code, "use.cu"))
+
+    def test_nvcc(self):
+        for standard in "c++14", "c++20":
+            self.assertEqual(self.nvcc(self.code + LAUNCHER, f"-std={standard}", "-c"), "")
+
+    def test_including_pads_no_other_kernel(self):
+        other = """__global__ void other(char *out) {
+            __shared__ char few[17]; few[threadIdx.x] = *out; __syncthreads(); *out = few[3]; }"""
+        include = 'template <class T> struct Pair { T a, b; };\n#include "typed.h"\n'
+        log = self.nvcc(include + other, "-cubin", "-Xptxas", "-v")
+        self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["17"])
+
+    def test_nvrtc(self):
+        home = Path(self.tool("nvcc")).resolve().parents[1]
+        libraries = sorted(home.glob("lib*/libnvrtc.so*"))
+        if not libraries:
+            self.skipTest("NVRTC is not installed")
+        nvrtc = ctypes.CDLL(str(libraries[0]))
+        program, size = ctypes.c_void_p(), ctypes.c_size_t()
+        nvrtc.nvrtcCreateProgram(ctypes.byref(program), self.code.encode(), b"k.cu", 0, None, None)
+        self.addCleanup(nvrtc.nvrtcDestroyProgram, ctypes.byref(program))
+        flags = [f"-I{self.dir}", f"-I{home}/include", "-std=c++14", "-arch=compute_90"]
+        flags = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
+        status = nvrtc.nvrtcCompileProgram(program, len(flags), flags)
+        nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+        log = ctypes.create_string_buffer(size.value)
+        nvrtc.nvrtcGetProgramLog(program, log)
+        self.assertEqual((status, log.value.decode()), (0, ""))
+
+    def test_the_histogram_example(self):
+        """The GEMM is built by the test of the CMake package."""
+        folder = ROOT / "examples/histogram"
+        self.smemplan("header", folder / "histogram.smem.json", "-o", "histogram_smem.h")
+        self.assertEqual(self.nvcc((folder / "histogram.cu").read_text(), "-c"), "")
+
+
+if __name__ == "__main__":
+    unittest.main()
