@@ -1,0 +1,90 @@
+# find_package(smemplan) sets SMEMPLAN_EXECUTABLE and defines:
+#
+#   smemplan_add_header(<target> LAYOUT <file>
+#                       [OUTPUT <header>] [TARGETS <gpu>...] [DEFINES <name=value>...]
+#                       [PREFIX <prefix>] [EFFORT <n>] [NO_OVERLAP] [DEPENDS <file>...])
+#
+# It writes the header before <target> is built, again whenever the layout or the options change,
+# and puts it on the include path of <target> and of what links to it. OUTPUT is the name to
+# include; for gemm.smem.json it defaults to gemm_smem.h. DEPENDS is for saved device files that the
+# layout names. The other options are those of `smemplan header`.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.18...3.25)
+
+include("${CMAKE_CURRENT_LIST_DIR}/smemplan-program.cmake")
+if(NOT SMEMPLAN_EXECUTABLE)
+  set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
+  set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE
+      "The smemplan program was not found; set SMEMPLAN_EXECUTABLE to its path.")
+endif()
+
+function(smemplan_add_header target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_OVERLAP" "LAYOUT;OUTPUT;PREFIX;EFFORT"
+                        "TARGETS;DEFINES;DEPENDS")
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "smemplan_add_header: '${target}' is not a target")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "smemplan_add_header: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT DEFINED arg_LAYOUT)
+    message(FATAL_ERROR "smemplan_add_header: LAYOUT is required")
+  endif()
+
+  get_filename_component(layout "${arg_LAYOUT}" ABSOLUTE)
+  if(NOT DEFINED arg_OUTPUT)
+    get_filename_component(stem "${layout}" NAME_WE)
+    set(arg_OUTPUT "${stem}_smem.h")
+  endif()
+  set(include_dir "${CMAKE_CURRENT_BINARY_DIR}/smemplan_headers/${target}")
+  get_filename_component(header "${arg_OUTPUT}" ABSOLUTE BASE_DIR "${include_dir}")
+  get_filename_component(header_dir "${header}" DIRECTORY)
+  if(IS_ABSOLUTE "${arg_OUTPUT}")
+    set(include_dir "${header_dir}")
+  endif()
+  string(MAKE_C_IDENTIFIER "${target}_${arg_OUTPUT}" step)
+  if(TARGET smemplan_${step})
+    message(FATAL_ERROR "smemplan_add_header: '${target}' already has a header ${arg_OUTPUT}; "
+                        "give this one another OUTPUT")
+  endif()
+
+  set(flags "")
+  foreach(gpu IN LISTS arg_TARGETS)
+    list(APPEND flags -t "${gpu}")
+    if(gpu MATCHES "\\.json$")
+      list(APPEND arg_DEPENDS "${gpu}")
+    endif()
+  endforeach()
+  foreach(define IN LISTS arg_DEFINES)
+    list(APPEND flags -D "${define}")
+  endforeach()
+  if(DEFINED arg_PREFIX)
+    list(APPEND flags --prefix "${arg_PREFIX}")
+  endif()
+  if(DEFINED arg_EFFORT)
+    list(APPEND flags --effort "${arg_EFFORT}")
+  endif()
+  if(arg_NO_OVERLAP)
+    list(APPEND flags --no-overlap)
+  endif()
+
+  # smemplan leaves an unchanged header untouched, so nothing is compiled again for nothing.
+  add_custom_command(
+    OUTPUT "${header}"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${header_dir}"
+    COMMAND "${SMEMPLAN_EXECUTABLE}" header "${layout}" ${flags} -o "${header}"
+    DEPENDS "${layout}" "${SMEMPLAN_EXECUTABLE}" ${arg_DEPENDS}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Planning shared memory for ${arg_OUTPUT}"
+    VERBATIM)
+  add_custom_target(smemplan_${step} DEPENDS "${header}")
+  add_dependencies(${target} smemplan_${step})
+
+  get_target_property(type ${target} TYPE)
+  set(scope PUBLIC)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    set(scope INTERFACE)
+  endif()
+  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${include_dir}>")
+endfunction()
+
+cmake_policy(POP)
