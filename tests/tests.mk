@@ -51,7 +51,7 @@ retest:
 # One at a time: a neighbour on the GPU makes a probe inconclusive.
 test-gpu: export SMEMPLAN_REQUIRE_GPU = 1
 test-gpu:
-	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/smemplan $(BUILD)/CTestTestfile.cmake
+	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/smemplan $(GPU_TEST_PROGRAMS) $(BUILD)/CTestTestfile.cmake
 	$(CTEST) -L gpu
 
 coverage:

@@ -100,6 +100,7 @@ static void write_overwrites(sp_text *out, const sp_verdict *verdict, const sp_s
 static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp_style *style)
 {
     static const sp_column columns[] = {{"access", SP_COLUMN_PROSE},
+                                        {"bytes", SP_COLUMN_RIGHT},
                                         {"expected", SP_COLUMN_RIGHT},
                                         {"measured", SP_COLUMN_RIGHT},
                                         {"cycles", SP_COLUMN_RIGHT}};
@@ -109,6 +110,7 @@ static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp
         const sp_buffer *buffer = &verdict->plan->resolved->buffers[timing->buffer];
         sp_table_cell(&table, SP_TONE_PLAIN, "%s%s", buffer->name,
                       sp_access_phrase(out->arena, &buffer->desc->accesses[timing->access]));
+        sp_table_number(&table, SP_TONE_PLAIN, buffer->accesses[timing->access].width);
         figure_cell(&table, SP_TONE_PLAIN, timing->expected);
         figure_cell(&table, timing->measured == timing->expected ? SP_TONE_GOOD : SP_TONE_BAD,
                     timing->measured);

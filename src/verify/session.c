@@ -4,13 +4,14 @@ sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind)
 {
     const sp_plan *plan = session->plan;
     bool is_static = plan->resolved->layout->static_storage;
+    bool needs_suffix = plan->launch.static_bytes > plan->target.shared_per_block;
     return (sp_kernel_spec){
         .kind = kind,
         .alignment = plan->resolved->alignment,
         /* A dynamic arena's padding is left to the compiler, so that it is put to the test. */
         .static_bytes = is_static ? plan->launch.static_bytes : plan->declared_static_bytes,
         .static_arena = is_static,
-        .arch_specific = is_static && plan->target.arch_specific && session->rig->device.arch >= 90,
+        .arch_specific = needs_suffix && session->rig->device.arch >= 90,
         .registers = plan->launch.registers,
         .barriers = plan->launch.barriers,
     };

@@ -4,7 +4,7 @@ import random
 import unittest
 
 from verify_support import (
-    KERNELS,
+    EXAMPLES,
     PINNED_CASES,
     FakeGpuTest,
     every_probe,
@@ -33,8 +33,8 @@ class Passes(FakeGpuTest):
         self.assertEqual(list(probes), [*ALWAYS, "cluster", "banks", "scratch"])
         self.assertEqual(not_passed(probes), {})
 
-    def test_real_kernels(self):
-        for path in KERNELS:
+    def test_the_examples(self):
+        for path in EXAMPLES:
             with self.subTest(path.name):
                 self.assertEqual(not_passed(self.verify(path.read_text())), {})
 
@@ -62,11 +62,11 @@ class Passes(FakeGpuTest):
         self.verify(layout, "-D", "N=101377", fake="arch=86", status=1)
 
     def test_it_takes_the_a_suffix_from_the_file(self):
-        layout = one_buffer(100000, storage="static")
-        probes = self.verify(layout | {"targets": ["sm_90a"]})
-        self.assertEqual(not_passed(probes), {})
-        probes = self.verify(layout | {"targets": ["sm_100a"]}, status=1)
-        self.assertIn("too-large", probes["limit"]["reason"])
+        for layout in (one_buffer(100000, storage="static"), one_buffer(8, static_bytes=100000)):
+            probes = self.verify(layout | {"targets": ["sm_90a"]})
+            self.assertEqual(not_passed(probes), {})
+            probes = self.verify(layout | {"targets": ["sm_100a"]}, status=1)
+            self.assertIn("too-large", probes["limit"]["reason"])
 
     def test_a_ptxas_log_gives_the_stand_in_its_resources(self):
         name = self.write(one_buffer(100, block=128))
@@ -78,7 +78,7 @@ class Passes(FakeGpuTest):
         text = self.smemplan("verify", self.write(every_probe())).stdout
         self.assertIn("k on Fake GPU 0 (sm_90): 8 probes passed", text)
         self.assertRegex(text, r"limit +pass +232,448 +232,448")
-        self.assertRegex(text, r"wide\[2 \* lane\] +4 +4")
+        self.assertRegex(text, r"wide\[2 \* lane\] +8 +4 +4")
         self.assertRegex(text, r"stack +local +\d+ +4.000 ms +8.000 ms")
         self.assertIn("belongs in registers", " ".join(text.split()))
 

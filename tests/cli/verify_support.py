@@ -6,7 +6,7 @@ from unittest import mock
 import support
 
 FAKE = support.BINARY.with_name("smemplan-fake")
-KERNELS = sorted((support.ROOT / "examples/kernels").glob("*.smem.json"))
+EXAMPLES = sorted((support.ROOT / "examples").rglob("*.smem.json"))
 
 
 class FakeGpuTest(support.CliTest):

@@ -30,6 +30,8 @@ def _ask_for_device():
 class GpuTest(CliTest):
     """`self.device` is the local GPU as `smemplan device -f json` gives it, `self.arch` "sm_90"."""
 
+    maxDiff = None
+
     def setUp(self):
         super().setUp()
         done = _ask_for_device()

@@ -5,7 +5,7 @@ import unittest
 
 from gpu_support import BINARY, GpuTest
 from verify_support import (
-    KERNELS,
+    EXAMPLES,
     PINNED_CASES,
     every_probe,
     figures,
@@ -31,9 +31,9 @@ __global__ void sums(float *data) {
 
 
 class Passes(GpuTest):
-    def test_each_real_kernel_that_fits(self):
+    def test_each_example_that_fits(self):
         fitting = 0
-        for path in KERNELS:
+        for path in EXAMPLES:
             with self.subTest(path.name):
                 result = self.answer("verify", path, status=(0, 1))
                 if result["problems"] and self.arch != "sm_90":
@@ -41,6 +41,7 @@ class Passes(GpuTest):
                 self.assertEqual((result["ok"], not_passed(probes_of(result))), (True, {}))
                 fitting += 1
         self.assertGreater(fitting, 0)
+        print(f"{fitting} of {len(EXAMPLES)} examples fit, and pass")
 
     def test_edges(self):
         most = self.device["shared_per_block_optin"]
@@ -57,10 +58,17 @@ class Passes(GpuTest):
         for layout, probes in zip(layouts, self.verify_many(layouts), strict=True):
             self.assertEqual(not_passed(probes), {}, layout)
 
-    def test_a_static_arena_past_48_kib(self):
+    def test_static_bytes_past_48_kib(self):
         self.require_hopper()
-        layout = one_buffer(100000, storage="static", targets=[self.arch + "a"])
-        self.assertEqual(not_passed(probes_of(self.answer("verify", self.write(layout)))), {})
+        for layout in (one_buffer(100000, storage="static"), one_buffer(8, static_bytes=100000)):
+            result = self.answer("verify", self.write(layout | {"targets": ["sm_90a"]}))
+            self.assertEqual(not_passed(probes_of(result)), {}, layout)
+
+    def test_the_driver_agrees_with_the_table(self):
+        self.require_hopper()
+        self.assertEqual(self.smemplan("device").stderr, "")
+        of_the_card = {key: self.device[key] for key in ("name", "sm_count")}
+        self.assertEqual(self.device, self.answer("device", "-t", self.arch) | of_the_card)
 
     def test_clusters(self):
         self.require_hopper()
@@ -84,6 +92,8 @@ class Passes(GpuTest):
     def test_padding_frees_the_transpose_tile(self):
         plain, padded = self.verify_many([transpose_tile(), transpose_tile(pad="auto")])
         self.assertEqual((figures(plain["banks"]), figures(padded["banks"])), ((32, 32), (1, 1)))
+        cycles = [f"{one['banks']['accesses'][0]['cycles']:.2f}" for one in (plain, padded)]
+        print(f"transpose tile: {cycles[0]} cycles a load, and {cycles[1]} when padded")
 
     def test_random_patterns(self):
         self.require_hopper()
@@ -94,6 +104,7 @@ class Passes(GpuTest):
             wrong = [access for access in banks["accesses"] if len(set(figures(access))) > 1]
             self.assertEqual(wrong, [], f"a block of {layout['block']}")
             self.assertEqual((banks["status"], banks["swizzles_checked"]), ("pass", [32, 64, 128]))
+            print(f"a block of {layout['block']}: {len(banks['accesses'])} patterns agree")
 
     def test_scratch(self):
         def layout(kind, count):
