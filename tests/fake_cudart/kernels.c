@@ -66,7 +66,7 @@ static float integrity(const fake_run *run, sp_integrity_job *job)
 static float banks(const fake_run *run, sp_banks_job *job)
 {
     for (sp_timed_load *load = job->loads; load < job->loads + job->count; load++) {
-        sp_access access = {(int)load->width, (int)load->lanes, {0}};
+        sp_access access = {.width = (int)load->width, .lanes = (int)load->lanes};
         for (uint32_t lane = 0; lane < load->lanes; lane++) {
             access.address[lane] = load->offsets[lane];
             if (load->offsets[lane] % load->width ||
