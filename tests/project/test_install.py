@@ -106,7 +106,7 @@ class Install(unittest.TestCase):
             lib/libsmemplan.so.0 lib/pkgconfig/smemplan.pc share/man/man1/smemplan.1
             share/man/man3/smemplan.3 share/man/man5/smemplan.5
             share/smemplan/schemas/layout.schema.json share/bash-completion/completions/smemplan
-            share/zsh/site-functions/_smemplan
+            share/zsh/site-functions/_smemplan share/smemplan/schemas/common.schema.json
         """
         self.assertEqual(set(expected.split()) - self.staged, set())
 
