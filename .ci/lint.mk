@@ -30,9 +30,9 @@ lint-python:
 	ruff format --quiet --check .
 	$(if $(TYPED_PYTHON),mypy --strict $(TYPED_PYTHON))
 
-# Not `style`: that level also complains of manuals that this machine has not installed.
+# From inside the folder, where mandoc finds the pages that refer to one another.
 lint-man:
-	$(if $(wildcard man/*),mandoc -Tlint -Wwarning man/*)
+	cd man && mandoc -Tlint *
 
 lint-shell:
 	shellcheck $(SHELL_FILES)
