@@ -25,12 +25,14 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 # For targets that build by calling make again: every core, unless the user gave -j.
 JOBS ?= $(shell nproc)
 SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+quoted = '$(subst ','\'',$(1))'
+SETUP = CC=$(call quoted,$(CC) $(CPPFLAGS)) .ci/setup
 
 .PHONY: all demo pictures clean FORCE
 .DELETE_ON_ERROR:
 .PRECIOUS: $(BUILD)/%.o
 
-all: $(BUILD)/smemplan $(BUILD)/lib/libsmemplan.a $(BUILD)/lib/libsmemplan.so
+all: $(BUILD)/smemplan $(BUILD)/lib/libsmemplan.a $(BUILD)/lib/libsmemplan.so $(BUILD)/smemplan.pc
 
 -include src/gpu/gpu.mk
 
@@ -75,16 +77,16 @@ endef
 $(foreach step,compile link,$(eval $(call track,$(step))))
 
 $(BUILD)/%.settings:
-	$(if $(filter compile,$*),@CC='$(CC) $(CPPFLAGS)' .ci/setup --check build)
+	$(if $(filter compile,$*),@$(SETUP) --check build)
 	@mkdir -p $(@D)
-	@printf '%s\n' '$(subst ','\'',$($*_settings))' >$@
+	@printf '%s\n' $(call quoted,$($*_settings)) >$@
 
 $(GPU_OBJECTS): $(BUILD)/compile.settings
 
 demo:
-	@CC='$(CC) $(CPPFLAGS)' .ci/setup build
+	@$(SETUP) build
 	@echo 'Building $(BUILD)/smemplan'
-	@$(MAKE) $(SUBMAKE_FLAGS) -s $(BUILD)/smemplan
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	$(BUILD)/smemplan plan examples/kernels/fa2_bwd_d128.smem.json
 
 pictures: $(BUILD)/smemplan

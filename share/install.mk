@@ -25,7 +25,7 @@ $(BUILD)/smemplan.pc: share/smemplan.pc.in src/base/version.h
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
-install: all $(BUILD)/smemplan.pc
+install: all
 	@set -e; for each in $(INSTALLED); do \
 		case $${each#*:} in bin) mode=755;; *) mode=644;; esac; \
 		install -D -m $$mode -t "$(DESTDIR)$(PREFIX)/$${each#*:}" $${each%:*}; done

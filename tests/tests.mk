@@ -40,7 +40,7 @@ sanitized-programs:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
 
 test:
-	@CC='$(CC) $(CPPFLAGS)' .ci/setup build test
+	@$(SETUP) build test
 	@$(MAKE) --no-print-directory retest
 
 retest:
