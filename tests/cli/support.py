@@ -1,7 +1,9 @@
 """What the command-line tests share. SMEMPLAN names the binary under test."""
 
+import contextlib
 import json
 import os
+import pty
 import subprocess
 import tempfile
 import unittest
@@ -9,6 +11,22 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SMEMPLAN", ROOT / "build/smemplan")).resolve()
+
+SANITIZED = "SMEMPLAN_SANITIZED" in os.environ
+
+
+def on_terminal(args, until):
+    """What the program writes to a terminal as standard error, up to some text."""
+    master, slave = pty.openpty()
+    shown, env = b"", os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([BINARY, *args], stdout=subprocess.DEVNULL, stderr=slave, env=env) as run:
+        os.close(slave)
+        with contextlib.suppress(OSError):  # how Linux reports a terminal's end
+            while until.encode() not in shown and (chunk := os.read(master, 4096)):
+                shown += chunk
+        run.kill()
+    os.close(master)
+    return shown.decode()
 
 
 class CliTest(unittest.TestCase):

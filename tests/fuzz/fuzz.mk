@@ -1,0 +1,25 @@
+# make fuzz          each tests/fuzz/fuzz_*.c under libFuzzer, ASan and UBSan; -j runs several at once
+#
+# FUZZ=layout picks one, and FUZZ_SECONDS is the time for each. A finding is saved in build/fuzz.
+
+FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS ?= 600
+FUZZ_BUILD = $(BUILD)/fuzz
+fuzz_runs = $(addprefix fuzz-,$(FUZZ))
+
+.PHONY: fuzz fuzz-programs $(fuzz_runs)
+
+fuzz: $(fuzz_runs)
+
+fuzz-programs:
+	@$(MAKE) $(SUBMAKE_FLAGS) -s BUILD=$(FUZZ_BUILD) CC=clang CUDA=0 \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ))
+
+$(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libsmemplan.a
+	$(LINK) -fsanitize=fuzzer $^ -lcjson -o $@
+
+$(fuzz_runs): fuzz-%: fuzz-programs
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=4096 -verbosity=0 \
+		-print_final_stats=1 -print_funcs=0 -dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
+		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*) $(if $(filter layout,$*),examples)
