@@ -225,7 +225,7 @@ static void read_conflicts(const sp_reader *r, const cJSON *list, int index)
 }
 
 /* The keys that need other buffers to have been read. An alias comes after its host. */
-static void link_buffer(const sp_reader *r, const cJSON *node, int index)
+static void link_buffer(sp_reader *r, const cJSON *node, int index)
 {
     sp_buffer_desc *buffer = &r->layout->buffers[index];
     const cJSON *fresh = member(node, FRESH);
@@ -238,6 +238,12 @@ static void link_buffer(const sp_reader *r, const cJSON *node, int index)
                    "'%s' is an alias of '%s', which is itself an alias; name '%s' instead",
                    buffer->name, host->name, r->layout->buffers[host->host].name);
         if (!buffer->live_count) {
+            r->inherited_items += host->live_count;
+            if (r->inherited_items > SP_MAX_INHERITED_ITEMS) {
+                SP_BAD(r, node, "aliases take more than the limit of %s 'live' items from hosts",
+                       sp_commas(SP_MAX_INHERITED_ITEMS).text);
+                return;
+            }
             buffer->live = host->live;
             buffer->live_count = host->live_count;
             buffer->fresh = fresh ? (sp_runs){NULL, 0} : host->fresh;

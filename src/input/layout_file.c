@@ -170,8 +170,11 @@ const sp_layout *sp_read_layout(sp_arena *arena, sp_diags *diags, const sp_sourc
     sp_layout *layout = SP_NEW(arena, sp_layout, 1);
     layout->source = source;
     layout->scope = (sp_scope){.params = {.arena = arena}, .types = {.arena = arena}};
-    sp_reader r = {{arena, diags, source}, scratch, layout, {.arena = scratch},
-                   {.arena = scratch},     0};
+    sp_reader r = {.json = {arena, diags, source},
+                   .scratch = scratch,
+                   .layout = layout,
+                   .phases.arena = scratch,
+                   .buffers.arena = scratch};
     const cJSON *root = sp_json_parse(&r.json, scratch);
     if (root)
         read_layout(&r, root);

@@ -14,6 +14,7 @@ typedef struct {
     sp_layout *layout;
     sp_names phases, buffers;
     int access_count;
+    int64_t inherited_items;
 } sp_reader;
 
 /* Every child of a node that may be NULL, until there are too many errors to show. */

@@ -15,6 +15,7 @@ enum {
     SP_MAX_TARGETS = 256,
     SP_MAX_WRAPPED_LISTS = 256, /* `concurrent` lists that go round a loop */
     SP_MAX_ACCESSES = 100000,
+    SP_MAX_INHERITED_ITEMS = 1000000, /* of `live`, that aliases take from their hosts */
     SP_MAX_ALIGN = 1024,
     SP_ASSUMED_THREADS = 256
 };

@@ -1,0 +1,62 @@
+"""The command line itself."""
+
+import json
+
+from support import CliTest
+
+LAYOUT = {"params": {"N": 4}, "buffers": [{"name": "a", "type": "float", "count": "N"}]}
+FILE = "k.smem.json"
+
+
+class Usage(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.write(LAYOUT)
+
+    def test_spellings_of_one_command(self):
+        wanted = self.smemplan("plan", FILE, "-t", "sm_86", "-f", "json").stdout
+        for args in [
+            [FILE, "--target=sm_86", "--format", "JSON"],
+            ["-fjson", "-tsm86", "plan", FILE],
+            ["plan", "-t", "8.6", "-f", "json", "--", FILE],
+        ]:
+            self.assertEqual(self.smemplan(*args).stdout, wanted)
+
+    def test_standard_input(self):
+        plan = self.answer("-", "-t", "sm_86", input=json.dumps(LAYOUT))
+        self.assertEqual((plan["name"], plan["targets"][0]["bytes"]), ("kernel", 16))
+        self.assertIn("<stdin>:1:1: error:", self.refused("plan", "-", input="["))
+
+    def test_help_and_version(self):
+        self.assertRegex(self.smemplan("--version").stdout, r"^smemplan \d+\.\d+\.\d+\n$")
+        self.assertIn("occupancy", self.smemplan("-h").stdout)
+        self.assertIn("--vary", self.smemplan("fit", "--help").stdout)
+        self.assertNotIn("--vary", self.smemplan("pack", "--help").stdout)
+
+    def test_mistakes_are_named(self):
+        for args, words in [
+            ([], "no command or file"),
+            (["pln", FILE], "did you mean 'plan'"),
+            (["absent.json"], "cannot read 'absent.json'"),
+            (["plan", "."], "Is a directory"),
+            (["plan"], "needs a file"),
+            (["plan", FILE, "other"], "'other' is unexpected"),
+            (["device", FILE], "takes no file"),
+            ([FILE, "--targ", "sm_90"], "unknown option '--targ'; did you mean '--target'"),
+            ([FILE, "-x"], "unknown option '-x'"),
+            ([FILE, "-t"], "--target needs a value"),
+            ([FILE, "--no-overlap=1"], "takes no value"),
+            ([FILE, "--vary", "N=1"], "plan has no option --vary"),
+            ([FILE, "-f", "sarif"], "it has text, json, svg"),
+            ([FILE, "--effort", "lots"], "whole number"),
+            ([FILE, "--effort", "-1"], "at least 0"),
+            (["occupancy", "--threads", "1", "--carveout", "101"], "at most 100"),
+            ([FILE, "--kernel", "k"], "needs --ptxas"),
+            (["-", "--ptxas", "-"], "both be standard input"),
+            ([FILE, "-t", "sm_90,"], "unknown target"),
+            ([FILE, "-t", ",".join(["sm_90"] * 257)], "limit of 256"),
+            ([FILE, "-t", "sm_90", "-D", "N"], "NAME=VALUE"),
+            ([FILE, "-t", "sm_90", "-D", "n=1"], "did you mean 'N'"),
+            ([FILE, "-t", "sm_90", "-D", "N=N+1"], "depends on itself"),
+        ]:
+            self.assertIn(words, self.refused(*args))
