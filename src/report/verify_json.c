@@ -6,6 +6,12 @@ static const char *name_of(const sp_verdict *verdict, int buffer)
     return buffer < 0 ? NULL : verdict->plan->resolved->buffers[buffer].name;
 }
 
+/* Later digits are only noise. */
+static void write_timing(sp_json_writer *json, const char *key, double value)
+{
+    sp_json_real(json, key, (double)(int64_t)(value * 1e4 + 0.5) / 1e4);
+}
+
 static void write_addresses(sp_json_writer *json, const sp_verdict *verdict)
 {
     const sp_resolved *resolved = verdict->plan->resolved;
@@ -57,7 +63,7 @@ static void write_bank_timings(sp_json_writer *json, const sp_verdict *verdict)
         sp_json_int(json, "access", timing->access);
         sp_json_int(json, "expected", timing->expected);
         sp_json_int_or_null(json, "measured", timing->measured);
-        sp_json_real(json, "cycles", timing->cycles);
+        write_timing(json, "cycles", timing->cycles);
         sp_json_close(json, "}");
     }
     sp_json_close(json, "]");
@@ -73,8 +79,8 @@ static void write_placement(sp_json_writer *json, const char *key, int64_t block
 {
     sp_json_open_line(json, key, "{");
     sp_json_int(json, "blocks_per_sm", blocks);
-    sp_json_real(json, "same_index_ms", milliseconds[1]);
-    sp_json_real(json, "different_index_ms", milliseconds[0]);
+    write_timing(json, "same_index_ms", milliseconds[1]);
+    write_timing(json, "different_index_ms", milliseconds[0]);
     sp_json_close(json, "}");
 }
 

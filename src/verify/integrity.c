@@ -1,5 +1,4 @@
-/* `integrity`: runs the script of script.h in real shared memory, and names what was overwritten.
- */
+/* `integrity`: runs script.h's script in real shared memory, and names what was overwritten. */
 #include "verify/probes.h"
 #include "verify/script.h"
 

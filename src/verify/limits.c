@@ -15,8 +15,7 @@ static bool runs(sp_session *session, const sp_kernel *kernel, sp_shot shot, int
     return job->blocks_done == 1;
 }
 
-/* Static and dynamic bytes together. It bisects, but starts on either side of the expected answer.
- */
+/* Static and dynamic bytes together. It bisects, starting on either side of the expected answer. */
 static int64_t largest_size(sp_session *session, const sp_kernel *kernel, bool opt_in,
                             int64_t expected)
 {
@@ -79,11 +78,15 @@ static void judge_limit(sp_session *session, sp_probe *probe, const char *refusa
 static void judge_opt_in(sp_session *session, sp_probe *probe, bool launches_without)
 {
     bool needed = session->plan->occupancy.now.needs_opt_in;
+    bool over_by_static = session->plan->launch.static_bytes > probe->expected;
     if (probe->measured != probe->expected)
         sp_conclude(session, probe, SP_FAIL, "without the opt-in a block can have %s bytes, not %s",
                     sp_commas(probe->measured).text, sp_commas(probe->expected).text);
     else if (!session->launches || !session->plan->fits)
         sp_conclude(session, probe, SP_PASS, "that is the most without the opt-in");
+    else if (launches_without && needed && over_by_static)
+        sp_conclude(session, probe, SP_PASS,
+                    "with so many static bytes this driver launches the plan without the opt-in");
     else if (launches_without == needed)
         sp_conclude(session, probe, SP_FAIL, "the plan %s without the opt-in, which was %s",
                     needed ? "launches" : "does not launch",

@@ -155,7 +155,8 @@ bool sp_script_of(sp_arena *arena, const sp_resolved *resolved, sp_script *scrip
     w.visits = (int64_t)length * resolved->buffer_count;
     if (!within_limits(&w))
         return false;
-    w.held = SP_NEW(arena, bool, (int64_t)resolved->buffer_count *w.flow->phase_count);
+    int64_t cells = (int64_t)resolved->buffer_count * w.flow->phase_count;
+    w.held = SP_NEW(arena, bool, cells);
     w.members = SP_NEW(arena, int, resolved->buffer_count + 2);
     int *next_turn = SP_NEW(arena, int, resolved->buffer_count);
     for (int turn = 0; turn < length && within_limits(&w); turn++)

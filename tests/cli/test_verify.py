@@ -1,6 +1,5 @@
 """The host side of `verify`, on the fake cudart: every probe passes, and every one can fail."""
 
-import random
 import unittest
 
 from verify_support import (
@@ -11,8 +10,10 @@ from verify_support import (
     figures,
     not_passed,
     one_buffer,
+    pins_collide,
     random_layout,
     random_patterns,
+    random_pins,
     raw,
     swizzled_tiles,
     transpose_tile,
@@ -126,6 +127,12 @@ class Limits(FakeGpuTest):
         probes = self.verify(one_buffer(8, block=1024), "-t", device, status=1)
         self.assertIn("launches, though", probes["limit"]["reason"])
 
+    def test_a_driver_may_waive_the_opt_in_only_past_48_kib_of_static_bytes(self):
+        probe = self.verify(one_buffer(8, static_bytes=49153, targets=["sm_90a"]))["opt_in"]
+        self.assertIn("so many static bytes", probe["reason"])
+        probe = self.verify(one_buffer(8, static_bytes=49152, targets=["sm_90a"]))["opt_in"]
+        self.assertIn("is refused without", probe["reason"])
+
     def test_a_requirement_fails_the_run_though_no_probe_does(self):
         layout = one_buffer(100, require={"max_bytes": 99})
         self.assertEqual(not_passed(self.verify(layout, status=1)), {})
@@ -169,13 +176,8 @@ class Integrity(FakeGpuTest):
     def test_it_agrees_with_the_planner_on_which_pins_collide(self):
         seen = set()
         for seed in range(250):
-            layout = random_layout(seed)
-            hosts = [buffer for buffer in layout["buffers"] if "alias" not in buffer]
-            pair = random.Random(seed).sample(hosts, min(2, len(hosts)))
-            for buffer in pair:
-                buffer["offset"] = 0
-            result = self.answer("verify", self.write(layout), status=(0, 1))
-            collide = any(problem["code"] == "pinned-overlap" for problem in result["problems"])
+            result = self.answer("verify", self.write(random_pins(seed)), status=(0, 1))
+            collide = pins_collide(result)
             self.assertEqual(result["probes"][3]["status"], "fail" if collide else "pass", seed)
             seen.add(collide)
         self.assertEqual(seen, {False, True})

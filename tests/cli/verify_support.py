@@ -177,6 +177,19 @@ def random_layout(seed):
     return layout | {"block": threads, "buffers": _random_buffers(rng, layout["phases"], budget)}
 
 
+def random_pins(seed):
+    """A random layout with two buffers pinned to one byte, which may or may not be safe."""
+    layout = random_layout(seed)
+    hosts = [buffer for buffer in layout["buffers"] if "alias" not in buffer]
+    for buffer in random.Random(seed).sample(hosts, min(2, len(hosts))):
+        buffer["offset"] = 0
+    return layout
+
+
+def pins_collide(result):
+    return any(problem["code"] == "pinned-overlap" for problem in result["problems"])
+
+
 def _random_lane_function(rng):
     lane = rng.choice(["lane", "lane", "lane", "(lane & ~1)", "(lane & ~2)", "(lane / 4)"])
     group = rng.choice([2, 4, 8, 16])

@@ -44,6 +44,9 @@ static struct CUfunc_st compile(const char *ptx, int max_registers)
     int unit = (int)sp_max(number_after(ptx, ".extern .shared .align "), 16);
     int others = (int)sp_align_up(number_after(ptx, "sp_others["), fake_setting("padding", unit));
     bool has_ballast = number_after(ptx, "sp_value<") > max_registers;
+    sp_target device = fake_device();
+    int64_t limit = arena + others > device.shared_per_block ? device.shared_per_block_optin
+                                                             : device.shared_per_block;
     return (struct CUfunc_st){
         .kind = kind_of(ptx),
         .registers = fake_setting("registers", has_ballast ? max_registers : 20),
@@ -51,7 +54,7 @@ static struct CUfunc_st compile(const char *ptx, int max_registers)
         .static_bytes = arena + others,
         .local_bytes = number_after(ptx, "sp_local["),
         .static_arena = arena > 0,
-        .max_dynamic_bytes = (int)sp_max(fake_device().shared_per_block - arena - others, 0),
+        .max_dynamic_bytes = (int)limit - arena - others,
         .carveout = -1,
     };
 }

@@ -11,8 +11,10 @@ from verify_support import (
     figures,
     not_passed,
     one_buffer,
+    pins_collide,
     probes_of,
     random_patterns,
+    random_pins,
     swizzled_tiles,
     transpose_tile,
 )
@@ -60,9 +62,20 @@ class Passes(GpuTest):
 
     def test_static_bytes_past_48_kib(self):
         self.require_hopper()
-        for layout in (one_buffer(100000, storage="static"), one_buffer(8, static_bytes=100000)):
+        for layout in (
+            one_buffer(100000, storage="static"),
+            one_buffer(8, static_bytes=49152),
+            one_buffer(8, static_bytes=49153),
+            one_buffer(132448, static_bytes=100000),
+        ):
             result = self.answer("verify", self.write(layout | {"targets": ["sm_90a"]}))
             self.assertEqual(not_passed(probes_of(result)), {}, layout)
+
+    def test_a_hidden_or_absent_gpu_is_named(self):
+        name = self.write(one_buffer(1))
+        done = self.smemplan("verify", name, env={"CUDA_VISIBLE_DEVICES": ""}, status=3)
+        self.assertIn("finds no GPU", done.stderr)
+        self.assertIn("no GPU 99", self.smemplan("verify", name, "-tnative:99", status=3).stderr)
 
     def test_the_driver_agrees_with_the_table(self):
         self.require_hopper()
@@ -178,6 +191,15 @@ class Fails(GpuTest):
                 self.assertEqual(
                     ({found["buffer"], found["by"]}, found["offset"]), ({"a", "b"}, 48)
                 )
+
+    def test_random_pins_fail_exactly_where_the_planner_says(self):
+        self.require_hopper()
+        layouts = [random_pins(seed) for seed in range(100)]
+        collide = [pins_collide(self.plan(layout, status=(0, 1))) for layout in layouts]
+        statuses = [probes["integrity"]["status"] for probes in self.verify_many(layouts)]
+        self.assertEqual(statuses, ["fail" if one else "pass" for one in collide])
+        self.assertEqual(set(collide), {False, True})
+        print(f"random pins: {sum(collide)} of {len(layouts)} collide, and fail")
 
     def test_too_large_a_cluster(self):
         (probes,) = self.verify_many([one_buffer(64, cluster=self.device["max_cluster_size"] + 1)])
