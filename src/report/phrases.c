@@ -1,6 +1,8 @@
 #include "report/phrases.h"
 
 #include "base/arith.h"
+#include "layout/banks.h"
+#include "plan/placement.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -101,7 +103,8 @@ const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency)
             sp_list_add(&list, "%s",
                         i == SP_LIMIT_SHARED ? "shared" : sp_limiter_name((sp_limiter)i));
     }
-    return sp_text_string(&list);
+    /* Only a cluster stops a block that no resource does. */
+    return list.length ? list.data : "bad cluster";
 }
 
 const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
@@ -109,7 +112,7 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
 {
     const char *limiters = sp_limiter_phrase(arena, residency);
     if (residency->blocks == 0)
-        return sp_format(arena, "cannot launch%s%s", *limiters ? ": " : "", limiters);
+        return sp_format(arena, "cannot launch: %s", limiters);
     return sp_format(
         arena, "%s, %s (%s), limited by %s", sp_counted(arena, residency->blocks, "block"),
         sp_counted(arena, residency->warps, "warp"),
@@ -175,6 +178,16 @@ const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access)
     return sp_text_string(&text);
 }
 
+const char *sp_wavefronts_phrase(sp_arena *arena, const sp_buffer *buffer, int access,
+                                 int64_t offset)
+{
+    const sp_access *resolved = &buffer->accesses[access];
+    return sp_format(arena, "%s takes %s (ideal %d)",
+                     sp_access_phrase(arena, &buffer->desc->accesses[access]),
+                     sp_counted(arena, sp_buffer_wavefronts(buffer, resolved, offset), "wavefront"),
+                     sp_ideal_wavefronts(resolved->width));
+}
+
 const char *sp_needs_phrase(sp_arena *arena, unsigned needs)
 {
     sp_text list = {.arena = arena};
@@ -202,7 +215,8 @@ const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)
     if (placement->no_overlap)
         sp_list_add(&text, "with no reuse (--no-overlap)");
     if (placement->optimal)
-        sp_list_add(&text, "proved minimal");
+        sp_list_add(&text, "proved minimal%s",
+                    sp_has_pins(placement->resolved) ? " for these pins" : "");
     else
         sp_list_add(&text, "not proved minimal: %s above the lower bound of %s",
                     sp_commas(placement->bytes - placement->lower_bound).text,
@@ -223,7 +237,8 @@ static const char *fit_phrase(sp_arena *arena, const sp_plans *plans, int fittin
         return fitting == 2 ? "fits both targets"
                             : sp_format(arena, "fits all %d targets", fitting);
     if (fitting == 0)
-        return sp_format(arena, "fits none of %d targets", plans->count);
+        return plans->count == 2 ? "fits neither target"
+                                 : sp_format(arena, "fits none of %d targets", plans->count);
     return sp_format(arena, "fits %d of %d targets", fitting, plans->count);
 }
 

@@ -38,6 +38,9 @@ const char *sp_phases_phrase(sp_arena *arena, const sp_flow *flow, sp_runs phase
 const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer);
 /* "[lane][0]". */
 const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access);
+/* "[lane][0] takes 32 wavefronts (ideal 1)", for a buffer that lies at `offset`. */
+const char *sp_wavefronts_phrase(sp_arena *arena, const sp_buffer *buffer, int access,
+                                 int64_t offset);
 /* "barrier, fence.proxy.async". */
 const char *sp_needs_phrase(sp_arena *arena, unsigned needs);
 /* The warning for reuse in a file with no loop, or NULL. */

@@ -28,9 +28,10 @@ void sp_write_plans_text(sp_text *out, const sp_plans *plans, const sp_style *st
 
     int count;
     const sp_view *views = sp_views_of(arena, plans, &count);
+    for (int i = 0; i < count && i < MAX_LAYOUTS; i++)
+        sp_write_budget(&page, &views[i]);
     for (int i = 0; i < count && i < MAX_LAYOUTS; i++) {
         sp_write_layout(&page, &views[i]);
-        sp_write_budget(&page, &views[i]);
         sp_write_advice(&page, &views[i]);
     }
     sp_page_section(&page, "");

@@ -8,17 +8,13 @@
 
 enum { MAX_ACCESSES = 32 };
 
-/* Finds in a plan's advice what would be if something were done to a buffer; NULL if it lacks it.
- */
+/* Finds in a plan's advice what would be after some change; NULL if it lacks that. */
 typedef const sp_what_if *what_if_finder(const sp_advice *advice, int buffer);
 
 static const sp_what_if *if_fresh(const sp_advice *advice, int buffer)
 {
-    for (int i = 0; i < advice->hold_count; i++) {
-        if (advice->holds[i].buffer == buffer)
-            return &advice->holds[i].if_fresh;
-    }
-    return NULL;
+    (void)buffer;
+    return advice->hold_count ? &advice->holds[0].if_fresh : NULL;
 }
 
 static const sp_what_if *if_unpadded(const sp_advice *advice, int buffer)
@@ -52,10 +48,9 @@ static const char *other_blocks(const sp_page *page, const sp_view *view, what_i
 }
 
 /* A clause to follow a saving in bytes. */
-static const char *gain_clause(const sp_page *page, const sp_view *view, what_if_finder *find,
-                               int buffer)
+static const char *gain_clause(const sp_page *page, const sp_view *view, what_if_finder *find)
 {
-    const char *blocks = other_blocks(page, view, find, buffer);
+    const char *blocks = other_blocks(page, view, find, 0);
     return blocks ? sp_format(page->arena, " (blocks per SM: %s)", blocks) : "";
 }
 
@@ -67,6 +62,7 @@ static void write_accesses(sp_page *page, const sp_placement *placement)
     };
     sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     int64_t count = 0;
+    bool can_pad = false;
     for (int i = 0; i < placement->resolved->buffer_count; i++) {
         const sp_buffer *buffer = &placement->resolved->buffers[i];
         for (int a = 0; buffer->accesses && a < buffer->desc->access_count; a++) {
@@ -76,6 +72,8 @@ static void write_accesses(sp_page *page, const sp_placement *placement)
             int wavefronts = sp_buffer_wavefronts(buffer, access, placement->offsets[i]);
             int ideal = sp_ideal_wavefronts(access->width);
             sp_tone tone = wavefronts > ideal ? SP_TONE_WARN : SP_TONE_GOOD;
+            can_pad |= wavefronts > ideal && buffer->desc->shape.count > 1 &&
+                       !buffer->desc->auto_pad && !buffer->swizzle;
             sp_table_cell(&table, SP_TONE_PLAIN, "%s%s", buffer->name,
                           sp_access_phrase(page->arena, &buffer->desc->accesses[a]));
             sp_table_number(&table, SP_TONE_PLAIN, access->width);
@@ -86,6 +84,9 @@ static void write_accesses(sp_page *page, const sp_placement *placement)
     }
     sp_page_table(page, &table);
     sp_page_left_out(page, count - MAX_ACCESSES, "more access pattern");
+    if (can_pad)
+        sp_page_note(page, SP_TONE_ACCENT,
+                     "Set \"pad\": \"auto\" on a buffer with conflicts to find its best padding.");
 }
 
 static void write_pad(sp_page *page, const sp_view *view, const sp_pad_advice *pad)
@@ -112,7 +113,7 @@ static void write_pad(sp_page *page, const sp_view *view, const sp_pad_advice *p
     if (blocks)
         sp_text_printf(&text, "; unpadded, blocks per SM would be %s.", blocks);
     else
-        sp_text_put(&text, " and no blocks per SM.");
+        sp_text_put(&text, "; blocks per SM stay the same.");
     if (pad->swizzle)
         sp_text_printf(&text, " \"swizzle\": %d would do as well with no padding.", pad->swizzle);
     sp_page_note(page, blocks ? SP_TONE_WARN : SP_TONE_ACCENT, "%s", text.data);
@@ -167,22 +168,31 @@ static void write_scratch(sp_page *page, const sp_view *view)
     sp_page_table(page, &table);
     sp_page_line(page, SP_TONE_PLAIN,
                  "An array that is indexed only by constants belongs in registers. For any other, "
-                 "`smemplan verify` times shared against local memory.");
+                 "`smemplan verify` times shared against local memory, in a probe that is not "
+                 "your kernel.");
 }
 
-static void write_hold(sp_page *page, const sp_view *view, const sp_hold_advice *hold)
+/* The saving is that of all these buffers together: one alone may save nothing. */
+static void write_holds(sp_page *page, const sp_view *view, const sp_advice *advice)
 {
     const sp_resolved *resolved = view->placement->resolved;
-    const sp_buffer *buffer = &resolved->buffers[hold->buffer];
-    const sp_flow *flow = &resolved->layout->flow;
-    sp_runs waiting = sp_phases_without(page->arena, buffer->held, buffer->live);
+    sp_boxes boxes = sp_boxes_of(page->arena, view->placement, resolved->buffer_count);
+    sp_text held = {.arena = page->arena};
+    for (int i = 0; i < advice->hold_count; i++) {
+        const sp_box *box = sp_box_of(boxes, advice->holds[i].buffer);
+        const sp_buffer *buffer = box->buffer;
+        sp_runs waiting = sp_phases_without(page->arena, buffer->held, box->used);
+        sp_text_printf(&held, "%s%s %sthrough %s", i ? "; " : "", buffer->name, i ? "" : "is held ",
+                       sp_phases_phrase(page->arena, &resolved->layout->flow, waiting));
+    }
+    bool one = advice->hold_count == 1;
+    int64_t saved = view->placement->bytes - advice->holds[0].if_fresh.bytes;
     sp_page_note(page, SP_TONE_ACCENT,
-                 "%s is held through %s, where it is not live, in case a later phase reads it. "
-                 "List in its \"fresh\" each phase that always writes it anew before reading it, "
-                 "to save up to %s%s.",
-                 buffer->name, sp_phases_phrase(page->arena, flow, waiting),
-                 sp_counted(page->arena, view->placement->bytes - hold->if_fresh.bytes, "byte"),
-                 gain_clause(page, view, if_fresh, hold->buffer));
+                 "%s. %s not live there, but a later phase may read %s. List in %s \"fresh\" the "
+                 "phases that always write it anew before reading it, to save up to %s%s%s.",
+                 held.data, one ? "It is" : "They are", one ? "it" : "them",
+                 one ? "its" : "each one's", sp_counted(page->arena, saved, "byte"),
+                 one ? "" : " between them", gain_clause(page, view, if_fresh));
 }
 
 static void write_pins(sp_page *page, const sp_view *view, const sp_what_if *unpinned)
@@ -192,7 +202,7 @@ static void write_pins(sp_page *page, const sp_view *view, const sp_what_if *unp
     if (saved > 0)
         sp_page_note(page, SP_TONE_ACCENT,
                      "Without the pinned offsets, free packing takes %s and would save %s%s.",
-                     bytes, sp_commas(saved).text, gain_clause(page, view, if_unpinned, 0));
+                     bytes, sp_commas(saved).text, gain_clause(page, view, if_unpinned));
     else
         sp_page_note(page, SP_TONE_DIM,
                      "Without the pinned offsets, free packing takes %s and would save nothing.",
@@ -208,12 +218,16 @@ void sp_write_advice(sp_page *page, const sp_view *view)
         write_pad(page, view, &advice->pads[i]);
     write_scratch(page, view);
     sp_page_section(page, "Savings");
-    for (int i = 0; i < advice->hold_count; i++)
-        write_hold(page, view, &advice->holds[i]);
+    if (advice->hold_count)
+        write_holds(page, view, advice);
     if (advice->has_pins)
         write_pins(page, view, &advice->unpinned);
     if (!view->placement->optimal)
         sp_page_note(page, SP_TONE_DIM, "A higher --effort may find a smaller plan or a proof.");
+    if (advice->skipped)
+        sp_page_note(page, SP_TONE_DIM,
+                     "With over %s buffers there is no advice on \"fresh\", padding or scratch.",
+                     sp_commas(SP_MAX_ADVISED_BUFFERS).text);
     if (advice->hold_count == SP_MAX_ADVICE || advice->pad_count == SP_MAX_ADVICE ||
         advice->scratch_count == SP_MAX_ADVICE)
         sp_page_note(page, SP_TONE_DIM, "Advice stops after %d buffers of each kind.",

@@ -4,6 +4,8 @@
 #include "base/arith.h"
 
 enum { MAX_BUFFERS = 64, MAX_SYNCS = 32, MAX_TIMELINE = 64, NAME_WIDTH = 14 };
+/* Where the whole cannot be shown, a long part says no more than a short one. */
+enum { SAMPLE_BUFFERS = 16, SAMPLE_SYNCS = 8 };
 
 /* Where boxes would not fit, each buffer gets a line of its own. A column may stand for several
  * phases, and shows the most that the buffer does in any of them. */
@@ -80,31 +82,31 @@ static void write_needs(sp_page *page, unsigned needs, bool repeats)
                      "cluster barrier: where the blocks of a cluster write to each other.");
 }
 
-static void write_handovers(sp_page *page, const sp_placement *placement)
+static void write_handovers(sp_page *page, const sp_placement *placement, int limit)
 {
-    static const sp_column columns[] = {{"buffers", SP_COLUMN_PROSE},
-                                        {"after", SP_COLUMN_LEFT},
+    static const sp_column columns[] = {{"after", SP_COLUMN_LEFT},
                                         {"before", SP_COLUMN_LEFT},
-                                        {"needs", SP_COLUMN_PROSE}};
+                                        {"needs", SP_COLUMN_PROSE},
+                                        {"buffers", SP_COLUMN_PROSE}};
     const char **phases = placement->resolved->layout->flow.phases;
-    sp_syncs syncs = sp_syncs_of(page->arena, placement, sp_glyph(page, "→", "->"), MAX_SYNCS);
+    sp_syncs syncs = sp_syncs_of(page->arena, placement, sp_glyph(page, "→", "->"), limit);
     sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     unsigned needs = 0;
     bool repeats = false;
     for (int i = 0; i < syncs.count; i++) {
         const sp_handover *first = syncs.items[i].first;
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_sync_pairs(page->arena, &syncs.items[i]));
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->after]);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->before]);
         sp_table_cell(&table, SP_TONE_WARN, "%s%s", sp_needs_phrase(page->arena, first->needs),
                       first->repeats ? sp_glyph(page, " ↺", " *") : "");
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_sync_pairs(page->arena, &syncs.items[i]));
         needs |= first->needs;
         repeats |= first->repeats;
     }
     sp_page_section(page, "Handovers");
     sp_page_table(page, &table);
     if (placement->handovers_truncated)
-        sp_page_line(page, SP_TONE_DIM, "Left out: over %s.",
+        sp_page_line(page, SP_TONE_DIM, "Over %s left out.",
                      sp_counted(page->arena, syncs.left_out, "more handover"));
     else
         sp_page_left_out(page, syncs.left_out, "more handover");
@@ -124,10 +126,11 @@ void sp_write_layout(sp_page *page, const sp_view *view)
         return;
     }
     sp_page_line(page, SP_TONE_PLAIN, "%s", sp_placement_phrase(page->arena, placement));
-    sp_boxes boxes = sp_boxes_of(page->arena, placement, MAX_BUFFERS);
+    bool whole = resolved->buffer_count <= MAX_BUFFERS;
+    sp_boxes boxes = sp_boxes_of(page->arena, placement, whole ? MAX_BUFFERS : SAMPLE_BUFFERS);
     const sp_flow *flow = &resolved->layout->flow;
     if (placement->bytes && !sp_write_map(page, view, boxes) && flow->phase_count > 1)
         write_timelines(page, flow, boxes);
     write_buffers(page, resolved, boxes);
-    write_handovers(page, placement);
+    write_handovers(page, placement, whole ? MAX_SYNCS : SAMPLE_SYNCS);
 }

@@ -77,6 +77,18 @@ static const char *say_most_threads(const sp_page *page, int row)
     return threads > 0 ? sp_counted(page->arena, threads, "thread") : NULL;
 }
 
+static const char *say_fewer_registers(const sp_page *page, int row)
+{
+    const sp_occupancy_row *r = &page->rows[row];
+    if (!r->occupancy.now.too_many_registers)
+        return NULL;
+    sp_sweep sweep = sp_sweep_of(page->arena, r->target, &r->launch, SP_SWEEP_REGISTERS);
+    int64_t most = 0;
+    for (int i = 0; i < sweep.step_count; i++)
+        most = sweep.steps[i].residency.blocks ? sweep.steps[i].to : most;
+    return most ? sp_counted(page->arena, most, "register") : NULL;
+}
+
 static const char *say_waves(const sp_page *page, int row)
 {
     const sp_plan *plan = &page->plans->plans[row];
@@ -172,6 +184,8 @@ void sp_write_notes(sp_page *page)
          say_calculator, " Only the calculator's figure is promised, so requirements go by it.");
     if (page->plans)
         write_plan_notes(page);
+    note(page, SP_TONE_ACCENT, "A block of this size launches with at most ", say_fewer_registers,
+         "");
     note(page, SP_TONE_ACCENT, "To gain a block per SM, save ", say_gain, "");
     note(page, SP_TONE_ACCENT,
          "Registers are unknown, so they limit nothing here. The most that keep this occupancy: ",

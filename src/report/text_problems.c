@@ -17,17 +17,15 @@ static void write_finding(sp_page *page, const finding *found)
 {
     const sp_problem *problem = found->problem;
     sp_text where = {.arena = page->arena};
+    if (problem->loc.source)
+        sp_text_printf(&where, "line %d: ", sp_locate(problem->loc).line);
     if (page->count > 1)
         sp_text_printf(&where, "%s: ",
                        found->names.count == page->count
                            ? "all targets"
                            : sp_name_list(page->arena, found->names.items, found->names.count));
-    sp_text source = {.arena = page->arena};
-    sp_list_add(&source, "%s", sp_problem_code(problem->kind));
-    if (problem->loc.source)
-        sp_list_add(&source, "line %d", sp_locate(problem->loc).line);
     sp_page_note(page, SP_TONE_BAD, "%s%s [%s]", sp_text_string(&where), problem->message,
-                 source.data);
+                 sp_problem_code(problem->kind));
 }
 
 void sp_write_problems(sp_page *page)

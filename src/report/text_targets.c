@@ -66,11 +66,9 @@ static void add_target(const sp_page *page, sp_table *table, int i, bool launche
     if (!fits) {
         for (int column = 0; column < 3; column++)
             sp_table_cell(table, SP_TONE_DIM, "-");
-        const char *why = sp_limiter_phrase(page->arena, now);
-        bool said = now->too_large || now->too_many_threads || now->too_many_registers;
-        if (!said && plan && plan->problem_count)
-            why = sp_problem_code(plan->problems[0].kind);
-        sp_table_cell(table, SP_TONE_BAD, "%s", why);
+        sp_table_cell(table, SP_TONE_BAD, "%s",
+                      now->too_large && spare >= 0 ? "too many static bytes"
+                                                   : sp_limiter_phrase(page->arena, now));
         return;
     }
     sp_table_cell(table, now->needs_opt_in ? SP_TONE_WARN : SP_TONE_PLAIN, "%s",

@@ -34,7 +34,7 @@ class Plan(ReportTest):
             for b in plan["buffers"]:
                 self.assertIn(f" {b['name']} {b['offset']:,} {b['bytes']:,} {b['align']:,} ", text)
             for handover in plan["handovers"]:
-                row = r" {from}→{to}\b.* {after} {before} ".format_map(handover)
+                row = r" {after} {before} .* {from}→{to}\b".format_map(handover)
                 self.assertRegex(text, row)
             opt_in = "needed" if plan["needs_opt_in"] else "no"
             blocks = plan["occupancy"]["blocks_per_sm"]
@@ -62,7 +62,7 @@ class Plan(ReportTest):
         over = layout(*buffers, phases=THREE, static_bytes=17, targets=["sm_86", "sm_90"])
         text = self.report(over, status=1)
         self.assertIn("fits 1 of 2 targets", text)
-        self.assertIn("Live at the peak, in two:", text)
+        self.assertLess(text.index("Live at the peak, in two:"), text.index("\nLayout"))
         terms = text.split("\n sm_86\n")[1].splitlines()[:8]
         expected = [
             " a 60,001",
@@ -89,7 +89,19 @@ class Plan(ReportTest):
         needy = layout(buffer("a", 8), require={"assert": ["1 > 2"]}, targets=["sm_80", "sm_90"])
         text = self.report(needy, status=1)
         self.assertIn("fits both targets but has problems", text)
-        self.assertEqual(len(re.findall(r"all targets: .*\[assert, line \d+\]", text)), 1)
+        self.assertEqual(len(re.findall(r"line \d+: all targets: .*\[assert\]", text)), 1)
+
+    def test_the_table_says_why_a_block_cannot_launch(self):
+        causes = {
+            "too many static bytes": {"static_bytes": 60_000},
+            "too many threads": {"block": [1, 1, 128]},
+            "too many registers": {"block": 1024, "registers": 65},
+            "bad cluster": {"cluster": 32},
+        }
+        for cause, keys in causes.items():
+            text = self.report(layout(buffer("a", 8), **keys), status=1)
+            self.assertRegex(text, f"sm_90 NO .* - {cause}\n")
+            self.assertEqual("launches with at most 64 registers" in text, "registers" in keys)
 
     def test_handovers_say_what_they_need(self):
         buffers = [
@@ -97,7 +109,7 @@ class Plan(ReportTest):
             buffer("tile", 1024, "two", swizzle=128, fresh=True),
         ]
         text = self.report(layout(*buffers, phases=THREE, cluster=2, loops=["one..two"]))
-        self.assertIn("bar→tile one two cluster barrier, mbarrier.inval, fence.proxy.async ↺", text)
+        self.assertIn("one two cluster barrier, mbarrier.inval, fence.proxy.async ↺ bar→tile", text)
         self.assertNotIn("no loop was assumed", text)
 
     def test_reuse_without_a_loop_is_called_out(self):
@@ -154,28 +166,49 @@ class Advice(ReportTest):
         kept = buffer("kept", 60_000, ["one", "three"])
         content = layout(kept, buffer("b", 60_000, "two"), phases=THREE)
         text = self.report(content)
-        self.assertRegex(text, r'kept is held through two,.*"fresh".*60,000 bytes.*3 instead of 1')
+        self.assertRegex(text, r'kept is held through two\..*"fresh".*60,000 bytes.*3 instead of 1')
         self.assertIn("░", text)
         kept["fresh"] = "three"
         self.assertNotRegex(self.report(content), "held|░")
 
+    def test_buffers_that_save_only_together_are_given_one_saving(self):
+        buffers = [buffer("a", 1000, "one"), buffer("b", 1000, "two")]
+        text = self.report(layout(*buffers, phases=THREE, loops=["one..two"]))
+        self.assertRegex(text, "(a is held through two; b through one|b is held through one; a)")
+        self.assertEqual(re.findall("save up to (.*) between them", text), ["1,000 bytes"])
+
+    def test_a_host_is_not_said_to_wait_where_its_alias_is_live(self):
+        part = buffer("part", 8, "two", alias={"of": "host"})
+        buffers = [buffer("host", 1000, ["one", "four"]), part, buffer("b", 1000, "three")]
+        text = self.report(layout(*buffers, phases=[*THREE, "four"]))
+        self.assertIn("host is held through three.", text)
+
+    def test_too_many_buffers_for_advice(self):
+        for count, said in ((1000, False), (1001, True)):
+            text = self.report(layout(*(buffer(f"b{i}", 8) for i in range(count))))
+            self.assertEqual("With over 1,000 buffers there is no advice" in text, said)
+
     def test_pins_are_compared_with_free_packing(self):
         pinned = [buffer("a", 1000, "one", offset=0), buffer("b", 600, "two", offset=1024)]
         text = self.report(layout(*pinned, phases=THREE))
+        self.assertIn("1,624 bytes, proved minimal for these pins", text)
         self.assertIn("free packing takes 1,000 bytes and would save 624", text)
 
     def test_colliding_pins_are_drawn(self):
         text = self.report(layout(buffer("a", 64, offset=0), buffer("b", 64, offset=32)), status=1)
         self.assertIn("╳╳╳", text)
-        self.assertIn("[pinned-overlap, ", text)
+        self.assertIn("[pinned-overlap]", text)
 
     def test_wavefronts_against_the_ideal(self):
-        self.assertIn("tile[lane][0] 4 32 1 conflicts", self.report(layout(COLUMN)))
+        text = self.report(layout(COLUMN))
+        self.assertIn("tile[lane][0] 4 32 1 conflicts", text)
+        self.assertIn('Set "pad": "auto"', text)
+        self.assertNotIn('Set "pad"', self.report(layout(COLUMN | {"pad": 1})))
 
     def test_what_auto_padding_cost(self):
         text = self.report(layout(COLUMN | {"pad": "auto"}))
         self.assertIn("tile[lane][0] 4 1 1 conflict-free", text)
-        self.assertIn("chose 1, for 1 wavefront in all instead of 32. It costs 128 bytes and", text)
+        self.assertIn("chose 1, for 1 wavefront in all instead of 32. It costs 128 bytes; ", text)
 
     def test_padding_that_costs_a_block_and_a_swizzle_that_does_not(self):
         access = [{"index": ["lane", 0], "bytes": 16}]
@@ -209,7 +242,7 @@ class Bounds(ReportTest):
     def test_many_buffers_and_phases_say_what_was_left_out(self):
         buffers = [buffer(f"b{i}", 16 + i % 50, f"p{i}") for i in range(3000)]
         text = self.report(layout(*buffers, phases=[f"p{i}" for i in range(3000)]))
-        self.assertLess(text.count("\n"), 200)
+        self.assertLess(text.count("\n"), 80)
         self.assertRegex(text, r"2,9\d\d .*buffers left out")
         self.assertRegex(text, "more handovers")
 

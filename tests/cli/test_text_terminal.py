@@ -9,7 +9,15 @@ import termios
 import unicodedata
 import unittest
 
-from report_support import ATTENTION, HOSTILE_DEVICE, buffer, hostile_layout, layout, random_layout
+from report_support import (
+    ATTENTION,
+    HOSTILE_DEVICE,
+    KERNELS,
+    buffer,
+    hostile_layout,
+    layout,
+    random_layout,
+)
 from support import BINARY, CliTest
 
 COLOR = re.compile(r"\x1b\[[\d;]*m")
@@ -94,16 +102,39 @@ class Terminal(CliTest):
             text = self.piped(*args, locale="C")
             self.assertTrue(text.isascii(), text)
 
-    def test_the_map_puts_each_buffer_at_its_offset_and_phase(self):
-        plan = self.answer("plan", ATTENTION, "-t", "sm_90")["targets"][0]
-        lines = self.piped("plan", ATTENTION, "-t", "sm_90").splitlines()
-        heading = next(line for line in lines if line.split() == ["load", "mainloop", "store"])
-        starts = {"q": "load", "kv": "mainloop", "o": "store", "full": "load"}
-        for b in plan["buffers"]:
-            label = re.compile(rf"[┌\[] {b['name']} ")
-            line = next(line for line in lines if label.search(line))
-            self.assertEqual(line.split()[0], f"{b['offset']:,}")
-            self.assertEqual(label.search(line).start(), heading.index(starts[b["name"]]))
+    def test_a_box_has_its_edges_on_the_lines_of_its_offsets(self):
+        self.assertTrue(KERNELS)
+        for path in [ATTENTION, *KERNELS]:
+            plan = self.answer("plan", path, "-t", "sm_90", status=(0, 1))["targets"][0]
+            text = self.piped("plan", path, "-t", "sm_90", width=200)
+            lines = [line for line in text.splitlines() if re.match(r" +[\d,]+ +[┌├└│]", line)]
+            at = {int(line.split()[0].replace(",", "")): line for line in lines}
+            for b in plan["buffers"]:
+                if not b["bytes"] or re.search(rf"\n  {b['name']} .*, inside ", text):
+                    continue
+                top, bottom = at[b["offset"]], at[b["offset"] + b["bytes"]]
+                left = re.search(rf"[┌├┬┼] ?{b['name']}\b", top).start()
+                self.assertRegex(bottom[left:], r"^([└├┴┼]| ?\w)", text)  # or a name over it
+
+    def test_the_map(self):
+        buffers = [
+            buffer("a", 64, "one..two", offset=0),
+            buffer("b", 8, "two..three", offset=64),
+            buffer("c", 32, "three", offset=0),
+        ]
+        text = self.piped(
+            "plan", self.write(layout(*buffers, phases=["one", "two", "three"])), width=44
+        )
+        expected = """
+     one          two          three
+   0 ┌ a 64 B ───────────────┐ ┌ c 32 B ──┐
+     │                       │ │          │
+  32 │                       │ └──────────┘
+     │                       │
+  64 └────────────┬ b 8 B ───┴────────────┐
+  72              └───────────────────────┘
+"""
+        self.assertIn(expected, text)
 
     def test_hostile_text_stays_text(self):
         self.write(HOSTILE_DEVICE, "device.json")
