@@ -18,11 +18,12 @@ static const char shapes[] =
     "line,rect{shape-rendering:crispEdges}.distorted{stroke-dasharray:2 2}\n"
     ".held{fill-opacity:.25;stroke-dasharray:3 3}.alias .live{stroke-width:2px}\n"
     ".buffer:hover .live,.alias:hover .live{stroke-width:3px}\n"
+    ".collides .live{fill-opacity:.55}\n"
     ".rule{stroke-dasharray:6 4}.passed .rule{stroke-width:2px}\n"
     ".bracket,.curve{fill:none}.curve{stroke-width:1.5px}.area{opacity:.14}\n"
     ".hover{opacity:0}.step:hover .hover{opacity:.15}.point{stroke-width:1.5px}\n"
     ".padding{fill:url(#hatch);stroke:none}.clash{fill:url(#cross);stroke-width:2px}\n"
-    ".arrow{stroke-width:1.5px;stroke-linejoin:round}.drop{stroke-dasharray:2 2}\n";
+    ".arrow{stroke-width:1.5px;stroke-linejoin:round}.drop,.trail{stroke-dasharray:2 2}\n";
 
 typedef struct {
     const char *page, *stripe, *odd, *ink, *dim, *grid, *curve, *point, *good, *bad;
@@ -58,10 +59,10 @@ static void write_theme(sp_text *out, const theme *t)
 {
     sp_text_printf(out, ".page{fill:%s}.halo,.point{stroke:%s}.stripe{fill:%s}.odd{fill:%s}\n",
                    t->page, t->page, t->stripe, t->odd);
-    sp_text_printf(out, "text,.arrow,.hover{fill:%s}.arrow,.drop,.end-mark{stroke:%s}\n", t->ink,
-                   t->ink);
-    sp_text_printf(out, ".dim{fill:%s}.axis,.rule,.bracket,#hatch path{stroke:%s}\n", t->dim,
-                   t->dim);
+    sp_text_printf(out,
+                   "text,.arrow,.hover{fill:%s}.arrow,.drop,.end-mark,#hatch path{stroke:%s}\n",
+                   t->ink, t->ink);
+    sp_text_printf(out, ".dim{fill:%s}.axis,.rule,.bracket,.trail{stroke:%s}\n", t->dim, t->dim);
     sp_text_printf(out, ".grid{stroke:%s}.room{fill:%s}.point{fill:%s}.good{fill:%s}\n", t->grid,
                    t->grid, t->point, t->good);
     sp_text_printf(out, ".curve{stroke:%s}.area,.cliff,.used{fill:%s}\n", t->curve, t->curve);
@@ -87,7 +88,7 @@ static void write_head(sp_svg *svg, const char *title)
     sp_text_put(svg->out,
                 "}\n</style>\n<defs>\n"
                 "<pattern id=\"hatch\" width=\"4\" height=\"4\" patternUnits=\"userSpaceOnUse\">"
-                "<path d=\"M-1 1l2-2M0 4l4-4M3 5l2-2\"/></pattern>\n"
+                "<path d=\"M-1 1l2-2M0 4l4-4M3 5l2-2\" stroke-opacity=\".7\"/></pattern>\n"
                 "<pattern id=\"cross\" width=\"10\" height=\"10\" patternUnits=\"userSpaceOnUse\">"
                 "<path d=\"M0 0l10 10M0 10l10-10\" stroke-opacity=\".5\"/></pattern>\n</defs>\n");
     sp_svg_rect(svg, "page", (sp_rect){0, 0, SP_SVG_WIDTH, svg->y});
@@ -119,8 +120,11 @@ static void draw_bar(sp_svg *svg, const sp_plan *plan, int64_t longest)
     if (over)
         sp_svg_rect(svg, "bad", (sp_rect){BAR_LEFT + limit, top, used - limit, 12});
     sp_svg_line(svg, "end-mark", BAR_LEFT + limit, top - 3, BAR_LEFT + limit, top + 15);
-    sp_svg_text(svg, plan->problem_count ? "bad" : "good", BAR_LEFT + BAR_WIDTH + 14, svg->y,
-                sp_format(arena, "%s %s%s", plan->problem_count ? "✗" : "✓", margin,
+    /* A problem that is not about bytes has a line of its own below the bars. */
+    const char *tone = over ? "bad" : plan->problem_count ? "dim" : "good";
+    const char *mark = over ? "✗ " : plan->problem_count ? "" : "✓ ";
+    sp_svg_text(svg, tone, BAR_LEFT + BAR_WIDTH + 14, svg->y,
+                sp_format(arena, "%s%s%s", mark, margin,
                           plan->fits && now->needs_opt_in ? ", needs the opt-in" : ""));
     sp_svg_text(
         svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
@@ -157,7 +161,8 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
         longest = sp_max(longest, plan->limit_bytes - sp_min(plan->spare_bytes, 0));
         names[i] = plan->target.name;
         for (int p = 0; p < plan->problem_count && !problems[i]; p++) {
-            if (plan->problems[p].kind != SP_TOO_LARGE) /* its bar says that */
+            if (plan->problems[p].kind != SP_TOO_LARGE ||
+                plan->spare_bytes >= 0) /* else the bar says it */
                 problems[i] = plan->problems[p].message;
         }
     }
@@ -190,11 +195,16 @@ void sp_write_plans_svg(sp_text *out, const sp_plans *plans)
     say_left_out(&svg, count - MAX_MAPS, "more map");
 
     sp_svg_heading(&svg, "Occupancy");
-    sp_svg_paragraph(&svg, "dim",
-                     sp_format(arena,
-                               "Each curve varies one figure and holds the rest. The large dot is "
-                               "this kernel; a small dot is the last value before a cliff.%s",
-                               plans->layout->block.count ? "" : " The block size is assumed."));
+    sp_svg_paragraph(
+        &svg, "dim",
+        sp_format(arena,
+                  "Each curve varies one figure and holds the rest. The large dot is "
+                  "this kernel; a small dot is the last value before a cliff.%s%s",
+                  plans->layout->block.count ? "" : " The block size is assumed.",
+                  plans->plans[0].advice.scratch_count
+                      ? " The curve of threads leaves out that a larger block needs more "
+                        "per-thread scratch."
+                      : ""));
     for (int i = 0; i < plans->count && i < MAX_CURVES; i++)
         sp_svg_draw_curves(&svg, &plans->plans[i]);
     say_left_out(&svg, plans->count - MAX_CURVES, "more target");

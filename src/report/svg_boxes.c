@@ -1,19 +1,11 @@
-/* What lies in the map: buffers, their padding, and the handovers between them. */
+/* What lies in the map: buffers, their padding, and collisions. */
 #include "report/svg_parts.h"
 
 #include "base/arith.h"
-#include "layout/banks.h"
 
 #include <string.h>
 
-enum {
-    MAX_INSET = 9,
-    MAX_ARROWS = 200,
-    MAX_STAGE_LINES = 32,
-    LABEL_LINE = 14,
-    ARROW = 7,
-    MAX_ACCESSES = 8
-};
+enum { MAX_INSET = 9, MAX_STAGE_LINES = 32, LABEL_LINE = 14, MIN_PADDING = 4, MAX_ACCESSES = 8 };
 
 int sp_svg_phase_x(const sp_svg_map *map, int phase)
 {
@@ -25,16 +17,15 @@ int sp_svg_offset_y(const sp_svg_map *map, int64_t offset)
     return map->plot.y + map->plot.height - sp_svg_height_of(&map->scale, offset);
 }
 
-/* The room left on each side of a boundary between phases, for the arrows. */
-static int inset(const sp_svg_map *map)
+int sp_svg_inset(const sp_svg_map *map)
 {
     return (int)sp_min(MAX_INSET, map->plot.width / map->flow->phase_count / 10);
 }
 
 static sp_rect rect_of(const sp_svg_map *map, sp_run phases, int64_t begin, int64_t end)
 {
-    int left = sp_svg_phase_x(map, phases.begin) + inset(map);
-    int right = sp_svg_phase_x(map, phases.end) - inset(map);
+    int left = sp_svg_phase_x(map, phases.begin) + sp_svg_inset(map);
+    int right = sp_svg_phase_x(map, phases.end) - sp_svg_inset(map);
     int top = sp_svg_offset_y(map, end);
     return (sp_rect){left, top, (int)sp_max(right - left, 1), sp_svg_offset_y(map, begin) - top};
 }
@@ -77,17 +68,12 @@ static int64_t padding_of(const sp_buffer *buffer, int64_t threads)
     return buffer->bytes - sp_ceil_div(elements * buffer->type->bits, 8) * buffer->stages;
 }
 
-static const char *wavefronts_phrase(sp_arena *arena, const sp_box *box)
+static const char *accesses_phrase(sp_arena *arena, const sp_box *box)
 {
     const sp_buffer *buffer = box->buffer;
     sp_text list = {.arena = arena};
-    for (int a = 0; buffer->accesses && a < buffer->desc->access_count && a < MAX_ACCESSES; a++) {
-        const sp_access *access = &buffer->accesses[a];
-        sp_list_add(
-            &list, "%s takes %s (ideal %d)", sp_access_phrase(arena, &buffer->desc->accesses[a]),
-            sp_counted(arena, sp_buffer_wavefronts(buffer, access, box->begin), "wavefront"),
-            sp_ideal_wavefronts(access->width));
-    }
+    for (int a = 0; buffer->accesses && a < buffer->desc->access_count && a < MAX_ACCESSES; a++)
+        sp_list_add(&list, "%s", sp_wavefronts_phrase(arena, buffer, a, box->begin));
     return sp_text_string(&list);
 }
 
@@ -99,7 +85,9 @@ static void open_box(sp_svg_map *map, const sp_box *box, int64_t padding)
     sp_runs waiting = sp_phases_without(arena, buffer->held, box->used);
     bool phased = map->flow->phase_count > 1;
     SP_SVG_OPEN(
-        map->svg, sp_format(arena, "%s c%d", buffer->host < 0 ? "buffer" : "alias", box->hue),
+        map->svg,
+        sp_format(arena, "%s c%d%s", buffer->host < 0 ? "buffer" : "alias", box->hue,
+                  box->collides ? " collides" : ""),
         sp_format(arena, "%s: %s at offset %s, aligned to %s", buffer->name,
                   sp_counted(arena, buffer->bytes, "byte"), sp_commas(box->begin).text,
                   sp_commas(buffer->align).text),
@@ -112,21 +100,36 @@ static void open_box(sp_svg_map *map, const sp_box *box, int64_t padding)
         waiting.count
             ? sp_format(arena, "held through %s", sp_phases_phrase(arena, map->flow, waiting))
             : "",
-        wavefronts_phrase(arena, box), buffer->desc->description ? buffer->desc->description : "");
+        accesses_phrase(arena, box), buffer->desc->description ? buffer->desc->description : "");
 }
 
-/* The part of a box that is left for its label: beside its aliases, and clear of any limit. */
+/* The larger part of a rectangle above `top` or below `bottom`, if a label has room there. */
+static sp_rect clear_of(sp_rect rect, int top, int bottom)
+{
+    int above = top - rect.y, below = rect.y + rect.height - bottom;
+    if (above >= rect.height || below >= rect.height || sp_max(above, below) < LABEL_LINE)
+        return rect;
+    rect.y = below > above ? bottom : rect.y;
+    rect.height = (int)sp_max(above, below);
+    return rect;
+}
+
+/* The part of a box that is left for its label: beside its aliases, and clear of any limit and of
+ * the boxes that it collides with. */
 static sp_rect label_room(const sp_svg_map *map, const sp_box *box, sp_rect rect)
 {
     if (box->is_host)
         rect.width = host_share(map, rect);
     for (int i = 0; i < map->scale.limit_count; i++) {
-        int above = sp_svg_offset_y(map, map->scale.limits[i].offset) - rect.y;
-        int below = rect.height - above;
-        if (above <= 0 || below <= 0 || sp_max(above, below) < LABEL_LINE)
-            continue;
-        rect.y += below > above ? above : 0;
-        rect.height = (int)sp_max(above, below);
+        int y = sp_svg_offset_y(map, map->scale.limits[i].offset);
+        rect = clear_of(rect, y, y);
+    }
+    for (int i = 0; box->collides && i < map->boxes.count; i++) {
+        const sp_box *other = &map->boxes.items[i];
+        if (other != box && other->collides &&
+            sp_runs_meet(other->buffer->held, box->buffer->held) >= 0)
+            rect = clear_of(rect, sp_svg_offset_y(map, other->end),
+                            sp_svg_offset_y(map, other->begin));
     }
     return rect;
 }
@@ -184,7 +187,7 @@ static void draw_box(sp_svg_map *map, const sp_box *box)
         sp_svg_rect(map->svg, "live", rect);
         draw_stages(map, box, rect);
         if (padding) {
-            int height = (int)sp_max(3, padding * rect.height / buffer->bytes);
+            int height = (int)sp_max(MIN_PADDING, padding * rect.height / buffer->bytes);
             sp_svg_rect(map->svg, "padding", (sp_rect){rect.x, rect.y, rect.width, height});
         }
         if (rect.width > widest.width)
@@ -245,35 +248,6 @@ static void draw_collision(sp_svg_map *map, const sp_collision *collision)
     map->drawn |= 1u << SP_MARK_COLLISION;
 }
 
-void sp_svg_draw_arrow(sp_svg *svg, int tail, int tip, int y)
-{
-    sp_text_printf(svg->out, "<path class=\"arrow\" d=\"M%d %dH%dv-3l%d 3l-%d 3v-3\"/>\n", tail, y,
-                   tip - ARROW, ARROW, ARROW);
-}
-
-/* The arrow enters the buffer that takes the bytes over, level with those bytes. */
-static void draw_handover(sp_svg_map *map, const sp_handover *handover)
-{
-    const sp_box *from = sp_box_of(map->boxes, handover->from);
-    const sp_box *to = sp_box_of(map->boxes, handover->to);
-    if (!from || !to)
-        return;
-    sp_arena *arena = map->svg->arena;
-    int64_t begin = sp_max(from->begin, to->begin), end = sp_min(from->end, to->end);
-    SP_SVG_OPEN(map->svg, "handover",
-                sp_format(arena, "%s → %s: %s from offset %s", from->buffer->name, to->buffer->name,
-                          sp_counted(arena, end - begin, "byte"), sp_commas(begin).text),
-                sp_format(arena, "after %s, before %s", map->flow->phases[handover->after],
-                          map->flow->phases[handover->before]),
-                sp_format(arena, "needs %s", sp_needs_phrase(arena, handover->needs)),
-                handover->repeats ? "the bytes also come back, round a loop or later" : "");
-    int x = sp_svg_phase_x(map, handover->before), reach = (int)sp_max(inset(map), 4);
-    sp_svg_draw_arrow(map->svg, x - reach + 1, x + reach - 1,
-                      (sp_svg_offset_y(map, begin) + sp_svg_offset_y(map, end)) / 2);
-    sp_svg_close(map->svg);
-    map->drawn |= 1u << SP_MARK_HANDOVER;
-}
-
 void sp_svg_draw_boxes(sp_svg_map *map)
 {
     const sp_placement *placement = map->placement;
@@ -291,8 +265,4 @@ void sp_svg_draw_boxes(sp_svg_map *map)
     }
     for (int i = 0; i < placement->collision_count; i++)
         draw_collision(map, &placement->collisions[i]);
-    if (placement->handover_count <= MAX_ARROWS) {
-        for (int i = 0; i < placement->handover_count; i++)
-            draw_handover(map, &placement->handovers[i]);
-    }
 }

@@ -97,8 +97,10 @@ static void draw_steps(const panel *p)
 static void draw_caption(const panel *p, int64_t blocks)
 {
     const sp_sweep_step *more = NULL, *same = NULL;
+    bool launches = false;
     for (int i = 0; i < p->sweep.step_count; i++) {
         const sp_sweep_step *step = &p->sweep.steps[i];
+        launches |= step->residency.blocks > 0;
         if (step->residency.blocks > blocks && step->to < p->sweep.present)
             more = step;
         if (step->residency.blocks == blocks && blocks)
@@ -113,6 +115,8 @@ static void draw_caption(const panel *p, int64_t blocks)
         sp_list_add(&caption, "%s up to %s",
                     more ? sp_commas(blocks).text : sp_counted(p->svg->arena, blocks, "block"),
                     sp_commas(same->to + p->shift).text);
+    if (!launches)
+        sp_list_add(&caption, "no value lets it launch");
     sp_svg_text(p->svg, "small dim mid", p->plot.x + p->plot.width / 2,
                 p->plot.y + p->plot.height + 44, sp_text_string(&caption));
 }

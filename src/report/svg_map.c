@@ -2,7 +2,9 @@
 #include "report/svg_parts.h"
 
 #include "base/arith.h"
+#include "layout/banks.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -11,6 +13,7 @@ enum {
     MAX_BOXES = 200,
     MAX_BRACKETS = 4,
     MAX_SYNCS = 8,
+    MAX_CONFLICTS = 6,
     MAX_STRIPES = 100,
     TICK_ROOM = 12
 };
@@ -57,27 +60,51 @@ static void draw_bracket(sp_svg_map *map, sp_runs phases, bool loop)
     svg->y += SP_SVG_LINE;
 }
 
-/* Offsets are labelled from the top down, where there is room; 0 and the arena's end always are. */
+/* The higher, the more an offset deserves a label: the arena's ends, then where a buffer begins. */
+static int worth_of(const sp_svg_map *map, int64_t offset)
+{
+    if (offset > map->placement->bytes)
+        return 0;
+    if (offset == 0 || offset == map->placement->bytes)
+        return 3;
+    for (int i = 0; i < map->boxes.count; i++) {
+        if (map->boxes.items[i].begin == offset)
+            return 2;
+    }
+    return 1;
+}
+
+static bool has_room(const sp_svg_scale *scale, const bool *labelled, int cut)
+{
+    for (int c = 0; c < scale->cuts.count; c++) {
+        if (labelled[c] && abs(scale->heights[c] - scale->heights[cut]) < TICK_ROOM)
+            return false;
+    }
+    return true;
+}
+
 static void draw_axis(sp_svg_map *map)
 {
     const sp_svg_scale *scale = &map->scale;
-    int x = map->plot.x, bottom = sp_svg_offset_y(map, 0), last = -TICK_ROOM;
-    for (int c = scale->cuts.count - 1; c >= 0; c--) {
-        int64_t offset = scale->cuts.items[c];
-        int y = sp_svg_offset_y(map, offset);
-        if (c + 1 < scale->cuts.count) {
-            sp_svg_line(map->svg, scale->distorted[c] ? "axis distorted" : "axis", x, y, x,
-                        sp_svg_offset_y(map, scale->cuts.items[c + 1]));
-            map->drawn |= (unsigned)scale->distorted[c] << SP_MARK_DISTORTED;
+    int x = map->plot.x;
+    for (int c = 0; c + 1 < scale->cuts.count; c++) {
+        sp_svg_line(map->svg, scale->distorted[c] ? "axis distorted" : "axis", x,
+                    sp_svg_offset_y(map, scale->cuts.items[c]), x,
+                    sp_svg_offset_y(map, scale->cuts.items[c + 1]));
+        map->drawn |= (unsigned)scale->distorted[c] << SP_MARK_DISTORTED;
+    }
+    bool *labelled = SP_NEW(map->svg->arena, bool, scale->cuts.count);
+    for (int worth = 3; worth > 0; worth--) {
+        for (int c = scale->cuts.count - 1; c >= 0; c--) {
+            int64_t offset = scale->cuts.items[c];
+            if (worth_of(map, offset) != worth || !has_room(scale, labelled, c))
+                continue;
+            int y = sp_svg_offset_y(map, offset);
+            sp_svg_line(map->svg, "axis", x - 4, y, x, y);
+            sp_svg_text(map->svg, offset == map->placement->bytes ? "name end" : "small dim end",
+                        x - 8, y + 4, sp_commas(offset).text);
+            labelled[c] = true;
         }
-        bool end = offset == map->placement->bytes;
-        if (offset > map->placement->bytes ||
-            (c > 0 && (y - last < TICK_ROOM || bottom - y < TICK_ROOM) && !end))
-            continue;
-        sp_svg_line(map->svg, "axis", x - 4, y, x, y);
-        sp_svg_text(map->svg, end ? "name end" : "small dim end", x - 8, y + 4,
-                    sp_commas(offset).text);
-        last = y;
     }
 }
 
@@ -140,6 +167,31 @@ static void draw_key(sp_svg_map *map)
     }
 }
 
+/* Every access is in its buffer's tooltip; those that have conflicts are also written out. */
+static void list_conflicts(sp_svg_map *map)
+{
+    sp_arena *arena = map->svg->arena;
+    sp_text list = {.arena = arena};
+    int count = 0;
+    for (const sp_box *box = map->boxes.items; box < map->boxes.items + map->boxes.count; box++) {
+        const sp_buffer *buffer = box->buffer;
+        for (int a = 0; buffer->accesses && a < buffer->desc->access_count; a++) {
+            const sp_access *access = &buffer->accesses[a];
+            if (sp_buffer_wavefronts(buffer, access, box->begin) >
+                    sp_ideal_wavefronts(access->width) &&
+                count++ < MAX_CONFLICTS)
+                sp_list_add(&list, "%s%s", buffer->name,
+                            sp_wavefronts_phrase(arena, buffer, a, box->begin));
+        }
+    }
+    if (count > MAX_CONFLICTS)
+        sp_text_printf(&list, " and %s more", sp_commas(count - MAX_CONFLICTS).text);
+    if (!count)
+        return;
+    map->svg->y += 8;
+    sp_svg_paragraph(map->svg, "bad", sp_format(arena, "Bank conflicts: %s.", list.data));
+}
+
 static void list_handovers(sp_svg_map *map)
 {
     sp_svg *svg = map->svg;
@@ -183,6 +235,7 @@ void sp_svg_draw_map(sp_svg *svg, const sp_view *view)
     draw_phases(&map);
     draw_axis(&map);
     sp_svg_draw_boxes(&map);
+    sp_svg_draw_handovers(&map);
     for (int i = 0; i < map.scale.limit_count; i++)
         draw_limit(&map, &map.scale.limits[i]);
     svg->y = map.plot.y + map.plot.height + 22;
@@ -192,6 +245,7 @@ void sp_svg_draw_map(sp_svg *svg, const sp_view *view)
         draw_bracket(&map, map.flow->concurrent[i], false);
     sp_svg_close(svg);
     draw_key(&map);
+    list_conflicts(&map);
     list_handovers(&map);
     const char *no_loop = sp_no_loop_phrase(view->placement);
     if (no_loop)

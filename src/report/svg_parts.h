@@ -82,7 +82,11 @@ typedef enum {
 /* svg_boxes.c */
 int sp_svg_phase_x(const sp_svg_map *map, int phase);
 int sp_svg_offset_y(const sp_svg_map *map, int64_t offset);
+/* The room left on each side of a boundary between phases, for the arrows. */
+int sp_svg_inset(const sp_svg_map *map);
 void sp_svg_draw_boxes(sp_svg_map *map);
+/* svg_arrows.c */
+void sp_svg_draw_handovers(sp_svg_map *map);
 void sp_svg_draw_arrow(sp_svg *svg, int tail, int tip, int y);
 /* svg_map.c */
 void sp_svg_draw_map(sp_svg *svg, const sp_view *view);

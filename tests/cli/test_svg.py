@@ -84,7 +84,9 @@ class Picture(CliTest):
         self.assertTrue(KERNELS)
         for path in KERNELS:
             plan, root = self.check_geometry(path)
-            self.assertEqual(len(of_class(root, "handover")), len(plan["handovers"]))
+            told = [line for g in of_class(root, "handover") for line in tooltip(g).splitlines()]
+            pairs = ["{from} → {to}".format_map(handover) for handover in plan["handovers"]]
+            self.assertCountEqual([line.split(":")[0] for line in told], pairs)
             for name, group in boxes(root).items():
                 self.assertIn(name, words(group).split())
 
@@ -117,6 +119,43 @@ class Picture(CliTest):
         self.assertIn("128 bytes of padding", tooltip(boxes(root)["tile"]))
         gaps = [tooltip(g) for g in of_class(root, "gap")]
         self.assertEqual(gaps, ["24 bytes of padding, to align tile to 1,024"])
+
+    def test_arrows_that_would_coincide_are_one_and_a_trail_crosses_no_box(self):
+        phases = ["one", "two", "three"]
+        a, b, c = (
+            buffer(name, 64, live, offset=0) for name, live in zip("abc", phases, strict=True)
+        )
+        root = self.draw(layout(a, b, c, phases=phases))
+        self.assertEqual([tooltip(g).count("→") for g in of_class(root, "handover")], [1, 2])
+        self.assertEqual(of_class(root, "trail"), [])
+        root = self.draw(layout(a, c, phases=phases))
+        (trail,) = of_class(root, "trail")
+        self.assertEqual(int(trail.get("x1")), edges(of_class(boxes(root)["a"], "live")[0])[1])
+
+    def test_the_axis_prefers_where_a_buffer_begins(self):
+        buffers = [buffer("a", 67_584, "two", offset=0), buffer("b", 32_768, "one", offset=65_536)]
+        (drawn,) = of_class(self.draw(layout(*buffers, phases=["one", "two"])), "map")
+        self.assertEqual(re.findall(r"\b6\d,\d+", words(drawn)), ["65,536"])
+
+    def test_bank_conflicts_are_written_out(self):
+        tile = {"name": "t", "type": "float", "shape": [32, 32], "access": [{"index": ["lane", 0]}]}
+        said = "Bank conflicts: t[lane][0] takes 32 wavefronts (ideal 1)."
+        self.assertIn(said, words(self.draw(layout(tile))))
+        root = self.draw(layout(tile | {"pad": "auto"}))
+        self.assertNotIn("Bank conflicts", words(root))
+        self.assertIn("takes 1 wavefront (ideal 1)", tooltip(boxes(root)["t"]))
+
+    def test_colliding_boxes_keep_their_labels_out_of_the_collision(self):
+        root = self.draw(layout(buffer("a", 4096, offset=0), buffer("b", 4096, offset=2048)))
+        _, _, bottom, top = edges(of_class(of_class(root, "collision")[0], "clash")[0])
+        for group in boxes(root).values():
+            heights = [int(text.get("y")) for text in group.findall("{*}text")]
+            self.assertTrue(heights and not any(top <= y <= bottom for y in heights))
+
+    def test_too_many_static_bytes_are_explained(self):
+        root = self.draw(layout(buffer("a", 8), static_bytes=60_000))
+        self.assertIn("10,848 over the limit of 49,152", words(root))
+        self.assertNotIn("✓", words(root))
 
     def test_each_targets_limit_and_which_are_passed(self):
         root = self.draw(layout(buffer("a", 110_000), targets=["sm_86", "sm_89", "sm_90"]))
