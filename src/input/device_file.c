@@ -119,8 +119,8 @@ static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *ta
 static void read_fields(const sp_json *json, const cJSON **found, sp_target *target)
 {
     target->origin = SP_TARGET_SAVED;
-    target->name =
-        found[NAME] ? sp_json_read_string(json, found[NAME], "'name'") : json->source->name;
+    const char *name = found[NAME] ? sp_json_read_string(json, found[NAME], "'name'") : NULL;
+    target->name = name && *name ? name : json->source->name;
     if (found[ARCH_SPECIFIC])
         sp_json_read_bool(json, found[ARCH_SPECIFIC], "'arch_specific'", &target->arch_specific);
     for (int i = 0; i < SP_LIMIT_FIELDS; i++)

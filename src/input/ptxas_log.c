@@ -20,8 +20,8 @@ typedef struct {
     sp_diags *diags;
     sp_ptxas_log *log;
     sp_names symbols;
-    const char *line; /* a NUL-terminated copy */
-    size_t line_offset;
+    const char *line; /* a NUL-terminated copy, without colour codes */
+    size_t line_offset, line_end;
     bool in_entry;      /* the last entry still waits for its "Used" line */
     bool in_properties; /* the next stack frame is that entry's */
     int abandoned;      /* entries that were still waiting when another began */
@@ -150,7 +150,7 @@ static void begin_properties(reader *in, const char *symbol)
     if (!in->in_entry)
         return;
     const char *kernel = last_entry(in)->usage.kernel;
-    size_t length = strcspn(symbol, " \t\"\x1b");
+    size_t length = strcspn(symbol, " \t\"");
     in->in_properties = strncmp(kernel, symbol, length) == 0 && kernel[length] == '\0';
 }
 
@@ -182,7 +182,7 @@ static bool is_cut_off(const reader *in, const char *figures)
     for (int i = 0; i < SP_COUNT(units); i++)
         if (strstr(last ? last : figures, units[i]))
             return false;
-    return in->line_offset + strlen(in->line) == in->log->source->length;
+    return in->line_end == in->log->source->length;
 }
 
 static void end_entry(reader *in, const char *figures)
@@ -227,6 +227,24 @@ static void read_line(reader *in)
         end_entry(in, rest);
 }
 
+static const char *without_colour(sp_text *line, const char *start, size_t length)
+{
+    line->length = 0;
+    sp_text_add(line, start, length);
+    char *to = strchr(line->data, '\x1b');
+    if (!to)
+        return line->data;
+    for (const char *from = to; *from;) {
+        size_t code = from[0] == '\x1b' && from[1] == '[' ? 2 + strspn(from + 2, "0123456789;") : 0;
+        if (code && (from[code] == 'm' || from[code] == 'K'))
+            from += code + 1;
+        else
+            *to++ = *from++;
+    }
+    *to = '\0';
+    return line->data;
+}
+
 const sp_ptxas_log *sp_read_ptxas_log(sp_arena *arena, sp_diags *diags, const sp_source *source)
 {
     sp_ptxas_log *log = SP_NEW(arena, sp_ptxas_log, 1);
@@ -239,9 +257,8 @@ const sp_ptxas_log *sp_read_ptxas_log(sp_arena *arena, sp_diags *diags, const sp
         const char *start = source->text + in.line_offset;
         size_t length = strcspn(start, "\r\n");
         if (length) {
-            line.length = 0;
-            sp_text_add(&line, start, length);
-            in.line = line.data;
+            in.line = without_colour(&line, start, length);
+            in.line_end = in.line_offset + length;
             read_line(&in);
         }
         in.line_offset += length + 1;

@@ -42,7 +42,9 @@ static void report_absent(sp_arena *arena, sp_diags *diags, const sp_ptxas_log *
         sp_guess_offer(&guess, colon && !strchr(name, ':') ? colon + 1 : plain);
     }
     sp_report(diags, SP_ERROR, SP_NOWHERE, "'%s' has no kernel '%s', only %s%s", log->source->name,
-              name, list_kernels(arena, log, NULL), sp_guess_hint(arena, &guess));
+              name, list_kernels(arena, log, NULL),
+              strchr(name, '<') ? "; give a template's instance by its mangled name"
+                                : sp_guess_hint(arena, &guess));
 }
 
 static const sp_ptxas_kernel *find_kernel(sp_arena *arena, sp_diags *diags, const sp_ptxas_log *log,
@@ -89,7 +91,9 @@ static void report_no_entry(sp_arena *arena, sp_diags *diags, const sp_ptxas_log
         if (sp_names_add(&seen, arch, i) < 0)
             sp_text_printf(&list, "%s%s", list.length ? ", " : "", arch);
     }
-    sp_report(diags, SP_ERROR, SP_NOWHERE, "'%s' has kernel '%s' for %s, but not for sm_%d",
+    sp_report(diags, SP_ERROR, SP_NOWHERE,
+              "'%s' has kernel '%s' for %s, but not for sm_%d; build for that too, or choose "
+              "targets with -t",
               log->source->name, kernel->plain, sp_text_string(&list), target->arch);
 }
 

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import urllib.parse
+from pathlib import Path
 
 from support import CliTest
 
@@ -187,9 +188,16 @@ class GithubTest(CheckTest):
 
 class SarifTest(CheckTest):
     def results(self, *args, status, **options):
-        """Asserts what SARIF 2.1.0 requires of any log, by section."""
+        """Asserts what SARIF 2.1.0 requires of any log, by section.
+
+        If SARIF_SCHEMA is the path of OASIS's sarif-schema-2.1.0.json, that judges the log too.
+        """
         done = self.smemplan("check", *args, "-f", "sarif", status=status, **options)
         log = json.loads(done.stdout)
+        if schema := os.getenv("SARIF_SCHEMA"):
+            import jsonschema
+
+            jsonschema.validate(log, json.loads(Path(schema).read_bytes()))
         self.assertEqual(next(iter(log.items())), ("version", "2.1.0"))  # 3.13.2
         (run,) = log["runs"]
         self.assertEqual(run["tool"]["driver"]["name"], "smemplan")  # 3.19.8

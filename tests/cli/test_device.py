@@ -99,6 +99,7 @@ class SavedTest(DeviceTest):
     def test_absent_fields_take_the_architectures(self):
         got = self.device(self.saved({"arch": "9.0a", "sm_count": 60}))
         self.assertEqual(got, self.device("sm_90a") | {"name": "gpu.json", "sm_count": 60})
+        self.assertEqual(self.device(self.saved({"arch": "9.0", "name": ""}))["name"], "gpu.json")
 
     def test_a_future_architecture_needs_every_limit(self):
         future = data("device_v1.json") | {"arch": "sm_130", "shared_per_sm": 400_000}

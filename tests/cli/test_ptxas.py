@@ -2,6 +2,7 @@
 
 import functools
 import random
+import re
 import shutil
 import subprocess
 
@@ -52,6 +53,7 @@ class ReadingTest(LogTest):
             ),
             "times": "".join(f"2025-01-02T03:04:05.678Z {line}" for line in lines),
             "colour": "".join(f"\x1b[91m{line[:-1]}\x1b[0m\n" for line in lines),
+            "coloured figures": re.sub(r"\b\d+\b", "\x1b[1;32m\\g<0>\x1b[m\x1b[K", log),
             "latin-1": b"caf\xe9.cu\n" + log.encode(),
             "compiled twice": log + log,
             "after a failed build": lines[0].replace("gemm", "lost") + log,
@@ -171,6 +173,7 @@ class ChoosingTest(LogTest):
             said = self.complaint(self.LOG, name)
             self.assertEqual([s for s in self.SYMBOLS if s not in said], [], name)
         self.assertIn("did you mean 'reduce'", self.complaint(self.LOG, "redcue"))
+        self.assertIn("by its mangled name", self.complaint(self.LOG, "gemm<8>"))
         many = "".join(entry(f"k{i}") for i in range(5000))
         self.assertIn("and 4,980 more", self.complaint(many))
 
