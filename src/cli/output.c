@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include "input/device_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -118,6 +120,9 @@ bool cli_check_output(cli_context *cli)
     bool clash = is_input(&output, flags->ptxas) || is_input(&output, flags->header);
     for (int i = 0; i < flags->files.count; i++)
         clash |= is_input(&output, flags->files.items[i]);
+    for (int i = 0; i < flags->targets.count; i++)
+        clash |= sp_names_saved_device(flags->targets.items[i]) &&
+                 is_input(&output, flags->targets.items[i]);
     return !clash ||
            sp_error(&cli->diags, SP_NOWHERE, "-o would overwrite the input '%s'; name another file",
                     flags->output);

@@ -50,6 +50,10 @@ class Output(CliTest):
         self.assertIn("overwrite the input", self.refused(self.write("old", "out"), "-o", "./out"))
         self.assert_only_the_old_file()
 
+    def test_nor_is_a_saved_device(self):
+        name = self.write({"arch": "sm_90"}, "gpu.json")
+        self.assertIn("overwrite the input", self.refused("device", "-t", name, "-o", name))
+
     def test_a_failed_run_leaves_the_old_file(self):
         self.write("old", "out")
         self.refused("device", "-t", "sm_1", "-o", "out")
