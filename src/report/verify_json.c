@@ -51,6 +51,7 @@ static void write_clusters(sp_json_writer *json, const sp_verdict *verdict)
 {
     sp_json_int_or_null(json, "resident_clusters", verdict->resident_clusters);
     sp_json_int_or_null(json, "driver_clusters", verdict->driver_clusters);
+    sp_json_int_or_null(json, "most_blocks_per_sm", verdict->clustered_blocks);
 }
 
 static void write_bank_timings(sp_json_writer *json, const sp_verdict *verdict)

@@ -21,12 +21,18 @@ static sp_census_job *add_counting_job(sp_session *session, sp_shot *shot)
     return job;
 }
 
-/* 0 unless all SMs agree. */
-static int64_t blocks_on_every_sm(const sp_census_job *job, int64_t sm_count)
+static int64_t blocks_on_fullest_sm(const sp_census_job *job)
 {
     int64_t most = 0;
     for (int64_t id = 0; id < sp_min(job->sm_ids, SP_MAX_SM_IDS); id++)
         most = sp_max(most, job->counted_on[id]);
+    return most;
+}
+
+/* 0 unless all SMs agree. */
+static int64_t blocks_on_every_sm(const sp_census_job *job, int64_t sm_count)
+{
+    int64_t most = blocks_on_fullest_sm(job);
     return most * sm_count == job->counted ? most : 0;
 }
 
@@ -93,9 +99,26 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
     judge_residency(session, probe);
 }
 
+/* The plan's occupancy is that of blocks launched singly, which clusters may fall short of. */
+static void report_clusters(sp_session *session, sp_probe *probe)
+{
+    const sp_verdict *verdict = session->verdict;
+    int64_t clusters = verdict->resident_clusters, planned = session->plan->occupancy.now.blocks;
+    const char *shortfall = "";
+    if (clusters >= verdict->driver_clusters && verdict->clustered_blocks < planned)
+        shortfall = sp_format(session->scratch,
+                              ". In clusters an SM holds at most %s, not the planned %s blocks",
+                              sp_commas(verdict->clustered_blocks).text, sp_commas(planned).text);
+    sp_conclude(session, probe, SP_PASS,
+                "the GPU held %s cluster%s at once (%s blocks on %s SMs); the driver says %s%s",
+                sp_commas(clusters).text, sp_plural(clusters),
+                sp_commas(clusters * probe->expected).text,
+                sp_commas(session->rig->device.sm_count).text,
+                sp_commas(verdict->driver_clusters).text, shortfall);
+}
+
 static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
 {
-    int64_t clusters = session->verdict->resident_clusters;
     if (probe->measured != probe->expected)
         sp_conclude(session, probe, SP_FAIL, "the blocks see a cluster of %s",
                     sp_commas(probe->measured).text);
@@ -105,12 +128,7 @@ static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
         sp_conclude(session, probe, SP_FAIL, "it launches, though the most was thought to be %s",
                     sp_commas(session->plan->target.max_cluster_size).text);
     else
-        sp_conclude(session, probe, SP_PASS,
-                    "the GPU held %s cluster%s at once (%s blocks on %s SMs); the driver says %s",
-                    sp_commas(clusters).text, sp_plural(clusters),
-                    sp_commas(clusters * probe->expected).text,
-                    sp_commas(session->rig->device.sm_count).text,
-                    sp_commas(session->verdict->driver_clusters).text);
+        report_clusters(session, probe);
 }
 
 void sp_probe_cluster(sp_session *session, sp_probe *probe)
@@ -140,6 +158,7 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
         probe->measured = job->cluster_size;
         exchanged &= job->blocks_done == shot.grid * size;
         verdict->resident_clusters = sp_max(verdict->resident_clusters, job->counted / size);
+        verdict->clustered_blocks = blocks_on_fullest_sm(job);
         if (verdict->resident_clusters >= verdict->driver_clusters)
             break;
     }

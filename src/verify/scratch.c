@@ -79,15 +79,17 @@ static bool time_buffer(sp_session *session, sp_probe *probe, const sp_scratch_a
 void sp_probe_scratch(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
+    const sp_buffer *buffers = plan->resolved->buffers;
     probe->expected = probe->measured = 0;
+    for (int i = 0; i < plan->resolved->buffer_count; i++)
+        probe->expected += buffers[i].bytes > 0 && buffers[i].desc->per_thread;
+    sp_conclude(session, probe, SP_INCONCLUSIVE,
+                "only the first %d are timed, and none in a layout of over %s buffers",
+                SP_MAX_ADVICE, sp_commas(SP_MAX_ADVISED_BUFFERS).text);
     for (int i = 0; i < plan->advice.scratch_count; i++)
-        if (plan->resolved->buffers[plan->advice.scratch[i].buffer].bytes > 0) {
-            probe->expected++;
+        if (buffers[plan->advice.scratch[i].buffer].bytes > 0)
             probe->measured += time_buffer(session, probe, &plan->advice.scratch[i]);
-        }
-    if (probe->expected == 0)
-        sp_conclude(session, probe, SP_INCONCLUSIVE, "the plan has no figures to go by");
-    else if (probe->measured == probe->expected)
+    if (probe->measured == probe->expected)
         sp_conclude(session, probe, SP_PASS,
                     "for information: this times the probe, not your kernel");
 }

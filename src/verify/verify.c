@@ -39,7 +39,8 @@ static sp_verdict *new_verdict(sp_arena *arena, const sp_rig *rig, const sp_plan
                             .kernel_static_bytes = -1,
                             .driver_blocks = -1,
                             .resident_clusters = -1,
-                            .driver_clusters = -1};
+                            .driver_clusters = -1,
+                            .clustered_blocks = -1};
     sp_probe *probes = verdict->probes;
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
         probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY, SP_INCONCLUSIVE, -1, -1,

@@ -67,6 +67,7 @@ typedef struct {
     int overwrite_count;
     int64_t driver_blocks;
     int64_t resident_clusters, driver_clusters;
+    int64_t clustered_blocks; /* on the fullest SM */
     sp_bank_timing *bank_timings;
     int bank_timing_count;
     int swizzles_checked; /* the sum of those of 32, 64 and 128 that agree with a TMA load */

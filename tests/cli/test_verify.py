@@ -226,6 +226,14 @@ class Cluster(FakeGpuTest):
     def test_it_reports_what_the_gpu_holds(self):
         probe = self.verify(one_buffer(100000, cluster=[2, 2]))["cluster"]
         self.assertEqual((*figures(probe), probe["resident_clusters"]), (4, 4, 2))
+        self.assertNotIn("planned", probe["reason"])
+
+    def test_it_says_when_clusters_hold_fewer_blocks_than_planned(self):
+        probe = self.verify(one_buffer(8, block=32, cluster=2), fake="clustered_blocks=8")[
+            "cluster"
+        ]
+        self.assertEqual((probe["status"], probe["most_blocks_per_sm"]), ("pass", 8))
+        self.assertIn("at most 8, not the planned 32", probe["reason"])
 
     def test_failures(self):
         small = self.write({"arch": "sm_90", "max_cluster_size": 8}, "gpu.json")
@@ -294,6 +302,12 @@ class Scratch(FakeGpuTest):
         ):
             with self.subTest(keys):
                 self.assertEqual(not_passed(self.verify(self.layout(**keys))), {})
+
+    def test_it_says_when_it_leaves_buffers_out(self):
+        buffers = [raw(f"b{i}", 4, per_thread=True) for i in range(17)]
+        probe = self.verify({"block": 32, "buffers": buffers})["scratch"]
+        self.assertEqual((probe["status"], *figures(probe)), ("inconclusive", 17, 16))
+        self.assertIn("first 16", probe["reason"])
 
     def test_it_cannot_fail_a_plan(self):
         for count, fake in ((1025, ""), (64, "local_memory=100")):

@@ -37,6 +37,7 @@ static CUresult prepare(const CUlaunchConfig *config, CUfunction function, fake_
         const CUlaunchAttributeValue *value = &config->attrs->value;
         run->cluster_size =
             (int64_t)value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
+        run->blocks_per_sm = fake_setting("clustered_blocks", (int)run->blocks_per_sm);
     }
     if (run->cluster_size >
         (function->large_clusters ? device.max_cluster_size : SP_PORTABLE_CLUSTER))

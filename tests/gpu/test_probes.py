@@ -86,7 +86,8 @@ class Passes(GpuTest):
     def test_clusters(self):
         self.require_hopper()
         sizes = [2, 4, 8, self.device["max_cluster_size"], [2, 2, 2]]
-        for probes in self.verify_many([one_buffer(200000, cluster=size) for size in sizes]):
+        layouts = [one_buffer(200000, cluster=size) for size in sizes]
+        for probes in self.verify_many([*layouts, one_buffer(8, block=32, cluster=2)]):
             self.assertEqual(not_passed(probes), {})
             cluster = probes["cluster"]
             self.assertEqual(cluster["resident_clusters"], cluster["driver_clusters"])
