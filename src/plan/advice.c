@@ -167,7 +167,7 @@ sp_advice sp_advise(sp_arena *arena, const sp_placement *placement, int64_t effo
     if (a.advice.has_pins) {
         for (int i = 0; i < a.problem.item_count; i++)
             a.items[i].pin = -1;
-        a.advice.unpinned = try_items(&a, effort);
+        a.advice.unpinned = try_items(&a, a.advice.skipped ? a.effort : effort);
     }
     sp_arena_free(a.work);
     return a.advice;

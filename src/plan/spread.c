@@ -20,16 +20,12 @@ typedef struct {
     int64_t *offsets;
     int64_t bytes;
     sp_keyed *order; /* of the solid buffers, by offset */
+    int64_t *ends;   /* in that order */
     int count;
     bool *shares;
 } spreader;
 
-static int64_t end_of(const spreader *s, sp_keyed at)
-{
-    return at.key + s->resolved->buffers[at.index].bytes;
-}
-
-/* Brings `order` and `shares` up to date with the offsets. False if nothing is shared. */
+/* Brings `order`, `ends` and `shares` up to date with the offsets. False if nothing is shared. */
 static bool survey(spreader *s)
 {
     for (int k = 0; k < s->count; k++)
@@ -38,7 +34,7 @@ static bool survey(spreader *s)
     bool any = false;
     int64_t reached = 0;
     for (int k = 0; k < s->count; k++) {
-        int64_t end = end_of(s, s->order[k]);
+        int64_t end = s->ends[k] = s->order[k].key + s->resolved->buffers[s->order[k].index].bytes;
         bool shares = reached > s->order[k].key || (k + 1 < s->count && s->order[k + 1].key < end);
         s->shares[s->order[k].index] = shares;
         any |= shares;
@@ -103,7 +99,7 @@ static int64_t find_gap(const spreader *s, int index)
         if (reached <= room && sp_align_up(reached, buffer->align) <= room)
             return sp_align_up(reached, buffer->align);
         if (k < s->count)
-            reached = sp_max(reached, end_of(s, s->order[k]));
+            reached = sp_max(reached, s->ends[k]);
     }
     return -1;
 }
@@ -134,6 +130,7 @@ void sp_spread(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem pro
 {
     spreader s = {.arena = arena, .resolved = resolved, .offsets = offsets, .bytes = bytes};
     s.order = sp_solid_by_offset(arena, resolved, offsets, &s.count);
+    s.ends = SP_NEW(arena, int64_t, s.count);
     s.shares = SP_NEW(arena, bool, resolved->buffer_count);
     if (!survey(&s))
         return;
