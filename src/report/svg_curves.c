@@ -26,7 +26,7 @@ static int x_of(const panel *p, int64_t value)
 
 static int y_of(const panel *p, int64_t warps)
 {
-    int64_t most = p->plan->target.max_threads_per_sm * p->ceiling;
+    int64_t most = sp_max(p->plan->target.max_threads_per_sm * p->ceiling, 1);
     return p->plot.y + p->plot.height -
            (int)(sp_min(warps * SP_WARP * 100, most) * p->plot.height / most);
 }
