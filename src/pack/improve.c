@@ -10,6 +10,8 @@
 
 typedef enum { AT_GOAL, UNDER_BEST, WHEEL, WAYS } way;
 
+enum { HOPEFUL_TICKS = 300 * SP_TICKS_PER_EFFORT };
+
 struct sp_improver {
     sp_arena *arena;
     sp_part *part;
@@ -19,8 +21,8 @@ struct sp_improver {
     sp_padding *padding;
     sp_search *searches[2];
     sp_wheel *wheel;
-    int64_t stride;      /* in units */
-    int64_t spent[WAYS]; /* weighted by share; INT64_MAX for a way that is closed */
+    int64_t stride, leap; /* in units */
+    int64_t spent[WAYS];  /* weighted by share; INT64_MAX for a way that is closed */
 };
 
 sp_improver *sp_improver_new(sp_arena *arena, sp_part *part, sp_aim *aim, sp_work *work)
@@ -65,11 +67,33 @@ static void stride_down(sp_improver *improver)
     improver->stride = decided ? 2 * stride : (stride + 1) / 2;
 }
 
+/* Where the bound is refuted time after time, it climbs by ever longer leaps. */
+static void leap_up(sp_improver *improver)
+{
+    const sp_aim *aim = improver->aim;
+    int64_t half = (improver->part->bytes - aim->bound) / aim->unit / 2;
+    int64_t leap = aim->capacity < 0 ? sp_min(improver->leap, half) : 0;
+    sp_outcome outcome = attempt(improver, AT_GOAL, sp_goal_of(aim) + leap * aim->unit);
+    if (outcome != SP_UNDECIDED)
+        improver->leap = outcome == SP_FOUND ? 0 : 2 * leap + 1;
+}
+
 static bool turn_wheel(sp_improver *improver)
 {
     if (!improver->wheel)
         improver->wheel = sp_wheel_new(improver->arena, improver->part);
     return sp_wheel_turn(improver->wheel, sp_goal_of(improver->aim), improver->work);
+}
+
+/* A way's share of the work is inverse to this. Searching at the goal has the most, until that has
+ * been refuted or has long been in vain. */
+static int64_t price_of(const sp_improver *improver, way which)
+{
+    if (which == AT_GOAL) {
+        bool hopeful = !improver->leap && improver->spent[AT_GOAL] < HOPEFUL_TICKS;
+        return hopeful || improver->aim->capacity >= 0 ? 1 : 32;
+    }
+    return which == UNDER_BEST ? 3 : 8;
 }
 
 bool sp_improver_step(sp_improver *improver)
@@ -80,16 +104,12 @@ bool sp_improver_step(sp_improver *improver)
     if (improver->spent[next] == INT64_MAX)
         return false;
 
-    int64_t before = improver->work->spent, price = 1;
+    int64_t before = improver->work->spent, price = price_of(improver, next);
     if (next == AT_GOAL) {
-        attempt(improver, AT_GOAL, sp_goal_of(improver->aim));
-        price = improver->spent[AT_GOAL] < 300 * (int64_t)SP_TICKS_PER_EFFORT ? 1 : 16;
+        leap_up(improver);
     } else if (next == UNDER_BEST) {
         stride_down(improver);
-        price = 3;
-    } else if (turn_wheel(improver)) {
-        price = 8;
-    } else {
+    } else if (!turn_wheel(improver)) {
         improver->spent[WHEEL] = INT64_MAX;
         return true;
     }

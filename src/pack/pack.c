@@ -7,7 +7,7 @@
 
 enum { FIRST_SLICE = 20 * SP_TICKS_PER_EFFORT, REPORT_TICKS = 20 * SP_TICKS_PER_EFFORT };
 
-#define MAX_EFFORT INT64_C(100000000000) /* three years; its ticks are far from overflow */
+#define MAX_EFFORT INT64_C(10000000000) /* months; its ticks are far from overflow */
 
 typedef struct {
     sp_parts parts;

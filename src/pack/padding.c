@@ -5,16 +5,22 @@
  *
  * Moving items by a multiple of their period, the least common multiple of their alignments,
  * changes no padding. So an item whose size is such a multiple can go first whenever the floor
- * suits it, and items of one alignment whose sizes differ by such a multiple are alike. Orders are
- * also cut short by the rounded load of load.c. Pins count as free, which can only allow more. */
+ * suits it, and items of one alignment whose sizes differ by such a multiple are alike. The items
+ * whose alignment is the period cut the stack into blocks, and all of those but the last can be put
+ * in any order: the next such item need only be the first that remains, or the second if that one
+ * is to go last.
+ *
+ * Those rules leave few orders when most items have the same alignment. So each question is first
+ * put to a looser copy of the set, with its largest alignment lowered to the next: what fails there
+ * fails here. Pins count as free, which also can only allow more. */
 #include "pack/padding.h"
-
-#include <string.h>
 
 enum {
     MAX_MEMBERS = 64,
+    LOOSEST_ALIGN = 16, /* a looser copy than this rules out too little to pay */
     FIRST_SLOTS = 64,
-    MAX_SLOTS = 1 << 19,
+    CACHED_SLOTS = 1 << 14,
+    MAX_SLOTS = 1 << 18,
     QUERY_TICKS = 2000000, /* after which a question is given the benefit of the doubt */
 };
 
@@ -25,29 +31,34 @@ typedef struct {
     int item;
 } member;
 
-typedef struct {
-    member *members; /* from the largest alignment down; NULL until the set is first asked about */
-    int count;
+typedef struct stack {
+    member *members; /* from the largest alignment down */
+    uint64_t strict; /* the members that the looser copy aligns less */
+    const struct stack *looser;
+    int id;
 } stack;
+
+/* Every floor up to `works` does, and none from `fails` on. */
+typedef struct {
+    int64_t works, fails;
+} range;
 
 typedef struct {
     uint64_t subset;
-    int64_t capacity, works, fails;
-    int set;
+    int64_t capacity;
+    range floors;
+    int stack;
 } slot;
-
-typedef enum { FAILS, WORKS, UNSURE } verdict;
 
 struct sp_padding {
     sp_arena *arena;
     const sp_graph *graph;
     sp_work *work;
-    stack *stacks;
+    const stack **stacks; /* NULL until the set is first asked about */
     slot *slots;
     size_t slot_count, stores;
-
-    int set; /* of the question in hand */
-    int64_t capacity, stop;
+    int stack_count;
+    int64_t capacity, stop; /* of the question in hand */
 };
 
 sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work)
@@ -61,162 +72,206 @@ sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work
     *padding = (sp_padding){.arena = arena,
                             .graph = graph,
                             .work = work,
-                            .stacks = SP_NEW(arena, stack, graph->set_count),
+                            .stacks = SP_NEW(arena, const stack *, graph->set_count),
                             .slots = SP_NEW(arena, slot, FIRST_SLOTS),
                             .slot_count = FIRST_SLOTS};
     return padding;
 }
 
-static stack make_stack(sp_padding *padding, sp_list set)
+static const stack *make_stack(sp_padding *padding, member *members, int count)
 {
+    int64_t period = 1;
+    for (int m = count - 1; m >= 0; m--)
+        members[m].period = period = sp_period(period, members[m].align);
+    for (int m = 0; m < count; m++) {
+        members[m].alike = 0;
+        for (int e = m - 1; period && e >= 0 && members[e].align == members[m].align; e--)
+            if (sp_residue(members[e].size, period) == sp_residue(members[m].size, period))
+                members[m].alike |= UINT64_C(1) << e;
+    }
+    padding->work->spent += 40 * (int64_t)count;
+
+    stack *made = SP_NEW(padding->arena, stack, 1);
+    *made = (stack){.members = members, .id = padding->stack_count++};
+    int top = 1;
+    while (top < count && members[top].align == members[0].align)
+        top++;
+    if (top < count && members[top].align >= LOOSEST_ALIGN &&
+        !sp_residue(members[0].align, members[top].align)) {
+        member *copy = sp_copy(padding->arena, members, (size_t)count, sizeof *members);
+        for (int m = 0; m < top; m++)
+            copy[m].align = members[top].align;
+        made->strict = (UINT64_C(1) << top) - 1;
+        made->looser = make_stack(padding, copy, count);
+    }
+    return made;
+}
+
+static const stack *stack_of(sp_padding *padding, int index)
+{
+    if (padding->stacks[index])
+        return padding->stacks[index];
     const sp_item *items = padding->graph->items;
+    sp_list set = padding->graph->members[index];
     sp_keyed order[MAX_MEMBERS];
     for (int m = 0; m < set.count; m++)
         order[m] = (sp_keyed){-items[set.items[m]].align, set.items[m]};
     sp_sort_keyed(order, set.count);
     member *members = SP_NEW(padding->arena, member, set.count);
-    int64_t period = 1;
-    for (int m = set.count - 1; m >= 0; m--) {
+    for (int m = 0; m < set.count; m++) {
         const sp_item *item = &items[order[m].index];
-        period = sp_period(period, item->align);
-        members[m] = (member){item->size, item->align, period, 0, order[m].index};
+        members[m] = (member){.size = item->size, .align = item->align, .item = order[m].index};
     }
-    for (int m = 0; period && m < set.count; m++)
-        for (int e = m - 1; e >= 0 && members[e].align == members[m].align; e--)
-            if (sp_residue(members[e].size, period) == sp_residue(members[m].size, period))
-                members[m].alike |= UINT64_C(1) << e;
-    return (stack){members, set.count};
+    return padding->stacks[index] = make_stack(padding, members, set.count);
 }
 
 /* A subset has one place in the table, and a newcomer takes it over. */
-static slot *slot_for(const sp_padding *padding, uint64_t subset, int set, int64_t capacity)
+static slot *place_of(const sp_padding *padding, const slot *key)
 {
-    uint64_t hash = sp_scatter(subset + sp_scatter((uint64_t)capacity << 20 ^ (uint64_t)set));
+    uint64_t question = ((uint64_t)key->capacity << 20) + (uint64_t)key->stack;
+    uint64_t hash = sp_scatter(key->subset + question * UINT64_C(0x9e3779b97f4a7c15));
     return &padding->slots[hash & (padding->slot_count - 1)];
 }
 
-static slot recall(const sp_padding *padding, uint64_t subset)
+static slot recall(const sp_padding *padding, const stack *all, uint64_t subset)
 {
-    const slot *found = slot_for(padding, subset, padding->set, padding->capacity);
-    if (found->subset == subset && found->set == padding->set &&
-        found->capacity == padding->capacity)
-        return *found;
-    return (slot){subset, padding->capacity, -1, INT64_MAX, padding->set};
+    slot blank = {subset, padding->capacity, {-1, INT64_MAX}, all->id};
+    const slot *found = place_of(padding, &blank);
+    padding->work->spent += padding->slot_count > CACHED_SLOTS ? 50 : 20;
+    bool same = found->subset == subset && found->stack == all->id;
+    return same && found->capacity == blank.capacity ? *found : blank;
 }
 
 static void remember(sp_padding *padding, slot fact)
 {
     if (++padding->stores > padding->slot_count / 2 && padding->slot_count < MAX_SLOTS) {
         const slot *old = padding->slots, *end = old + padding->slot_count;
-        padding->slot_count = (size_t)sp_min(4 * (int64_t)padding->slot_count, MAX_SLOTS);
+        padding->slot_count *= 4;
         padding->slots = SP_NEW(padding->arena, slot, padding->slot_count);
         padding->work->spent += 15 * (int64_t)padding->slot_count;
         for (; old < end; old++)
             if (old->subset)
-                *slot_for(padding, old->subset, old->set, old->capacity) = *old;
+                *place_of(padding, old) = *old;
     }
-    *slot_for(padding, fact.subset, fact.set, fact.capacity) = fact;
+    *place_of(padding, &fact) = fact;
 }
 
-static const member *first_of(const sp_padding *padding, uint64_t subset)
+static const member *first_of(const stack *all, uint64_t subset)
 {
-    return &padding->stacks[padding->set].members[__builtin_ctzll(subset)];
+    return &all->members[__builtin_ctzll(subset)];
 }
 
-/* Whether the gaps after the floor and the anchors of some alignment are more than the other items
- * can fill and `slack` can pay for. */
-static bool gaps_exceed(const sp_padding *padding, uint64_t subset, int64_t floor, int64_t slack)
+/* The highest offset at which a member ends by `end`, or a negative number. */
+static int64_t start_under(const member *item, int64_t end)
 {
-    int64_t align = 0;
-    for (uint64_t rest = subset; rest && first_of(padding, rest)->align > slack + 1;
-         rest &= rest - 1) {
-        if (first_of(padding, rest)->align == align)
-            continue;
-        align = first_of(padding, rest)->align;
-        int64_t gaps = sp_gap(floor, align) - sp_gap(padding->capacity, align);
-        for (uint64_t all = subset; all; all &= all - 1) {
-            const member *next = first_of(padding, all);
-            gaps += sp_residue(next->align, align) ? -sp_residue(next->size, align)
-                                                   : sp_gap(next->size, align);
-            padding->work->spent += 2;
-        }
-        if (gaps > slack)
-            return true;
-    }
-    return false;
+    int64_t start = end - item->size;
+    return start < 0 ? start : start - sp_residue(start, item->align);
 }
 
-/* The members worth trying first: one that is sure to be as good as any, or else one of each kind
- * whose padding `slack` can pay for. */
-static uint64_t openings(const sp_padding *padding, uint64_t subset, int64_t floor, int64_t slack)
+/* The rounded load of load.c, for the largest alignment: whether the gaps after the floor and the
+ * anchors are more than the other members can fill and `slack` can pay for. */
+static bool gaps_exceed(const sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
+                        int64_t slack)
 {
-    int64_t period = first_of(padding, subset)->period;
-    uint64_t found = 0;
+    int64_t align = first_of(all, subset)->align;
+    int64_t gaps = sp_gap(floor, align) - sp_gap(padding->capacity, align);
     for (uint64_t rest = subset; rest; rest &= rest - 1) {
-        const member *next = first_of(padding, rest);
-        int64_t gap = sp_gap(floor, next->align);
-        padding->work->spent += 3;
-        if (!gap && period && !sp_residue(next->size, period))
+        const member *next = first_of(all, rest);
+        gaps += sp_residue(next->align, align) ? -sp_residue(next->size, align)
+                                               : sp_gap(next->size, align);
+        padding->work->spent += 2;
+    }
+    return gaps > slack;
+}
+
+/* The members that need to be tried first. `forced` if one is known to be as good as any. */
+static uint64_t openings(const stack *all, uint64_t subset, int64_t floor, bool *forced)
+{
+    int64_t period = first_of(all, subset)->period;
+    uint64_t found = 0;
+    int blocks = 0;
+    for (uint64_t rest = subset; rest; rest &= rest - 1) {
+        const member *next = first_of(all, rest);
+        *forced = period && !sp_residue(next->size, period) && !sp_residue(floor, next->align);
+        if (*forced)
             return rest & -rest;
-        if (gap <= slack && !(next->alike & subset))
+        blocks += next->align == period;
+        if (!(next->alike & subset) && (next->align != period || blocks <= 2))
             found |= rest & -rest;
     }
     return found;
 }
 
-/* `slack` is the room that the subset's sizes leave, and is not negative. */
-static verdict stack_from(sp_padding *padding, uint64_t subset, int64_t floor, int64_t slack)
-{
-    if (!subset)
-        return WORKS;
-    padding->work->spent += 25;
-    slot fact = recall(padding, subset);
-    if (floor <= fact.works || floor >= fact.fails)
-        return floor <= fact.works ? WORKS : FAILS;
-    if (padding->work->spent > padding->stop)
-        return UNSURE;
+static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
+                        int64_t highest);
 
-    verdict result = FAILS;
-    uint64_t rest =
-        gaps_exceed(padding, subset, floor, slack) ? 0 : openings(padding, subset, floor, slack);
-    for (; rest && result == FAILS; rest &= rest - 1) {
-        const member *next = first_of(padding, rest);
-        int64_t gap = sp_gap(floor, next->align);
-        result =
-            stack_from(padding, subset ^ (rest & -rest), floor + gap + next->size, slack - gap);
+/* Narrows what is known of a subset by trying each first member, until one works. */
+static range try_openings(sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
+                          int64_t highest, range known)
+{
+    bool forced = false;
+    int64_t fails = 0;
+    padding->work->spent += 5 * (int64_t)__builtin_popcountll(subset);
+    for (uint64_t rest = openings(all, subset, floor, &forced); rest; rest &= rest - 1) {
+        const member *first = first_of(all, rest);
+        int64_t end = floor + sp_gap(floor, first->align) + first->size;
+        range above = stack_from(padding, all, subset ^ (rest & -rest), end, highest + first->size);
+        if (end <= above.works)
+            return (range){start_under(first, above.works), known.fails};
+        if (end < above.fails)
+            return known;
+        fails = sp_max(fails, forced ? above.fails - first->size
+                                     : start_under(first, above.fails - 1) + 1);
     }
-    if (result != UNSURE) {
-        *(result == WORKS ? &fact.works : &fact.fails) = floor;
-        remember(padding, fact);
-    }
-    return result;
+    return (range){known.works, fails};
+}
+
+/* What is known of a subset's floors, which settles `floor` unless the work has run out. `highest`
+ * is the floor that would do if there were no padding. */
+static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
+                        int64_t highest)
+{
+    if (!subset || floor > highest)
+        return (range){subset ? -1 : highest, highest + 1};
+    while (all->looser && !(subset & all->strict))
+        all = all->looser;
+    slot fact = recall(padding, all, subset);
+    if (floor <= fact.floors.works || floor >= fact.floors.fails ||
+        padding->work->spent > padding->stop)
+        return fact.floors;
+    if (gaps_exceed(padding, all, subset, floor, highest - floor))
+        fact.floors.fails = floor;
+    else if (all->looser)
+        fact.floors.fails = sp_min(fact.floors.fails,
+                                   stack_from(padding, all->looser, subset, floor, highest).fails);
+    if (floor < fact.floors.fails)
+        fact.floors = try_openings(padding, all, subset, floor, highest, fact.floors);
+    remember(padding, fact);
+    return fact.floors;
 }
 
 static bool allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,
                    int64_t capacity, int64_t ticks)
 {
-    if (padding->graph->members[set].count > MAX_MEMBERS)
+    int count = padding->graph->members[set].count;
+    if (count > MAX_MEMBERS)
         return true;
-    stack *all = &padding->stacks[set];
-    if (!all->members)
-        *all = make_stack(padding, padding->graph->members[set]);
+    const stack *all = stack_of(padding, set);
     uint64_t subset = 0;
-    int64_t slack = capacity - *floor;
-    for (int m = 0; m < all->count; m++) {
+    int64_t highest = capacity;
+    for (int m = 0; m < count; m++) {
         if (!placed || !placed[all->members[m].item]) {
             subset |= UINT64_C(1) << m;
-            slack -= all->members[m].size;
+            highest -= all->members[m].size;
         }
     }
-    padding->set = set;
+    padding->work->spent += 2 * (int64_t)count;
     padding->capacity = capacity;
     padding->stop = sp_min(padding->work->spent + ticks, padding->work->limit);
-    if (slack < 0)
-        return false;
-    if (stack_from(padding, subset, *floor, slack) != FAILS)
-        return true;
-    *floor = sp_min(*floor, recall(padding, subset).fails);
-    return false;
+    int64_t fails = stack_from(padding, all, subset, *floor, highest).fails;
+    bool allowed = *floor < fails;
+    *floor = sp_min(*floor, fails);
+    return allowed;
 }
 
 bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,

@@ -36,7 +36,6 @@ sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *pad
                           .sets = SP_NEW(arena, sp_set_state, graph->set_count),
                           .suspects = {SP_NEW(arena, int, count), 0},
                           .scratch = {SP_NEW(arena, int, count), 0}};
-    search->draws = (uint64_t)0 << 40;
     for (int i = 0; i < count; i++) {
         search->lows[i] = sp_max(graph->items[i].pin, 0);
         search->deferred[i] = -1;
@@ -85,7 +84,7 @@ static bool item_fits(sp_search *search, int index)
     const sp_item *item = &search->graph->items[index];
     int64_t highest = item->pin < 0 ? search->capacity - item->size : item->pin;
     if (search->lows[index] <= highest)
-        return sp_nogoods_allow(search, index);
+        return sp_nogoods_allow_item(search, index);
     sp_blame(search, index, highest + 1);
     return false;
 }
@@ -101,14 +100,14 @@ static bool holds(sp_search *search)
         first = (int)sp_min(first, sets.items[0]);
         last = (int)sp_max(last, sets.items[sets.count - 1]);
     }
-    search->work->spent += 50 + 12 * (search->trail.count - from) + 2 * sp_max(last - first, 0);
+    search->work->spent += 100 + 12 * (search->trail.count - from) + 2 * sp_max(last - first, 0);
     for (int s = first; s <= last; s++)
         if (!set_fits(search, s))
             return false;
     for (int c = from; c < search->trail.count; c++)
         if (!item_fits(search, search->trail.items[c].item))
             return false;
-    return true;
+    return sp_nogoods_allow_state(search);
 }
 
 /* 1 1 2 1 1 2 4 1 1 2 1 1 2 4 8 ..., from n = 1: each length gets about the same work in all. */
@@ -138,7 +137,8 @@ static sp_outcome descend(sp_search *search, int64_t failures)
 
 sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_part *part)
 {
-    sp_nogoods_tidy(search, capacity > search->capacity);
+    if (capacity > search->capacity)
+        sp_nogoods_forget(search);
     search->capacity = capacity;
     sp_choose_afresh(search);
     for (int i = 0; i < search->graph->item_count; i++) {

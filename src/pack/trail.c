@@ -173,6 +173,7 @@ static void undo(sp_search *search, sp_change change)
  * `scratch`; or -1. */
 static int undo_to_culprit(sp_search *search)
 {
+    int deferrals = search->deferrals.count;
     search->scratch.count = 0;
     while (search->trail.count) {
         sp_change change = search->trail.items[--search->trail.count];
@@ -181,7 +182,8 @@ static int undo_to_culprit(sp_search *search)
         if (matters && change.kind == SP_LIFTED_BY_ITEM) {
             if (!search->scratch.count) {
                 blame_reasons(search, 0);
-                sp_nogoods_add(search, item);
+                if (search->deferrals.count < deferrals) /* else it is as quickly found again */
+                    sp_nogoods_add(search, item);
             }
             search->scratch.items[search->scratch.count++] = item;
             pass_blame(search, item, (sp_list){&change.cause, 1});

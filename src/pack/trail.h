@@ -76,6 +76,7 @@ struct sp_search {
     bool *listed;    /* whether it is among the suspects */
 
     sp_set_state *sets;
+    int focus; /* the set that the last item was chosen for */
     int64_t weight_step;
     uint64_t attempts, draws;
 
@@ -115,10 +116,11 @@ static inline void sp_blame(sp_search *search, int item, int64_t low)
 sp_nogoods *sp_nogoods_new(sp_arena *arena, int item_count);
 /* Remembers facts that cannot all hold. The one about `watched` must be about to become false. */
 void sp_nogoods_add(sp_search *search, int watched);
-/* False, with its facts blamed, if an item's new low completes a remembered failure. */
-bool sp_nogoods_allow(sp_search *search, int item);
-/* Forgets them all if they have become a burden, or if `stale`. */
-void sp_nogoods_tidy(sp_search *search, bool stale);
+/* False, with its facts blamed, if a remembered failure is found to hold: one that an item's new
+ * low completes, or one that came from a state like this. */
+bool sp_nogoods_allow_item(sp_search *search, int item);
+bool sp_nogoods_allow_state(sp_search *search);
+void sp_nogoods_forget(sp_search *search);
 
 /* choose.c: which item to place next. */
 void sp_choose_afresh(sp_search *search);
