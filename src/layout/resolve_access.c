@@ -22,7 +22,7 @@ static bool resolve_width(const sp_resolver *r, const sp_buffer *buffer, const s
     if (buffer->desc->per_thread && width > element)
         return sp_error(r->diags, loc,
                         "an access of %" PRId64 " bytes by lane 0 would reach into the next "
-                                                "thread's element of the 'per_thread' buffer '%s'",
+                        "thread's element of the 'per_thread' buffer '%s'",
                         width, buffer->name);
     access->width = (int)width;
     return true;

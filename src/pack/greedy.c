@@ -95,8 +95,11 @@ sp_wheel *sp_wheel_new(sp_arena *arena, sp_part *part)
     return wheel;
 }
 
-static void start_from(sp_wheel *wheel, order by)
+static const order STARTS[] = {BY_AREA, BY_LIFETIME, BY_SIZE};
+
+static void start_over(sp_wheel *wheel)
 {
+    order by = STARTS[wheel->starts++ % SP_COUNT(STARTS)];
     for (int i = 0; i < wheel->part->problem.item_count; i++)
         wheel->keys[i] = key_of(&wheel->part->problem.items[i], by);
 }
@@ -109,9 +112,8 @@ static int64_t spin(sp_wheel *wheel, sp_work *work)
 
 bool sp_wheel_turn(sp_wheel *wheel, int64_t goal, sp_work *work)
 {
-    static const order STARTS[] = {BY_LIFETIME, BY_AREA, BY_SIZE};
     if (wheel->futile_turns++ == PATIENCE) {
-        start_from(wheel, STARTS[wheel->starts++ % SP_COUNT(STARTS)]);
+        start_over(wheel);
         wheel->lowest = INT64_MAX;
         wheel->futile_starts++;
     }
@@ -133,10 +135,10 @@ void sp_greedy(sp_arena *arena, sp_part *part, int64_t goal, sp_work *work)
 {
     if (part->problem.item_count > SP_FEW_ITEMS) {
         sp_wheel *wheel = sp_wheel_new(arena, part);
-        for (order by = 0; by < ORDERS && part->bytes > goal; by++) {
-            start_from(wheel, by);
+        do {
+            start_over(wheel);
             spin(wheel, work);
-        }
+        } while (wheel->starts < SP_COUNT(STARTS) && part->bytes > goal && sp_work_left(work));
     }
     try_first_fit(arena, part, goal, work);
 }

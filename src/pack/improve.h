@@ -22,6 +22,6 @@ typedef struct sp_improver sp_improver;
 sp_improver *sp_improver_new(sp_arena *arena, sp_part *part, sp_aim *aim, sp_work *work);
 /* May lower the part, or raise the bound. The part must be over the goal. False when there is
  * nothing more to try. */
-bool sp_improver_step(sp_improver *improver);
+bool sp_improver_step(sp_improver *self);
 
 #endif

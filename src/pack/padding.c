@@ -21,7 +21,7 @@ enum {
     FIRST_SLOTS = 64,
     CACHED_SLOTS = 1 << 14,
     MAX_SLOTS = 1 << 18,
-    QUERY_TICKS = 2000000, /* after which a question is given the benefit of the doubt */
+    QUERY_TICKS = 50000, /* after which a question is given the benefit of the doubt */
 };
 
 typedef struct {
@@ -54,7 +54,8 @@ struct sp_padding {
     sp_arena *arena;
     const sp_graph *graph;
     sp_work *work;
-    const stack **stacks; /* NULL until the set is first asked about */
+    const stack **stacks;  /* NULL until the set is first asked about */
+    const sp_keyed *order; /* of the sets */
     slot *slots;
     size_t slot_count, stores;
     int stack_count;
@@ -250,12 +251,13 @@ static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, 
     return fact.floors;
 }
 
-static bool allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,
-                   int64_t capacity, int64_t ticks)
+/* What is known of a set's floors after at most `ticks` of work on `floor`. */
+static range ask(sp_padding *padding, int set, const bool *placed, int64_t floor, int64_t capacity,
+                 int64_t ticks)
 {
     int count = padding->graph->members[set].count;
     if (count > MAX_MEMBERS)
-        return true;
+        return (range){floor, INT64_MAX};
     const stack *all = stack_of(padding, set);
     uint64_t subset = 0;
     int64_t highest = capacity;
@@ -268,41 +270,51 @@ static bool allows(sp_padding *padding, int set, const bool *placed, int64_t *fl
     padding->work->spent += 2 * (int64_t)count;
     padding->capacity = capacity;
     padding->stop = sp_min(padding->work->spent + ticks, padding->work->limit);
-    int64_t fails = stack_from(padding, all, subset, *floor, highest).fails;
-    bool allowed = *floor < fails;
-    *floor = sp_min(*floor, fails);
-    return allowed;
+    return stack_from(padding, all, subset, floor, highest);
 }
 
 bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,
                        int64_t capacity)
 {
-    return allows(padding, set, placed, floor, capacity, QUERY_TICKS);
+    int64_t fails = ask(padding, set, placed, *floor, capacity, QUERY_TICKS).fails;
+    bool allowed = *floor < fails;
+    *floor = sp_min(*floor, fails);
+    return allowed;
 }
 
-int64_t sp_padding_bound(sp_padding *padding, int64_t bound, int64_t known, int64_t unit)
+static const sp_keyed *fullest_first(sp_arena *arena, const sp_graph *graph)
 {
-    const sp_graph *graph = padding->graph;
-    sp_keyed *order = SP_NEW(padding->arena, sp_keyed, graph->set_count);
+    sp_keyed *order = SP_NEW(arena, sp_keyed, graph->set_count);
     for (int s = 0; s < graph->set_count; s++) {
         order[s].index = s;
         for (int m = 0; m < graph->members[s].count; m++)
             order[s].key -= graph->items[graph->members[s].items[m]].size;
     }
     sp_sort_keyed(order, graph->set_count);
+    return order;
+}
 
-    int64_t stop = padding->work->spent + (padding->work->limit - padding->work->spent) / 2;
-    for (int s = 0; s < graph->set_count; s++) {
+bool sp_padding_raise(sp_padding *padding, int64_t *bound, int64_t known, int64_t unit,
+                      int64_t ticks)
+{
+    if (!padding->order)
+        padding->order = fullest_first(padding->arena, padding->graph);
+    bool doubted = false;
+    for (int s = 0; s < padding->graph->set_count; s++) {
         /* The answer is mostly near the bound, so steps double before they halve. */
-        for (int64_t allowed = known, step = 0; bound < allowed; step = 2 * step + unit) {
-            int64_t floor = 0, capacity = bound + sp_min(step, (allowed - bound) / unit / 2 * unit);
-            if (allows(padding, order[s].index, NULL, &floor, capacity,
-                       (stop - padding->work->spent) / 4))
+        for (int64_t allowed = known, step = 0; *bound < allowed; step = 2 * step + unit) {
+            int64_t capacity = *bound + sp_min(step, (allowed - *bound) / unit / 2 * unit);
+            range floors = ask(padding, padding->order[s].index, NULL, 0, capacity, ticks);
+            if (floors.fails > 0)
                 allowed = capacity;
             else
-                bound = capacity + unit;
+                *bound = capacity + unit;
+            if (floors.fails > 0 && floors.works < 0) {
+                doubted = true;
+                ticks /= 2;
+            }
             step = sp_min(step, known);
         }
     }
-    return bound;
+    return doubted;
 }

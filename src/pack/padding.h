@@ -14,8 +14,9 @@ sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work
 bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,
                        int64_t capacity);
 
-/* The least capacity, from `bound` up to `known` in steps of `unit`, that every set alone allows.
- */
-int64_t sp_padding_bound(sp_padding *padding, int64_t bound, int64_t known, int64_t unit);
+/* Raises *bound towards `known`, in steps of `unit`, while some set alone rules it out. True if a
+ * question took more than `ticks`, so that more might raise it further. */
+bool sp_padding_raise(sp_padding *padding, int64_t *bound, int64_t known, int64_t unit,
+                      int64_t ticks);
 
 #endif

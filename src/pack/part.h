@@ -68,6 +68,14 @@ static inline int64_t sp_log(int64_t value)
     return (int64_t)(62 - zeros) * SP_DOUBLING + (int64_t)((uint64_t)value << zeros >> 47);
 }
 
+/* 1 1 2 1 1 2 4 1 1 2 1 1 2 4 8 ..., from n = 1: each length gets about the same work in all. */
+static inline int64_t sp_luby(uint64_t n)
+{
+    while (n & (n + 1))
+        n -= (UINT64_C(1) << (63 - __builtin_clzll(n))) - 1;
+    return (int64_t)(n / 2 + 1);
+}
+
 /* Scatters the bits of a value: a hash, or with a counter a random number. */
 static inline uint64_t sp_scatter(uint64_t bits)
 {

@@ -13,8 +13,10 @@
 #include "pack/trail.h"
 
 enum {
-    SHORTEST_ATTEMPT = 200, /* failures */
-    MAX_STACKED = 1 << 20   /* changes, or facts, before an attempt is given up to save memory */
+    SHORTEST_ATTEMPT = 200, /* failures; or the work below, if they come slowly */
+    ATTEMPT_TICKS = 2000000,
+    ITEM_TICKS = 20000,
+    MAX_STACKED = 1 << 20 /* changes, or facts, before an attempt is given up to save memory */
 };
 
 sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *padding, sp_work *work)
@@ -110,17 +112,12 @@ static bool holds(sp_search *search)
     return sp_nogoods_allow_state(search);
 }
 
-/* 1 1 2 1 1 2 4 1 1 2 1 1 2 4 8 ..., from n = 1: each length gets about the same work in all. */
-static int64_t luby(uint64_t n)
+static sp_outcome descend(sp_search *search, int64_t length)
 {
-    while (n & (n + 1))
-        n -= (UINT64_C(1) << (63 - __builtin_clzll(n))) - 1;
-    return (int64_t)(n / 2 + 1);
-}
-
-static sp_outcome descend(sp_search *search, int64_t failures)
-{
-    while (failures && sp_work_left(search->work) && search->trail.count < MAX_STACKED &&
+    int64_t failures = length * SHORTEST_ATTEMPT;
+    int64_t ticks = ATTEMPT_TICKS + ITEM_TICKS * (int64_t)search->graph->item_count;
+    int64_t stop = sp_min(search->work->spent + length * ticks, search->work->limit);
+    while (failures && search->work->spent < stop && search->trail.count < MAX_STACKED &&
            search->facts.count < MAX_STACKED) {
         if (holds(search)) {
             if (!search->unplaced)
@@ -147,7 +144,7 @@ sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_part *part)
         if (search->graph->twins[i] >= 0)
             sp_trail_defer(search, i);
     }
-    sp_outcome outcome = descend(search, SHORTEST_ATTEMPT * luby(++search->attempts));
+    sp_outcome outcome = descend(search, sp_luby(++search->attempts));
     if (outcome == SP_FOUND)
         sp_part_offer(part, search->lows);
     sp_trail_rewind(search, 0);

@@ -79,7 +79,7 @@ sp_sweep *sp_sweep_new(sp_arena *arena, const sp_pack_problem *problem)
     return sweep;
 }
 
-static const node EMPTY = {.key = INT64_MAX, .last_begin = -1, .first_end = INT32_MAX};
+static const node EMPTY = {.key = INT64_MAX, .leaf = -1, .last_begin = -1, .first_end = INT32_MAX};
 
 static node waiting(const sp_sweep *sweep, int leaf)
 {
@@ -88,19 +88,25 @@ static node waiting(const sp_sweep *sweep, int leaf)
     return (node){sweep->keys[index], leaf, run, run.begin, run.end};
 }
 
-static void join(node *tree, size_t at)
+static node joined(const node *left, const node *right)
 {
-    const node *left = &tree[2 * at], *right = left + 1;
-    tree[at] = left[right->key < left->key];
-    tree[at].last_begin = (int)sp_max(left->last_begin, right->last_begin);
-    tree[at].first_end = (int)sp_min(left->first_end, right->first_end);
+    node both = *(right->key < left->key ? right : left);
+    both.last_begin = left->last_begin > right->last_begin ? left->last_begin : right->last_begin;
+    both.first_end = left->first_end < right->first_end ? left->first_end : right->first_end;
+    return both;
 }
 
 static void set_leaf(sp_sweep *sweep, int leaf, node value)
 {
+    node *tree = sweep->tree;
     size_t at = (size_t)sweep->width + (size_t)leaf;
-    for (sweep->tree[at] = value; at /= 2; sweep->ticks += 12)
-        join(sweep->tree, at);
+    for (tree[at] = value; at /= 2; sweep->ticks += 12) {
+        value = joined(&tree[2 * at], &tree[2 * at + 1]);
+        if (value.leaf == tree[at].leaf && value.last_begin == tree[at].last_begin &&
+            value.first_end == tree[at].first_end)
+            break;
+        tree[at] = value;
+    }
 }
 
 static const node *best_inside(sp_sweep *sweep, size_t at, sp_run stretch, const node *best)
@@ -237,8 +243,8 @@ static void start(sp_sweep *sweep)
         sweep->waits[leaf] = 0;
     for (int leaf = 0; leaf < sweep->width; leaf++)
         sweep->tree[sweep->width + leaf] = leaf < sweep->leaf_count ? waiting(sweep, leaf) : EMPTY;
-    for (int at = sweep->width - 1; at > 0; at--)
-        join(sweep->tree, (size_t)at);
+    for (size_t at = (size_t)sweep->width - 1; at > 0; at--)
+        sweep->tree[at] = joined(&sweep->tree[2 * at], &sweep->tree[2 * at + 1]);
     sweep->ticks = 100 * (int64_t)sweep->problem->item_count;
 }
 
