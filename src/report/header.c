@@ -14,26 +14,15 @@ static uint32_t guard_of(const sp_header_record *record)
     return (uint32_t)(sum ^ sum >> 32);
 }
 
-static bool check_prefix(const sp_header_writer *w, bool given)
-{
-    const char *prefix = w->prefix;
-    sp_loc loc = given ? SP_NOWHERE : w->layout->loc;
-    if (!sp_is_identifier(prefix))
-        return sp_error(w->diags, loc, "the prefix '%s' is not a C identifier", prefix);
-    if (prefix[0] == '_' && (prefix[1] == '_' || !prefix[1]))
-        return sp_error(w->diags, loc,
-                        "the prefix '%s' would give names that start with two underscores, which "
-                        "belong to the compiler; give another with --prefix",
-                        prefix);
-    return true;
-}
-
 bool sp_write_header(sp_text *out, sp_diags *diags, const sp_plan *plan,
                      const sp_header_options *options)
 {
-    sp_arena *arena = sp_arena_child(out->arena);
     const char *prefix = options->prefix ? options->prefix : plan->resolved->layout->name;
-    sp_header_writer w = {.arena = arena,
+    if (!sp_is_identifier(prefix))
+        return sp_error(diags, SP_NOWHERE, "the prefix '%s' is not a C identifier", prefix);
+    sp_arena *arena = sp_arena_child(out->arena);
+    sp_header_writer w = {.keep = arena,
+                          .arena = sp_arena_child(arena),
                           .diags = diags,
                           .out = out,
                           .plan = plan,
@@ -44,8 +33,6 @@ bool sp_write_header(sp_text *out, sp_diags *diags, const sp_plan *plan,
                           .upper_prefix = sp_header_upper(arena, prefix),
                           .scratch = {.arena = arena},
                           .names = {.arena = arena}};
-    if (!check_prefix(&w, options->prefix))
-        return false;
     int64_t errors = diags->errors;
     size_t start = out->length;
     sp_header_record record = sp_header_record_of(arena, plan, &w.stack);

@@ -38,15 +38,43 @@ static void define_stand_ins(sp_header_writer *w)
     }
 }
 
+/* `long` and its vectors, and so the 64-bit integers. */
+static bool is_made_of_long(const sp_type *type)
+{
+    const char *word = type->custom ? NULL : strstr(type->cuda, "long");
+    return word && !strstr(word + 1, "long");
+}
+
+/* NVRTC finds the toolkit's headers only if it is told where, and a pointer needs just a name. */
+static void include_cuda_types(sp_header_writer *w)
+{
+    sp_names seen = {.arena = w->arena};
+    sp_text includes = {.arena = w->arena}, declarations = {.arena = w->arena};
+    const char *first = NULL;
+    bool longs = false;
+    for (int i = 0; i < w->resolved->buffer_count; i++) {
+        const sp_type *type = w->resolved->buffers[i].type;
+        longs |= is_made_of_long(type);
+        if (!type->include)
+            continue;
+        first = first ? first : type->include;
+        if (sp_names_add(&seen, type->include, i) < 0)
+            sp_text_printf(&includes, "#include <%s>\n", type->include);
+        if (sp_names_add(&seen, type->cuda, i) < 0)
+            sp_text_printf(&declarations, "struct %s;\n", type->cuda);
+    }
+    if (first)
+        sp_header_code(w, "#if __has_include(<%s>)\n%s#else\n%s#endif\n", first, includes.data,
+                       declarations.data);
+    if (longs)
+        sp_header_code(w,
+                       "static_assert(sizeof(long) == 8, \"the layout is for 64-bit Linux\");\n");
+}
+
 void sp_header_write_includes(sp_header_writer *w)
 {
-    sp_names included = {.arena = w->arena};
     sp_header_code(w, "\n#ifdef __CUDACC__\n");
-    for (int i = 0; i < w->resolved->buffer_count; i++) {
-        const char *include = w->resolved->buffers[i].type->include;
-        if (include && sp_names_add(&included, include, i) < 0)
-            sp_header_code(w, "#include <%s>\n", include);
-    }
+    include_cuda_types(w);
     sp_header_code(w, "#define @_IMPL_FN static inline __host__ __device__\n"
                       "#else\n"
                       "#include <stdbool.h>\n"
@@ -73,14 +101,32 @@ static const char *figure(sp_header_writer *w, const sp_buffer *buffer, const ch
 static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const char *element)
 {
     const char *star = element[strlen(element) - 1] == '*' ? "*" : " *";
-    sp_header_code(w, "@_IMPL_FN %s%s$_%s(void *base%s%s)\n{\n", element, star, buffer->name,
+    sp_header_line(w, "@_IMPL_FN %s%s$_%s(void *base%s%s)", element, star, buffer->name,
                    w->layout->runtime_count > 0 ? ", struct $_layout layout" : "",
                    buffer->desc->stages ? ", int stage" : "");
-    sp_header_code(w, "    return (%s%s)$_impl_at(base, %s", element, star,
-                   figure(w, buffer, "offset"));
+    const char *offset = figure(w, buffer, "offset");
     if (buffer->desc->stages)
-        sp_header_code(w, " + stage * %s", figure(w, buffer, "stage_stride"));
-    sp_header_code(w, ");\n}\n");
+        offset = sp_format(w->arena, "%s + stage * %s", offset, figure(w, buffer, "stage_stride"));
+    sp_header_code(w, "{\n");
+    sp_header_line(w, "    return (%s%s)$_impl_at(base, %s);", element, star, offset);
+    sp_header_code(w, "}\n");
+}
+
+/* CUDA 13 deprecates double4 and its kin in favour of the _16a and _32a ones. That is for the code
+ * that uses such a type to hear, not for all that includes the header. */
+static void write_cuda_accessor(sp_header_writer *w, const sp_buffer *buffer)
+{
+    const sp_type *type = buffer->type;
+    bool deprecated = !type->custom && type->bits == 256 && !strchr(type->cuda, '_');
+    if (deprecated)
+        sp_header_code(w, "#ifdef __NV_SILENCE_DEPRECATION_BEGIN\n"
+                          "__NV_SILENCE_DEPRECATION_BEGIN\n"
+                          "#endif\n");
+    write_accessor(w, buffer, type->cuda);
+    if (deprecated)
+        sp_header_code(w, "#ifdef __NV_SILENCE_DEPRECATION_END\n"
+                          "__NV_SILENCE_DEPRECATION_END\n"
+                          "#endif\n");
 }
 
 static void write_ctype_asserts(sp_header_writer *w, const sp_buffer *buffer)
@@ -113,7 +159,7 @@ static void write_buffer(sp_header_writer *w, const sp_buffer *buffer)
     sp_header_code(w, "#ifdef %s\n", type->custom ? "__cplusplus" : "__CUDACC__");
     if (type->custom)
         write_ctype_asserts(w, buffer);
-    write_accessor(w, buffer, type->cuda);
+    write_cuda_accessor(w, buffer);
     sp_header_code(w, "#else\n");
     write_accessor(w, buffer, type->custom ? "void" : stand_in(w, type));
     sp_header_code(w, "#endif\n");
@@ -126,20 +172,26 @@ void sp_header_write_accessors(sp_header_writer *w)
                           "{\n"
                           "    return (unsigned char *)base + offset;\n"
                           "}\n");
-    for (int i = 0; i < w->resolved->buffer_count; i++)
+    for (int i = 0; i < w->resolved->buffer_count; i++) {
         write_buffer(w, &w->resolved->buffers[i]);
+        sp_arena_reset(w->arena);
+    }
 }
 
 void sp_header_write_declare(sp_header_writer *w)
 {
     sp_header_code(w, "\n");
+    if (!w->layout->static_storage)
+        sp_header_code(w, "/* A name for each use, since kernels may differ in their linkage. */\n"
+                          "#define @_IMPL_JOIN(a, b) a##b\n"
+                          "#define @_IMPL_ARENA(line) @_IMPL_JOIN($_impl_arena, line)\n\n");
     sp_header_comment(w, "",
                       "In a kernel: declares the arena, and `unsigned char *base` for its start.");
     if (!w->layout->static_storage)
         sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n"
                           "    extern __shared__ __align__(@_SMEM_ALIGN) unsigned char "
-                          "$_impl_arena[]; \\\n"
-                          "    unsigned char *base = $_impl_arena\n");
+                          "@_IMPL_ARENA(__LINE__)[]; \\\n"
+                          "    unsigned char *base = @_IMPL_ARENA(__LINE__)\n");
     else if (w->plan->placement->bytes > 0)
         sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n"
                           "    __shared__ __align__(@_SMEM_ALIGN) unsigned char "

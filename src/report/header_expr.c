@@ -11,6 +11,10 @@ enum { MAX_DEPTH = 200 };
 #define BIT(helper) (UINT64_C(1) << (helper))
 #define FAILS BIT(SP_HELPER_FAIL)
 #define MULTIPLIES (FAILS | BIT(SP_OP_MUL))
+/* These give bool, since clang warns of any other constant operand of && or ||. */
+#define TESTS                                                                                      \
+    (BIT(SP_OP_NOT) | BIT(SP_OP_LT) | BIT(SP_OP_LE) | BIT(SP_OP_GT) | BIT(SP_OP_GE) |              \
+     BIT(SP_OP_EQ) | BIT(SP_OP_NE) | BIT(SP_OP_AND) | BIT(SP_OP_OR))
 
 typedef struct {
     const char *name;
@@ -83,7 +87,7 @@ const char *sp_header_truth(sp_header_writer *w, const sp_expr *expr)
     if (sp_header_fold(w->resolved, expr, &value))
         return value ? "true" : "false";
     const char *code = sp_header_expr(w, expr);
-    return expr->op == SP_OP_CHOOSE ? sp_header_call(w, SP_OP_NE, code, "0") : code;
+    return BIT(expr->op) & TESTS ? code : sp_header_call(w, SP_OP_NE, code, "0");
 }
 
 static const char *operation(sp_header_writer *w, const sp_expr *expr)
@@ -105,8 +109,10 @@ const char *sp_header_expr(sp_header_writer *w, const sp_expr *expr)
     int64_t value;
     if (sp_header_fold(w->resolved, expr, &value))
         return sp_header_literal(w->arena, value);
-    if (expr->op == SP_OP_PARAM)
+    if (expr->op == SP_OP_PARAM) {
+        w->param_used[expr->value] = true;
         return sp_format(w->arena, "param_%s", w->layout->params[expr->value].name);
+    }
     if (expr->op == SP_OP_VARIABLE)
         return expr->value == SP_VAR_THREADS
                    ? "layout.threads"
@@ -127,7 +133,8 @@ const char *sp_header_expr(sp_header_writer *w, const sp_expr *expr)
 static void write_helper(sp_header_writer *w, int id)
 {
     const helper *h = &helpers[id];
-    sp_header_code(w, "\n@_IMPL_CONSTEXPR long long $_impl_%s(%slong long a%s)\n{\n", h->name,
+    sp_header_code(w, "\n@_IMPL_CONSTEXPR %s $_impl_%s(%slong long a%s)\n{\n",
+                   BIT(id) & TESTS ? "bool" : "long long", h->name,
                    h->calls & FAILS ? "int *ok, " : "", h->operands == 2 ? ", long long b" : "");
     if (id == SP_OP_NEXT_POW2)
         sp_header_code(w, "    long long power = 1;\n");

@@ -121,11 +121,26 @@ static uint64_t rule_term(const sp_resolved *resolved, const char *kind, const s
     return term(d);
 }
 
+bool sp_grid_varies(const sp_layout *layout)
+{
+    bool varies = false;
+    for (int i = 0; i < layout->grid.count; i++)
+        varies |= sp_expr_varies(layout, layout->grid.items[i]);
+    return varies;
+}
+
 /* What is tested at run time and sizes nothing. */
 static uint64_t rules_digest(const sp_resolved *resolved)
 {
     const sp_layout *layout = resolved->layout;
-    uint64_t sum = 0;
+    uint64_t sum = rule_term(resolved, "min_blocks_per_sm", layout->min_blocks) +
+                   rule_term(resolved, "max_bytes", layout->max_bytes);
+    if (sp_grid_varies(layout)) {
+        digest d = start(resolved);
+        for (int i = 0; i < layout->grid.count; i++)
+            add_expr(&d, layout->grid.items[i]);
+        sum += term(d);
+    }
     for (int i = 0; i < layout->asserts.count; i++)
         sum += rule_term(resolved, "assert", layout->asserts.items[i]);
     return sum;

@@ -2,7 +2,8 @@
 #include "report/header_writer.h"
 
 typedef struct {
-    const char *name, *value, *note;
+    const char *name, *note;
+    int64_t value;
 } macro;
 
 typedef struct {
@@ -33,8 +34,8 @@ static void add(macros *table, sp_header_claim claim, const char *rest, int64_t 
     const char *name =
         sp_header_claim_name(w, w->upper_prefix, sp_header_upper(w->arena, rest), claim);
     if (!varies)
-        *SP_PUSH(w->arena, table->items, table->count) =
-            (macro){name, sp_header_literal(w->arena, value), note};
+        *SP_PUSH(w->keep, table->items, table->count) = (macro){name, note, value};
+    sp_arena_reset(w->arena);
 }
 
 static void write_table(const macros *table, const char *heading)
@@ -45,16 +46,19 @@ static void write_table(const macros *table, const char *heading)
     int name_width = 0, value_width = 0;
     for (int i = 0; i < table->count; i++) {
         name_width = sp_header_widen(name_width, table->items[i].name);
-        value_width = sp_header_widen(value_width, table->items[i].value);
+        value_width =
+            sp_header_widen(value_width, sp_header_literal(w->arena, table->items[i].value));
+        sp_arena_reset(w->arena);
     }
     sp_header_code(w, "\n/* %s */\n", heading);
     for (int i = 0; i < table->count; i++) {
         const macro *item = &table->items[i];
         sp_text_printf(w->out, "#define %-*s %*s", name_width, item->name, value_width,
-                       item->value);
+                       sp_header_literal(w->arena, item->value));
         if (item->note)
             sp_text_printf(w->out, " /* %s */", item->note);
         sp_text_put(w->out, "\n");
+        sp_arena_reset(w->arena);
     }
 }
 

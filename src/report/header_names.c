@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Those of C, C++ and CUDA that a prefix, an underscore and a name can spell. */
+/* The keywords and common types of C, C++ and CUDA that a prefix, an underscore and a name can
+ * spell. A compiler reports any other clash. */
 static const char reserved[] =
     " and_eq char8_t char16_t char32_t co_await co_return co_yield const_cast contract_assert"
     " dynamic_cast not_eq or_eq reinterpret_cast static_assert static_cast thread_local"
@@ -15,6 +16,14 @@ static const char reserved[] =
     " clock_t time_t div_t float_t double_t off_t va_list va_start va_arg va_end va_copy"
     " cudaError_t cudaStream_t cudaEvent_t CUDART_VERSION nv_half nv_bfloat16 ";
 
+static bool is_reserved(const char *name)
+{
+    const char *found = strstr(reserved, name);
+    while (found && (found[-1] != ' ' || found[strlen(name)] != ' '))
+        found = strstr(found + 1, name);
+    return found;
+}
+
 static const char *describe(sp_arena *arena, sp_header_claim claim)
 {
     return claim.kind ? sp_format(arena, "%s '%s'", claim.kind, claim.name) : "the header itself";
@@ -22,11 +31,11 @@ static const char *describe(sp_arena *arena, sp_header_claim claim)
 
 static void take(sp_header_writer *w, const char *name, sp_header_claim claim)
 {
-    int earlier = sp_names_add(&w->names, name, w->claim_count);
-    if (earlier < 0) {
-        *SP_PUSH(w->arena, w->claims, w->claim_count) = claim;
+    if (w->claim_count == 0 || w->claims[w->claim_count - 1].name != claim.name)
+        *SP_PUSH(w->keep, w->claims, w->claim_count) = claim;
+    int earlier = sp_names_add(&w->names, name, w->claim_count - 1);
+    if (earlier < 0)
         return;
-    }
     sp_header_claim other = w->claims[earlier];
     sp_report(w->diags, SP_ERROR, claim.kind ? claim.loc : other.loc,
               "generated names collide: %s is needed for both %s and %s; rename %s", name,
@@ -39,10 +48,8 @@ const char *sp_header_claim_name(sp_header_writer *w, const char *prefix, const 
                                  sp_header_claim claim)
 {
     const char *name = sp_format(w->arena, "%s_%s", prefix, rest);
-    const char *found = strstr(reserved, name);
-    while (found && (found[-1] != ' ' || found[strlen(name)] != ' '))
-        found = strstr(found + 1, name);
-    if (found)
+    name = sp_substring(w->keep, name, strlen(name));
+    if (is_reserved(name))
         sp_report(w->diags, SP_ERROR, claim.loc,
                   "the generated name %s for %s collides with a name of C, C++ or CUDA; rename it "
                   "or give another --prefix",
@@ -64,8 +71,8 @@ static void claim_all(sp_header_writer *w, const char *prefix, const char *const
 
 void sp_header_claim_own_names(sp_header_writer *w)
 {
-    static const char *const macros[] = {"SMEM_DECLARE", "IMPL_FN", "IMPL_CONSTEXPR", "IMPL_MIN",
-                                         "IMPL_MAX"};
+    static const char *const macros[] = {"SMEM_DECLARE",   "IMPL_JOIN", "IMPL_ARENA", "IMPL_FN",
+                                         "IMPL_CONSTEXPR", "IMPL_MIN",  "IMPL_MAX"};
     static const char *const functions[] = {"prepare", "impl_arena", "impl_at"};
     static const char *const runtime[] = {"layout", "layout_for"};
     claim_all(w, w->upper_prefix, macros, SP_COUNT(macros));

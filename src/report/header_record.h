@@ -35,6 +35,7 @@ struct sp_header_record {
 
 #define SP_DIGEST_START UINT64_C(0xcbf29ce484222325)
 uint64_t sp_digest_byte(uint64_t value, unsigned char byte);
+bool sp_grid_varies(const sp_layout *layout);
 sp_header_record sp_header_record_of(sp_arena *arena, const sp_plan *plan, const sp_stack *stack);
 
 /* header_record.c */

@@ -1,6 +1,7 @@
 /* struct k_layout and k_layout_for(): resolving and placing once more, as straight-line code. What
  * does not depend on a runtime param is written as a number. Every size is checked against
  * SP_MAX_BYTES, so offsets need only plain sums. */
+#include "report/header_record.h"
 #include "report/header_writer.h"
 
 #include "base/arith.h"
@@ -19,12 +20,13 @@ static const char *member(sp_header_writer *w, const sp_buffer *buffer, const ch
 
 static void assign(sp_header_writer *w, const char *variable, const char *value)
 {
-    sp_header_code(w, "    %s = %s;\n", variable, value);
+    sp_header_line(w, "    %s = %s;", variable, value);
 }
 
 static void fail_if(sp_header_writer *w, const char *condition)
 {
-    sp_header_code(w, "    if (%s)\n        ok = 0;\n", condition);
+    sp_header_line(w, "    if (%s)", condition);
+    sp_header_code(w, "        ok = 0;\n");
 }
 
 /* A figure whose expression (may be NULL) gave `planned`, passed through `check` if it varies. */
@@ -42,18 +44,16 @@ static void quote(sp_header_writer *w, const char *what, const sp_expr *expr)
         sp_header_comment(w, "    ", "%s: %s", what, expr->text);
 }
 
-static void write_threads(sp_header_writer *w)
+static const char *product(sp_header_writer *w, const char *key, const sp_exprs *dims,
+                           const int64_t planned[3])
 {
-    const sp_exprs *block = &w->layout->block;
-    const char *threads = NULL;
-    for (int i = 0; i < block->count; i++) {
-        quote(w, "block", block->items[i]);
-        const char *size = figure(w, SP_HELPER_POSITIVE, block->items[i], w->resolved->block[i]);
-        threads = threads ? sp_header_call(w, SP_OP_MUL, threads, size) : size;
+    const char *code = NULL;
+    for (int i = 0; i < dims->count; i++) {
+        quote(w, key, dims->items[i]);
+        const char *size = figure(w, SP_HELPER_POSITIVE, dims->items[i], planned[i]);
+        code = code ? sp_header_call(w, SP_OP_MUL, code, size) : size;
     }
-    if (block->count > 1)
-        threads = sp_header_call(w, SP_HELPER_SIZE, threads, NULL);
-    assign(w, "layout.threads", threads);
+    return dims->count > 1 ? sp_header_call(w, SP_HELPER_SIZE, code, NULL) : code;
 }
 
 static void write_params(sp_header_writer *w)
@@ -64,7 +64,7 @@ static void write_params(sp_header_writer *w)
     for (int i = 0; i < layout->step_count; i++) {
         sp_step step = layout->steps[i];
         if (step.kind == SP_STEP_BLOCK && layout->threads_vary)
-            write_threads(w);
+            assign(w, "layout.threads", product(w, "block", &layout->block, w->resolved->block));
         if (step.kind != SP_STEP_PARAM || !layout->params[step.index].varies)
             continue;
         const sp_param *param = &layout->params[step.index];
@@ -72,11 +72,27 @@ static void write_params(sp_header_writer *w)
             w, "param", param->name, (sp_header_claim){"param", param->name, param->loc});
         if (!param->runtime) {
             quote(w, param->name, param->value);
-            sp_header_code(w, "    const long long %s = %s;\n", name,
+            sp_header_line(w, "    const long long %s = %s;", name,
                            sp_header_expr(w, param->value));
         }
-        sp_header_code(w, "    (void)%s;\n", name);
     }
+}
+
+static void evaluate_limit(sp_header_writer *w, const char *key, const sp_expr *expr)
+{
+    quote(w, key, expr);
+    if (sp_expr_varies(w->layout, expr))
+        sp_header_line(w, "    (void)%s;", figure(w, SP_HELPER_SIZE, expr, 0));
+}
+
+/* What sizes nothing, but can fail. */
+static void write_rules(sp_header_writer *w)
+{
+    const sp_layout *layout = w->layout;
+    if (sp_grid_varies(layout))
+        sp_header_line(w, "    (void)%s;", product(w, "grid", &layout->grid, w->resolved->grid));
+    evaluate_limit(w, "min_blocks_per_sm", layout->min_blocks);
+    evaluate_limit(w, "max_bytes", layout->max_bytes);
     for (int i = 0; i < layout->asserts.count; i++) {
         const sp_expr *rule = layout->asserts.items[i];
         quote(w, "assert", rule);
@@ -195,10 +211,16 @@ static void write_free_place(sp_header_writer *w, const sp_buffer *buffer, const
                slot->size_varies ? sp_format(w->arena, "%s ? %s : 0", bytes, start) : start);
     }
     if (slot->size_varies && slot->beneath_count > 0)
-        sp_header_code(w, "    const long long end_%s = %s ? %s + %s : %s;\n", buffer->name, bytes,
+        sp_header_line(w, "    const long long end_%s = %s ? %s + %s : %s;", buffer->name, bytes,
                        offset, bytes, floor);
     else
-        sp_header_code(w, "    const long long end_%s = %s + %s;\n", buffer->name, offset, bytes);
+        sp_header_line(w, "    const long long end_%s = %s + %s;", buffer->name, offset, bytes);
+}
+
+/* Either may be "0". */
+static const char *sum(sp_header_writer *w, const char *a, const char *b)
+{
+    return !strcmp(a, "0") ? b : !strcmp(b, "0") ? a : sp_format(w->arena, "%s + %s", a, b);
 }
 
 static void write_fixed_place(sp_header_writer *w, int index)
@@ -208,16 +230,15 @@ static void write_fixed_place(sp_header_writer *w, int index)
     const char *bytes = member(w, buffer, "bytes"), *start = literal(w, sp_fixed_start(buffer));
     const char *floor = highest_end(w, slot->beneath, slot->beneath_count);
     if (slot->floor_varies || (slot->ghost && slot->beneath_count > 0))
-        fail_if(w,
-                sp_format(w->arena, "%s && %s", bytes, sp_header_call(w, SP_OP_GT, floor, start)));
+        fail_if(w, sp_format(w->arena, "%s && %s > %s", bytes, floor, start));
     if (slot->size_varies)
-        sp_header_code(w, "    const long long end_%s = %s ? %s + %s : %s;\n", buffer->name, bytes,
-                       start, bytes, slot->ghost ? ghost_floor_of(w, slot) : floor);
+        sp_header_line(w, "    const long long end_%s = %s ? %s : %s;", buffer->name, bytes,
+                       sum(w, start, bytes), slot->ghost ? ghost_floor_of(w, slot) : floor);
     if (buffer->host >= 0) {
         const sp_buffer *host = &w->resolved->buffers[buffer->host];
         if (slot->size_varies || w->stack.slots[buffer->host].size_varies)
             fail_if(w, sp_format(w->arena, "%s > %s", end_of(w, index), member(w, host, "bytes")));
-        start = sp_format(w->arena, "%s + %s", member(w, host, "offset"), start);
+        start = sum(w, member(w, host, "offset"), start);
     }
     if (slot->offset_varies)
         assign(w, member(w, buffer, "offset"), sp_format(w->arena, "%s ? %s : 0", bytes, start));
@@ -237,7 +258,8 @@ static void write_places(sp_header_writer *w)
         else if (sp_end_varies(&w->stack, index))
             write_free_place(w, buffer, slot);
         if (buffer->host < 0 && !slot->covered)
-            *SP_PUSH(w->arena, tops, top_count) = index;
+            *SP_PUSH(w->keep, tops, top_count) = index;
+        sp_arena_reset(w->arena);
     }
     const char *bytes = highest_end(w, tops, top_count);
     if (strcmp(bytes, "top") != 0)
@@ -264,11 +286,13 @@ static void write_struct(sp_header_writer *w)
 
 static void write_function(sp_header_writer *w)
 {
-    sp_header_code(w, "\n@_IMPL_CONSTEXPR struct $_layout $_layout_for(");
+    sp_text arguments = {.arena = w->arena};
     for (int i = 0; i < w->layout->runtime_count; i++)
-        sp_header_code(w, "%slong long param_%s", i ? ", " : "",
+        sp_text_printf(&arguments, "%slong long param_%s", i ? ", " : "",
                        w->layout->params[w->layout->runtime[i]].name);
-    sp_header_code(w, ")\n{\n"
+    sp_header_code(w, "\n@_IMPL_CONSTEXPR struct $_layout\n");
+    sp_header_line(w, "$_layout_for(%s)", sp_text_string(&arguments));
+    sp_header_code(w, "{\n"
                       "#ifdef __cplusplus\n"
                       "    struct $_layout layout = {};\n"
                       "#else\n"
@@ -276,10 +300,17 @@ static void write_function(sp_header_writer *w)
                       "#endif\n"
                       "    long long top = 0;\n"
                       "    int ok = 1;\n\n");
+    w->param_used = SP_NEW(w->keep, bool, w->layout->param_count);
     write_params(w);
-    for (int i = 0; i < w->resolved->buffer_count; i++)
+    write_rules(w);
+    for (int i = 0; i < w->resolved->buffer_count; i++) {
         write_sizes(w, i);
+        sp_arena_reset(w->arena);
+    }
     write_places(w);
+    for (int i = 0; i < w->layout->param_count; i++)
+        if (w->layout->params[i].varies && !w->param_used[i])
+            sp_header_code(w, "    (void)param_%s;\n", w->layout->params[i].name);
     sp_header_code(w, "    return layout;\n}\n");
 }
 
@@ -287,7 +318,7 @@ void sp_header_write_layout_for(sp_header_writer *w)
 {
     write_struct(w);
     /* The function comes last, but says which helpers must come before it. */
-    sp_text *out = w->out, function = {.arena = w->arena};
+    sp_text *out = w->out, function = {.arena = sp_arena_child(w->keep)};
     w->out = &function;
     write_function(w);
     w->out = out;
@@ -300,5 +331,6 @@ void sp_header_write_layout_for(sp_header_writer *w)
                       "#define @_IMPL_MIN (-@_IMPL_MAX - 1)\n");
     sp_header_write_helpers(w);
     sp_text_add(out, function.data, function.length);
+    sp_arena_free(function.arena);
     sp_header_code(w, "\n#undef @_IMPL_CONSTEXPR\n#undef @_IMPL_MAX\n#undef @_IMPL_MIN\n");
 }

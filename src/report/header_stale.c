@@ -72,7 +72,7 @@ static const char *compare_code(const trial *t)
         return "the block, cluster, carveout, storage or alignment has changed";
     if (changed(t, SP_FACT_RULES)) {
         *t->loc = layout->asserts.count > 0 ? layout->asserts.items[0]->loc : layout->loc;
-        return "the asserts on runtime params have changed";
+        return "an assert, a requirement or a grid that uses a runtime param has changed";
     }
     return NULL;
 }

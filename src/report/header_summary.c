@@ -108,4 +108,5 @@ void sp_header_write_summary(sp_header_writer *w, const sp_header_options *optio
         write_map(w);
     write_handovers(w);
     sp_text_put(w->out, " */\n");
+    sp_arena_reset(w->arena);
 }

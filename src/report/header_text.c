@@ -1,23 +1,76 @@
 #include "report/header_writer.h"
 
+#include "base/arith.h"
+
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
-enum { COMMENT_WIDTH = 97, MAX_COLUMN = 56 };
+enum { CODE_WIDTH = 100, COMMENT_WIDTH = 97, MAX_COLUMN = 56, MAX_INDENT = 40 };
+
+SP_PRINTF(3, 0)
+static void expand(sp_header_writer *w, sp_text *out, const char *format, va_list arguments)
+{
+    w->scratch.length = 0;
+    sp_text_vprintf(&w->scratch, format, arguments);
+    for (const char *at = sp_text_string(&w->scratch); *at;) {
+        size_t plain = strcspn(at, "$@");
+        sp_text_add(out, at, plain);
+        at += plain;
+        if (*at)
+            sp_text_put(out, *at++ == '$' ? w->prefix : w->upper_prefix);
+    }
+}
 
 void sp_header_code(sp_header_writer *w, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    w->scratch.length = 0;
-    sp_text_vprintf(&w->scratch, format, arguments);
+    expand(w, w->out, format, arguments);
     va_end(arguments);
-    for (const char *at = sp_text_string(&w->scratch); *at;) {
-        size_t plain = strcspn(at, "$@");
-        sp_text_add(w->out, at, plain);
-        at += plain;
-        if (*at)
-            sp_text_put(w->out, *at++ == '$' ? w->prefix : w->upper_prefix);
+}
+
+/* The space at which to end a line that has `room` columns, or NULL if there is none. It is the
+ * last of those within the fewest brackets, and of these the loosest. */
+static const char *best_break(const char *line, size_t room)
+{
+    static const char after[] = "=:?|&,+"; /* from the loosest */
+    const char *best = NULL;
+    int depth = 0, best_rank = INT_MAX;
+    for (const char *at = line + 1; *at && (!best || (size_t)(at - line) <= room); at++) {
+        depth += (at[-1] == '(') - (at[-1] == ')');
+        const char *kind = *at == ' ' ? strchr(after, at[-1]) : NULL;
+        if (!kind || (*kind == '=' && at[-2] != ' ') ||
+            (at - line > 4 && !strncmp(at - 4, "&ok,", 4)))
+            continue;
+        int rank = depth * SP_COUNT(after) + (int)(kind - after);
+        if (rank <= best_rank) {
+            best = at;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+void sp_header_line(sp_header_writer *w, const char *format, ...)
+{
+    sp_text text = {.arena = w->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    expand(w, &text, format, arguments);
+    va_end(arguments);
+    const char *line = text.data, *end = line + text.length, *cut;
+    for (int indent = 0, depth = 0;; line = cut + 1) {
+        size_t room = (size_t)(CODE_WIDTH - indent);
+        cut = (size_t)(end - line) > room ? best_break(line, room) : NULL;
+        sp_text_printf(w->out, "%*s", indent, "");
+        sp_text_add(w->out, line, (size_t)((cut ? cut : end) - line));
+        sp_text_put(w->out, "\n");
+        if (!cut)
+            return;
+        for (const char *at = line; at < cut; at++)
+            depth += (*at == '(') - (*at == ')');
+        indent = (int)sp_min(8 + 4 * (int64_t)depth, MAX_INDENT);
     }
 }
 

@@ -6,7 +6,8 @@
 #include "report/header_stack.h"
 
 typedef struct {
-    sp_arena *arena;
+    sp_arena *keep;  /* lasts until the header is done */
+    sp_arena *arena; /* for pieces of text; reset from one buffer to the next */
     sp_diags *diags;
     sp_text *out;
     const sp_plan *plan;
@@ -20,6 +21,7 @@ typedef struct {
     int claim_count;
     int depth;        /* of the expression being written */
     uint64_t helpers; /* 1 << sp_helper, for each that the code calls */
+    bool *param_used; /* by the code of expressions */
 } sp_header_writer;
 
 /* Who a generated name is for: a kind such as "buffer" and its name, or NULLs for the header. */
@@ -32,6 +34,8 @@ typedef struct sp_header_claim {
 
 /* In what the format gives, $ stands for the prefix and @ for the same in capitals. */
 SP_PRINTF(2, 3) void sp_header_code(sp_header_writer *w, const char *format, ...);
+/* The same for one line of code, which is broken where it is too long. */
+SP_PRINTF(2, 3) void sp_header_line(sp_header_writer *w, const char *format, ...);
 /* Users' text on one line, unable to open, close or continue a comment. */
 const char *sp_header_harmless(sp_arena *arena, const char *text);
 /* Harmless text broken into lines. The first starts with `lead` and the others with `hang`; the

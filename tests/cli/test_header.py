@@ -188,8 +188,12 @@ class Names(HeaderTest):
                 self.assertIn("collide", message)
 
     def test_bad_prefixes(self):
-        for prefix in "", "2d", "a-b", "a b", "*/", "é", "_", "__a":
+        for prefix in "", "2d", "a-b", "a b", "*/", "é":
             self.assertIn("prefix", self.refused("header", self.write(TILES), "--prefix", prefix))
+
+    def test_a_file_name_in_another_script_gives_a_prefix(self):
+        self.smemplan("header", self.write({"buffers": [buffer("a")]}, "ядро.json"), "-o", "k.h")
+        self.compiles('#include "k.h"\nint x;\n')
 
     def test_keywords_and_the_headers_own_words_are_fine(self):
         words = "int class template restrict _Bool asm base stage bytes ok top NULL errno linux a"

@@ -215,6 +215,7 @@ OPERATORS = {
     "!B || 1 / B": lambda _, b: abs(b) <= 1,
     "A ? B : 1 / 0": lambda a, b: b if a else None,
     "(A ? 2 : 3) && 5 && A == A && ~(A < B)": lambda *_: 1,
+    "A && min(0 ? B : 4, 5)": lambda a, _: a != 0,
 }
 
 
@@ -269,9 +270,28 @@ class Cases(HeaderTest):
         got = self.sized([buffer("pin", "N", offset=0), buffer("free", 4)], 0, 0, 5)
         self.assertEqual([each["free_offset"] for each in got], [0, 20])
 
+    def test_an_empty_pin_cannot_grow_inside_another(self):
+        got = self.sized([buffer("wide", 4, offset=0), buffer("pin", "N", offset=8)], 0, 0, 1)
+        self.assertEqual([each["bytes"] for each in got], [16, -1])
+
     def test_sizes_stop_at_the_formats_limit(self):
         got = self.sized([buffer("a", "N", "char")], 1, -1, 2**40, 2**40 + 1)
         self.assertEqual([each["bytes"] for each in got], [-1, 2**40, -1])
+
+    def test_the_total_stops_there_too(self):
+        got = self.sized([buffer("a", "N", "char"), buffer("b", "N", "char")], 1, 2**39, 2**39 + 1)
+        self.assertEqual([each["bytes"] for each in got], [2**40, -1])
+
+    def test_expressions_that_size_nothing_can_fail(self):
+        require = {"max_bytes": "400 / (N - 2)", "min_blocks_per_sm": "N == 5 ? -1 : 1"}
+        got = self.sized([buffer("a")], 3, 2, 3, 4, 5, 999, grid=[2, "N != 4"], require=require)
+        self.assertEqual([each["bytes"] for each in got], [-1, 4, -1, -1, 4])
+
+    def test_long_lines_are_broken(self):
+        count = "N > 2 && N < 90 || N == 100 ? min(N * N, 7 + N) + max(N / 2, N % 3) : N - 1"
+        (got,) = self.sized([buffer("some_tile", count, "char", stages="N")], 4, 6)
+        self.assertEqual(got["bytes"], 96)
+        self.assertLessEqual(max(map(len, (self.dir / "k.h").read_text().splitlines())), 100)
 
     def test_it_is_a_constant_in_cpp(self):
         self.sized([buffer("a", "next_pow2(N)"), buffer("b", "N", "char")], 4)

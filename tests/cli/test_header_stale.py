@@ -104,7 +104,8 @@ class Staleness(HeaderTest):
         self.header(RUNTIME)
         self.passes(with_buffer(RUNTIME, 0, count="(N)"))
         self.stale(with_buffer(RUNTIME, 0, count="min(N, 64)"), "'a' has another")
-        self.stale(RUNTIME | {"require": {"assert": ["N < 99"]}}, "asserts")
+        self.stale(RUNTIME | {"require": {"assert": ["N < 99"]}}, "an assert")
+        self.stale(RUNTIME | {"grid": "N"}, "a grid")
         self.stale(RUNTIME | {"runtime": ["SPARE", "N"]}, "params")
 
     def test_a_new_conflict_counts_even_if_the_planned_case_has_room(self):

@@ -15,6 +15,7 @@ TYPES |= {"i4": "unsigned char", "size_t": "size_t", "pointer": "void *", "blob"
 TYPES |= {"pair": "Pair<int>"}
 OWN_TYPES = {"pair": {"size": 8, "align": 4, "ctype": "Pair<int>"}, "blob": {"size": 4, "align": 2}}
 OTHER_TYPES = ["i8", "u16", "uint32_t", "int64_t", "u64", "mbarrier", "tf32", "fp4", "fp8", "char3"]
+OTHER_TYPES += ["double4", "ulonglong4"]  # deprecated by CUDA 13
 
 KERNELS = """
 template <class T> struct Pair { T a, b; };
@@ -32,7 +33,7 @@ template <long long BYTES> __global__ void by_template(float *out) {
 }
 template __global__ void by_template<sized_layout_for(5).bytes>(float *);
 
-__global__ void by_argument(float *out, int n) {
+extern "C" __global__ void by_argument(float *out, int n) {
     SIZED_SMEM_DECLARE(base);
     *out = *sized_rows(base, sized_layout_for(n), threadIdx.x % 2);
 }
@@ -99,6 +100,10 @@ class Cuda(HeaderTest):
 
     def test_nvrtc(self):
         home = Path(self.tool("nvcc")).resolve().parents[1]
+        self.nvrtc(home, "-std=c++14", f"-I{home}/include")
+        self.nvrtc(home, "-std=c++20")
+
+    def nvrtc(self, home, *flags):
         libraries = sorted(home.glob("lib*/libnvrtc.so*"))
         if not libraries:
             self.skipTest("NVRTC is not installed")
@@ -106,7 +111,7 @@ class Cuda(HeaderTest):
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
         nvrtc.nvrtcCreateProgram(ctypes.byref(program), self.code.encode(), b"k.cu", 0, None, None)
         self.addCleanup(nvrtc.nvrtcDestroyProgram, ctypes.byref(program))
-        flags = [f"-I{self.dir}", f"-I{home}/include", "-std=c++14", "-arch=compute_90"]
+        flags = [f"-I{self.dir}", "-arch=compute_90", *flags]
         flags = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
         status = nvrtc.nvrtcCompileProgram(program, len(flags), flags)
         nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
