@@ -7,7 +7,8 @@
  *
  * With padding, the hard part is mostly the order within one or two sets, and a neighbour is often
  * lower by padding alone. So the search keeps to its sets for longer, leaves them only for an item
- * that fits wholly beneath, and saves the small items for the gaps. */
+ * that fits wholly beneath, and saves the small items for the gaps. That is a poor way to fill the
+ * room under a pin, so with pins only half the attempts take it. */
 #include "pack/trail.h"
 
 enum {
@@ -21,9 +22,13 @@ enum {
 void sp_choose_afresh(sp_search *search)
 {
     const sp_graph *graph = search->graph;
+    bool pinned = false;
+    for (int i = 0; i < graph->item_count; i++)
+        pinned |= graph->items[i].pin > 0;
+    search->patient = search->padding && (!pinned || sp_scatter(++search->draws) % 2);
     for (int i = 0; i < graph->item_count; i++) {
         int64_t noise = (int64_t)(sp_scatter(++search->draws) % NOISE);
-        int64_t size = search->padding ? sp_log(graph->items[i].size) : 0;
+        int64_t size = search->patient ? sp_log(graph->items[i].size) : 0;
         search->ranks[i] = sp_log(graph->sets[i].count) + size + noise;
     }
     search->work->spent += 20 * (int64_t)graph->item_count;
@@ -32,7 +37,7 @@ void sp_choose_afresh(sp_search *search)
 /* Each overflow counts for more than the one before, so old ones fade. */
 void sp_choose_note_overflow(sp_search *search, int set)
 {
-    search->weight_step += search->weight_step / (search->padding ? PADDED_MEMORY : MEMORY);
+    search->weight_step += search->weight_step / (search->patient ? PADDED_MEMORY : MEMORY);
     search->weight_step = sp_max(search->weight_step, FIRST_STEP);
     search->sets[set].weight += search->weight_step;
     if (search->weight_step >> RESCALE_BITS < FIRST_STEP << 10)
@@ -90,7 +95,7 @@ int sp_choose(sp_search *search)
             next = item;
     do {
         item = next;
-        next = lowest_of(search, graph->neighbours[item], search->lows[item], search->padding);
+        next = lowest_of(search, graph->neighbours[item], search->lows[item], search->patient);
     } while (next >= 0);
     return item;
 }

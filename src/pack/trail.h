@@ -76,7 +76,8 @@ struct sp_search {
     bool *listed;    /* whether it is among the suspects */
 
     sp_set_state *sets;
-    int focus; /* the set that the last item was chosen for */
+    int focus;    /* the set that the last item was chosen for */
+    bool patient; /* this attempt chooses as suits padding */
     int64_t weight_step;
     uint64_t attempts, draws;
 

@@ -48,4 +48,11 @@ static inline int64_t random_in(uint64_t *seed, int64_t low, int64_t high)
     return low + (int64_t)((bits ^ (bits >> 32)) % (uint64_t)(high - low + 1));
 }
 
+/* A property test's rounds. For a soak, SMEMPLAN_ROUNDS multiplies them. */
+static inline int scaled(int rounds)
+{
+    const char *factor = getenv("SMEMPLAN_ROUNDS");
+    return factor ? rounds * (int)strtol(factor, NULL, 10) : rounds;
+}
+
 #endif

@@ -29,10 +29,12 @@ static sp_pack_problem random_problem(sp_arena *arena, uint64_t *seed, shape kin
 {
     static const int64_t ALIGNS[] = {1, 2, 4, 8, 16, 3, 6, 7};
     int64_t scale = random_in(seed, 0, 2) ? 1 : random_in(seed, 2, 4);
+    int64_t widen = kind.largest > 100 ? 16 : 1;
     int64_t last_align = kind.aligned ? random_in(seed, 2, SP_COUNT(ALIGNS) - 1) : 0;
     sp_item *items = SP_NEW(arena, sp_item, kind.items);
     for (int i = 0; i < kind.items; i++) {
         int64_t align = ALIGNS[random_in(seed, 0, last_align)];
+        align *= align > 1 ? widen : 1;
         items[i] = (sp_item){scale * random_in(seed, 0, kind.largest), align, -1,
                              random_sets(arena, seed, kind)};
         if (i && !random_in(seed, 0, 7))
@@ -138,10 +140,11 @@ static void check_search(sp_arena *arena, const sp_pack_problem *problem, int64_
 
 static void check_small(sp_arena *arena, uint64_t *seed, int round)
 {
+    static const int64_t LARGEST[] = {9, 9, 9, 40, 300};
     shape kind = {(int)random_in(seed, 0, 3) ? (int)random_in(seed, 6, MAX_ITEMS)
                                              : (int)random_in(seed, 0, 5),
                   (int)random_in(seed, 1, MAX_SETS),
-                  round % 5 ? 9 : 40,
+                  LARGEST[round % SP_COUNT(LARGEST)],
                   round & 1,
                   round & 2,
                   round & 12};
@@ -251,17 +254,14 @@ static void check_checker(sp_arena *arena)
 
 static void run(sp_arena *parent)
 {
-    /* A longer soak: SMEMPLAN_ROUNDS=100 build/tests/unit/test_pack */
-    const char *rounds = getenv("SMEMPLAN_ROUNDS");
-    int scale = rounds ? (int)strtol(rounds, NULL, 10) : 1;
     sp_arena *arena = sp_arena_child(parent);
     uint64_t seed = 4;
     check_checker(arena);
-    for (int round = 0; round < 6000 * scale; round++, sp_arena_reset(arena))
+    for (int round = 0; round < scaled(6000); round++, sp_arena_reset(arena))
         check_small(arena, &seed, round);
-    for (int round = 0; round < 400 * scale; round++, sp_arena_reset(arena))
+    for (int round = 0; round < scaled(400); round++, sp_arena_reset(arena))
         check_perfect(arena, &seed, round);
-    for (int round = 0; round < 160 * scale; round++, sp_arena_reset(arena)) {
+    for (int round = 0; round < scaled(160); round++, sp_arena_reset(arena)) {
         int items = round % 5 ? (int)random_in(&seed, 10, 30) : (int)random_in(&seed, 50, 400);
         shape kind = {items, items / 2, 60, round & 1, (round & 6) == 2, round & 12};
         check_agreement(arena, &seed, kind, round);

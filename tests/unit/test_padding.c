@@ -1,0 +1,81 @@
+/* The padding of one set, against the lowest end of every subset. These sets are larger, and their
+ * alignments wider, than brute force over whole problems can reach. */
+#include "check.h"
+
+#include "pack/padding.h"
+
+enum { MAX_ITEMS = 11, QUESTIONS = 6 };
+
+static sp_pack_problem random_set(sp_arena *arena, uint64_t *seed)
+{
+    static const int64_t ALIGNS[] = {1, 2, 4, 16, 16, 32, 32, 64, 128, 128, 3, 24, 48};
+    static const sp_run ONLY = {0, 1};
+    int count = (int)random_in(seed, 2, MAX_ITEMS);
+    int64_t first = random_in(seed, 0, 5), last = random_in(seed, first, SP_COUNT(ALIGNS) - 1);
+    int64_t grain = random_in(seed, 0, 2) ? 1 : 8;
+    sp_item *items = SP_NEW(arena, sp_item, count);
+    for (int i = 0; i < count; i++) {
+        int64_t align = i ? ALIGNS[random_in(seed, first, last)] : sp_max(ALIGNS[last], 2);
+        items[i] = (sp_item){grain * random_in(seed, 1, 200 / grain), align, -1, {&ONLY, 1}};
+    }
+    return (sp_pack_problem){items, count, 1};
+}
+
+/* A lower end is never worse for what goes on top, so one figure for each subset is enough. */
+static int64_t lowest_end(const sp_pack_problem *problem, const bool *placed, int64_t floor)
+{
+    int64_t ends[1 << MAX_ITEMS] = {floor};
+    int all = (1 << problem->item_count) - 1;
+    for (int subset = 1; subset <= all; subset++) {
+        ends[subset] = INT64_MAX;
+        for (int i = 0; i < problem->item_count; i++) {
+            if (!(subset >> i & 1))
+                continue;
+            int64_t end = ends[subset ^ 1 << i];
+            if (!placed[i])
+                end = sp_align_up(end, problem->items[i].align) + problem->items[i].size;
+            ends[subset] = sp_min(ends[subset], end);
+        }
+    }
+    return ends[all];
+}
+
+/* Gives how many questions were refuted. Each builds on the table that the earlier ones left. */
+static int check_set(sp_arena *arena, uint64_t *seed, int round)
+{
+    sp_pack_problem problem = random_set(arena, seed);
+    bool placed[MAX_ITEMS] = {0};
+    int64_t best = lowest_end(&problem, placed, 0);
+    sp_packing packing = sp_pack(arena, &problem, &(sp_pack_options){1000, -1, {0}});
+    CHECK(packing.bytes == best && packing.lower_bound == best, "round %d", round);
+
+    sp_work work = {0, INT64_MAX / 2};
+    sp_padding *padding = sp_padding_new(arena, sp_graph_new(arena, &problem, &work), &work);
+    int64_t bound = 0;
+    sp_padding_raise(padding, &bound, best + random_in(seed, 0, 300), 1, INT32_MAX);
+    CHECK(bound == best, "round %d", round);
+
+    int refuted = 0;
+    for (int question = 0; question < QUESTIONS; question++) {
+        int64_t floor = random_in(seed, 0, 150), capacity = best + random_in(seed, -1, 1);
+        for (int i = 0; i < problem.item_count; i++)
+            placed[i] = i && !random_in(seed, 0, 5);
+        if (sp_padding_allows(padding, 0, placed, &floor, capacity))
+            continue;
+        CHECK(lowest_end(&problem, placed, floor) > capacity, "round %d: a false proof", round);
+        refuted++;
+    }
+    return refuted;
+}
+
+static void run(sp_arena *parent)
+{
+    sp_arena *arena = sp_arena_child(parent);
+    uint64_t seed = 5;
+    int rounds = scaled(3000), refuted = 0;
+    for (int round = 0; round < rounds; round++, sp_arena_reset(arena))
+        refuted += check_set(arena, &seed, round);
+    CHECK(refuted > rounds, "only %d refutations were tested", refuted);
+}
+
+CHECK_MAIN(run)
