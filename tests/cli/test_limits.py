@@ -1,4 +1,4 @@
-"""Each limit of a layout, just under and just over, with a cap on memory and on CPU time."""
+"""Each limit of a layout and of a CSV file, just under and just over, with a cap on memory and on CPU time."""
 
 import json
 import resource
@@ -77,6 +77,16 @@ LIMITS = [
     (1000000, "1,000,000", inherited),
 ]
 
+HEAD = "id,lower,upper,size"
+CSV_LIMITS = [
+    (16 * MIB, "16 MiB", lambda n: HEAD.ljust(n, "\n")),
+    (200000, "200,000", lambda n: HEAD + "".join(f"\n{i},{i},{i + 9},{i % 77}" for i in range(n))),
+    (64, "64", lambda n: "," * (n - 4) + HEAD),
+    (1024, "1,024", lambda n: f"{HEAD}\n{'x' * n},0,1,1"),
+    (1 << 40, "1,099,511,627,776", lambda n: f"{HEAD}\na,0,1,{n}"),
+    (1 << 40, "1,099,511,627,776", lambda n: f"{HEAD},alignment\na,0,1,1,{n}\nb,0,1,1,3"),
+]
+
 
 class Limits(CliTest):
     def write(self, content, name="k.smem.json"):
@@ -89,6 +99,15 @@ class Limits(CliTest):
                 self.smemplan(self.write(make(limit)), *flags, status=(0, 1), preexec_fn=cap)
                 said = self.refused(self.write(make(limit + 1)), *flags, preexec_fn=cap)
                 self.assertIn(f"limit of {named}", said)
+
+    def test_csv_just_under_and_just_over(self):
+        for limit, named, make in CSV_LIMITS:
+            with self.subTest(named):
+                command = ["pack", "p.csv", "--effort", 10]
+                self.write(make(limit), "p.csv")
+                self.smemplan(*command, preexec_fn=cap)
+                self.write(make(limit + 1), "p.csv")
+                self.assertIn(named, self.refused(*command, preexec_fn=cap))
 
     def test_buffers_times_targets(self):
         for count, status in [(15625, 0), (15626, 2)]:
