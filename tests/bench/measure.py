@@ -75,7 +75,7 @@ def measure(command, repeat=1, status=0, cwd=None):
 def given_path(variable):
     """The path in an environment variable such as PACKING, or None."""
     value = os.environ.get(variable)
-    return Path(value).resolve() if value else None
+    return Path(value).absolute() if value else None
 
 
 def verdict(met):
