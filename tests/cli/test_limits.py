@@ -1,4 +1,4 @@
-"""Each limit of a layout and of a CSV file, just under and just over, with a cap on memory and on CPU time."""
+"""Each limit of a layout or CSV file, just under and just over, with memory and CPU time capped."""
 
 import json
 import resource

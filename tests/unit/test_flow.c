@@ -95,7 +95,8 @@ static void run(sp_arena *arena)
         sp_runs held[2];
         for (int b = 0; b < 2; b++) {
             unsigned live = random_phases(&seed, &flow);
-            unsigned fresh = live & ~(random_phases(&seed, &flow) & random_phases(&seed, &flow));
+            unsigned carried = random_phases(&seed, &flow);
+            unsigned fresh = live & ~(carried & random_phases(&seed, &flow));
             held[b] = sp_flow_held(arena, &flow, runs_of(arena, live), runs_of(arena, fresh));
             CHECK(bits_of(held[b]) == held_by_rule(&flow, live, fresh), "case %d", i);
         }

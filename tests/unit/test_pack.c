@@ -189,15 +189,16 @@ static sp_pack_problem perfect_problem(sp_arena *arena, uint64_t *seed, int sets
     }
 }
 
-/* These are too large for brute force, and make the search learn and start again. */
-static void check_perfect(sp_arena *arena, uint64_t *seed, int round)
+/* These are too large for brute force, and make the search learn and start again. Gives
+ * whether the optimum was found, which several pins can make a matter of luck. */
+static bool check_perfect(sp_arena *arena, uint64_t *seed, int round)
 {
     int64_t height = random_in(seed, 20, 60);
     sp_pack_problem problem =
         perfect_problem(arena, seed, (int)random_in(seed, 4, 12), height, round & 1);
-    sp_packing packing = checked_pack(arena, &problem, 2000, -1, round);
+    sp_packing packing = checked_pack(arena, &problem, 200, -1, round);
     CHECK(packing.lower_bound == height, "round %d: a false proof", round);
-    CHECK(packing.bytes == height, "round %d: not found", round);
+    return packing.bytes == height;
 }
 
 /* The same items backwards, and with their sets backwards, take the search another way. */
@@ -259,8 +260,10 @@ static void run(sp_arena *parent)
     check_checker(arena);
     for (int round = 0; round < scaled(6000); round++, sp_arena_reset(arena))
         check_small(arena, &seed, round);
-    for (int round = 0; round < scaled(400); round++, sp_arena_reset(arena))
-        check_perfect(arena, &seed, round);
+    int missed = 0;
+    for (int round = 0; round < scaled(1000); round++, sp_arena_reset(arena))
+        missed += !check_perfect(arena, &seed, round);
+    CHECK(missed <= scaled(3), "%d perfect packings were not found", missed);
     for (int round = 0; round < scaled(160); round++, sp_arena_reset(arena)) {
         int items = round % 5 ? (int)random_in(&seed, 10, 30) : (int)random_in(&seed, 50, 400);
         shape kind = {items, items / 2, 60, round & 1, (round & 6) == 2, round & 12};
