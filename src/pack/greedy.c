@@ -100,6 +100,8 @@ static const order STARTS[] = {BY_AREA, BY_LIFETIME, BY_SIZE};
 static void start_over(sp_wheel *wheel)
 {
     order by = STARTS[wheel->starts++ % SP_COUNT(STARTS)];
+    if (wheel->part->problem.set_count == 1) /* only padding is at stake */
+        by = BY_ALIGNMENT;
     for (int i = 0; i < wheel->part->problem.item_count; i++)
         wheel->keys[i] = key_of(&wheel->part->problem.items[i], by);
 }

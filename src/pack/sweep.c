@@ -11,7 +11,7 @@
  * get there. A pin joins the skyline before anything reaches past its start. */
 #include "pack/sweep.h"
 
-enum { MAX_WAITS = 4 };
+enum { MAX_WAITS = 4, CACHED_LEAVES = 1 << 15 /* with more, each step takes twice as long */ };
 
 typedef struct {
     int64_t key; /* the lowest of the waiting items below; INT64_MAX for none */
@@ -263,5 +263,5 @@ void sp_sweep_run(sp_sweep *sweep, const int64_t *keys, int64_t *offsets, sp_wor
             if (sweep->ends[sweep->freed[f]])
                 fill(sweep, (sp_run){sweep->freed[f], sweep->ends[sweep->freed[f]]}, height);
     }
-    work->spent += sweep->ticks;
+    work->spent += sweep->ticks * (sweep->leaf_count > CACHED_LEAVES ? 2 : 1);
 }

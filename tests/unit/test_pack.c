@@ -227,6 +227,21 @@ static void check_agreement(sp_arena *arena, uint64_t *seed, shape kind, int rou
         CHECK_EQUAL(again.offsets[i], a.offsets[i]);
 }
 
+/* Arrays of ordinary types that are all live need no padding, however many they are. */
+static void check_arrays(sp_arena *arena, uint64_t *seed)
+{
+    enum { COUNT = 3000 };
+    sp_run only = {0, 1};
+    sp_item *items = SP_NEW(arena, sp_item, COUNT);
+    int64_t sum = 0;
+    for (int i = 0; i < COUNT; i++) {
+        int64_t align = 1 << random_in(seed, 0, 4);
+        items[i] = (sp_item){align * random_in(seed, 1, 500), align, -1, {&only, 1}};
+        sum += items[i].size;
+    }
+    CHECK_EQUAL(checked_pack(arena, &(sp_pack_problem){items, COUNT, 1}, 0, -1, 0).bytes, sum);
+}
+
 static void check_checker(sp_arena *arena)
 {
     sp_run early = {0, 2}, late = {1, 3}, last = {2, 3};
@@ -258,6 +273,7 @@ static void run(sp_arena *parent)
     sp_arena *arena = sp_arena_child(parent);
     uint64_t seed = 4;
     check_checker(arena);
+    check_arrays(arena, &seed);
     for (int round = 0; round < scaled(6000); round++, sp_arena_reset(arena))
         check_small(arena, &seed, round);
     int missed = 0;
