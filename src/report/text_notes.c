@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MEASURED_ARCH = 90 };
+enum { MEASURED_ARCH = 90, MOST_CLUSTERED_BLOCKS = 8 /* on an SM, as measured there */ };
 
 static const char *say_spills(const sp_page *page, int row)
 {
@@ -129,11 +129,13 @@ static void write_plan_notes(sp_page *page)
 {
     const sp_layout *layout = page->plans->layout;
     const char *no_loop = NULL;
-    bool large_cluster = false, unknown_waves = false;
+    bool large_cluster = false, many_clustered = false, unknown_waves = false;
     for (int i = 0; i < page->count; i++) {
         const sp_plan *plan = &page->plans->plans[i];
         no_loop = no_loop ? no_loop : sp_no_loop_phrase(plan->placement);
         large_cluster |= plan->fits && plan->resolved->cluster_size > SP_PORTABLE_CLUSTER;
+        many_clustered |=
+            plan->resolved->cluster_size > 1 && plan->occupancy.now.blocks > MOST_CLUSTERED_BLOCKS;
         unknown_waves |= plan->fits && plan->grid_size && !plan->target.sm_count;
     }
     if (no_loop)
@@ -143,6 +145,10 @@ static void write_plan_notes(sp_page *page)
                      "A cluster of more than %d blocks is not portable, and needs "
                      "cudaFuncAttributeNonPortableClusterSizeAllowed.",
                      SP_PORTABLE_CLUSTER);
+    if (many_clustered)
+        sp_page_note(page, SP_TONE_WARN,
+                     "Blocks per SM leave clusters out. In clusters, a Hopper SM held at most %d.",
+                     MOST_CLUSTERED_BLOCKS);
     if (!layout->block.count)
         sp_page_note(page, SP_TONE_WARN, "A block of %d threads was assumed; set \"block\".",
                      SP_ASSUMED_THREADS);

@@ -112,6 +112,15 @@ class Plan(ReportTest):
         self.assertIn("one two cluster barrier, mbarrier.inval, fence.proxy.async ↺ bar→tile", text)
         self.assertNotIn("no loop was assumed", text)
 
+    def test_many_small_blocks_in_clusters_are_called_out(self):
+        for keys, warned in (
+            ({"cluster": 2}, True),
+            ({}, False),
+            ({"cluster": 2, "block": 256}, False),
+        ):
+            text = self.report(layout(buffer("a", 8)) | {"block": 32} | keys)
+            self.assertEqual("leave clusters out" in text, warned, keys)
+
     def test_reuse_without_a_loop_is_called_out(self):
         reused = layout(buffer("a", 64, "one"), buffer("b", 64, "two"), phases=THREE)
         self.assertIn("no loop was assumed", self.report(reused))
