@@ -40,9 +40,27 @@ static bool refuse_column(reader *self, sp_csv_cell cell)
                     cell.text, sp_guess_hint(self->rows.arena, &guess));
 }
 
+/* Reports a row that belongs to the text that the table was copied from. */
+static bool is_stray(reader *self)
+{
+    sp_csv_cell first = self->rows.cells[0];
+    bool fence = !strncmp(first.text, "```", 3) || !strncmp(first.text, "~~~", 3);
+    if (!fence && first.text[0] != '#' && strncmp(first.text, "//", 2) != 0)
+        return false;
+    sp_report(self->diags, SP_ERROR, first.loc, "%s",
+              fence ? "this is a Markdown code fence; the file must hold only the CSV inside it"
+                    : "CSV has no comments; remove this line");
+    return true;
+}
+
 static bool read_header(reader *self)
 {
-    const sp_csv_rows *rows = &self->rows;
+    sp_csv_rows *rows = &self->rows;
+    /* Excel's hint, from which the separator has already been taken. */
+    if (rows->count == 1 && !strcasecmp(rows->cells[0].text, "sep="))
+        sp_csv_next_row(rows);
+    if (is_stray(self))
+        return false;
     bool known = false;
     for (int c = 0; c < rows->count; c++)
         known |= column_named(rows->cells[c].text) != SP_CSV_COLUMNS;
@@ -127,6 +145,8 @@ static bool read_id(reader *self, const char **id)
 
 static bool read_buffer(reader *self, sp_csv_buffer *buffer)
 {
+    if (self->rows.count < SP_CSV_ALIGNMENT && is_stray(self))
+        return false;
     for (int c = 0; c < self->rows.count; c++)
         if (!self->named[c] && *self->rows.cells[c].text)
             return sp_error(self->diags, self->rows.cells[c].loc,
@@ -141,6 +161,19 @@ static bool read_buffer(reader *self, sp_csv_buffer *buffer)
            sp_error(self->diags, cell_of(self, SP_CSV_UPPER).loc,
                     "upper must be greater than lower: it is the first time at which the buffer is "
                     "no longer live");
+}
+
+/* Such a row is a valid buffer, so it is packed, but a spreadsheet's sum is far more likely. */
+static void warn_of_total(reader *self, int count, sp_loc last_row)
+{
+    const sp_csv_buffer *buffers = self->csv->buffers;
+    int64_t sum = 0; /* the limits keep it under 2^58 */
+    for (int i = 0; i < count - 1; i++)
+        sum += buffers[i].numbers[SP_CSV_SIZE];
+    if (count > 2 && sum == buffers[count - 1].numbers[SP_CSV_SIZE] &&
+        (!strcasecmp(buffers[count - 1].id, "total") || !strcasecmp(buffers[count - 1].id, "sum")))
+        sp_report(self->diags, SP_WARNING, last_row,
+                  "this row looks like the total of the others, but is packed as a buffer");
 }
 
 /* Makes a set of the buffers that are live from each time in the file to the next. */
@@ -183,9 +216,11 @@ const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *sou
         return NULL;
 
     int count = 0;
+    sp_loc row = SP_NOWHERE;
     while (diags->errors - errors < SP_MAX_DIAGS && sp_csv_next_row(&self.rows)) {
+        row = self.rows.cells[0].loc;
         if (count == SP_CSV_MAX_BUFFERS) {
-            sp_report(diags, SP_ERROR, self.rows.cells[0].loc, "more than %s buffers",
+            sp_report(diags, SP_ERROR, row, "more than %s buffers",
                       sp_commas(SP_CSV_MAX_BUFFERS).text);
             break;
         }
@@ -193,6 +228,7 @@ const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *sou
     }
     if (diags->errors != errors)
         return NULL;
+    warn_of_total(&self, count, row);
     csv->problem.item_count = count;
     pose_problem(arena, csv);
     return csv;

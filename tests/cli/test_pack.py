@@ -93,6 +93,7 @@ class Reading(PackTest):
             "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,,\n"),
             "capitals": CLEAN.replace(HEAD, "ID,Lower,UPPER,Size"),
             "semicolons": CLEAN.replace(",", ";"),
+            "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
             "tabs": CLEAN.replace(",", "\t"),
             "spaces": CLEAN.replace(",", " , "),
             "empty columns": CLEAN.replace("\n", ",,\n"),
@@ -123,6 +124,10 @@ class Reading(PackTest):
             (f"{HEAD}\na,0,1,1,024\n", "p.csv:2:9", "no column"),
             (f'{HEAD}\n"a,0,1,4\n', "p.csv:2:1", "never closed"),
             (f'{HEAD}\n"a"b,0,1,4\n', "p.csv:2:4", "after a closing quote"),
+            (f"```csv\n{CLEAN}```\n", "p.csv:1:1", "code fence"),
+            (f"# sizes, in bytes\n{CLEAN}", "p.csv:1:1", "no comments"),
+            (f"{HEAD}\n// tiles\na,0,1,4\n", "p.csv:2:1", "no comments"),
+            ("sep=;\n", "p.csv:1:", "must be a header"),
             (CLEAN.encode("utf-16"), "p.csv", "UTF-16"),
         ]
         for text, *parts in cases:
@@ -133,6 +138,12 @@ class Reading(PackTest):
         for size in "1.000", '"1,024"', "1.5", "1.05E+06", "4KB", "0x10":
             with self.subTest(size):
                 self.says(f"{HEAD}\na,0,1,{size}\n", "p.csv:2:7", "whole number")
+
+    def test_a_row_of_totals_gets_a_warning(self):
+        for size, warned in (12, True), (13, False):
+            text = f"{HEAD}\n#1,0,1,4\n#2,1,2,8\nTotal,1,3,{size}\n"
+            said = self.smemplan("pack", self.write(text, "p.csv")).stderr
+            self.assertEqual("p.csv:4:1: warning: this row looks like the total" in said, warned)
 
     def test_several_errors_come_in_one_run(self):
         self.says(f"{HEAD}\na,0,1,x\nb,0,1,4\nc,3,1,4\n", "p.csv:2:", "p.csv:4:")
