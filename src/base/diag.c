@@ -132,7 +132,7 @@ static void write_source_line(sp_text *out, sp_loc loc, sp_position at)
     sp_text_put(out, "^\n");
 }
 
-void sp_diag_write(sp_text *out, const sp_diag *diag)
+static void write_one(sp_text *out, const sp_diag *diag)
 {
     static const char *const severities[] = {"error", "warning", "note"};
     const char *message = sp_printable(out->arena, diag->message);
@@ -149,7 +149,7 @@ void sp_diag_write(sp_text *out, const sp_diag *diag)
 void sp_diags_write(sp_text *out, const sp_diags *diags)
 {
     for (int i = 0; i < diags->count; i++)
-        sp_diag_write(out, &diags->items[i]);
+        write_one(out, &diags->items[i]);
     if (diags->truncated)
         sp_text_printf(out, "smemplan: note: stopped after %d messages\n", SP_MAX_DIAGS);
 }

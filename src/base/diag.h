@@ -62,7 +62,6 @@ bool sp_diags_full(const sp_diags *diags);
 
 /* "file:line:column: error: message", the source line and a caret, safe for a terminal. What has
  * no place is put under the program's name. */
-void sp_diag_write(sp_text *out, const sp_diag *diag);
 void sp_diags_write(sp_text *out, const sp_diags *diags);
 
 #endif

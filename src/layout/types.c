@@ -114,11 +114,6 @@ static const sp_type builtins[] = {
     VECTOR("dim3", 12, 4),
 };
 
-int sp_builtin_type_count(void)
-{
-    return SP_COUNT(builtins);
-}
-
 const sp_type *sp_type_of(const sp_type *own, int id)
 {
     return id < 0 ? &builtins[-1 - id] : &own[id];

@@ -22,7 +22,5 @@ typedef struct {
 /* The id for a name, the file's own types first; else an error at `loc`. */
 bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc loc, int *id);
 const sp_type *sp_type_of(const sp_type *own, int id);
-/* Built-in types have the ids -1 down to minus this count. */
-int sp_builtin_type_count(void);
 
 #endif
