@@ -22,8 +22,8 @@ def literal_blocks(page):
     return [block.replace("\\e", "\\") for block in blocks]
 
 
-def fenced_blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", README, re.M | re.S)
+def fenced_blocks(language, page=README):
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.M | re.S)
 
 
 def words(text):
@@ -64,6 +64,13 @@ class Examples(CliTest):
         sessions = fenced_blocks("console")
         self.assertGreaterEqual(len(sessions), 3)
         self.run_session("".join(sessions))
+
+    def test_the_sessions_in_docs(self):
+        pages = [page.read_text() for page in sorted((ROOT / "docs").glob("*.md"))]
+        sessions = [block for page in pages for block in fenced_blocks("console", page)]
+        self.assertGreaterEqual(len(sessions), 2)
+        for session in sessions:
+            self.run_session(session)
 
     def test_the_readme_shows_the_example_that_it_runs(self):
         self.assertIn((ROOT / "examples/gemm/gemm.smem.json").read_text(), fenced_blocks("json"))
