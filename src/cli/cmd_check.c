@@ -1,6 +1,6 @@
 /* Each file has an arena and diagnostics of its own, so that a bad one hides nothing of the others
  * and memory does not grow with their number. */
-#include "cli/cmd_header.h"
+#include "cli/check_header.h"
 #include "cli/walk.h"
 #include "report/findings.h"
 
@@ -50,12 +50,9 @@ static cli_status check_file(cli_context *cli, const cli_input *input, sp_goals 
         sp_report(&cli->diags, SP_ERROR, SP_NOWHERE, "%s", input->error);
     const sp_layout *layout = input->error ? NULL : cli_read_layout(cli, input->path);
     cli_status status = layout ? plan_layout(cli, layout, named, &file->plans) : CLI_BAD_INPUT;
-    sp_problem stale;
-    cli_status header = CLI_OK;
     if (layout && cli->options.header)
-        header = cli_check_header(cli, layout, cli->options.header, &stale);
-    sp_gather_findings(file, &cli->diags, header == CLI_NO ? &stale : NULL);
-    status = cli_worse(status, header);
+        status = cli_worse(status, cli_check_header(cli, layout, file));
+    sp_gather_findings(file, &cli->diags);
     file->ok = status == CLI_OK;
     return status;
 }

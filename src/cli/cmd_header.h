@@ -1,13 +1,13 @@
-/* The part of `header` that `check --header` uses. */
+/* How `header` plans when it has no target, which `check --header` must repeat. */
 #ifndef SP_CLI_CMD_HEADER_H
 #define SP_CLI_CMD_HEADER_H
 
 #include "cli/cli.h"
 
-/* Judges the header at `path` against a layout, under the options that the header records.
- * CLI_NO means that it is stale, and `problem` says why. Any other failure is in the diagnostics.
- */
-cli_status cli_check_header(cli_context *cli, const sp_layout *layout, const char *path,
-                            sp_problem *problem);
+sp_target cli_stand_in_target(cli_context *cli);
+cli_status cli_stand_in_goal(cli_context *cli, const sp_layout *layout, sp_strings defines,
+                             sp_goals *goals);
+/* Such a problem says nothing if the target only stands in. */
+bool cli_is_hardware_limit(sp_problem_kind kind);
 
 #endif

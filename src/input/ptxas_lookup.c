@@ -6,11 +6,14 @@
 
 enum { MAX_LISTED = 20 };
 
-/* A symbol matches itself, and "gemm" and "ns::gemm" match "app::ns::gemm". NULL matches all. */
+/* A symbol matches itself, and "gemm" and "ns::gemm" match "app::ns::gemm", but "::gemm" only
+ * "gemm". NULL matches all. */
 static bool has_name(const sp_ptxas_kernel *kernel, const char *name)
 {
     if (!name)
         return true;
+    if (strncmp(name, "::", 2) == 0)
+        return strcmp(kernel->plain, name + 2) == 0;
     size_t length = strlen(name), whole = strlen(kernel->plain);
     return length <= whole && strcmp(kernel->plain + whole - length, name) == 0 &&
            (length == whole || kernel->plain[whole - length - 1] == ':');

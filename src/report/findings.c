@@ -1,6 +1,7 @@
 #include "report/findings.h"
 
 #include "base/names.h"
+#include "report/phrases.h"
 
 #include <string.h>
 
@@ -73,15 +74,10 @@ static void add_plan(gatherer *all, const sp_plan *plan)
         const sp_problem *problem = &plan->problems[i];
         add_for_target(all, plan, (int)problem->kind, SP_ERROR, problem->loc, problem->message);
     }
-    const sp_usage *usage = plan->usage;
-    if (usage && (usage->stack_bytes || usage->spill_store_bytes || usage->spill_load_bytes))
+    const char *local = sp_local_memory_phrase(all->file->arena, plan->usage);
+    if (local)
         add_for_target(all, plan, SP_RULE_LOCAL_MEMORY, SP_WARNING, all->file->plans->layout->loc,
-                       sp_format(all->file->arena,
-                                 "the kernel uses local memory: %s bytes of stack, %s of spill "
-                                 "stores and %s of spill loads",
-                                 sp_commas(usage->stack_bytes).text,
-                                 sp_commas(usage->spill_store_bytes).text,
-                                 sp_commas(usage->spill_load_bytes).text));
+                       sp_format(all->file->arena, "the kernel uses local memory: %s", local));
 }
 
 /* One scan of a source for each run of findings in it: a big layout can have thousands. */
@@ -103,14 +99,16 @@ static void locate(const gatherer *all)
     }
 }
 
-void sp_gather_findings(sp_checked_file *file, const sp_diags *diags, const sp_problem *extra)
+void sp_gather_findings(sp_checked_file *file, const sp_diags *diags)
 {
     gatherer all = {.file = file, .seen.arena = file->arena};
     for (const sp_diag *diag = diags->items; diag && diag < diags->items + diags->count; diag++)
         add(&all, SP_RULE_INPUT, diag->severity, diag->loc, diag->message);
     for (int i = 0; file->plans && i < file->plans->count; i++)
         add_plan(&all, &file->plans->plans[i]);
-    if (extra)
-        add(&all, (int)extra->kind, SP_ERROR, extra->loc, extra->message);
+    for (int i = 0; i < file->header_problem_count; i++) {
+        const sp_problem *problem = &file->header_problems[i];
+        add(&all, (int)problem->kind, SP_ERROR, problem->loc, problem->message);
+    }
     locate(&all);
 }

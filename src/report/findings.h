@@ -30,14 +30,15 @@ typedef struct {
     sp_arena *arena;
     const char *path;      /* "-" for standard input */
     const sp_plans *plans; /* NULL if it was not planned */
+    sp_problem *header_problems;
+    int header_problem_count;
     bool ok;
     sp_finding *findings;
     int count;
 } sp_checked_file;
 
-/* Gathers the diagnostics, the plans' problems and `extra` (may be NULL), for a file that has its
- * arena, path and plans. */
-void sp_gather_findings(sp_checked_file *file, const sp_diags *diags, const sp_problem *extra);
+/* Turns the diagnostics and the problems of the file's plans and header into its findings. */
+void sp_gather_findings(sp_checked_file *file, const sp_diags *diags);
 
 /* Each call appends to json->out. `begin` and `end` may be NULL. */
 typedef struct {

@@ -18,8 +18,9 @@ typedef struct {
     sp_plan_options plan;
 } sp_header_options;
 
-/* The options as flags for a shell, each after a space. Holds users' text. */
-const char *sp_header_flags(sp_arena *arena, const sp_header_options *options);
+/* The shell command that writes a header, to `output` unless that is NULL. Holds users' text. */
+const char *sp_header_command(sp_arena *arena, const char *layout, const sp_header_options *options,
+                              const char *output);
 
 /* The plan must have no pinned overlap and no failed assert. False after an error. */
 bool sp_write_header(sp_text *out, sp_diags *diags, const sp_plan *plan,
@@ -43,5 +44,7 @@ sp_header_state sp_read_header(sp_arena *arena, const sp_source *source,
  * if it is right. */
 const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
                                 const sp_plan *plan, sp_loc *loc);
+/* Whether the header says that no opt-in is needed, though with this plan's static bytes one is. */
+bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan);
 
 #endif

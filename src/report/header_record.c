@@ -24,17 +24,30 @@ static bool is_plain(char c, const char *also)
            strchr(also, c);
 }
 
-static void add_flag(sp_text *out, const char *flag, const char *value)
+static void add_word(sp_text *out, const char *word)
 {
-    const char *at = value;
-    while (*at && is_plain(*at, "_=.+-"))
+    const char *at = word;
+    while (*at && is_plain(*at, "_=.+-/"))
         at++;
-    sp_text_printf(out, *at ? " %s '%s'" : " %s %s", flag, value);
+    const char *quote = *at ? "'" : "";
+    sp_text_printf(out, " %s", quote);
+    for (at = word; *at; at++)
+        sp_text_printf(out, *at == '\'' ? "'\\%c'" : "%c", *at);
+    sp_text_put(out, quote);
 }
 
-const char *sp_header_flags(sp_arena *arena, const sp_header_options *options)
+static void add_flag(sp_text *out, const char *flag, const char *value)
+{
+    add_word(out, flag);
+    add_word(out, value);
+}
+
+const char *sp_header_command(sp_arena *arena, const char *layout, const sp_header_options *options,
+                              const char *output)
 {
     sp_text out = {.arena = arena};
+    sp_text_put(&out, "smemplan header");
+    add_word(&out, layout);
     for (int i = 0; i < options->target_count; i++) {
         const sp_header_target *target = &options->targets[i];
         sp_diags muted = {.arena = arena, .muted = true};
@@ -50,6 +63,8 @@ const char *sp_header_flags(sp_arena *arena, const sp_header_options *options)
         sp_text_printf(&out, " --effort %" PRId64, options->plan.effort);
     if (options->plan.no_overlap)
         sp_text_put(&out, " --no-overlap");
+    if (output)
+        add_flag(&out, "-o", output);
     return sp_text_string(&out);
 }
 

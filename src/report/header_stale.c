@@ -102,15 +102,27 @@ static const char *compare_offsets(const trial *t)
     return NULL;
 }
 
+/* With the header's bytes in place of the plan's. */
+static sp_residency residency_of(const sp_header_record *record, const sp_plan *plan)
+{
+    sp_launch launch = plan->launch;
+    *(plan->resolved->layout->static_storage ? &launch.static_bytes : &launch.dynamic_bytes) +=
+        record->bytes - plan->placement->bytes;
+    return sp_residency_of(&plan->target, &launch);
+}
+
+bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan)
+{
+    return record->needs_opt_in == 0 && residency_of(record, plan).needs_opt_in;
+}
+
 /* Another packer may have taken more bytes than the plan on which `check` gives its verdict. */
 static const char *compare_launch(const trial *t)
 {
     const sp_plan *plan = t->plan;
     const sp_resolved *resolved = plan->resolved;
     int64_t extra = t->old->bytes - plan->placement->bytes;
-    sp_launch launch = plan->launch;
-    *(resolved->layout->static_storage ? &launch.static_bytes : &launch.dynamic_bytes) += extra;
-    sp_residency residency = sp_residency_of(&plan->target, &launch);
+    sp_residency residency = residency_of(t->old, plan);
     if (t->old->needs_opt_in >= 0 && t->old->needs_opt_in != residency.needs_opt_in)
         return "the need to opt in has changed";
     bool over =

@@ -94,8 +94,7 @@ void sp_header_write_summary(sp_header_writer *w, const sp_header_options *optio
 {
     /* Only the file's own name, so that the text does not depend on where the command ran. */
     const char *path = w->layout->source->name, *slash = strrchr(path, '/');
-    const char *command = sp_format(w->arena, "smemplan header %s%s", slash ? slash + 1 : path,
-                                    sp_header_flags(w->arena, options));
+    const char *command = sp_header_command(w->arena, slash ? slash + 1 : path, options, NULL);
     sp_header_code(w, "/* The shared memory of %s. Do not edit: change the layout and run\n",
                    w->layout->name);
     sp_header_wrap(w, " *  ", " *      ", sp_header_harmless(w->arena, command));

@@ -119,6 +119,20 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
         sp_percent(arena, residency->warps * SP_WARP, target->max_threads_per_sm), limiters);
 }
 
+const char *sp_local_memory_phrase(sp_arena *arena, const sp_usage *usage)
+{
+    bool spills = usage && (usage->spill_store_bytes || usage->spill_load_bytes);
+    if (!usage || !(spills || usage->stack_bytes))
+        return NULL;
+    const char *stack = sp_counted(arena, usage->stack_bytes, "byte");
+    /* A count of 0 would mislead: what a called function spills shows only as stack. */
+    if (!spills)
+        return sp_format(arena, "%s of stack", stack);
+    return sp_format(arena, "%s of stack, %s of spill stores and %s of spill loads", stack,
+                     sp_commas(usage->spill_store_bytes).text,
+                     sp_commas(usage->spill_load_bytes).text);
+}
+
 const char *sp_axis_phrase(sp_sweep_axis axis)
 {
     static const char *const phrases[] = {[SP_SWEEP_THREADS] = "threads per block",

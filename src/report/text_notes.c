@@ -10,13 +10,7 @@ enum { MEASURED_ARCH = 90, MOST_CLUSTERED_BLOCKS = 8 /* on an SM, as measured th
 
 static const char *say_spills(const sp_page *page, int row)
 {
-    const sp_usage *usage = page->rows[row].usage;
-    if (!usage || !(usage->stack_bytes || usage->spill_store_bytes || usage->spill_load_bytes))
-        return NULL;
-    return sp_format(page->arena, "%s of stack, %s of spill stores and %s of spill loads",
-                     sp_counted(page->arena, usage->stack_bytes, "byte"),
-                     sp_commas(usage->spill_store_bytes).text,
-                     sp_commas(usage->spill_load_bytes).text);
+    return sp_local_memory_phrase(page->arena, page->rows[row].usage);
 }
 
 static const char *say_kernel(const sp_page *page, int row)

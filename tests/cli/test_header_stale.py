@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shlex
 import unittest
 from pathlib import Path
 
@@ -131,6 +132,41 @@ class Staleness(HeaderTest):
         self.passes(layout | {"name": "other"}, "-t", "sm_75", "-D", "N=9")
         self.stale(LAYOUT, "params")
         self.stale(with_buffer(LAYOUT, 0, count=7) | {"params": {}}, "options no longer")
+
+    def test_what_header_would_now_refuse_fails(self):
+        plain = {"name": "k", "params": {"N": 1}, "buffers": [buffer("a", "N", "char")]}
+        rule = {"require": {"assert": ["N < 9"]}}
+        for flags, change, code in (
+            (["-t", "sm_86", "-D", "N=100000"], {"static_bytes": 8000}, "too-large"),
+            (["-D", "N=100000"], {"targets": ["sm_75"]}, "too-large"),
+            (["-D", "N=9"], rule | {"targets": ["sm_80", "sm_90"]}, "assert"),
+            ([], {"require": {"max_bytes": 0}}, "max-bytes"),
+            ([], {"require": {"max_bytes": 0}, "targets": ["sm_80"]}, "max-bytes"),
+        ):
+            with self.subTest(change):
+                self.header(plain, *flags)
+                got = self.answer("check", self.write(plain | change), "--header", "k.h", status=1)
+                self.assertEqual([each["code"] for each in got["files"][0]["findings"]], [code])
+        self.header(plain, "-D", "N=999999")
+        self.passes(plain)
+
+    def test_a_log_can_show_that_the_opt_in_is_needed(self):
+        layout = {"name": "k", "targets": ["sm_90"], "buffers": [buffer("a", 49152, "char")]}
+        log = "ptxas info : Compiling entry function 'k' for 'sm_90'\n"
+        log += "ptxas info : Used 8 registers, {} bytes smem\n"
+        self.header(layout)
+        self.passes(layout, "--ptxas", self.write(log.format(0), "log"))
+        self.stale(layout, "set .static_bytes", "--ptxas", self.write(log.format(32), "log"))
+        self.header(layout | {"static_bytes": 32})
+        self.passes(layout | {"static_bytes": 32}, "--ptxas", "log")
+
+    def test_the_command_suits_a_shell(self):
+        name, header = self.write(LAYOUT, "a b/it's.json"), "a b/$x.h"
+        self.smemplan("header", name, "-o", header)
+        self.write(LAYOUT | {"block": 64}, name)
+        got = self.answer("check", name, "--header", header, status=1)
+        command = got["files"][0]["findings"][0]["message"].split("run: ")[1]
+        self.assertEqual(shlex.split(command), ["smemplan", "header", name, "-o", header])
 
     def test_a_saved_device_is_not_needed_again(self):
         layout = with_buffer(LAYOUT, 0, count="arch")

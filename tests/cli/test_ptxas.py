@@ -83,6 +83,11 @@ class ReadingTest(LogTest):
         log = entry(used="32 registers, 200 bytes cumulative stack size", frame=(8, 0, 0))
         self.assertEqual(self.usage(log)["stack_bytes"], 200)
 
+    def test_a_leading_scope_picks_the_global_kernel(self):
+        log = entry("_Z4samePf", used="8 registers") + entry("_ZN1a4sameEPf", used="9 registers")
+        got = [self.usage(log, name)["registers"] for name in ("::same", "a::same", "::a::same")]
+        self.assertEqual(got, [8, 9, 9])
+
     def test_a_log_with_no_figures_says_how_to_get_them(self):
         for log in ("", "make: Nothing to be done for 'all'.\n", "ptxas info    : 0 bytes gmem\n"):
             self.assertIn("-Xptxas -v", self.complaint(log))
