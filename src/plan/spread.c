@@ -9,8 +9,9 @@
 #include <string.h>
 
 enum {
-    MAX_REPACKED = 64,
-    EFFORT_PER_REPACKING = 200, /* one in this many of the plan's */
+    MAX_REPACKED = 1000,
+    EFFORT_PER_REPACKING =
+        200, /* one in this many of the plan's, or in as many as there are buffers */
     MAX_GAP_STEPS = 20000000
 };
 
@@ -136,9 +137,10 @@ void sp_spread(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem pro
         return;
     s.scratch = sp_arena_child(arena);
     const sp_keyed *queue = by_claim(&s);
+    int64_t share = sp_ceil_div(effort, sp_max(EFFORT_PER_REPACKING, s.count));
     for (int k = 0; s.count <= MAX_REPACKED && k < s.count; k++) {
         if (s.shares[queue[k].index] && !is_stuck(&s, queue[k].index))
-            repack_apart(&s, problem, queue[k].index, sp_ceil_div(effort, EFFORT_PER_REPACKING));
+            repack_apart(&s, problem, queue[k].index, share);
     }
     move_to_gaps(&s, queue);
 }
