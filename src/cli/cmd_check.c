@@ -1,6 +1,7 @@
 /* Each file has an arena and diagnostics of its own, so that a bad one hides nothing of the others
  * and memory does not grow with their number. */
 #include "cli/check_header.h"
+#include "cli/output.h"
 #include "cli/walk.h"
 #include "report/findings.h"
 
@@ -100,6 +101,7 @@ static cli_status check_all(cli_context *cli, cli_inputs inputs, sp_goals named)
         own.diags = (sp_diags){.arena = scratch};
         sp_checked_file file = {.arena = scratch, .path = inputs.items[i].path};
         status = cli_worse(status, check_file(&own, &inputs.items[i], named, &file));
+        cli->options.output = own.options.output;
         format->file(&json, &file);
         print_diagnostics(&own, file.path, inputs.count > 1);
         sp_arena_reset(scratch);
@@ -116,6 +118,9 @@ cli_status cli_check(cli_context *cli)
     if (status != CLI_OK)
         return status;
     cli_inputs inputs = cli_find_layouts(cli->arena, cli->options.files);
+    for (int i = 0; i < inputs.count; i++)
+        if (!cli_spare_input(cli, inputs.items[i].path))
+            return CLI_BAD_INPUT;
     if (cli->options.header && inputs.count > 1) {
         sp_report(&cli->diags, SP_ERROR, SP_NOWHERE,
                   "--header goes with the one layout that made it, not with %d", inputs.count);

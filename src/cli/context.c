@@ -1,5 +1,6 @@
 /* The steps that most commands begin with: reading the layout and choosing the targets. */
 #include "cli/cli.h"
+#include "cli/output.h"
 #include "gpu/gpu.h"
 #include "input/device_file.h"
 #include "input/layout_file.h"
@@ -22,6 +23,9 @@ const sp_layout *cli_read_layout(cli_context *cli, const char *path)
 cli_status cli_load_target(cli_context *cli, sp_loc loc, const char *name, const char *beside,
                            sp_target *target)
 {
+    if (sp_names_saved_device(name) &&
+        !cli_spare_input(cli, sp_device_path(cli->arena, name, beside)))
+        return CLI_BAD_INPUT;
     int ordinal = sp_native_ordinal(name);
     if (ordinal < 0)
         return sp_load_target(cli->arena, &cli->diags, loc, name, beside, target) ? CLI_OK

@@ -1,7 +1,5 @@
 #include "cli/output.h"
 
-#include "input/device_file.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -105,25 +103,23 @@ bool cli_deliver(cli_context *cli)
                     path ? sp_format(cli->arena, "'%s'", path) : "the output", strerror(failure));
 }
 
-static bool is_input(const struct stat *output, const char *path)
+bool cli_spare_input(cli_context *cli, const char *input)
 {
-    struct stat input;
-    return path && !stat(path, &input) && same_file(output, &input);
+    const char *output = cli->options.output;
+    struct stat from, to;
+    if (!input || !output || stat(input, &from) || stat(output, &to) || !S_ISREG(to.st_mode) ||
+        !same_file(&from, &to))
+        return true;
+    cli->options.output = NULL;
+    return sp_error(&cli->diags, SP_NOWHERE, "-o would overwrite the input '%s'; name another file",
+                    output);
 }
 
 bool cli_check_output(cli_context *cli)
 {
     const cli_options *flags = &cli->options;
-    struct stat output;
-    if (!flags->output || stat(flags->output, &output) || !S_ISREG(output.st_mode))
-        return true;
-    bool clash = is_input(&output, flags->ptxas) || is_input(&output, flags->header);
+    bool spared = cli_spare_input(cli, flags->ptxas) && cli_spare_input(cli, flags->header);
     for (int i = 0; i < flags->files.count; i++)
-        clash |= is_input(&output, flags->files.items[i]);
-    for (int i = 0; i < flags->targets.count; i++)
-        clash |= sp_names_saved_device(flags->targets.items[i]) &&
-                 is_input(&output, flags->targets.items[i]);
-    return !clash ||
-           sp_error(&cli->diags, SP_NOWHERE, "-o would overwrite the input '%s'; name another file",
-                    flags->output);
+        spared &= cli_spare_input(cli, flags->files.items[i]);
+    return spared;
 }

@@ -171,14 +171,19 @@ bool sp_names_saved_device(const char *name)
     return extension && !sp_compare_any_case(extension, ".json");
 }
 
+const char *sp_device_path(sp_arena *arena, const char *name, const char *beside)
+{
+    const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
+    return sp_format(arena, "%.*s%s", slash ? (int)(slash - beside + 1) : 0, slash ? beside : "",
+                     name);
+}
+
 bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
                     const char *beside, sp_target *target)
 {
     if (!sp_names_saved_device(name))
         return sp_target_find(arena, diags, loc, name, target);
-    const char *slash = beside && name[0] != '/' ? strrchr(beside, '/') : NULL;
-    const char *path = sp_format(arena, "%.*s%s", slash ? (int)(slash - beside + 1) : 0,
-                                 slash ? beside : "", name);
-    const sp_source *source = sp_source_load(arena, diags, loc, path, MAX_DEVICE_MIB);
+    const sp_source *source =
+        sp_source_load(arena, diags, loc, sp_device_path(arena, name, beside), MAX_DEVICE_MIB);
     return source && sp_read_device(arena, diags, source, target);
 }

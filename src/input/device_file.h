@@ -8,8 +8,10 @@ bool sp_read_device(sp_arena *arena, sp_diags *diags, const sp_source *source, s
 
 /* Whether a target's name ends in ".json". */
 bool sp_names_saved_device(const char *name);
-/* A built-in target, or a saved one. A relative path starts from the
- * folder of the file `beside`, or from the working folder if that is NULL. */
+/* A relative path starts from the folder of the file `beside`, or from the working folder if that
+ * is NULL. */
+const char *sp_device_path(sp_arena *arena, const char *name, const char *beside);
+/* A built-in target, or a saved one at that path. */
 bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
                     const char *beside, sp_target *target);
 

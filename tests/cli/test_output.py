@@ -54,6 +54,19 @@ class Output(CliTest):
         name = self.write({"arch": "sm_90"}, "gpu.json")
         self.assertIn("overwrite the input", self.refused("device", "-t", name, "-o", name))
 
+    def test_nor_is_an_input_that_the_command_line_does_not_name(self):
+        device = self.write({"arch": "sm_90"}, "d/gpu.json")
+        layout = self.write({"targets": ["gpu.json"], "buffers": []}, "d/k.smem.json")
+        for *command, output in (
+            ("plan", layout, device),
+            ("check", "d", device),
+            ("check", "d", layout),
+        ):
+            before = (self.dir / output).read_text()
+            done = self.smemplan(*command, "-f", "json", "-o", output, status=2)
+            self.assertIn("overwrite the input", done.stderr)
+            self.assertEqual((self.dir / output).read_text(), before)
+
     def test_a_failed_run_leaves_the_old_file(self):
         self.write("old", "out")
         self.refused("device", "-t", "sm_1", "-o", "out")
