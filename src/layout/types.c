@@ -65,7 +65,13 @@ static const sp_type builtins[] = {
     PLAIN("long long int", 8),
     PLAIN("unsigned long long", 8),
     PLAIN("unsigned long long int", 8),
+    PLAIN("signed short", 2),
+    PLAIN("signed long", 8),
+    PLAIN("signed long long", 8),
     PLAIN("size_t", 8),
+    C_TYPE("ptrdiff_t", 8, "long"),
+    C_TYPE("intptr_t", 8, "long"),
+    C_TYPE("uintptr_t", 8, "unsigned long"),
     C_TYPE("pointer", 8, "void *"),
     INTEGERS(8, "signed char", "unsigned char"),
     INTEGERS(16, "short", "unsigned short"),
@@ -142,6 +148,9 @@ bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc
         *id = -1 - i;
         return true;
     }
+    if (strchr(name, '*'))
+        return sp_error(diags, loc, "unknown type '%s'; every pointer has the type 'pointer'",
+                        name);
     sp_guess guess = {.wrong = name};
     sp_guess_offer_all(&guess, own);
     for (int i = 0; i < SP_COUNT(builtins); i++)

@@ -26,6 +26,7 @@ typedef struct {
     sp_expr **values; /* in `layout`, for each axis */
     sp_fit *fit;
     sp_candidate *at_blocks; /* the best with each number of blocks */
+    int64_t unscored;        /* the last that failed by its objective alone, or -1 */
     /* The candidate in hand. */
     sp_resolved *resolved;
     int64_t number, score;
@@ -104,6 +105,7 @@ static void record(search *s, const outcome *result)
     fit->faults |= result->faults;
     if (!result->faults && !result->scored) {
         fit->skipped++;
+        s->unscored = c->number;
     } else if (!result->faults) {
         keep_better(&fit->best, c);
         keep_better(&s->at_blocks[c->blocks_per_sm], c);
@@ -183,6 +185,7 @@ static void try_candidate(search *s, int64_t number)
 static void try_all(search *s)
 {
     s->fit->skipped = 0;
+    s->unscored = -1;
     for (int64_t number = 0; number < s->space->count; number++) {
         try_candidate(s, number);
         if (number % PROGRESS_EVERY == 0)
@@ -221,6 +224,12 @@ static bool fit_one(sp_arena *arena, sp_diags *diags, search *s, const sp_layout
         try_candidate(s, s->space->count - 1);
         sp_report(diags, SP_NOTE, SP_NOWHERE,
                   "every candidate has an error; that one is with the smallest values");
+        return false;
+    }
+    if (!fit->best.exists && s->unscored >= 0) {
+        s->diags = diags;
+        try_candidate(s, s->unscored);
+        sp_report(diags, SP_NOTE, SP_NOWHERE, "--maximize fails for every candidate that fits");
         return false;
     }
     /* The nearest miss was chosen against the best so far, and a later one may have passed it. */

@@ -178,10 +178,15 @@ static void write_holds(sp_page *page, const sp_view *view, const sp_advice *adv
     const sp_resolved *resolved = view->placement->resolved;
     sp_boxes boxes = sp_boxes_of(page->arena, view->placement, resolved->buffer_count);
     sp_text held = {.arena = page->arena};
+    const char *hosts = "";
     for (int i = 0; i < advice->hold_count; i++) {
         const sp_box *box = sp_box_of(boxes, advice->holds[i].buffer);
         const sp_buffer *buffer = box->buffer;
         sp_runs waiting = sp_phases_without(page->arena, buffer->held, box->used);
+        for (int b = 0; b < resolved->buffer_count; b++)
+            if (resolved->buffers[b].host == advice->holds[i].buffer)
+                hosts = " An alias holds its host: give it \"fresh\" too, and add its phases to "
+                        "the host's \"live\" and \"fresh\".";
         sp_text_printf(&held, "%s%s %sthrough %s", i ? "; " : "", buffer->name, i ? "" : "is held ",
                        sp_phases_phrase(page->arena, &resolved->layout->flow, waiting));
     }
@@ -189,10 +194,10 @@ static void write_holds(sp_page *page, const sp_view *view, const sp_advice *adv
     int64_t saved = view->placement->bytes - advice->holds[0].if_fresh.bytes;
     sp_page_note(page, SP_TONE_ACCENT,
                  "%s. %s not live there, but a later phase may read %s. List in %s \"fresh\" the "
-                 "phases that always write it anew before reading it, to save up to %s%s%s.",
+                 "phases that always write it anew before reading it, to save up to %s%s%s.%s",
                  held.data, one ? "It is" : "They are", one ? "it" : "them",
                  one ? "its" : "each one's", sp_counted(page->arena, saved, "byte"),
-                 one ? "" : " between them", gain_clause(page, view, if_fresh));
+                 one ? "" : " between them", gain_clause(page, view, if_fresh), hosts);
 }
 
 static void write_pins(sp_page *page, const sp_view *view, const sp_what_if *unpinned)

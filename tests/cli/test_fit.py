@@ -143,6 +143,13 @@ class Fit(CliTest):
         command = ["fit", self.dir / self.write(CHUNK), *flags, "-t", "sm_90," * 50 + "sm_80"]
         self.assertIn("of the candidates tried", on_terminal(command, until="tried"))
 
+    def test_an_objective_that_fails_for_all_that_fit_is_an_error(self):
+        name = self.write(
+            {"params": {"N": 1}, "buffers": [{"name": "a", "type": "int", "count": "N"}]}
+        )
+        flags = ["-t", "sm_86", "--vary", "N=pow2:4096..65536", "--maximize", "bytes / (N - N)"]
+        self.assertIn("division by zero", self.refused("fit", name, *flags))
+
     def test_bad_flags(self):
         for flags, words in [
             ([], "needs --vary"),

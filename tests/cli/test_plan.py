@@ -168,6 +168,18 @@ class Verdicts(CliTest):
         self.assertEqual(self.plan(layout)["what_if"][0]["bytes"], 8)
         self.assertEqual(codes(self.plan(layout, "--no-overlap", status=1)), ["pinned-overlap"])
 
+    def test_a_buffer_gets_its_own_bytes_among_many(self):
+        few = [chars(768, "a", live="z"), chars(512, "b", live="y"), chars(256, "c", live="x")]
+        buffers = [*few, chars(768, "d", live="y..z"), *(chars(16, f"f{i}") for i in range(900))]
+        plan = self.plan({"phases": ["x", "y", "z"], "buffers": buffers})
+        self.assertEqual(plan["bytes"], 1536 + 900 * 16)
+        sharers = {each[side] for each in plan["handovers"] for side in ("from", "to")}
+        self.assertLess(len(sharers), 4)
+
+    def test_a_pointer_is_not_taken_for_its_pointee(self):
+        name = self.write({"buffers": [{"name": "a", "type": "float*"}]})
+        self.assertIn("the type 'pointer'", self.refused(name, "-t", "sm_90"))
+
     def test_waves_need_a_grid_and_the_number_of_sms(self):
         layout = {"grid": [66, 4], "buffers": [chars(200000)]}
         self.assertEqual(self.plan(layout, target="H100")["waves"], 2)

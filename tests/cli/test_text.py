@@ -191,6 +191,7 @@ class Advice(ReportTest):
         buffers = [buffer("host", 1000, ["one", "four"]), part, buffer("b", 1000, "three")]
         text = self.report(layout(*buffers, phases=[*THREE, "four"]))
         self.assertIn("host is held through three.", text)
+        self.assertIn("An alias holds its host", text)
 
     def test_too_many_buffers_for_advice(self):
         for count, said in ((1000, False), (1001, True)):

@@ -11,6 +11,7 @@ FORMATS = {"fp8": ["e4m3", "e5m2", "e8m0"], "fp6": ["e2m3", "e3m2"], "fp4": ["e2
 CUDA_NAMES = [
     *"bool char short int long float double size_t unsigned dim3".split(),
     *(f"unsigned {name}" for name in ["char", "short", "int", "long", "long long"]),
+    *["signed short", "signed long", "signed long long", "ptrdiff_t", "intptr_t", "uintptr_t"],
     *["signed char", "long long", "short int", "unsigned long long int"],
     *(f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)),
     *"half half2 __half __half2 __nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162".split(),
