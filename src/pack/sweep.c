@@ -11,7 +11,7 @@
  * get there. A pin joins the skyline before anything reaches past its start. */
 #include "pack/sweep.h"
 
-enum { MAX_WAITS = 4, CACHED_LEAVES = 1 << 15 /* with more, each step takes twice as long */ };
+enum { MAX_WAITS = 4, CACHED_LEAVES = 1 << 14 /* with more, each step takes twice as long */ };
 
 typedef struct {
     int64_t key; /* the lowest of the waiting items below; INT64_MAX for none */
