@@ -5,12 +5,10 @@ set(common_environment
     "PATH=${TOOL_PATH}"
     "PYTHONPATH=${ROOT}/tests/cli"
     "MAKEFLAGS="
+    "CUDA_HOME=${CUDA_HOME}"
     # The sanitizers' usual status, 1, is one that tests expect of smemplan.
     "ASAN_OPTIONS=exitcode=99:protect_shadow_gap=0"
     "UBSAN_OPTIONS=exitcode=99:print_stacktrace=1")
-if(CUDA_HOME)
-    list(APPEND common_environment "CUDA_HOME=${CUDA_HOME}")
-endif()
 
 # Adds each test of tests/FOLDER, to run against the programs in `build`.
 function(add_folder folder label build)
