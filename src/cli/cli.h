@@ -58,6 +58,9 @@ cli_status cli_goal_for(cli_context *cli, const sp_layout *layout, const sp_targ
 /* The targets of -t, or else the layout's (may be NULL). With neither there are none, unless
  * `guess` asks for the local GPU or else the common architectures. */
 cli_status cli_goals(cli_context *cli, const sp_layout *layout, bool guess, sp_goals *goals);
+/* The command's one layout, and cli_goals() for it. */
+cli_status cli_layout_and_goals(cli_context *cli, bool guess, const sp_layout **layout,
+                                sp_goals *goals);
 /* From -D, --effort, --grid and --no-overlap. */
 sp_plan_options cli_plan_options(const cli_context *cli);
 

@@ -14,11 +14,9 @@ cli_status cli_fit(cli_context *cli)
                   "fit needs --vary NAME=VALUES, such as --vary STAGES=1..8");
         return CLI_BAD_INPUT;
     }
-    const sp_layout *layout = cli_read_layout(cli, flags->files.items[0]);
-    if (!layout)
-        return CLI_BAD_INPUT;
+    const sp_layout *layout;
     sp_goals goals;
-    cli_status status = cli_goals(cli, layout, true, &goals);
+    cli_status status = cli_layout_and_goals(cli, true, &layout, &goals);
     if (status != CLI_OK)
         return status;
     cli_progress line = {0};

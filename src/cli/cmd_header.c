@@ -79,11 +79,9 @@ static sp_header_options options_of(cli_context *cli, sp_goals goals)
 
 cli_status cli_header(cli_context *cli)
 {
-    const sp_layout *layout = cli_read_layout(cli, cli->options.files.items[0]);
-    if (!layout)
-        return CLI_BAD_INPUT;
+    const sp_layout *layout;
     sp_goals goals;
-    cli_status status = cli_goals(cli, layout, false, &goals);
+    cli_status status = cli_layout_and_goals(cli, false, &layout, &goals);
     if (status != CLI_OK)
         return status;
     sp_header_options options = options_of(cli, goals);

@@ -5,11 +5,9 @@
 
 cli_status cli_plan(cli_context *cli)
 {
-    const sp_layout *layout = cli_read_layout(cli, cli->options.files.items[0]);
-    if (!layout)
-        return CLI_BAD_INPUT;
+    const sp_layout *layout;
     sp_goals goals;
-    cli_status status = cli_goals(cli, layout, true, &goals);
+    cli_status status = cli_layout_and_goals(cli, true, &layout, &goals);
     if (status != CLI_OK)
         return status;
     sp_plan_options options = cli_plan_options(cli);

@@ -126,6 +126,13 @@ cli_status cli_goals(cli_context *cli, const sp_layout *layout, bool guess, sp_g
     return status;
 }
 
+cli_status cli_layout_and_goals(cli_context *cli, bool guess, const sp_layout **layout,
+                                sp_goals *goals)
+{
+    *layout = cli_read_layout(cli, cli->options.files.items[0]);
+    return *layout ? cli_goals(cli, *layout, guess, goals) : CLI_BAD_INPUT;
+}
+
 sp_plan_options cli_plan_options(const cli_context *cli)
 {
     const cli_options *flags = &cli->options;
