@@ -1,5 +1,7 @@
 #include "base/json_writer.h"
 
+#include "base/version.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -51,6 +53,12 @@ void sp_json_open(sp_json_writer *json, const char *key, const char *bracket)
     sp_text_put(json->out, bracket);
     json->depth++;
     json->has_items = false;
+}
+
+void sp_json_open_versioned(sp_json_writer *json, const char *key)
+{
+    sp_json_open(json, key, "{");
+    sp_json_int(json, "version", SP_FORMAT_VERSION);
 }
 
 void sp_json_open_line(sp_json_writer *json, const char *key, const char *bracket)

@@ -18,6 +18,8 @@ typedef struct {
 void sp_json_open(sp_json_writer *json, const char *key, const char *bracket);
 void sp_json_open_line(sp_json_writer *json, const char *key, const char *bracket);
 void sp_json_close(sp_json_writer *json, const char *bracket);
+/* Opens an object whose first member is the format's version. */
+void sp_json_open_versioned(sp_json_writer *json, const char *key);
 
 /* A NULL value is written as null; invalid UTF-8 as U+FFFD. */
 void sp_json_string(sp_json_writer *json, const char *key, const char *value);

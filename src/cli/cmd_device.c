@@ -1,4 +1,3 @@
-#include "base/version.h"
 #include "cli/cli.h"
 #include "report/device.h"
 
@@ -22,8 +21,7 @@ static cli_status load_targets(cli_context *cli, sp_target **targets, int *count
 
 static void write_list_json(sp_json_writer *json, const sp_target *targets, int count)
 {
-    sp_json_open(json, NULL, "{");
-    sp_json_int(json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(json, NULL);
     sp_json_open(json, "targets", "[");
     for (int i = 0; i < count; i++)
         sp_write_device_json(json, NULL, &targets[i]);

@@ -1,5 +1,4 @@
 #include "base/names.h"
-#include "base/version.h"
 #include "cli/cli.h"
 #include "report/occupancy_json.h"
 #include "report/occupancy_text.h"
@@ -61,8 +60,7 @@ static void write_row(sp_json_writer *json, const sp_occupancy_row *row)
 static void write_json(sp_text *out, const sp_occupancy_row *rows, int count, bool ok)
 {
     sp_json_writer json = {.out = out};
-    sp_json_open(&json, NULL, "{");
-    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(&json, NULL);
     sp_json_bool(&json, "ok", ok);
     sp_json_open(&json, "targets", "[");
     for (int i = 0; i < count; i++)

@@ -1,4 +1,3 @@
-#include "base/version.h"
 #include "report/device.h"
 #include "target/limits.h"
 
@@ -12,8 +11,7 @@ static void write_list(sp_json_writer *json, const char *key, const int64_t *val
 
 void sp_write_device_json(sp_json_writer *json, const char *key, const sp_target *target)
 {
-    sp_json_open(json, key, "{");
-    sp_json_int(json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(json, key);
     sp_json_string(json, "name", target->name);
     sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", target->arch));
     sp_json_bool(json, "arch_specific", target->arch_specific);

@@ -1,11 +1,9 @@
-#include "base/version.h"
 #include "report/findings.h"
 #include "report/occupancy_json.h"
 
 static void begin(sp_json_writer *json)
 {
-    sp_json_open(json, NULL, "{");
-    sp_json_int(json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(json, NULL);
     sp_json_open(json, "files", "[");
 }
 

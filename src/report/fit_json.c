@@ -1,6 +1,5 @@
 #include "report/fit.h"
 
-#include "base/version.h"
 #include "report/occupancy_json.h"
 
 static void write_candidate(sp_json_writer *json, const char *key, const sp_fits *fits,
@@ -28,8 +27,7 @@ static void write_candidate(sp_json_writer *json, const char *key, const sp_fits
 void sp_write_fits_json(sp_text *out, const sp_fits *fits)
 {
     sp_json_writer json = {.out = out};
-    sp_json_open(&json, NULL, "{");
-    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(&json, NULL);
     sp_json_string(&json, "name", fits->layout->name);
     sp_json_bool(&json, "ok", fits->ok);
     sp_json_int(&json, "candidates", fits->space.count);

@@ -1,7 +1,6 @@
 #include "report/packing.h"
 
 #include "base/json_writer.h"
-#include "base/version.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -46,8 +45,7 @@ void sp_write_packing_csv(sp_text *out, const sp_csv *csv, const sp_packing *pac
 void sp_write_packing_json(sp_text *out, const sp_csv *csv, const sp_packing *packing)
 {
     sp_json_writer json = {.out = out};
-    sp_json_open(&json, NULL, "{");
-    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(&json, NULL);
     sp_json_int(&json, "bytes", packing->bytes);
     sp_json_int(&json, "lower_bound", packing->lower_bound);
     sp_json_bool(&json, "optimal", packing->bytes == packing->lower_bound);

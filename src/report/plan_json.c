@@ -1,6 +1,5 @@
 #include "report/plan_json.h"
 
-#include "base/version.h"
 #include "layout/banks.h"
 #include "report/occupancy_json.h"
 
@@ -151,8 +150,7 @@ static void write_plan(sp_json_writer *json, const sp_plan *plan)
 void sp_write_plans_json(sp_text *out, const sp_plans *plans)
 {
     sp_json_writer json = {.out = out};
-    sp_json_open(&json, NULL, "{");
-    sp_json_int(&json, "version", SP_FORMAT_VERSION);
+    sp_json_open_versioned(&json, NULL);
     sp_json_string(&json, "name", plans->layout->name);
     sp_json_bool(&json, "ok", plans->ok);
     sp_json_open(&json, "targets", "[");

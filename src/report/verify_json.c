@@ -123,8 +123,7 @@ void sp_write_verdict_json(sp_text *out, const sp_verdict *verdict)
 {
     const sp_plan *plan = verdict->plan;
     sp_json_writer json = {.out = out};
-    sp_json_open(&json, NULL, "{");
-    sp_json_int(&json, "version", 1);
+    sp_json_open_versioned(&json, NULL);
     sp_json_string(&json, "name", plan->resolved->layout->name);
     sp_json_string(&json, "target", plan->target.name);
     sp_write_device_json(&json, "device", &verdict->device);
