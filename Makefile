@@ -17,7 +17,7 @@ LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -Isrc -Iinclude
 COMPILE = $(CC) $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES = $(filter-out src/cli/% src/gpu/%,$(wildcard src/*/*.c))
+LIB_SOURCES = $(filter-out src/cli/% src/gpu/%,$(wildcard src/*/*.c src/*/*/*.c))
 API_SOURCES = $(wildcard src/api/*.c)
 CLI_SOURCES = $(wildcard src/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -100,4 +100,4 @@ clean:
 include tests/tests.mk
 include .ci/lint.mk
 include share/install.mk
--include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d)

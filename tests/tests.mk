@@ -58,7 +58,7 @@ coverage:
 	@$(MAKE) $(SUBMAKE_FLAGS) -s BUILD=$(BUILD)/coverage CFLAGS='-O0 -g --coverage' test-programs
 	find $(BUILD)/coverage -name '*.gcda' -delete
 	cd $(BUILD)/coverage && ctest -j$(JOBS) --output-on-failure --no-tests=error -L release
-	@gcov -n $(BUILD)/coverage/src/*/*.gcno 2>/dev/null | awk -f tests/coverage.awk
+	@gcov -n $$(find $(BUILD)/coverage/src -name "*.gcno") 2>/dev/null | awk -f tests/coverage.awk
 
 # PACKING, ALIGNED, MINIMALLOC and SUPERMALLOC reach the scripts through the environment.
 bench: $(BUILD)/smemplan

@@ -29,7 +29,7 @@ typedef struct call {
     const char *name, *text;
     size_t length;
     sp_arena *kept, *scratch;
-    sp_diags diags;
+    sp_findings findings;
     /* What came of it. */
     const sp_layout *description;
     sp_strings defines;
@@ -50,10 +50,10 @@ static void run(void *data)
 {
     call *c = data;
     c->scratch = sp_arena_child(c->kept);
-    c->diags = (sp_diags){.arena = c->scratch};
+    c->findings = (sp_findings){.arena = c->scratch};
     if (!c->work(c)) {
         sp_text message = {.arena = c->kept};
-        sp_diags_write(&message, &c->diags);
+        sp_findings_write(&message, &c->findings);
         c->error = sp_text_string(&message);
     }
     sp_arena_free(c->scratch);
@@ -107,9 +107,9 @@ static bool read_layout(call *c)
 {
     const char *name = sp_format(c->kept, "%s", c->name);
     const sp_source *source =
-        c->text ? sp_source_from(c->kept, &c->diags, name, c->text, c->length, SP_MAX_FILE_MIB)
-                : sp_source_load(c->kept, &c->diags, SP_NOWHERE, name, SP_MAX_FILE_MIB);
-    c->description = source ? sp_read_layout(c->kept, &c->diags, source) : NULL;
+        c->text ? sp_source_from(c->kept, &c->findings, name, c->text, c->length, SP_MAX_FILE_MIB)
+                : sp_source_load(c->kept, &c->findings, SP_NOWHERE, name, SP_MAX_FILE_MIB);
+    c->description = source ? sp_read_layout(c->kept, &c->findings, source) : NULL;
     return c->description != NULL;
 }
 
@@ -140,7 +140,8 @@ smemplan_status smemplan_load_text(smemplan_layout *layout, const char *name, co
 
 static bool is_loaded(call *c)
 {
-    return c->layout->description || sp_error(&c->diags, SP_NOWHERE, "no layout has been loaded");
+    return c->layout->description ||
+           sp_error(&c->findings, SP_NOWHERE, "no layout has been loaded");
 }
 
 static bool redefine(call *c)
@@ -157,7 +158,8 @@ static bool redefine(call *c)
     }
     *SP_PUSH(c->kept, c->defines.items, c->defines.count) = define;
     /* Binding now puts a wrong name's error on the call that gave it. */
-    return sp_layout_bind(c->scratch, &c->diags, c->layout->description, NULL, c->defines) != NULL;
+    return sp_layout_bind(c->scratch, &c->findings, c->layout->description, NULL, c->defines) !=
+           NULL;
 }
 
 smemplan_status smemplan_define(smemplan_layout *layout, const char *name, const char *value)
@@ -182,13 +184,13 @@ static bool make_plan(call *c)
 {
     sp_goal goal = {0};
     if (!is_loaded(c) ||
-        !sp_load_target(c->scratch, &c->diags, SP_NOWHERE, c->name, NULL, &goal.target))
+        !sp_load_target(c->scratch, &c->findings, SP_NOWHERE, c->name, NULL, &goal.target))
         return false;
     const sp_layout *description = c->layout->description;
-    if (!sp_entry_for(c->scratch, &c->diags, description, &goal.target, &goal.entry))
+    if (!sp_entry_for(c->scratch, &c->findings, description, &goal.target, &goal.entry))
         return false;
     sp_plan_options options = {.defines = c->layout->defines, .effort = SP_DEFAULT_EFFORT};
-    const sp_plans *plans = sp_plan_all(c->scratch, &c->diags, description,
+    const sp_plans *plans = sp_plan_all(c->scratch, &c->findings, description,
                                         (sp_goals){&goal, 1, SP_GOALS_NAMED}, &options);
     if (plans)
         c->plan = sp_publish_plan(c->kept, &plans->plans[0]);

@@ -16,7 +16,7 @@ struct smemplan_plan {
     int64_t figures[PLAN_FIGURES];
     sp_names buffer_names;
     placed_buffer *buffers;
-    sp_problem *problems; /* without their places */
+    sp_finding *problems; /* without their places */
     size_t problem_count;
 };
 
@@ -53,12 +53,12 @@ smemplan_plan *sp_publish_plan(sp_arena *arena, const sp_plan *plan)
                 [SMEMPLAN_CALCULATOR_BLOCKS_PER_SM] = plan->occupancy.now.calculator_blocks,
             },
         .buffer_names = {.arena = arena},
-        .problems = SP_NEW(arena, sp_problem, plan->problem_count),
+        .problems = SP_NEW(arena, sp_finding, plan->problem_count),
         .problem_count = (size_t)plan->problem_count,
     };
     copy_buffers(copy, plan);
     for (int i = 0; i < plan->problem_count; i++) {
-        copy->problems[i].kind = plan->problems[i].kind;
+        copy->problems[i].code = plan->problems[i].code;
         copy->problems[i].message =
             sp_printable(arena, sp_format(arena, "%s", plan->problems[i].message));
     }
@@ -86,7 +86,7 @@ size_t smemplan_problem_count(const smemplan_plan *plan)
 
 const char *smemplan_problem_code(const smemplan_plan *plan, size_t index)
 {
-    return index < plan->problem_count ? sp_problem_code(plan->problems[index].kind) : NULL;
+    return index < plan->problem_count ? sp_code_name(plan->problems[index].code) : NULL;
 }
 
 const char *smemplan_problem_message(const smemplan_plan *plan, size_t index)

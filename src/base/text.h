@@ -38,6 +38,11 @@ const char *sp_plural(int64_t count);
 
 /* The length of the UTF-8 character at `bytes`, with its value in *code; 0 if it is not valid. */
 int sp_utf8_decode(const char *bytes, size_t length, uint32_t *code);
+/* Whether a byte is any but the first of a UTF-8 character. */
+static inline bool sp_utf8_continues(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
 /* Whether a character steers a terminal or the flow of text instead of showing. */
 bool sp_is_control(uint32_t code);
 /* Users' text made safe to show on one line: control characters, line and direction marks and

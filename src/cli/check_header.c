@@ -1,8 +1,8 @@
 #include "cli/check_header.h"
 
 #include "cli/cmd_header.h"
+#include "header/header.h"
 #include "input/source.h"
-#include "report/header.h"
 
 enum { MAX_HEADER_MIB = 512 };
 
@@ -18,7 +18,7 @@ typedef struct {
  * needed. It keeps its name, by which the layout may have params for it. */
 static sp_target recall_target(cli_context *cli, sp_header_target recorded)
 {
-    sp_diags muted = {.arena = cli->arena, .muted = true};
+    sp_findings muted = {.arena = cli->arena, .muted = true};
     sp_target target;
     if (sp_target_find(cli->arena, &muted, SP_NOWHERE, recorded.name, &target) &&
         target.arch == recorded.arch)
@@ -43,10 +43,10 @@ static cli_status recall_goals(cli_context *cli, const sp_layout *layout,
     return options->target_count > 0 ? status : cli_goals(cli, layout, false, goals);
 }
 
-static void add(const trial *t, sp_problem_kind kind, sp_loc loc, const char *message)
+static void add(const trial *t, sp_code kind, sp_loc loc, const char *message)
 {
     *SP_PUSH(t->cli->arena, t->file->header_problems, t->file->header_problem_count) =
-        (sp_problem){kind, message, loc};
+        (sp_finding){.code = kind, .loc = loc, .message = message};
 }
 
 static void add_stale(const trial *t, sp_loc loc, const char *why)
@@ -84,11 +84,11 @@ static void add_plan_problems(const trial *t, const sp_plans *plans, bool stand_
         sp_target known;
         bool has_limits = !stand_in && sp_target_of_arch(plan->target.arch, &known);
         for (int j = 0; j < plan->problem_count; j++) {
-            const sp_problem *problem = &plan->problems[j];
-            bool limit = cli_is_hardware_limit(problem->kind);
+            const sp_finding *problem = &plan->problems[j];
+            bool limit = cli_is_hardware_limit(problem->code);
             if ((limit && !has_limits) || sp_names_add(&said, problem->message, 0) >= 0)
                 continue;
-            add(t, problem->kind, problem->loc,
+            add(t, problem->code, problem->loc,
                 sp_format(arena, "with the options of %s%s%s: %s", t->cli->options.header,
                           limit ? ", on " : "", limit ? plan->target.name : "", problem->message));
         }
@@ -100,44 +100,44 @@ static void compare_with_log(const trial *t)
 {
     for (int i = 0; t->file->plans && i < t->file->plans->count; i++) {
         const sp_plan *plan = &t->file->plans->plans[i];
-        if (plan->usage && sp_header_lacks_opt_in(t->record, plan)) {
+        if (plan->compiled && sp_header_lacks_opt_in(t->record, plan)) {
             add(t, SP_STALE_HEADER, t->layout->loc,
                 sp_format(t->cli->arena,
                           "%s says that no opt-in is needed, but with the log's %s static bytes "
                           "one is; set \"static_bytes\", and write the header again",
-                          t->cli->options.header, sp_commas(plan->usage->static_bytes).text));
+                          t->cli->options.header, sp_commas(plan->compiled->static_bytes).text));
             return;
         }
     }
 }
 
-static const char *first_error(const sp_diags *diags)
+static const char *first_error(const sp_findings *findings)
 {
-    const sp_diag *diag = diags->items;
-    while (diag->severity != SP_ERROR && diag < &diags->items[diags->count - 1])
-        diag++;
-    return diag->message;
+    const sp_finding *finding = findings->items;
+    while (finding->severity != SP_ERROR && finding < &findings->items[findings->count - 1])
+        finding++;
+    return finding->message;
 }
 
 static cli_status judge(const trial *t)
 {
-    cli_context *cli = t->cli, replay = {.arena = cli->arena, .diags = cli->diags};
+    cli_context *cli = t->cli, replay = {.arena = cli->arena, .findings = cli->findings};
     sp_goals goals;
     cli_status status = recall_goals(&replay, t->layout, &t->options, &goals);
-    cli->diags = replay.diags;
+    cli->findings = replay.findings;
     if (status != CLI_OK)
         return status;
 
-    replay.diags = (sp_diags){.arena = cli->arena};
+    replay.findings = (sp_findings){.arena = cli->arena};
     const sp_plan_options *options = &t->options.plan;
     const sp_plans *plans = NULL;
     bool stand_in = goals.count == 0;
     if (!stand_in || cli_stand_in_goal(&replay, t->layout, options->defines, &goals) == CLI_OK)
-        plans = sp_plan_all(cli->arena, &replay.diags, t->layout, goals, options);
+        plans = sp_plan_all(cli->arena, &replay.findings, t->layout, goals, options);
     if (!plans) {
         add_stale(t, t->layout->loc,
                   sp_format(cli->arena, "its options no longer suit the layout: %s",
-                            first_error(&replay.diags)));
+                            first_error(&replay.findings)));
         return CLI_NO;
     }
     compare(t, plans);
@@ -151,7 +151,7 @@ cli_status cli_check_header(cli_context *cli, const sp_layout *layout, sp_checke
 {
     const char *path = cli->options.header;
     const sp_source *source =
-        sp_source_load(cli->arena, &cli->diags, SP_NOWHERE, path, MAX_HEADER_MIB);
+        sp_source_load(cli->arena, &cli->findings, SP_NOWHERE, path, MAX_HEADER_MIB);
     if (!source)
         return CLI_BAD_INPUT;
     trial t = {.cli = cli, .layout = layout, .file = file};
@@ -159,7 +159,7 @@ cli_status cli_check_header(cli_context *cli, const sp_layout *layout, sp_checke
     if (state == SP_HEADER_INTACT)
         return judge(&t);
     if (state == SP_HEADER_UNKNOWN) {
-        sp_report(&cli->diags, SP_ERROR, (sp_loc){source, 0},
+        sp_report(&cli->findings, SP_ERROR, (sp_loc){source, 0},
                   "a later smemplan wrote this header in a form that this one cannot judge");
         return CLI_BAD_INPUT;
     }

@@ -3,7 +3,7 @@
 #define SP_CLI_CHECK_HEADER_H
 
 #include "cli/cli.h"
-#include "report/findings.h"
+#include "report/check.h"
 
 /* Judges the header of --header against a layout, under the options that the header records. With
  * CLI_NO the file has header problems. Any other failure is in the diagnostics. */

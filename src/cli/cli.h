@@ -1,12 +1,12 @@
-/* What the commands share. A command writes its result to `out` and its complaints to `diags`, and
- * returns the exit status; main() prints the one and delivers the other. If it fails with `out`
+/* What the commands share. A command writes its result to `out` and its complaints to `findings`,
+ * and returns the exit status; main() prints the one and delivers the other. If it fails with `out`
  * empty, the file of -o is left alone. */
 #ifndef SP_CLI_CLI_H
 #define SP_CLI_CLI_H
 
-#include "input/ptxas_log.h"
+#include "kernel/log.h"
 #include "plan/plan.h"
-#include "report/style.h"
+#include "report/text/style.h"
 
 typedef enum { CLI_OK, CLI_NO, CLI_BAD_INPUT, CLI_NO_GPU } cli_status;
 
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     sp_arena *arena;
-    sp_diags diags;
+    sp_findings findings;
     cli_options options;
     sp_style style; /* of where `out` is going */
     sp_text out;

@@ -2,8 +2,8 @@
  * and memory does not grow with their number. */
 #include "cli/check_header.h"
 #include "cli/output.h"
-#include "cli/walk.h"
-#include "report/findings.h"
+#include "input/walk.h"
+#include "report/check.h"
 
 #include <string.h>
 
@@ -32,28 +32,28 @@ static cli_status plan_layout(cli_context *cli, const sp_layout *layout, sp_goal
     if (goals.count == 0) {
         if (cli->options.header)
             return CLI_OK;
-        sp_report(&cli->diags, SP_ERROR, layout->loc,
+        sp_report(&cli->findings, SP_ERROR, layout->loc,
                   "no target to check against; add \"targets\" to the file, or pass -t");
         return CLI_BAD_INPUT;
     }
     sp_plan_options options = cli_plan_options(cli);
     options.advise = false;
-    *plans = sp_plan_all(cli->arena, &cli->diags, layout, goals, &options);
+    *plans = sp_plan_all(cli->arena, &cli->findings, layout, goals, &options);
     if (!*plans)
         return CLI_BAD_INPUT;
     return (*plans)->ok ? CLI_OK : CLI_NO;
 }
 
-static cli_status check_file(cli_context *cli, const cli_input *input, sp_goals named,
+static cli_status check_file(cli_context *cli, const sp_found_file *input, sp_goals named,
                              sp_checked_file *file)
 {
     if (input->error)
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE, "%s", input->error);
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE, "%s", input->error);
     const sp_layout *layout = input->error ? NULL : cli_read_layout(cli, input->path);
     cli_status status = layout ? plan_layout(cli, layout, named, &file->plans) : CLI_BAD_INPUT;
     if (layout && cli->options.header)
         status = cli_worse(status, cli_check_header(cli, layout, file));
-    sp_gather_findings(file, &cli->diags);
+    sp_gather_findings(file, &cli->findings);
     file->ok = status == CLI_OK;
     return status;
 }
@@ -62,13 +62,13 @@ static cli_status check_file(cli_context *cli, const cli_input *input, sp_goals 
 static void print_diagnostics(cli_context *cli, const char *path, bool one_of_many)
 {
     /* The runner shows annotations in its log, and would obey commands in a quoted source line. */
-    if (cli->diags.count == 0 || (cli->options.format == CLI_GITHUB && !cli->options.output))
+    if (cli->findings.count == 0 || (cli->options.format == CLI_GITHUB && !cli->options.output))
         return;
-    for (int i = 0; one_of_many && i < cli->diags.count; i++) {
-        sp_diag *diag = &cli->diags.items[i];
-        if (!strstr(diag->message, path) &&
-            (!diag->loc.source || strcmp(diag->loc.source->name, path) != 0))
-            diag->message = sp_format(cli->arena, "%s (checking '%s')", diag->message, path);
+    for (int i = 0; one_of_many && i < cli->findings.count; i++) {
+        sp_finding *finding = &cli->findings.items[i];
+        if (!strstr(finding->message, path) &&
+            (!finding->loc.source || strcmp(finding->loc.source->name, path) != 0))
+            finding->message = sp_format(cli->arena, "%s (checking '%s')", finding->message, path);
     }
     cli_print_diagnostics(cli);
 }
@@ -87,7 +87,7 @@ static const sp_findings_format *format_of(cli_format format)
     }
 }
 
-static cli_status check_all(cli_context *cli, cli_inputs inputs, sp_goals named)
+static cli_status check_all(cli_context *cli, sp_found_files inputs, sp_goals named)
 {
     const sp_findings_format *format = format_of(cli->options.format);
     sp_json_writer json = {.out = &cli->out};
@@ -98,7 +98,7 @@ static cli_status check_all(cli_context *cli, cli_inputs inputs, sp_goals named)
     for (int i = 0; i < inputs.count; i++) {
         cli_context own = *cli;
         own.arena = scratch;
-        own.diags = (sp_diags){.arena = scratch};
+        own.findings = (sp_findings){.arena = scratch};
         sp_checked_file file = {.arena = scratch, .path = inputs.items[i].path};
         status = cli_worse(status, check_file(&own, &inputs.items[i], named, &file));
         cli->options.output = own.options.output;
@@ -117,12 +117,12 @@ cli_status cli_check(cli_context *cli)
     cli_status status = cli_goals(cli, NULL, false, &named);
     if (status != CLI_OK)
         return status;
-    cli_inputs inputs = cli_find_layouts(cli->arena, cli->options.files);
+    sp_found_files inputs = sp_find_layouts(cli->arena, cli->options.files);
     for (int i = 0; i < inputs.count; i++)
         if (!cli_spare_input(cli, inputs.items[i].path))
             return CLI_BAD_INPUT;
     if (cli->options.header && inputs.count > 1) {
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE,
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE,
                   "--header goes with the one layout that made it, not with %d", inputs.count);
         return CLI_BAD_INPUT;
     }

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
-#include "report/device.h"
+#include "report/json/device.h"
+#include "report/text/device.h"
 
 static cli_status load_targets(cli_context *cli, sp_target **targets, int *count)
 {
@@ -33,7 +34,7 @@ cli_status cli_device(cli_context *cli)
 {
     bool as_json = cli->options.format == CLI_JSON, as_list = cli->options.list;
     if (as_json && !as_list && cli->options.targets.count > 1) {
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE,
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE,
                   "a device file holds one target; name one, or add --list for a list of them");
         return CLI_BAD_INPUT;
     }

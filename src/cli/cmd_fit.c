@@ -1,5 +1,6 @@
 #include "cli/cli.h"
-#include "report/fit.h"
+#include "report/json/fit.h"
+#include "report/text/fit.h"
 
 static void show_progress(void *line, double done)
 {
@@ -10,7 +11,7 @@ cli_status cli_fit(cli_context *cli)
 {
     const cli_options *flags = &cli->options;
     if (!flags->vary.count) {
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE,
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE,
                   "fit needs --vary NAME=VALUES, such as --vary STAGES=1..8");
         return CLI_BAD_INPUT;
     }
@@ -27,7 +28,7 @@ cli_status cli_fit(cli_context *cli)
                                     .max_bytes = flags->max_bytes,
                                     .progress = show_progress,
                                     .progress_data = &line};
-    const sp_fits *fits = sp_fit_all(cli->arena, &cli->diags, layout, goals, &options);
+    const sp_fits *fits = sp_fit_all(cli->arena, &cli->findings, layout, goals, &options);
     cli_progress_end(&line);
     if (!fits)
         return CLI_BAD_INPUT;

@@ -1,6 +1,6 @@
 #include "cli/cmd_header.h"
 
-#include "report/header.h"
+#include "header/header.h"
 
 /* With no target, a header is planned for a roomy one, whose limits fail nothing. */
 #define STAND_IN_TARGET "sm_90a"
@@ -8,18 +8,18 @@
 sp_target cli_stand_in_target(cli_context *cli)
 {
     sp_target target = {0};
-    sp_target_find(cli->arena, &cli->diags, SP_NOWHERE, STAND_IN_TARGET, &target);
+    sp_target_find(cli->arena, &cli->findings, SP_NOWHERE, STAND_IN_TARGET, &target);
     return target;
 }
 
 cli_status cli_stand_in_goal(cli_context *cli, const sp_layout *layout, sp_strings defines,
                              sp_goals *goals)
 {
-    const sp_layout *bound = sp_layout_bind(cli->arena, &cli->diags, layout, NULL, defines);
+    const sp_layout *bound = sp_layout_bind(cli->arena, &cli->findings, layout, NULL, defines);
     if (!bound)
         return CLI_BAD_INPUT;
     if (bound->uses_arch) {
-        sp_report(&cli->diags, SP_ERROR, layout->loc,
+        sp_report(&cli->findings, SP_ERROR, layout->loc,
                   "the layout uses 'arch', so its header needs a target: give -t or \"targets\"");
         return CLI_BAD_INPUT;
     }
@@ -28,7 +28,7 @@ cli_status cli_stand_in_goal(cli_context *cli, const sp_layout *layout, sp_strin
     return CLI_OK;
 }
 
-bool cli_is_hardware_limit(sp_problem_kind kind)
+bool cli_is_hardware_limit(sp_code kind)
 {
     return kind != SP_PINNED_OVERLAP && kind != SP_MAX_BYTES_EXCEEDED && kind != SP_ASSERT;
 }
@@ -36,19 +36,19 @@ bool cli_is_hardware_limit(sp_problem_kind kind)
 /* True if there was no error among them. */
 static bool report_problems(cli_context *cli, const sp_plans *plans, bool stand_in)
 {
-    int64_t errors = cli->diags.errors;
+    int64_t errors = cli->findings.errors;
     for (int i = 0; i < plans->count; i++) {
         const sp_plan *plan = &plans->plans[i];
         for (int j = 0; j < plan->problem_count; j++) {
-            const sp_problem *problem = &plan->problems[j];
-            bool limit = cli_is_hardware_limit(problem->kind);
+            const sp_finding *problem = &plan->problems[j];
+            bool limit = cli_is_hardware_limit(problem->code);
             const char *where = sp_format(cli->arena, "%s: ", plan->target.name);
-            sp_report(&cli->diags, stand_in && limit ? SP_WARNING : SP_ERROR, problem->loc,
+            sp_report(&cli->findings, stand_in && limit ? SP_WARNING : SP_ERROR, problem->loc,
                       "%s%s [%s]", stand_in && !limit ? "" : where, problem->message,
-                      sp_problem_code(problem->kind));
+                      sp_code_name(problem->code));
         }
     }
-    return cli->diags.errors == errors;
+    return cli->findings.errors == errors;
 }
 
 static bool targets_agree(cli_context *cli, const sp_plans *plans)
@@ -57,7 +57,7 @@ static bool targets_agree(cli_context *cli, const sp_plans *plans)
     for (int i = 1; i < plans->count; i++) {
         const sp_plan *other = &plans->plans[i];
         if (!sp_header_serves_both(cli->arena, first, other))
-            return sp_error(&cli->diags,
+            return sp_error(&cli->findings,
                             cli->options.targets.count > 0 ? SP_NOWHERE
                                                            : plans->layout->targets[0].loc,
                             "the plans for %s and %s differ, so no one header serves both; choose "
@@ -89,12 +89,12 @@ cli_status cli_header(cli_context *cli)
     if (stand_in &&
         (status = cli_stand_in_goal(cli, layout, options.plan.defines, &goals)) != CLI_OK)
         return status;
-    const sp_plans *plans = sp_plan_all(cli->arena, &cli->diags, layout, goals, &options.plan);
+    const sp_plans *plans = sp_plan_all(cli->arena, &cli->findings, layout, goals, &options.plan);
     if (!plans || !targets_agree(cli, plans))
         return CLI_BAD_INPUT;
     if (!report_problems(cli, plans, stand_in))
         return CLI_NO;
-    if (sp_write_header(&cli->out, &cli->diags, plans->plans, &options))
+    if (sp_write_header(&cli->out, &cli->findings, plans->plans, &options))
         return CLI_OK;
     cli->out = (sp_text){.arena = cli->arena};
     return CLI_BAD_INPUT;

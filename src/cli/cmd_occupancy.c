@@ -1,7 +1,7 @@
 #include "base/names.h"
 #include "cli/cli.h"
-#include "report/occupancy_json.h"
-#include "report/occupancy_text.h"
+#include "report/json/occupancy.h"
+#include "report/text/occupancy.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ static bool read_axis(cli_context *cli, sp_sweep_axis *axis)
             return true;
         sp_guess_offer(&guess, sp_sweep_axis_name(*axis));
     }
-    return sp_error(&cli->diags, SP_NOWHERE,
+    return sp_error(&cli->findings, SP_NOWHERE,
                     "--sweep takes threads, registers or shared, not '%s'%s", guess.wrong,
                     sp_guess_hint(cli->arena, &guess));
 }
@@ -25,13 +25,14 @@ static int64_t first_given(int64_t flag, int64_t logged, int64_t otherwise)
     return flag >= 0 ? flag : logged >= 0 ? logged : otherwise;
 }
 
-static sp_launch launch_of(const cli_options *options, const sp_usage *usage)
+static sp_launch launch_of(const cli_options *options, const sp_kernel *compiled)
 {
     return (sp_launch){
         .threads = options->threads,
-        .registers = first_given(options->registers, usage ? usage->registers : -1, 0),
-        .barriers = first_given(options->barriers, usage ? usage->barriers : -1, 1),
-        .static_bytes = first_given(options->static_bytes, usage ? usage->static_bytes : -1, 0),
+        .registers = first_given(options->registers, compiled ? compiled->registers : -1, 0),
+        .barriers = first_given(options->barriers, compiled ? compiled->barriers : -1, 1),
+        .static_bytes =
+            first_given(options->static_bytes, compiled ? compiled->static_bytes : -1, 0),
         .dynamic_bytes = first_given(options->dynamic_bytes, -1, 0),
         .carveout = options->carveout,
     };
@@ -50,8 +51,8 @@ static void write_row(sp_json_writer *json, const sp_occupancy_row *row)
     sp_json_bool(json, "fits", row->occupancy.now.blocks > 0);
     sp_json_bool(json, "needs_opt_in", row->occupancy.now.needs_opt_in);
     sp_write_occupancy_json(json, "occupancy", &row->occupancy);
-    if (row->usage)
-        sp_write_usage_json(json, "ptxas", row->usage);
+    if (row->compiled)
+        sp_write_compiled_json(json, "ptxas", row->compiled);
     if (row->sweep)
         sp_write_sweep_json(json, "sweep", row->sweep);
     sp_json_close(json, "}");
@@ -72,7 +73,8 @@ static void write_json(sp_text *out, const sp_occupancy_row *rows, int count, bo
 static bool check_flags(cli_context *cli, sp_sweep_axis *axis)
 {
     if (cli->options.threads < 1)
-        return sp_error(&cli->diags, SP_NOWHERE, "occupancy needs --threads N, the block's size");
+        return sp_error(&cli->findings, SP_NOWHERE,
+                        "occupancy needs --threads N, the block's size");
     return !cli->options.sweep || read_axis(cli, axis);
 }
 
@@ -91,8 +93,8 @@ cli_status cli_occupancy(cli_context *cli)
     for (int i = 0; i < goals.count; i++) {
         sp_occupancy_row *row = &rows[i];
         row->target = &goals.items[i].target;
-        row->usage = goals.items[i].usage;
-        row->launch = launch_of(&cli->options, row->usage);
+        row->compiled = goals.items[i].compiled;
+        row->launch = launch_of(&cli->options, row->compiled);
         row->occupancy = sp_occupancy_of(row->target, &row->launch);
         if (cli->options.sweep) {
             sp_sweep sweep = sp_sweep_of(cli->arena, row->target, &row->launch, axis);

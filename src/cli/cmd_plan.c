@@ -1,7 +1,7 @@
 #include "cli/cli.h"
-#include "report/plan_json.h"
-#include "report/svg.h"
-#include "report/text.h"
+#include "report/json/plan.h"
+#include "report/svg/plan.h"
+#include "report/text/plan.h"
 
 cli_status cli_plan(cli_context *cli)
 {
@@ -12,7 +12,7 @@ cli_status cli_plan(cli_context *cli)
         return status;
     sp_plan_options options = cli_plan_options(cli);
     options.advise = true;
-    const sp_plans *plans = sp_plan_all(cli->arena, &cli->diags, layout, goals, &options);
+    const sp_plans *plans = sp_plan_all(cli->arena, &cli->findings, layout, goals, &options);
     if (!plans)
         return CLI_BAD_INPUT;
     if (cli->options.format == CLI_JSON)

@@ -1,11 +1,12 @@
 #include "cli/cli.h"
 #include "gpu/gpu.h"
-#include "report/verify.h"
+#include "report/json/verify.h"
+#include "report/text/verify.h"
 
 /* A device does not know that its kernels will be compiled for sm_90a; the file does. */
 static bool names_a_target(sp_arena *arena, const sp_layout *layout, int arch)
 {
-    sp_diags ignored = {.arena = arena, .muted = true};
+    sp_findings ignored = {.arena = arena, .muted = true};
     for (int i = 0; i < layout->target_count; i++) {
         sp_target named;
         if (sp_target_find(arena, &ignored, SP_NOWHERE, layout->targets[i].name, &named) &&
@@ -19,7 +20,7 @@ static cli_status choose_goal(cli_context *cli, const sp_layout *layout, sp_goal
 {
     sp_strings named = cli->options.targets;
     if (named.count > 1) {
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE, "verify takes one target, but -t names %d",
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE, "verify takes one target, but -t names %d",
                   named.count);
         return CLI_BAD_INPUT;
     }
@@ -37,11 +38,11 @@ static cli_status test_plan(cli_context *cli, const sp_plan *plan)
 {
     const char *why;
     int ordinal = plan->target.origin == SP_TARGET_NATIVE ? plan->target.ordinal : 0;
-    sp_rig *rig = sp_gpu_open(cli->arena, ordinal, &why);
-    const sp_verdict *verdict = rig ? sp_verify(cli->arena, rig, plan) : NULL;
+    sp_launcher *launcher = sp_gpu_open(cli->arena, ordinal, &why);
+    const sp_verdict *verdict = launcher ? sp_verify(cli->arena, launcher, plan) : NULL;
     if (!verdict) {
-        sp_report(&cli->diags, SP_ERROR, SP_NOWHERE, "cannot run the probes: %s",
-                  rig ? rig->error : why);
+        sp_report(&cli->findings, SP_ERROR, SP_NOWHERE, "cannot run the probes: %s",
+                  launcher ? launcher->error : why);
         return CLI_NO_GPU;
     }
     if (cli->options.format == CLI_JSON)
@@ -62,7 +63,7 @@ cli_status cli_verify(cli_context *cli)
         return status;
     sp_plan_options options = cli_plan_options(cli);
     options.advise = true;
-    const sp_plans *plans = sp_plan_all(cli->arena, &cli->diags, layout,
+    const sp_plans *plans = sp_plan_all(cli->arena, &cli->findings, layout,
                                         (sp_goals){&goal, 1, SP_GOALS_NAMED}, &options);
     return plans ? test_plan(cli, &plans->plans[0]) : CLI_BAD_INPUT;
 }

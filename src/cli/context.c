@@ -16,8 +16,8 @@ cli_status cli_worse(cli_status a, cli_status b)
 const sp_layout *cli_read_layout(cli_context *cli, const char *path)
 {
     const sp_source *source =
-        sp_source_load(cli->arena, &cli->diags, SP_NOWHERE, path, SP_MAX_FILE_MIB);
-    return source ? sp_read_layout(cli->arena, &cli->diags, source) : NULL;
+        sp_source_load(cli->arena, &cli->findings, SP_NOWHERE, path, SP_MAX_FILE_MIB);
+    return source ? sp_read_layout(cli->arena, &cli->findings, source) : NULL;
 }
 
 cli_status cli_load_target(cli_context *cli, sp_loc loc, const char *name, const char *beside,
@@ -28,14 +28,15 @@ cli_status cli_load_target(cli_context *cli, sp_loc loc, const char *name, const
         return CLI_BAD_INPUT;
     int ordinal = sp_native_ordinal(name);
     if (ordinal < 0)
-        return sp_load_target(cli->arena, &cli->diags, loc, name, beside, target) ? CLI_OK
-                                                                                  : CLI_BAD_INPUT;
+        return sp_load_target(cli->arena, &cli->findings, loc, name, beside, target)
+                   ? CLI_OK
+                   : CLI_BAD_INPUT;
     const char *why;
     if (!sp_gpu_query(cli->arena, ordinal, target, &why)) {
-        sp_report(&cli->diags, SP_ERROR, loc, "%s", why);
+        sp_report(&cli->findings, SP_ERROR, loc, "%s", why);
         return CLI_NO_GPU;
     }
-    sp_target_compare(&cli->diags, loc, target);
+    sp_target_compare(&cli->findings, loc, target);
     return CLI_OK;
 }
 
@@ -43,11 +44,11 @@ static cli_status take_usage(cli_context *cli, sp_goal *goal)
 {
     if (!cli->log)
         return CLI_OK;
-    goal->usage =
-        sp_ptxas_usage(cli->arena, &cli->diags, cli->log, cli->options.kernel, &goal->target);
-    if (!goal->usage)
+    goal->compiled =
+        sp_ptxas_usage(cli->arena, &cli->findings, cli->log, cli->options.kernel, &goal->target);
+    if (!goal->compiled)
         return CLI_BAD_INPUT;
-    goal->target.arch_specific = goal->usage->arch_specific;
+    goal->target.arch_specific = goal->compiled->arch_specific;
     return CLI_OK;
 }
 
@@ -55,7 +56,7 @@ cli_status cli_goal_for(cli_context *cli, const sp_layout *layout, const sp_targ
                         sp_goal *goal)
 {
     *goal = (sp_goal){.target = *target};
-    if (layout && !sp_entry_for(cli->arena, &cli->diags, layout, target, &goal->entry))
+    if (layout && !sp_entry_for(cli->arena, &cli->findings, layout, target, &goal->entry))
         return CLI_BAD_INPUT;
     return take_usage(cli, goal);
 }
@@ -98,7 +99,7 @@ static cli_status guessed_goals(cli_context *cli, const sp_layout *layout, sp_go
     const char *why;
     if (sp_gpu_query(cli->arena, 0, &target, &why)) {
         goals->origin = SP_GOALS_LOCAL;
-        sp_target_compare(&cli->diags, SP_NOWHERE, &target);
+        sp_target_compare(&cli->findings, SP_NOWHERE, &target);
         return add_goal(cli, layout, &target, goals);
     }
     goals->origin = SP_GOALS_COMMON;
@@ -122,7 +123,7 @@ cli_status cli_goals(cli_context *cli, const sp_layout *layout, bool guess, sp_g
     cli_status status = guessed_goals(cli, layout, goals);
     /* A text report says this itself. */
     if (cli->options.format != CLI_TEXT)
-        sp_report(&cli->diags, SP_NOTE, SP_NOWHERE, "%s", sp_origin_phrase(goals->origin));
+        sp_report(&cli->findings, SP_NOTE, SP_NOWHERE, "%s", sp_origin_phrase(goals->origin));
     return status;
 }
 

@@ -18,8 +18,8 @@ static bool read_log(cli_context *cli)
     if (!cli->options.ptxas)
         return true;
     const sp_source *source =
-        sp_source_load(cli->arena, &cli->diags, SP_NOWHERE, cli->options.ptxas, SP_MAX_LOG_MIB);
-    cli->log = source ? sp_read_ptxas_log(cli->arena, &cli->diags, source) : NULL;
+        sp_source_load(cli->arena, &cli->findings, SP_NOWHERE, cli->options.ptxas, SP_MAX_LOG_MIB);
+    cli->log = source ? sp_read_ptxas_log(cli->arena, &cli->findings, source) : NULL;
     return cli->log != NULL;
 }
 
@@ -42,9 +42,9 @@ static cli_status run_command(cli_context *cli, int argc, char **argv)
 void cli_print_diagnostics(cli_context *cli)
 {
     sp_text text = {.arena = cli->arena};
-    sp_diags_write(&text, &cli->diags);
+    sp_findings_write(&text, &cli->findings);
     fputs(sp_text_string(&text), stderr);
-    cli->diags = (sp_diags){.arena = cli->arena};
+    cli->findings = (sp_findings){.arena = cli->arena};
 }
 
 static void run(void *data)
@@ -62,7 +62,8 @@ static void run(void *data)
 int main(int argc, char **argv)
 {
     sp_arena *arena = sp_arena_new();
-    invocation call = {argc, argv, {.arena = arena, .diags.arena = arena, .out.arena = arena}, 0};
+    invocation call = {
+        argc, argv, {.arena = arena, .findings.arena = arena, .out.arena = arena}, 0};
     if (!arena || !sp_arena_try(arena, run, &call)) {
         fputs("smemplan: error: out of memory\n", stderr);
         call.status = CLI_BAD_INPUT;

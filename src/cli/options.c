@@ -53,7 +53,7 @@ static bool is_spelled_out(cli_context *cli, const char *word)
     }
     if (longer)
         guess.best = longer;
-    return sp_error(&cli->diags, SP_NOWHERE, "unknown option '%s'%s", guess.wrong,
+    return sp_error(&cli->findings, SP_NOWHERE, "unknown option '%s'%s", guess.wrong,
                     sp_guess_hint(cli->arena, &guess));
 }
 
@@ -61,8 +61,9 @@ static bool misused(cli_context *cli, int code, const char *word)
 {
     const cli_flag *flag = flag_for(optopt);
     if (!flag)
-        return sp_error(&cli->diags, SP_NOWHERE, "unknown option '%s'; see smemplan --help", word);
-    return sp_error(&cli->diags, SP_NOWHERE, "%s %s", spelling(cli, flag),
+        return sp_error(&cli->findings, SP_NOWHERE, "unknown option '%s'; see smemplan --help",
+                        word);
+    return sp_error(&cli->findings, SP_NOWHERE, "%s %s", spelling(cli, flag),
                     code == ':' ? "needs a value" : "takes no value");
 }
 
@@ -101,13 +102,13 @@ static bool collect(cli_context *cli, int argc, char **argv, words *found)
 static bool read_number(cli_context *cli, given_flag given, int64_t *value)
 {
     const cli_flag *flag = given.flag;
-    sp_diags muted = {.arena = cli->arena, .muted = true};
+    sp_findings muted = {.arena = cli->arena, .muted = true};
     if (!sp_expr_constant(cli->arena, &muted, given.value, SP_NOWHERE, value))
-        return sp_error(&cli->diags, SP_NOWHERE, "%s takes a whole number, not '%s'",
+        return sp_error(&cli->findings, SP_NOWHERE, "%s takes a whole number, not '%s'",
                         spelling(cli, flag), given.value);
     bool low = *value < flag->least;
     return (!low && *value <= flag->most) ||
-           sp_error(&cli->diags, SP_NOWHERE, "%s must be at %s %" PRId64 ", not %" PRId64,
+           sp_error(&cli->findings, SP_NOWHERE, "%s must be at %s %" PRId64 ", not %" PRId64,
                     spelling(cli, flag), low ? "least" : "most", low ? flag->least : flag->most,
                     *value);
 }
@@ -119,7 +120,7 @@ static bool read_format(cli_context *cli, const cli_command *command, const char
         if (command->formats & 1U << format && !sp_compare_any_case(name, cli_format_names[format]))
             return true;
     }
-    return sp_error(&cli->diags, SP_NOWHERE, "%s has no format '%s'; it has %s", command->name,
+    return sp_error(&cli->findings, SP_NOWHERE, "%s has no format '%s'; it has %s", command->name,
                     name, cli_formats_of(cli->arena, command));
 }
 
@@ -140,7 +141,7 @@ static bool apply(cli_context *cli, const cli_command *command, given_flag given
     void *field = (char *)&cli->options + given.flag->field;
     sp_strings *list = field;
     if (!cli_takes(command, given.flag))
-        return sp_error(&cli->diags, SP_NOWHERE, "%s has no option %s; see smemplan %s --help",
+        return sp_error(&cli->findings, SP_NOWHERE, "%s has no option %s; see smemplan %s --help",
                         command->name, spelling(cli, given.flag), command->name);
     switch (given.flag->kind) {
     case CLI_NUMBER:
@@ -179,15 +180,15 @@ static const cli_command *take_command(sp_strings *operands)
 static bool starts_with_file(cli_context *cli, sp_strings operands)
 {
     if (!operands.count)
-        return sp_error(&cli->diags, SP_NOWHERE, "no command or file; see smemplan --help");
+        return sp_error(&cli->findings, SP_NOWHERE, "no command or file; see smemplan --help");
     sp_guess guess = {.wrong = operands.items[0]};
     if (!sp_is_identifier(guess.wrong) || !access(guess.wrong, F_OK))
         return true;
     for (int i = 0; i < CLI_COMMANDS; i++)
         sp_guess_offer(&guess, cli_commands[i].name);
     const char *hint = sp_guess_hint(cli->arena, &guess);
-    return sp_error(&cli->diags, SP_NOWHERE, "'%s' is neither a command nor a file%s", guess.wrong,
-                    *hint ? hint : "; see smemplan --help");
+    return sp_error(&cli->findings, SP_NOWHERE, "'%s' is neither a command nor a file%s",
+                    guess.wrong, *hint ? hint : "; see smemplan --help");
 }
 
 static bool check_together(cli_context *cli, const cli_command *command)
@@ -195,19 +196,19 @@ static bool check_together(cli_context *cli, const cli_command *command)
     const cli_options *flags = &cli->options;
     int count = flags->files.count, most = command->files == CLI_ONE_FILE;
     if (command->files != CLI_NO_FILE && !count)
-        return sp_error(&cli->diags, SP_NOWHERE, "%s needs a file: smemplan %s%s", command->name,
+        return sp_error(&cli->findings, SP_NOWHERE, "%s needs a file: smemplan %s%s", command->name,
                         command->name, command->operands);
     if (command->files != CLI_MANY_FILES && count > most)
-        return sp_error(&cli->diags, SP_NOWHERE, "%s takes %s file, so '%s' is unexpected",
+        return sp_error(&cli->findings, SP_NOWHERE, "%s takes %s file, so '%s' is unexpected",
                         command->name, most ? "one" : "no", flags->files.items[most]);
     if (flags->targets.count > SP_MAX_TARGETS)
-        return sp_error(&cli->diags, SP_NOWHERE, "-t names %d targets, past the limit of %d",
+        return sp_error(&cli->findings, SP_NOWHERE, "-t names %d targets, past the limit of %d",
                         flags->targets.count, SP_MAX_TARGETS);
     if (flags->ptxas && !strcmp(flags->ptxas, "-") && count && !strcmp(flags->files.items[0], "-"))
-        return sp_error(&cli->diags, SP_NOWHERE,
+        return sp_error(&cli->findings, SP_NOWHERE,
                         "the layout and the log cannot both be standard input");
     return !flags->kernel || flags->ptxas ||
-           sp_error(&cli->diags, SP_NOWHERE,
+           sp_error(&cli->findings, SP_NOWHERE,
                     "--kernel chooses from a log, so it needs --ptxas LOG");
 }
 

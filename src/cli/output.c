@@ -99,7 +99,7 @@ bool cli_deliver(cli_context *cli)
     int failure =
         path ? write_file(cli->arena, path, &cli->out) : write_all(STDOUT_FILENO, &cli->out);
     return !failure ||
-           sp_error(&cli->diags, SP_NOWHERE, "cannot write %s: %s",
+           sp_error(&cli->findings, SP_NOWHERE, "cannot write %s: %s",
                     path ? sp_format(cli->arena, "'%s'", path) : "the output", strerror(failure));
 }
 
@@ -111,8 +111,8 @@ bool cli_spare_input(cli_context *cli, const char *input)
         !same_file(&from, &to))
         return true;
     cli->options.output = NULL;
-    return sp_error(&cli->diags, SP_NOWHERE, "-o would overwrite the input '%s'; name another file",
-                    output);
+    return sp_error(&cli->findings, SP_NOWHERE,
+                    "-o would overwrite the input '%s'; name another file", output);
 }
 
 bool cli_check_output(cli_context *cli)

@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "report/phrases.h"
-#include "report/table.h"
+#include "report/text/table.h"
 
 enum { TEXT_OR_JSON = 1U << CLI_TEXT | 1U << CLI_JSON };
 

@@ -2,7 +2,7 @@
 #ifndef SP_GPU_PTX_H
 #define SP_GPU_PTX_H
 
-#include "verify/rig.h"
+#include "verify/launcher.h"
 
 /* Rewrites the places that probes/stand_in.cuh describes. The versions are CUDA's: 12040 for 12.4.
  */

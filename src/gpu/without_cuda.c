@@ -11,7 +11,7 @@ bool sp_gpu_query(sp_arena *arena, int ordinal, sp_target *target, const char **
     return false;
 }
 
-sp_rig *sp_gpu_open(sp_arena *arena, int ordinal, const char **why)
+sp_launcher *sp_gpu_open(sp_arena *arena, int ordinal, const char **why)
 {
     (void)arena, (void)ordinal;
     *why = without_cuda;

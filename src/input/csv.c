@@ -16,7 +16,7 @@ const char *const SP_CSV_NAMES[SP_CSV_COLUMNS] = {"id", "lower", "upper", "size"
 
 typedef struct {
     sp_csv_rows rows;
-    sp_diags *diags;
+    sp_findings *findings;
     sp_csv *csv;
     int places[SP_CSV_COLUMNS]; /* the cell that each column is in, or -1 */
     bool named[SP_CSV_MAX_CELLS];
@@ -36,8 +36,9 @@ static bool refuse_column(reader *self, sp_csv_cell cell)
     sp_guess guess = {.wrong = cell.text};
     for (int column = 0; column < SP_CSV_COLUMNS; column++)
         sp_guess_offer(&guess, SP_CSV_NAMES[column]);
-    return sp_error(self->diags, cell.loc, "cannot honour the column '%.40s': " COLUMNS_HELP "%s",
-                    cell.text, sp_guess_hint(self->rows.arena, &guess));
+    return sp_error(self->findings, cell.loc,
+                    "cannot honour the column '%.40s': " COLUMNS_HELP "%s", cell.text,
+                    sp_guess_hint(self->rows.arena, &guess));
 }
 
 /* Reports a row that belongs to the text that the table was copied from. */
@@ -47,7 +48,7 @@ static bool is_stray(reader *self)
     bool fence = !strncmp(first.text, "```", 3) || !strncmp(first.text, "~~~", 3);
     if (!fence && first.text[0] != '#' && strncmp(first.text, "//", 2) != 0)
         return false;
-    sp_report(self->diags, SP_ERROR, first.loc, "%s",
+    sp_report(self->findings, SP_ERROR, first.loc, "%s",
               fence ? "this is a Markdown code fence; the file must hold only the CSV inside it"
                     : "CSV has no comments; remove this line");
     return true;
@@ -65,7 +66,7 @@ static bool read_header(reader *self)
     for (int c = 0; c < rows->count; c++)
         known |= column_named(rows->cells[c].text) != SP_CSV_COLUMNS;
     if (!known)
-        return sp_error(self->diags, rows->cells[0].loc,
+        return sp_error(self->findings, rows->cells[0].loc,
                         "the first row must be a header: " COLUMNS_HELP);
 
     memset(self->places, -1, sizeof self->places);
@@ -77,14 +78,14 @@ static bool read_header(reader *self)
         if (column == SP_CSV_COLUMNS)
             return refuse_column(self, cell);
         if (self->places[column] >= 0)
-            return sp_error(self->diags, cell.loc, "the column '%s' appears twice", cell.text);
+            return sp_error(self->findings, cell.loc, "the column '%s' appears twice", cell.text);
         self->places[column] = c;
         self->named[c] = true;
         self->csv->columns[self->csv->column_count++] = column;
     }
     for (int column = 0; column < SP_CSV_ALIGNMENT; column++)
         if (self->places[column] < 0)
-            return sp_error(self->diags, rows->cells[0].loc,
+            return sp_error(self->findings, rows->cells[0].loc,
                             "the column '%s' is missing: " COLUMNS_HELP, SP_CSV_NAMES[column]);
     return true;
 }
@@ -111,22 +112,24 @@ static bool read_number(reader *self, sp_csv_column column, int64_t *value)
     const char *name = SP_CSV_NAMES[column];
     *value = 1;
     if (!*cell.text)
-        return column == SP_CSV_ALIGNMENT || sp_error(self->diags, cell.loc, "%s is missing", name);
+        return column == SP_CSV_ALIGNMENT ||
+               sp_error(self->findings, cell.loc, "%s is missing", name);
 
     char *rest = NULL;
     errno = 0;
     *value = strtoll(cell.text, &rest, 10);
     bool overflowed = errno == ERANGE;
     if (rest == cell.text || (*rest && !is_zero_fraction(rest)))
-        return sp_error(self->diags, cell.loc,
+        return sp_error(self->findings, cell.loc,
                         "%s must be a whole number in plain digits, without separators, an "
                         "exponent or a unit, not '%.40s'",
                         name, cell.text);
     if (column == SP_CSV_LOWER || column == SP_CSV_UPPER)
-        return !overflowed || sp_error(self->diags, cell.loc, "%s does not fit in 64 bits", name);
+        return !overflowed ||
+               sp_error(self->findings, cell.loc, "%s does not fit in 64 bits", name);
     int least = column == SP_CSV_ALIGNMENT;
     return (*value >= least && *value <= SP_MAX_BYTES) ||
-           sp_error(self->diags, cell.loc, "%s must be from %d to %s, not %.40s", name, least,
+           sp_error(self->findings, cell.loc, "%s must be from %d to %s, not %.40s", name, least,
                     sp_commas(SP_MAX_BYTES).text, cell.text);
 }
 
@@ -135,12 +138,12 @@ static bool read_id(reader *self, const char **id)
     sp_csv_cell cell = cell_of(self, SP_CSV_ID);
     *id = cell.text;
     if (!*cell.text)
-        return sp_error(self->diags, cell.loc, "id is missing");
+        return sp_error(self->findings, cell.loc, "id is missing");
     if (strlen(cell.text) > SP_CSV_MAX_ID_BYTES)
-        return sp_error(self->diags, cell.loc, "an id may have at most %s bytes",
+        return sp_error(self->findings, cell.loc, "an id may have at most %s bytes",
                         sp_commas(SP_CSV_MAX_ID_BYTES).text);
     return sp_names_add(&self->ids, cell.text, 0) < 0 ||
-           sp_error(self->diags, cell.loc, "duplicate id '%s'", cell.text);
+           sp_error(self->findings, cell.loc, "duplicate id '%s'", cell.text);
 }
 
 static bool read_buffer(reader *self, sp_csv_buffer *buffer)
@@ -149,7 +152,7 @@ static bool read_buffer(reader *self, sp_csv_buffer *buffer)
         return false;
     for (int c = 0; c < self->rows.count; c++)
         if (!self->named[c] && *self->rows.cells[c].text)
-            return sp_error(self->diags, self->rows.cells[c].loc,
+            return sp_error(self->findings, self->rows.cells[c].loc,
                             "this cell has no column in the header; a value that holds the "
                             "separator needs quotes");
     if (!read_id(self, &buffer->id))
@@ -158,7 +161,7 @@ static bool read_buffer(reader *self, sp_csv_buffer *buffer)
         if (!read_number(self, column, &buffer->numbers[column]))
             return false;
     return buffer->numbers[SP_CSV_LOWER] < buffer->numbers[SP_CSV_UPPER] ||
-           sp_error(self->diags, cell_of(self, SP_CSV_UPPER).loc,
+           sp_error(self->findings, cell_of(self, SP_CSV_UPPER).loc,
                     "upper must be greater than lower: it is the first time at which the buffer is "
                     "no longer live");
 }
@@ -172,7 +175,7 @@ static void warn_of_total(reader *self, int count, sp_loc last_row)
         sum += buffers[i].numbers[SP_CSV_SIZE];
     if (count > 2 && sum == buffers[count - 1].numbers[SP_CSV_SIZE] &&
         (!strcasecmp(buffers[count - 1].id, "total") || !strcasecmp(buffers[count - 1].id, "sum")))
-        sp_report(self->diags, SP_WARNING, last_row,
+        sp_report(self->findings, SP_WARNING, last_row,
                   "this row looks like the total of the others, but is packed as a buffer");
 }
 
@@ -198,17 +201,17 @@ static void pose_problem(sp_arena *arena, sp_csv *csv)
     csv->problem.items = items;
 }
 
-const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *source)
+const sp_csv *sp_read_csv(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {
     sp_csv *csv = SP_NEW(arena, sp_csv, 1);
-    reader self = {.rows = {.arena = arena, .diags = diags, .source = source},
-                   .diags = diags,
+    reader self = {.rows = {.arena = arena, .findings = findings, .source = source},
+                   .findings = findings,
                    .csv = csv,
                    .ids = {.arena = arena}};
-    int64_t errors = diags->errors;
+    int64_t errors = findings->errors;
     if (!sp_csv_next_row(&self.rows)) {
-        if (diags->errors == errors)
-            sp_report(diags, SP_ERROR, (sp_loc){source, 0},
+        if (findings->errors == errors)
+            sp_report(findings, SP_ERROR, (sp_loc){source, 0},
                       "the file is empty; it needs a header: " COLUMNS_HELP);
         return NULL;
     }
@@ -217,16 +220,16 @@ const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *sou
 
     int count = 0;
     sp_loc row = SP_NOWHERE;
-    while (diags->errors - errors < SP_MAX_DIAGS && sp_csv_next_row(&self.rows)) {
+    while (findings->errors - errors < SP_MAX_REPORTED && sp_csv_next_row(&self.rows)) {
         row = self.rows.cells[0].loc;
         if (count == SP_CSV_MAX_BUFFERS) {
-            sp_report(diags, SP_ERROR, row, "more than %s buffers",
+            sp_report(findings, SP_ERROR, row, "more than %s buffers",
                       sp_commas(SP_CSV_MAX_BUFFERS).text);
             break;
         }
         read_buffer(&self, SP_PUSH(arena, csv->buffers, count));
     }
-    if (diags->errors != errors)
+    if (findings->errors != errors)
         return NULL;
     warn_of_total(&self, count, row);
     csv->problem.item_count = count;

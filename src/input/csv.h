@@ -2,7 +2,7 @@
 #ifndef SP_INPUT_CSV_H
 #define SP_INPUT_CSV_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 #include "pack/pack.h"
 
 enum { SP_CSV_MAX_BUFFERS = 200000, SP_CSV_MAX_ID_BYTES = 1024 };
@@ -31,6 +31,6 @@ typedef struct {
 } sp_csv;
 
 /* NULL after an error. */
-const sp_csv *sp_read_csv(sp_arena *arena, sp_diags *diags, const sp_source *source);
+const sp_csv *sp_read_csv(sp_arena *arena, sp_findings *findings, const sp_source *source);
 
 #endif

@@ -39,13 +39,13 @@ static const char *read_quoted(sp_csv_rows *rows)
     while (quote && quote[1] == '"')
         quote = strchr(quote + 2, '"');
     if (!quote) {
-        sp_report(rows->diags, SP_ERROR, here(rows), "this quote is never closed");
+        sp_report(rows->findings, SP_ERROR, here(rows), "this quote is never closed");
         return NULL;
     }
     rows->at = (size_t)(quote + 1 - rows->source->text);
     skip_spaces(rows);
     if (!ends_cell(rows, rows->source->text[rows->at])) {
-        sp_report(rows->diags, SP_ERROR, here(rows),
+        sp_report(rows->findings, SP_ERROR, here(rows),
                   "text after a closing quote; inside quotes, write a quote twice");
         return NULL;
     }
@@ -69,7 +69,7 @@ static bool read_row(sp_csv_rows *rows)
         if (column < SP_CSV_MAX_CELLS)
             rows->cells[column] = cell;
         else if (*cell.text)
-            return sp_error(rows->diags, cell.loc, "more than %d columns", SP_CSV_MAX_CELLS);
+            return sp_error(rows->findings, cell.loc, "more than %d columns", SP_CSV_MAX_CELLS);
         if (*cell.text)
             rows->count = column + 1;
         if (!text[rows->at] || text[rows->at++] != rows->separator)

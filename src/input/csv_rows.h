@@ -2,7 +2,7 @@
 #ifndef SP_INPUT_CSV_ROWS_H
 #define SP_INPUT_CSV_ROWS_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 
 enum { SP_CSV_MAX_CELLS = 64 };
 
@@ -11,10 +11,10 @@ typedef struct {
     sp_loc loc;
 } sp_csv_cell;
 
-/* Start with {.arena = arena, .diags = diags, .source = source}. */
+/* Start with {.arena = arena, .findings = findings, .source = source}. */
 typedef struct {
     sp_arena *arena;
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_source *source;
     size_t at;
     char separator; /* a comma, semicolon or tab: whichever the text has first */

@@ -22,7 +22,7 @@ static bool read_bounded(const sp_json *json, const cJSON *node, const char *wha
     if (!sp_json_read_int(json, node, what, value))
         return false;
     if (*value < least || *value > most)
-        return sp_error(json->diags, sp_json_loc(json, node), "%s must be from %s to %s, not %s",
+        return sp_error(json->findings, sp_json_loc(json, node), "%s must be from %s to %s, not %s",
                         what, sp_commas(least).text, sp_commas(most).text, sp_commas(*value).text);
     return true;
 }
@@ -33,7 +33,7 @@ static bool read_version(const sp_json *json, const cJSON *node)
     if (node && !sp_json_read_int(json, node, "'version'", &version))
         return false;
     if (version != SP_FORMAT_VERSION)
-        return sp_error(json->diags, sp_json_loc(json, node),
+        return sp_error(json->findings, sp_json_loc(json, node),
                         "this smemplan reads device files of version %d, not %" PRId64,
                         SP_FORMAT_VERSION, version);
     return true;
@@ -48,7 +48,7 @@ static bool start_unknown_arch(const sp_json *json, const char *const *keys, con
         if (!found[i] && (i < FIRST_LIMIT || !sp_limit_fields[i - FIRST_LIMIT].nullable))
             sp_text_printf(&missing, "%s'%s'", missing.length ? ", " : "", keys[i]);
     if (missing.length)
-        return sp_error(json->diags, sp_json_loc(json, found[ARCH]),
+        return sp_error(json->findings, sp_json_loc(json, found[ARCH]),
                         "sm_%d is not a built-in architecture, so the file must also give %s", arch,
                         missing.data);
     *target = (sp_target){.arch = arch};
@@ -65,10 +65,10 @@ static bool read_arch(const sp_json *json, const char *const *keys, const cJSON 
     sp_loc loc = sp_json_loc(json, found[ARCH]);
     sp_arch_name parsed;
     if (!sp_parse_arch(name, &parsed))
-        return sp_error(json->diags, loc,
+        return sp_error(json->findings, loc,
                         "'arch' must be an architecture such as 'sm_90', not '%s'", name);
     if (sp_target_of_arch(parsed.arch, target))
-        return sp_target_find(json->arena, json->diags, loc, name, target);
+        return sp_target_find(json->arena, json->findings, loc, name, target);
     if (!start_unknown_arch(json, keys, found, parsed.arch, target))
         return false;
     target->arch_specific = parsed.suffix == 'a';
@@ -88,7 +88,7 @@ static void read_limit(const sp_json *json, const cJSON *node, const sp_limit_fi
 static void read_block_dims(const sp_json *json, const cJSON *node, sp_target *target)
 {
     if (!cJSON_IsArray(node) || cJSON_GetArraySize(node) != 3) {
-        sp_report(json->diags, SP_ERROR, sp_json_loc(json, node),
+        sp_report(json->findings, SP_ERROR, sp_json_loc(json, node),
                   "'max_block_dims' must be a list of three integers");
         return;
     }
@@ -100,7 +100,7 @@ static void read_block_dims(const sp_json *json, const cJSON *node, sp_target *t
 static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *target)
 {
     if (!cJSON_IsArray(node) || cJSON_GetArraySize(node) > SP_MAX_CARVEOUTS) {
-        sp_report(json->diags, SP_ERROR, sp_json_loc(json, node),
+        sp_report(json->findings, SP_ERROR, sp_json_loc(json, node),
                   "'carveouts_kib' must be a list of at most %d integers", SP_MAX_CARVEOUTS);
         return;
     }
@@ -110,7 +110,7 @@ static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *ta
         if (!read_bounded(json, item, "a carveout in KiB", 0, MAX_CARVEOUT_KIB, &kib))
             return;
         if (kib <= previous)
-            sp_report(json->diags, SP_ERROR, sp_json_loc(json, item),
+            sp_report(json->findings, SP_ERROR, sp_json_loc(json, item),
                       "'carveouts_kib' must be in ascending order");
         target->carveouts_kib[target->carveout_count++] = previous = kib;
     }
@@ -139,25 +139,26 @@ static bool read_root(const sp_json *json, const cJSON *root, sp_target *target)
     for (int i = 0; i < SP_LIMIT_FIELDS; i++)
         keys[FIRST_LIMIT + i] = sp_limit_fields[i].key;
     const cJSON *found[KEY_COUNT + 1] = {0};
-    int64_t errors = json->diags->errors;
+    int64_t errors = json->findings->errors;
     if (!sp_json_members(json, root, "a device file", keys, found) ||
         !read_version(json, found[VERSION]))
         return false;
     if (!found[ARCH])
-        return sp_error(json->diags, sp_json_loc(json, root),
+        return sp_error(json->findings, sp_json_loc(json, root),
                         "a device file needs 'arch'; 'smemplan device -f json' writes one");
     if (!read_arch(json, keys, found, target))
         return false;
     read_fields(json, found, target);
-    if (json->diags->errors != errors)
+    if (json->findings->errors != errors)
         return false;
-    sp_target_compare(json->diags, sp_json_loc(json, found[ARCH]), target);
+    sp_target_compare(json->findings, sp_json_loc(json, found[ARCH]), target);
     return true;
 }
 
-bool sp_read_device(sp_arena *arena, sp_diags *diags, const sp_source *source, sp_target *target)
+bool sp_read_device(sp_arena *arena, sp_findings *findings, const sp_source *source,
+                    sp_target *target)
 {
-    sp_json json = {arena, diags, source};
+    sp_json json = {arena, findings, source};
     sp_arena *scratch = sp_arena_child(arena);
     const cJSON *root = sp_json_parse(&json, scratch);
     bool ok = root && read_root(&json, root, target);
@@ -178,12 +179,12 @@ const char *sp_device_path(sp_arena *arena, const char *name, const char *beside
                      name);
 }
 
-bool sp_load_target(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+bool sp_load_target(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                     const char *beside, sp_target *target)
 {
     if (!sp_names_saved_device(name))
-        return sp_target_find(arena, diags, loc, name, target);
+        return sp_target_find(arena, findings, loc, name, target);
     const sp_source *source =
-        sp_source_load(arena, diags, loc, sp_device_path(arena, name, beside), MAX_DEVICE_MIB);
-    return source && sp_read_device(arena, diags, source, target);
+        sp_source_load(arena, findings, loc, sp_device_path(arena, name, beside), MAX_DEVICE_MIB);
+    return source && sp_read_device(arena, findings, source, target);
 }

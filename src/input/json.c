@@ -54,7 +54,7 @@ static void delete_tree(void *root)
 const cJSON *sp_json_parse(const sp_json *json, sp_arena *scratch)
 {
     const sp_source *source = json->source;
-    if (!sp_check_json_syntax(json->diags, source))
+    if (!sp_check_json_syntax(json->findings, source))
         return NULL;
     cJSON *root = cJSON_ParseWithLength(source->text, source->length + 1);
     /* The text is valid, so only memory can have failed. */
@@ -91,8 +91,8 @@ bool sp_json_mismatch(const sp_json *json, const cJSON *node, const char *what,
         found = text_of(json, node);
         length = (int)(skip_scalar(found) - found);
     }
-    return sp_error(json->diags, sp_json_loc(json, node), "%s must be %s, not %.*s", what, expected,
-                    length, found);
+    return sp_error(json->findings, sp_json_loc(json, node), "%s must be %s, not %.*s", what,
+                    expected, length, found);
 }
 
 static void report_unknown(const sp_json *json, const cJSON *member, const char *what,
@@ -100,12 +100,12 @@ static void report_unknown(const sp_json *json, const cJSON *member, const char 
 {
     sp_guess guess = {.wrong = member->string};
     sp_text known = {.arena = json->arena};
-    for (; *keys && !sp_diags_full(json->diags); keys++) {
+    for (; *keys && !sp_findings_full(json->findings); keys++) {
         sp_guess_offer(&guess, *keys);
         sp_text_printf(&known, "%s%s", known.length ? ", " : "; its keys are ", *keys);
     }
     sp_guess_offer(&guess, "description");
-    sp_report(json->diags, SP_ERROR, sp_json_key_loc(json, member), "unknown key '%s' in %s%s",
+    sp_report(json->findings, SP_ERROR, sp_json_key_loc(json, member), "unknown key '%s' in %s%s",
               member->string, what,
               guess.best ? sp_guess_hint(json->arena, &guess) : sp_text_string(&known));
 }
@@ -118,7 +118,7 @@ bool sp_json_members(const sp_json *json, const cJSON *node, const char *what,
     if (!cJSON_IsObject(node))
         return sp_json_mismatch(json, node, what, "an object");
     const cJSON *description = NULL;
-    for (const cJSON *member = node->child; member && !sp_diags_full(json->diags);
+    for (const cJSON *member = node->child; member && !sp_findings_full(json->findings);
          member = member->next) {
         int i = 0;
         while (keys[i] && strcmp(keys[i], member->string) != 0)
@@ -129,7 +129,7 @@ bool sp_json_members(const sp_json *json, const cJSON *node, const char *what,
         if (!slot)
             report_unknown(json, member, what, keys);
         else if (*slot)
-            sp_report(json->diags, SP_ERROR, sp_json_key_loc(json, member),
+            sp_report(json->findings, SP_ERROR, sp_json_key_loc(json, member),
                       "duplicate key '%s' in %s", member->string, what);
         else
             *slot = member;

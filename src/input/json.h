@@ -3,13 +3,13 @@
 #ifndef SP_INPUT_JSON_H
 #define SP_INPUT_JSON_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 
 #include <cjson/cJSON.h>
 
 typedef struct {
     sp_arena *arena; /* for what the reader keeps */
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_source *source;
 } sp_json;
 

@@ -8,7 +8,7 @@
 enum { MAX_DEPTH = 64 };
 
 typedef struct {
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_source *source;
     const char *at;
     const char *open; /* the innermost bracket that is not closed yet */
@@ -16,7 +16,8 @@ typedef struct {
 } scanner;
 
 #define FAIL(s, at, ...)                                                                           \
-    sp_error((s)->diags, ((sp_loc){(s)->source, (size_t)((at) - (s)->source->text)}), __VA_ARGS__)
+    sp_error((s)->findings, ((sp_loc){(s)->source, (size_t)((at) - (s)->source->text)}),           \
+             __VA_ARGS__)
 
 static char peek(scanner *s)
 {
@@ -215,8 +216,8 @@ static bool scan_value(scanner *s)
                                 : "a value");
 }
 
-bool sp_check_json_syntax(sp_diags *diags, const sp_source *source)
+bool sp_check_json_syntax(sp_findings *findings, const sp_source *source)
 {
-    scanner s = {diags, source, source->text, NULL, 0};
+    scanner s = {findings, source, source->text, NULL, 0};
     return scan_value(&s) && (!peek(&s) || expected(&s, "nothing after the end of the JSON"));
 }

@@ -3,9 +3,9 @@
 #ifndef SP_INPUT_JSON_SYNTAX_H
 #define SP_INPUT_JSON_SYNTAX_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 
 /* Reports the first mistake, with its cause. */
-bool sp_check_json_syntax(sp_diags *diags, const sp_source *source);
+bool sp_check_json_syntax(sp_findings *findings, const sp_source *source);
 
 #endif

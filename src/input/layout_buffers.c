@@ -136,8 +136,8 @@ static void read_fresh(const sp_reader *r, const cJSON *fresh, sp_buffer_desc *b
     sp_run *items = NULL;
     int count = 0;
     bool is_list = cJSON_IsArray(fresh);
-    for (const cJSON *item = is_list ? fresh->child : fresh; item && !sp_diags_full(r->json.diags);
-         item = is_list ? item->next : NULL) {
+    for (const cJSON *item = is_list ? fresh->child : fresh;
+         item && !sp_findings_full(r->json.findings); item = is_list ? item->next : NULL) {
         sp_run run = sp_read_range(r, item, "'fresh'");
         if (run.end - run.begin > 1)
             SP_BAD(r, item, "'fresh' takes single phases, not the range '%s'", item->valuestring);

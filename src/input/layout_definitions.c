@@ -12,12 +12,12 @@ static const char *declare(sp_reader *r, sp_names *names, const char *noun, cons
     sp_loc loc = sp_json_key_loc(&r->json, member);
     bool is_param = names == &r->layout->scope.params;
     if (sp_names_add(names, name, index) >= 0)
-        sp_report(r->json.diags, SP_ERROR, loc, "duplicate %s '%s'", noun, name);
+        sp_report(r->json.findings, SP_ERROR, loc, "duplicate %s '%s'", noun, name);
     else if (is_param ? !sp_is_identifier(name) : !*name)
-        sp_report(r->json.diags, SP_ERROR, loc,
+        sp_report(r->json.findings, SP_ERROR, loc,
                   "the name of %s '%s' must be a C identifier (letters, digits and _)", noun, name);
     else if (is_param && sp_expr_reserves(name))
-        sp_report(r->json.diags, SP_ERROR, loc,
+        sp_report(r->json.findings, SP_ERROR, loc,
                   "'%s' is built into expressions, so a param needs another name", name);
     return name;
 }

@@ -112,7 +112,7 @@ static void read_overrides(const sp_reader *r, const cJSON *params, sp_target_de
     SP_EACH (r, member, params) {
         sp_loc loc = sp_json_key_loc(&r->json, member);
         if (sp_names_add(&seen, member->string, 0) >= 0)
-            sp_report(r->json.diags, SP_ERROR, loc, "duplicate param '%s'", member->string);
+            sp_report(r->json.findings, SP_ERROR, loc, "duplicate param '%s'", member->string);
         sp_override *override = SP_PUSH(r->json.arena, target->params, target->param_count);
         override->param = sp_find_name(r, &r->layout->scope.params, "param", member->string, loc);
         override->value = sp_read_expr(r, member, "a param");
@@ -131,7 +131,7 @@ static void read_target(const sp_reader *r, const cJSON *node, sp_target_desc *t
     target->name = sp_json_read_string(&r->json, found[0], "a target");
     target->loc = sp_json_loc(&r->json, found[0]);
     if (target->name)
-        sp_identify_entry(r->json.arena, r->json.diags, target);
+        sp_identify_entry(r->json.arena, r->json.findings, target);
 }
 
 static void read_layout(sp_reader *r, const cJSON *root)
@@ -163,14 +163,14 @@ static void read_layout(sp_reader *r, const cJSON *root)
     }
 }
 
-const sp_layout *sp_read_layout(sp_arena *arena, sp_diags *diags, const sp_source *source)
+const sp_layout *sp_read_layout(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {
-    int64_t errors = diags->errors;
+    int64_t errors = findings->errors;
     sp_arena *scratch = sp_arena_child(arena);
     sp_layout *layout = SP_NEW(arena, sp_layout, 1);
     layout->source = source;
     layout->scope = (sp_scope){.params = {.arena = arena}, .types = {.arena = arena}};
-    sp_reader r = {.json = {arena, diags, source},
+    sp_reader r = {.json = {arena, findings, source},
                    .scratch = scratch,
                    .layout = layout,
                    .phases.arena = scratch,
@@ -180,5 +180,5 @@ const sp_layout *sp_read_layout(sp_arena *arena, sp_diags *diags, const sp_sourc
         read_layout(&r, root);
     sp_arena_free(scratch);
     /* With the list of errors already full, nothing was read. */
-    return diags->errors > errors || sp_diags_full(diags) ? NULL : layout;
+    return findings->errors > errors || sp_findings_full(findings) ? NULL : layout;
 }

@@ -5,6 +5,6 @@
 #include "layout/layout.h"
 
 /* Reports as many errors as it can find, and then gives NULL. */
-const sp_layout *sp_read_layout(sp_arena *arena, sp_diags *diags, const sp_source *source);
+const sp_layout *sp_read_layout(sp_arena *arena, sp_findings *findings, const sp_source *source);
 
 #endif

@@ -5,7 +5,7 @@ static const cJSON *within(const sp_reader *r, const cJSON *node, const char *wh
     int count = cJSON_GetArraySize(node);
     if (count <= limit)
         return node;
-    sp_report(r->json.diags, SP_ERROR, sp_json_key_loc(&r->json, node),
+    sp_report(r->json.findings, SP_ERROR, sp_json_key_loc(&r->json, node),
               "%s has %s entries, more than the limit of %s", what, sp_commas(count).text,
               sp_commas(limit).text);
     return NULL;
@@ -30,8 +30,8 @@ static const sp_expr *read_expr(const sp_reader *r, const cJSON *node, const cha
     sp_loc loc = sp_json_loc(json, node);
     if (cJSON_IsString(node)) {
         loc.offset++;
-        return sp_expr_parse(json->arena, json->diags, &r->layout->scope, place, node->valuestring,
-                             loc);
+        return sp_expr_parse(json->arena, json->findings, &r->layout->scope, place,
+                             node->valuestring, loc);
     }
     int64_t value = cJSON_IsTrue(node);
     bool ok = cJSON_IsNumber(node)
@@ -79,7 +79,7 @@ int sp_read_type_name(const sp_reader *r, const cJSON *node)
 {
     int id = -1;
     if (cJSON_IsString(node))
-        sp_type_find(r->json.diags, &r->layout->scope.types, node->valuestring,
+        sp_type_find(r->json.findings, &r->layout->scope.types, node->valuestring,
                      sp_json_loc(&r->json, node), &id);
     else
         sp_json_mismatch(&r->json, node, "'type'", "a type's name");
@@ -93,7 +93,7 @@ int sp_find_name(const sp_reader *r, const sp_names *names, const char *noun, co
     if (index < 0) {
         sp_guess guess = {.wrong = name};
         sp_guess_offer_all(&guess, names);
-        sp_report(r->json.diags, SP_ERROR, loc, "unknown %s '%s'%s", noun, name,
+        sp_report(r->json.findings, SP_ERROR, loc, "unknown %s '%s'%s", noun, name,
                   names->root ? sp_guess_hint(r->json.arena, &guess)
                               : sp_format(r->json.arena, "; the file has no '%ss'", noun));
     }

@@ -20,11 +20,11 @@ typedef struct {
 /* Every child of a node that may be NULL, until there are too many errors to show. */
 #define SP_EACH(r, each, node)                                                                     \
     for (const cJSON *(each) = (node) ? (node)->child : NULL;                                      \
-         (each) && !sp_diags_full((r)->json.diags); (each) = (each)->next)
+         (each) && !sp_findings_full((r)->json.findings); (each) = (each)->next)
 
 /* An error at a node's value. */
 #define SP_BAD(r, node, ...)                                                                       \
-    sp_report((r)->json.diags, SP_ERROR, sp_json_loc(&(r)->json, node), __VA_ARGS__)
+    sp_report((r)->json.findings, SP_ERROR, sp_json_loc(&(r)->json, node), __VA_ARGS__)
 
 /* These give the node, or NULL if it is absent, of another kind or longer than `limit`. */
 const cJSON *sp_read_list(const sp_reader *r, const cJSON *node, const char *what, int limit);

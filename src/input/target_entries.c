@@ -18,17 +18,17 @@ int sp_native_ordinal(const char *name)
     return digits && digits <= 4 && !number[digits] ? (int)strtol(number, NULL, 10) : -1;
 }
 
-void sp_identify_entry(sp_arena *arena, sp_diags *diags, sp_target_desc *entry)
+void sp_identify_entry(sp_arena *arena, sp_findings *findings, sp_target_desc *entry)
 {
     sp_target target;
     if (sp_native_ordinal(entry->name) < 0 && !sp_names_saved_device(entry->name) &&
-        sp_target_find(arena, diags, entry->loc, entry->name, &target)) {
+        sp_target_find(arena, findings, entry->loc, entry->name, &target)) {
         entry->built_in = target.name;
         entry->arch = target.arch;
     }
 }
 
-bool sp_entry_for(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
+bool sp_entry_for(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                   const sp_target *target, const sp_target_desc **entry)
 {
     *entry = NULL;
@@ -39,7 +39,7 @@ bool sp_entry_for(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
             target->ordinal == sp_native_ordinal(candidate->name))
             named = *target;
         else if (candidate->param_count && sp_names_saved_device(candidate->name) &&
-                 !sp_load_target(arena, diags, candidate->loc, candidate->name,
+                 !sp_load_target(arena, findings, candidate->loc, candidate->name,
                                  layout->source->name, &named))
             return false;
         if (!named.name || named.arch != target->arch)

@@ -11,7 +11,7 @@ enum { UNSEEN = 0, ON_PATH = -1 };
 /* The nodes of the graph are the params, then the types, then the block. */
 typedef struct {
     sp_arena *arena;
-    sp_diags *diags;
+    sp_findings *findings;
     sp_layout *layout;
     int *height; /* the longest chain from a node, or one of the marks above */
     int path[SP_MAX_NESTING];
@@ -22,14 +22,15 @@ typedef struct {
     int count;
 } node_list;
 
-int sp_layout_find_param(sp_diags *diags, const sp_layout *layout, const char *name, sp_loc loc)
+int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const char *name,
+                         sp_loc loc)
 {
     int param = sp_names_find(&layout->scope.params, name);
     if (param < 0) {
         sp_guess guess = {.wrong = name};
         sp_guess_offer_all(&guess, &layout->scope.params);
-        sp_report(diags, SP_ERROR, loc, "the layout has no param '%s'%s", name,
-                  sp_guess_hint(diags->arena, &guess));
+        sp_report(findings, SP_ERROR, loc, "the layout has no param '%s'%s", name,
+                  sp_guess_hint(findings->arena, &guess));
     }
     return param;
 }
@@ -40,7 +41,7 @@ static void define(binder *b, const char *definition)
     sp_loc loc = sp_flag_loc(b->arena, "-D", definition);
     size_t length = strcspn(definition, "=");
     if (!definition[length]) {
-        sp_report(b->diags, SP_ERROR, loc, "-D takes NAME=VALUE, not '%s'", definition);
+        sp_report(b->findings, SP_ERROR, loc, "-D takes NAME=VALUE, not '%s'", definition);
         return;
     }
     const char *name = sp_substring(b->arena, definition, length), *value = definition + length + 1;
@@ -49,10 +50,10 @@ static void define(binder *b, const char *definition)
     if (index >= 0 && sp_names_find(&layout->scope.params, name) < 0) {
         sp_type_desc *type = &layout->types[index];
         *type = (sp_type_desc){.name = type->name, .loc = value_loc, .kind = SP_TYPE_RENAMED};
-        sp_type_find(b->diags, &layout->scope.types, value, value_loc, &type->renames);
-    } else if ((index = sp_layout_find_param(b->diags, layout, name, loc)) >= 0) {
+        sp_type_find(b->findings, &layout->scope.types, value, value_loc, &type->renames);
+    } else if ((index = sp_layout_find_param(b->findings, layout, name, loc)) >= 0) {
         layout->params[index].value =
-            sp_expr_parse(b->arena, b->diags, &layout->scope, SP_IN_LAYOUT, value, value_loc);
+            sp_expr_parse(b->arena, b->findings, &layout->scope, SP_IN_LAYOUT, value, value_loc);
     }
 }
 
@@ -133,7 +134,7 @@ static bool report_cycle(binder *b, int node, int depth)
             sp_text_printf(&cycle, "%s -> ", name_of(b->layout, b->path[i], &loc));
     }
     const char *name = name_of(b->layout, node, &loc);
-    return sp_error(b->diags, loc, "'%s' depends on itself, through the cycle %s%s", name,
+    return sp_error(b->findings, loc, "'%s' depends on itself, through the cycle %s%s", name,
                     sp_text_string(&cycle), name);
 }
 
@@ -147,7 +148,7 @@ static bool visit(binder *b, int node, int depth)
         sp_loc loc;
         const char *name = name_of(layout, b->path[0], &loc);
         return sp_error(
-            b->diags, loc,
+            b->findings, loc,
             "'%s' starts a chain of params or types past the limit of %d levels of nesting", name,
             SP_MAX_NESTING);
     }
@@ -215,11 +216,11 @@ static void check(binder *b, const sp_expr *expr, const char *fixed)
     if (expr->op == SP_OP_VARIABLE && expr->value == SP_VAR_ARCH)
         b->layout->uses_arch = true;
     if (is_block_size(expr) && !b->layout->block.count)
-        sp_report(b->diags, SP_ERROR, expr->loc,
+        sp_report(b->findings, SP_ERROR, expr->loc,
                   "'%s' needs the block size: add \"block\" to the file",
                   expr->value == SP_VAR_THREADS ? "threads" : "warps");
     if (fixed && !expr->operands[0] && sp_expr_varies(b->layout, expr))
-        sp_report(b->diags, SP_ERROR, expr->loc,
+        sp_report(b->findings, SP_ERROR, expr->loc,
                   "'%s' cannot depend on a runtime param; only count, shape, pad, stages, block, "
                   "grid and require can",
                   fixed);
@@ -250,7 +251,7 @@ static void check_buffer(binder *b, const sp_buffer_desc *buffer)
         check(b, buffer->accesses[i].bytes, "bytes");
     }
     if (buffer->per_thread && !b->layout->block.count)
-        sp_report(b->diags, SP_ERROR, buffer->loc,
+        sp_report(b->findings, SP_ERROR, buffer->loc,
                   "'per_thread' needs the block size: add \"block\" to the file");
 }
 
@@ -280,26 +281,26 @@ static void check_layout(binder *b)
         check_buffer(b, &layout->buffers[i]);
 }
 
-sp_layout *sp_layout_bind(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
+sp_layout *sp_layout_bind(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                           const sp_target_desc *target, sp_strings defines)
 {
-    int64_t errors = diags->errors;
+    int64_t errors = findings->errors;
     int nodes = layout->param_count + layout->type_count + 1;
     sp_layout *bound = sp_copy(arena, layout, 1, sizeof *layout);
     bound->params = sp_copy(arena, layout->params, (size_t)layout->param_count, sizeof(sp_param));
     bound->types = sp_copy(arena, layout->types, (size_t)layout->type_count, sizeof(sp_type_desc));
     bound->steps = SP_NEW(arena, sp_step, nodes);
     bound->step_count = 0;
-    binder b = {arena, diags, bound, SP_NEW(arena, int, nodes), {0}};
+    binder b = {arena, findings, bound, SP_NEW(arena, int, nodes), {0}};
     for (int i = 0; target && i < target->param_count; i++)
         bound->params[target->params[i].param].value = target->params[i].value;
     for (int i = 0; i < defines.count; i++)
         define(&b, defines.items[i]);
-    for (int node = 0; node < nodes && diags->errors == errors; node++)
+    for (int node = 0; node < nodes && findings->errors == errors; node++)
         visit(&b, node, 0);
-    if (diags->errors > errors)
+    if (findings->errors > errors)
         return NULL;
     follow_runtime(bound);
     check_layout(&b);
-    return diags->errors > errors ? NULL : bound;
+    return findings->errors > errors ? NULL : bound;
 }

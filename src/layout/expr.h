@@ -2,7 +2,7 @@
 #ifndef SP_LAYOUT_EXPR_H
 #define SP_LAYOUT_EXPR_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 #include "layout/types.h"
 
 enum { SP_MAX_EXPR_LENGTH = 4096, SP_MAX_NESTING = 64 };
@@ -77,7 +77,7 @@ typedef struct {
 } sp_scope;
 
 /* `loc` is the place of the text's first character. NULL after an error. */
-const sp_expr *sp_expr_parse(sp_arena *arena, sp_diags *diags, const sp_scope *scope,
+const sp_expr *sp_expr_parse(sp_arena *arena, sp_findings *findings, const sp_scope *scope,
                              sp_expr_place place, const char *text, sp_loc loc);
 sp_expr *sp_expr_number(sp_arena *arena, int64_t value, sp_loc loc);
 /* Whether a name belongs to the language, so that no param may take it. */
@@ -90,11 +90,12 @@ typedef struct {
     int64_t variables[SP_VAR_COUNT];
 } sp_values;
 
-bool sp_expr_eval(sp_diags *diags, const sp_values *values, const sp_expr *expr, int64_t *result);
+bool sp_expr_eval(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                  int64_t *result);
 /* 1 << sp_variable for each that an expression (may be NULL) uses itself. */
 unsigned sp_expr_variables(const sp_expr *expr);
 /* The value of a text that uses no names, such as a flag's "48KB". */
-bool sp_expr_constant(sp_arena *arena, sp_diags *diags, const char *text, sp_loc loc,
+bool sp_expr_constant(sp_arena *arena, sp_findings *findings, const char *text, sp_loc loc,
                       int64_t *result);
 
 #endif

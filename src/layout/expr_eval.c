@@ -101,7 +101,7 @@ static const char *binary(sp_op op, int64_t a, int64_t b, int64_t *result)
     }
 }
 
-static bool eval_leaf(sp_diags *diags, const sp_values *values, const sp_expr *expr,
+static bool eval_leaf(sp_findings *findings, const sp_values *values, const sp_expr *expr,
                       int64_t *result)
 {
     if (expr->op == SP_OP_NUMBER) {
@@ -113,7 +113,7 @@ static bool eval_leaf(sp_diags *diags, const sp_values *values, const sp_expr *e
     } else {
         const sp_type *type = sp_type_of(values->types, (int)expr->value);
         if (expr->op == SP_OP_SIZEOF && type->bits % 8)
-            return sp_error(diags, expr->loc,
+            return sp_error(findings, expr->loc,
                             "sizeof(%s) is not a whole number of bytes: it has four bits",
                             type->name);
         *result = expr->op == SP_OP_SIZEOF ? type->bits / 8 : type->align;
@@ -121,28 +121,29 @@ static bool eval_leaf(sp_diags *diags, const sp_values *values, const sp_expr *e
     return true;
 }
 
-bool sp_expr_eval(sp_diags *diags, const sp_values *values, const sp_expr *expr, int64_t *result)
+bool sp_expr_eval(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                  int64_t *result)
 {
     if (!expr->operands[0])
-        return eval_leaf(diags, values, expr, result);
+        return eval_leaf(findings, values, expr, result);
     int64_t a, b;
-    if (!sp_expr_eval(diags, values, expr->operands[0], &a))
+    if (!sp_expr_eval(findings, values, expr->operands[0], &a))
         return false;
     if (!expr->operands[1]) {
         const char *cause = unary(expr->op, a, result);
-        return !cause || sp_error(diags, expr->loc, "%s (the operand is %" PRId64 ")", cause, a);
+        return !cause || sp_error(findings, expr->loc, "%s (the operand is %" PRId64 ")", cause, a);
     }
     if (expr->op == SP_OP_CHOOSE)
-        return sp_expr_eval(diags, values, expr->operands[a ? 1 : 2], result);
+        return sp_expr_eval(findings, values, expr->operands[a ? 1 : 2], result);
     if (expr->op == (a ? SP_OP_OR : SP_OP_AND)) {
         *result = a != 0;
         return true;
     }
-    if (!sp_expr_eval(diags, values, expr->operands[1], &b))
+    if (!sp_expr_eval(findings, values, expr->operands[1], &b))
         return false;
     const char *cause = binary(expr->op, a, b, result);
-    return !cause || sp_error(diags, expr->loc, "%s (the operands are %" PRId64 " and %" PRId64 ")",
-                              cause, a, b);
+    return !cause || sp_error(findings, expr->loc,
+                              "%s (the operands are %" PRId64 " and %" PRId64 ")", cause, a, b);
 }
 
 unsigned sp_expr_variables(const sp_expr *expr)
@@ -154,12 +155,12 @@ unsigned sp_expr_variables(const sp_expr *expr)
            sp_expr_variables(expr->operands[2]);
 }
 
-bool sp_expr_constant(sp_arena *arena, sp_diags *diags, const char *text, sp_loc loc,
+bool sp_expr_constant(sp_arena *arena, sp_findings *findings, const char *text, sp_loc loc,
                       int64_t *result)
 {
     const sp_scope no_names = {{.arena = arena}, {.arena = arena}};
-    const sp_expr *expr = sp_expr_parse(arena, diags, &no_names, SP_IN_LAYOUT, text, loc);
+    const sp_expr *expr = sp_expr_parse(arena, findings, &no_names, SP_IN_LAYOUT, text, loc);
     if (sp_expr_variables(expr))
-        return sp_error(diags, loc, "expected a number, not '%s'", text);
-    return expr && sp_expr_eval(diags, &(sp_values){0}, expr, result);
+        return sp_error(findings, loc, "expected a number, not '%s'", text);
+    return expr && sp_expr_eval(findings, &(sp_values){0}, expr, result);
 }

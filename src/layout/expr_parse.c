@@ -7,7 +7,7 @@
 
 typedef struct {
     sp_arena *arena;
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_scope *scope;
     sp_expr_place place;
     const char *text, *at;
@@ -62,7 +62,7 @@ static sp_loc place_of(const parser *p, const char *at)
 
 /* Reports an error and is NULL. */
 #define FAIL(p, at, ...)                                                                           \
-    (sp_report((p)->diags, SP_ERROR, place_of(p, at), __VA_ARGS__), (sp_expr *)NULL)
+    (sp_report((p)->findings, SP_ERROR, place_of(p, at), __VA_ARGS__), (sp_expr *)NULL)
 
 static char peek(parser *p)
 {
@@ -174,7 +174,7 @@ static sp_expr *parse_type_operand(parser *p, const char *start, sp_op op)
     if (!accept(p, ')'))
         return expected(p, "')'");
     int id;
-    if (!sp_type_find(p->diags, &p->scope->types, sp_substring(p->arena, name, length),
+    if (!sp_type_find(p->findings, &p->scope->types, sp_substring(p->arena, name, length),
                       place_of(p, name), &id))
         return NULL;
     return leaf(p, start, op, id);
@@ -300,10 +300,10 @@ static sp_expr *parse_choice(parser *p)
     return choice;
 }
 
-const sp_expr *sp_expr_parse(sp_arena *arena, sp_diags *diags, const sp_scope *scope,
+const sp_expr *sp_expr_parse(sp_arena *arena, sp_findings *findings, const sp_scope *scope,
                              sp_expr_place place, const char *text, sp_loc loc)
 {
-    parser p = {arena, diags, scope, place, text, text, loc, 0};
+    parser p = {arena, findings, scope, place, text, text, loc, 0};
     size_t length = strlen(text);
     if (length > SP_MAX_EXPR_LENGTH)
         return FAIL(&p, text, "the expression is longer than the limit of %s characters",

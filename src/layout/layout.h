@@ -149,11 +149,12 @@ typedef struct {
 /* A copy that is ready to resolve: a target's params (may be NULL) and then the NAME=VALUE
  * definitions are applied, and cycles and the uses of runtime params are checked. NULL after an
  * error. The original must outlive it. */
-sp_layout *sp_layout_bind(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
+sp_layout *sp_layout_bind(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                           const sp_target_desc *target, sp_strings defines);
 
 /* The index of the param that a flag names; else -1, after an error. */
-int sp_layout_find_param(sp_diags *diags, const sp_layout *layout, const char *name, sp_loc loc);
+int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const char *name,
+                         sp_loc loc);
 
 /* Whether an expression (may be NULL) of a bound layout depends on a runtime param. */
 bool sp_expr_varies(const sp_layout *layout, const sp_expr *expr);

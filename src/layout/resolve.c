@@ -16,7 +16,8 @@ static bool resolve_dims(const sp_resolver *r, sp_exprs list, const char *key, i
         if (!sp_resolve_range(r, list.items[i], key, 1, SP_MAX_BYTES, &dims[i]))
             return false;
         if (!sp_mul(*product, dims[i], product) || *product > SP_MAX_BYTES)
-            return sp_error(r->diags, list.loc, "the size of '%s' is past the limit of 2^40", key);
+            return sp_error(r->findings, list.loc, "the size of '%s' is past the limit of 2^40",
+                            key);
     }
     return true;
 }
@@ -31,7 +32,7 @@ static bool resolve_struct(const sp_resolver *r, const sp_type_desc *desc, sp_ty
             return false;
         if (!sp_mul(count, field->bits, &bits) ||
             (*size = sp_align_up(*size, field->align) + sp_ceil_div(bits, 8)) > SP_MAX_BYTES)
-            return sp_error(r->diags, desc->fields[i].loc,
+            return sp_error(r->findings, desc->fields[i].loc,
                             "type '%s' is larger than the limit of 2^40 bytes", desc->name);
         type->align = sp_max(type->align, field->align);
         type->has_mbarrier |= field->has_mbarrier && count;
@@ -46,7 +47,7 @@ static bool resolve_opaque(const sp_resolver *r, const sp_type_desc *desc, sp_ty
     if (!sp_resolve_range(r, desc->size, "size", 1, SP_MAX_BYTES, size) ||
         !sp_resolve_align(r, desc->align, &type->align))
         return false;
-    return *size % type->align == 0 || sp_error(r->diags, desc->loc,
+    return *size % type->align == 0 || sp_error(r->findings, desc->loc,
                                                 "the size of type '%s', %" PRId64
                                                 ", is not a multiple of its alignment, %" PRId64,
                                                 desc->name, *size, type->align);
@@ -70,7 +71,7 @@ static bool resolve_step(const sp_resolver *r, sp_step step)
 {
     sp_resolved *out = r->out;
     if (step.kind == SP_STEP_PARAM)
-        return sp_expr_eval(r->diags, &out->values, r->layout->params[step.index].value,
+        return sp_expr_eval(r->findings, &out->values, r->layout->params[step.index].value,
                             &out->values.params[step.index]);
     if (step.kind == SP_STEP_TYPE)
         return resolve_type(r, &r->layout->types[step.index], &out->values.types[step.index]);
@@ -176,11 +177,11 @@ static void resolve_buffers(const sp_resolver *r)
     }
 }
 
-sp_resolved *sp_resolve(sp_arena *arena, sp_diags *diags, const sp_layout *layout, int arch)
+sp_resolved *sp_resolve(sp_arena *arena, sp_findings *findings, const sp_layout *layout, int arch)
 {
-    int64_t errors = diags->errors;
+    int64_t errors = findings->errors;
     sp_resolved *out = SP_NEW(arena, sp_resolved, 1);
-    const sp_resolver r = {arena, diags, layout, out};
+    const sp_resolver r = {arena, findings, layout, out};
     out->layout = layout;
     out->values.params = SP_NEW(arena, int64_t, layout->param_count);
     out->values.types = SP_NEW(arena, sp_type, layout->type_count);
@@ -191,5 +192,5 @@ sp_resolved *sp_resolve(sp_arena *arena, sp_diags *diags, const sp_layout *layou
     }
     resolve_launch(&r);
     resolve_buffers(&r);
-    return diags->errors == errors && sp_resolve_relations(&r) ? out : NULL;
+    return findings->errors == errors && sp_resolve_relations(&r) ? out : NULL;
 }

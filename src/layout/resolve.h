@@ -61,6 +61,6 @@ typedef struct {
 } sp_resolved;
 
 /* `layout` is bound. NULL after an error. */
-sp_resolved *sp_resolve(sp_arena *arena, sp_diags *diags, const sp_layout *layout, int arch);
+sp_resolved *sp_resolve(sp_arena *arena, sp_findings *findings, const sp_layout *layout, int arch);
 
 #endif

@@ -12,15 +12,15 @@ static bool resolve_width(const sp_resolver *r, const sp_buffer *buffer, const s
                           sp_access *access)
 {
     int64_t element = sp_ceil_div(buffer->type->bits, 8), width = element;
-    if (desc->bytes && !sp_expr_eval(r->diags, &r->out->values, desc->bytes, &width))
+    if (desc->bytes && !sp_expr_eval(r->findings, &r->out->values, desc->bytes, &width))
         return false;
     sp_loc loc = desc->bytes ? desc->bytes->loc : desc->loc;
     if (!sp_is_pow2(width) || width > WIDEST_ACCESS)
-        return sp_error(r->diags, loc,
+        return sp_error(r->findings, loc,
                         "an access's 'bytes' must be 1, 2, 4, 8 or 16, not %" PRId64 "%s", width,
                         desc->bytes ? "" : ", the element's size");
     if (buffer->desc->per_thread && width > element)
-        return sp_error(r->diags, loc,
+        return sp_error(r->findings, loc,
                         "an access of %" PRId64 " bytes by lane 0 would reach into the next "
                         "thread's element of the 'per_thread' buffer '%s'",
                         width, buffer->name);
@@ -39,18 +39,18 @@ static bool resolve_lanes(const sp_resolver *r, const sp_buffer *buffer, const s
         for (int d = 0; d < desc->index.count; d++) {
             int64_t index, size = buffer->desc->shape.count ? buffer->shape[d] : 1;
             const sp_expr *expr = desc->index.items[d];
-            if (!sp_expr_eval(r->diags, &values, expr, &index)) {
-                sp_report(r->diags, SP_NOTE, expr->loc, "that is for lane %d", lane);
+            if (!sp_expr_eval(r->findings, &values, expr, &index)) {
+                sp_report(r->findings, SP_NOTE, expr->loc, "that is for lane %d", lane);
                 return false;
             }
             if (index < 0 || index >= size)
-                return sp_error(r->diags, expr->loc,
+                return sp_error(r->findings, expr->loc,
                                 "lane %d has index %" PRId64
                                 ", outside the shape of '%s', where this dimension has %" PRId64,
                                 lane, index, buffer->name, size);
             if (!sp_mul(access->element[lane], size, &access->element[lane]) ||
                 !sp_add(access->element[lane], index, &access->element[lane]))
-                return sp_error(r->diags, expr->loc, "the element of lane %d overflows 64 bits",
+                return sp_error(r->findings, expr->loc, "the element of lane %d overflows 64 bits",
                                 lane);
         }
     }
@@ -76,7 +76,7 @@ static bool check_addresses(const sp_resolver *r, const sp_buffer *buffer, sp_lo
 {
     int misaligned = sp_address_access(buffer, r->out->threads, access);
     if (misaligned >= 0)
-        return sp_error(r->diags, loc,
+        return sp_error(r->findings, loc,
                         "lane %d is misaligned: its %d-byte access starts in byte %" PRId64
                         " of '%s'%s",
                         misaligned, access->width, access->address[misaligned], buffer->name,
@@ -84,7 +84,7 @@ static bool check_addresses(const sp_resolver *r, const sp_buffer *buffer, sp_lo
     for (int lane = 0; lane < access->lanes; lane++) {
         if (access->address[lane] + access->width > buffer->stage_stride)
             return sp_error(
-                r->diags, loc,
+                r->findings, loc,
                 "lane %d reaches outside '%s': its %d-byte access starts at byte %" PRId64
                 " of %" PRId64,
                 lane, buffer->name, access->width, access->address[lane], buffer->stage_stride);

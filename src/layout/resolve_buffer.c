@@ -10,15 +10,15 @@ static bool resolve_swizzle(const sp_resolver *r, sp_buffer *buffer)
 {
     const sp_expr *expr = buffer->desc->swizzle;
     int64_t span = 0;
-    if (expr && !sp_expr_eval(r->diags, &r->out->values, expr, &span))
+    if (expr && !sp_expr_eval(r->findings, &r->out->values, expr, &span))
         return false;
     if (!span)
         return true;
     if (span != 32 && span != 64 && span != 128)
-        return sp_error(r->diags, expr->loc,
+        return sp_error(r->findings, expr->loc,
                         "'swizzle' is %" PRId64 ", but must be 32, 64 or 128, or 0 for none", span);
     if (buffer->pad || buffer->desc->auto_pad)
-        return sp_error(r->diags, expr->loc,
+        return sp_error(r->findings, expr->loc,
                         "'%s' has both 'swizzle' and 'pad'; a swizzled tile has no padding",
                         buffer->name);
     buffer->swizzle = (int)span;
@@ -49,7 +49,7 @@ static bool resolve_keys(const sp_resolver *r, sp_buffer *buffer)
 static bool measure(const sp_resolver *r, sp_buffer *buffer)
 {
     return sp_measure_buffer(buffer, r->out->threads) ||
-           sp_error(r->diags, buffer->desc->loc, "'%s' is larger than the limit of 2^40 bytes%s",
+           sp_error(r->findings, buffer->desc->loc, "'%s' is larger than the limit of 2^40 bytes%s",
                     buffer->name,
                     buffer->stage_stride >= INT64_MAX / 8 ? "; its size overflows 64 bits" : "");
 }
@@ -59,7 +59,7 @@ bool sp_resolve_buffer(const sp_resolver *r, sp_buffer *buffer)
     const sp_buffer_desc *desc = buffer->desc;
     buffer->type = sp_type_of(r->out->values.types, desc->type);
     if (desc->per_thread && buffer->type->bits % 8)
-        return sp_error(r->diags, desc->loc,
+        return sp_error(r->findings, desc->loc,
                         "'%s' cannot be 'per_thread': with the four-bit type %s, two threads would "
                         "share a byte",
                         buffer->name, buffer->type->name);

@@ -65,12 +65,12 @@ static bool check_alias(const sp_resolver *r, const sp_buffer *alias, const sp_b
 {
     sp_loc loc = alias->desc->alias_offset ? alias->desc->alias_offset->loc : alias->desc->loc;
     if (alias->alias_offset % alias->align)
-        return sp_error(r->diags, loc,
+        return sp_error(r->findings, loc,
                         "the alias offset of '%s', %" PRId64
                         ", is not a multiple of its alignment, %" PRId64,
                         alias->name, alias->alias_offset, alias->align);
     return !alias->bytes || alias->alias_offset + alias->bytes <= host->bytes ||
-           sp_error(r->diags, loc,
+           sp_error(r->findings, loc,
                     "alias '%s' does not fit inside '%s': it ends at byte %" PRId64 " of %" PRId64,
                     alias->name, host->name, alias->alias_offset + alias->bytes, host->bytes);
 }
@@ -78,7 +78,7 @@ static bool check_alias(const sp_resolver *r, const sp_buffer *alias, const sp_b
 static bool check_pin(const sp_resolver *r, const sp_buffer *buffer)
 {
     return buffer->pin < 0 || buffer->pin % buffer->align == 0 ||
-           sp_error(r->diags, buffer->desc->offset->loc,
+           sp_error(r->findings, buffer->desc->offset->loc,
                     "the offset of '%s', %" PRId64 ", is not a multiple of its alignment, %" PRId64
                     "%s",
                     buffer->name, buffer->pin, buffer->align,
@@ -106,7 +106,7 @@ static bool check_siblings(const sp_resolver *r)
         const sp_buffer *alias = &out->buffers[order[i].index];
         sp_roof roof = sp_skyline_highest(skyline, alias->sets);
         if (roof.height > order[i].key)
-            ok = sp_error(r->diags, alias->desc->loc,
+            ok = sp_error(r->findings, alias->desc->loc,
                           "aliases '%s' and '%s' conflict, but overlap at byte %" PRId64 " of '%s'",
                           out->buffers[roof.owner].name, alias->name, alias->alias_offset,
                           out->buffers[alias->host].name);

@@ -6,7 +6,7 @@
 
 typedef struct {
     sp_arena *arena;
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_layout *layout;
     sp_resolved *out;
 } sp_resolver;

@@ -131,7 +131,7 @@ static bool is_ambiguous(const char *name, const char *builtin)
     return strcmp(name, builtin) != 0 && (!strcmp(builtin, "int4") || !strcmp(builtin, "uint4"));
 }
 
-bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc loc, int *id)
+bool sp_type_find(sp_findings *findings, const sp_names *own, const char *name, sp_loc loc, int *id)
 {
     *id = sp_names_find(own, name);
     if (*id >= 0)
@@ -141,7 +141,7 @@ bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc
         if (sp_compare_any_case(name, builtin))
             continue;
         if (is_ambiguous(name, builtin))
-            return sp_error(diags, loc,
+            return sp_error(findings, loc,
                             "type '%s' is ambiguous: write '%c4' for four bits, or '%s' for CUDA's "
                             "16-byte vector",
                             name, builtin[0], builtin);
@@ -149,12 +149,13 @@ bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc
         return true;
     }
     if (strchr(name, '*'))
-        return sp_error(diags, loc, "unknown type '%s'; every pointer has the type 'pointer'",
+        return sp_error(findings, loc, "unknown type '%s'; every pointer has the type 'pointer'",
                         name);
     sp_guess guess = {.wrong = name};
     sp_guess_offer_all(&guess, own);
     for (int i = 0; i < SP_COUNT(builtins); i++)
         sp_guess_offer(&guess, builtins[i].name);
-    return sp_error(diags, loc, "unknown type '%s'%s", name,
-                    guess.best ? sp_guess_hint(diags->arena, &guess) : "; define it under 'types'");
+    return sp_error(findings, loc, "unknown type '%s'%s", name,
+                    guess.best ? sp_guess_hint(findings->arena, &guess)
+                               : "; define it under 'types'");
 }

@@ -3,8 +3,8 @@
 #ifndef SP_LAYOUT_TYPES_H
 #define SP_LAYOUT_TYPES_H
 
-#include "base/diag.h"
 #include "base/names.h"
+#include "findings/findings.h"
 
 typedef struct {
     const char *name; /* the built-in or struct that a chain of other names ends in */
@@ -20,7 +20,8 @@ typedef struct {
 } sp_type;
 
 /* The id for a name, the file's own types first; else an error at `loc`. */
-bool sp_type_find(sp_diags *diags, const sp_names *own, const char *name, sp_loc loc, int *id);
+bool sp_type_find(sp_findings *findings, const sp_names *own, const char *name, sp_loc loc,
+                  int *id);
 const sp_type *sp_type_of(const sp_type *own, int id);
 
 #endif

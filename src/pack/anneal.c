@@ -13,7 +13,7 @@ enum { MOVES_PER_PAIR = 20, FIRST_CHILL = 4 /* halvings of the widest alignment 
 
 struct sp_anneal {
     const sp_graph *graph;
-    sp_part *part;
+    sp_subproblem *part;
     sp_keyed *order;
     int64_t *tops; /* of each set */
     int64_t *offsets;
@@ -21,7 +21,7 @@ struct sp_anneal {
     uint64_t draws, rounds;
 };
 
-sp_anneal *sp_anneal_new(sp_arena *arena, const sp_graph *graph, sp_part *part)
+sp_anneal *sp_anneal_new(sp_arena *arena, const sp_graph *graph, sp_subproblem *part)
 {
     sp_anneal *anneal = SP_NEW(arena, sp_anneal, 1);
     *anneal = (sp_anneal){.graph = graph,
@@ -84,7 +84,7 @@ static int64_t try_move(sp_anneal *anneal, int64_t bytes, int64_t heat)
     move(anneal->order, from, to, swap);
     int64_t tried = stack_up(anneal, bytes + heat * luck / SP_DOUBLING);
     if (tried < anneal->part->bytes)
-        sp_part_offer(anneal->part, anneal->offsets);
+        sp_subproblem_offer(anneal->part, anneal->offsets);
     if (tried < INT64_MAX)
         return tried;
     move(anneal->order, to, from, swap);
@@ -93,7 +93,7 @@ static int64_t try_move(sp_anneal *anneal, int64_t bytes, int64_t heat)
 
 void sp_anneal_round(sp_anneal *anneal, int64_t goal, sp_work *work)
 {
-    const sp_part *part = anneal->part;
+    const sp_subproblem *part = anneal->part;
     int count = anneal->graph->item_count;
     for (int i = 0; i < count; i++)
         anneal->order[i] = (sp_keyed){part->offsets[i], i};

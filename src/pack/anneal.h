@@ -6,7 +6,7 @@
 
 typedef struct sp_anneal sp_anneal;
 
-sp_anneal *sp_anneal_new(sp_arena *arena, const sp_graph *graph, sp_part *part);
+sp_anneal *sp_anneal_new(sp_arena *arena, const sp_graph *graph, sp_subproblem *part);
 /* Heats the part's packing and cools it again, more slowly in some rounds than in others. */
 void sp_anneal_round(sp_anneal *anneal, int64_t goal, sp_work *work);
 

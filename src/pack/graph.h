@@ -2,7 +2,7 @@
 #ifndef SP_PACK_GRAPH_H
 #define SP_PACK_GRAPH_H
 
-#include "pack/part.h"
+#include "pack/subproblem.h"
 
 typedef struct {
     int *items;

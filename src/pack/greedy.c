@@ -59,7 +59,7 @@ static void first_fit(const sp_pack_problem *problem, order by, sp_keyed *queue,
     }
 }
 
-static void try_first_fit(sp_arena *arena, sp_part *part, int64_t goal, sp_work *work)
+static void try_first_fit(sp_arena *arena, sp_subproblem *part, int64_t goal, sp_work *work)
 {
     int64_t count = part->problem.item_count, runs = 0;
     for (int i = 0; i < count; i++)
@@ -70,13 +70,13 @@ static void try_first_fit(sp_arena *arena, sp_part *part, int64_t goal, sp_work 
         if (count > SP_FEW_ITEMS && ticks > (work->limit - work->spent) / 32)
             break;
         first_fit(&part->problem, by, queue, offsets);
-        sp_part_offer(part, offsets);
+        sp_subproblem_offer(part, offsets);
         work->spent += ticks;
     }
 }
 
 struct sp_wheel {
-    sp_part *part;
+    sp_subproblem *part;
     sp_sweep *sweep;
     int64_t *keys, *offsets;
     int64_t lowest; /* since the last start */
@@ -84,7 +84,7 @@ struct sp_wheel {
     int starts, futile_starts, futile_turns;
 };
 
-sp_wheel *sp_wheel_new(sp_arena *arena, sp_part *part)
+sp_wheel *sp_wheel_new(sp_arena *arena, sp_subproblem *part)
 {
     sp_wheel *wheel = SP_NEW(arena, sp_wheel, 1);
     *wheel = (sp_wheel){.part = part,
@@ -109,7 +109,7 @@ static void start_over(sp_wheel *wheel)
 static int64_t spin(sp_wheel *wheel, sp_work *work)
 {
     sp_sweep_run(wheel->sweep, wheel->keys, wheel->offsets, work);
-    return sp_part_offer(wheel->part, wheel->offsets);
+    return sp_subproblem_offer(wheel->part, wheel->offsets);
 }
 
 bool sp_wheel_turn(sp_wheel *wheel, int64_t goal, sp_work *work)
@@ -133,7 +133,7 @@ bool sp_wheel_turn(sp_wheel *wheel, int64_t goal, sp_work *work)
     return wheel->futile_starts <= FUTILE_STARTS;
 }
 
-void sp_greedy(sp_arena *arena, sp_part *part, int64_t goal, sp_work *work)
+void sp_greedy(sp_arena *arena, sp_subproblem *part, int64_t goal, sp_work *work)
 {
     if (part->problem.item_count > SP_FEW_ITEMS) {
         sp_wheel *wheel = sp_wheel_new(arena, part);

@@ -26,7 +26,7 @@ enum {
 
 struct sp_improver {
     sp_arena *arena;
-    sp_part *part;
+    sp_subproblem *part;
     sp_aim *aim;
     sp_work *work;
     const sp_graph *graph;
@@ -38,7 +38,7 @@ struct sp_improver {
     int64_t paid[WAYS];   /* ticks times their price, or CLOSED; the lowest goes next */
 };
 
-sp_improver *sp_improver_new(sp_arena *arena, sp_part *part, sp_aim *aim, sp_work *work)
+sp_improver *sp_improver_new(sp_arena *arena, sp_subproblem *part, sp_aim *aim, sp_work *work)
 {
     sp_improver *self = SP_NEW(arena, sp_improver, 1);
     *self = (sp_improver){

@@ -2,7 +2,7 @@
 #ifndef SP_PACK_IMPROVE_H
 #define SP_PACK_IMPROVE_H
 
-#include "pack/part.h"
+#include "pack/subproblem.h"
 
 /* What the parts of one problem aim at together. Bytes count from the parts' base. */
 typedef struct {
@@ -19,7 +19,7 @@ static inline int64_t sp_goal_of(const sp_aim *aim)
 
 typedef struct sp_improver sp_improver;
 
-sp_improver *sp_improver_new(sp_arena *arena, sp_part *part, sp_aim *aim, sp_work *work);
+sp_improver *sp_improver_new(sp_arena *arena, sp_subproblem *part, sp_aim *aim, sp_work *work);
 /* May lower the part, or raise the bound. The part must be over the goal. False when there is
  * nothing more to try. */
 bool sp_improver_step(sp_improver *self);

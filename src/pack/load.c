@@ -7,7 +7,7 @@
  * For an alignment A, call the items that must start at a multiple of A anchors. From one anchor's
  * start to the next there is a multiple of A, and so at least the anchor's size rounded up and the
  * sizes of the items between rounded down. Only the last anchor need not be rounded. */
-#include "pack/part.h"
+#include "pack/subproblem.h"
 
 #include <string.h>
 

@@ -10,7 +10,7 @@ enum { FIRST_SLICE = 20 * SP_TICKS_PER_EFFORT, REPORT_TICKS = 20 * SP_TICKS_PER_
 #define MAX_EFFORT INT64_C(10000000000) /* months; its ticks are far from overflow */
 
 typedef struct {
-    sp_parts parts;
+    sp_subproblems parts;
     sp_aim aim;
     sp_work work;
     int64_t all_ticks, next_report;
@@ -18,7 +18,7 @@ typedef struct {
     sp_arena *scratch;
 } job;
 
-static int64_t height(const sp_parts *parts)
+static int64_t height(const sp_subproblems *parts)
 {
     int64_t bytes = 0;
     for (int p = 0; p < parts->count; p++)
@@ -36,14 +36,14 @@ static void report(job *self)
                           self->parts.base + self->aim.bound);
 }
 
-static bool is_open(const job *self, const sp_part *part)
+static bool is_open(const job *self, const sp_subproblem *part)
 {
     bool hopeless = self->aim.capacity >= 0 && self->aim.bound > self->aim.capacity;
     return !hopeless && part->bytes > sp_goal_of(&self->aim);
 }
 
 /* Whether more work could still help the part. */
-static bool improve(job *self, sp_part *part, int64_t slice)
+static bool improve(job *self, sp_subproblem *part, int64_t slice)
 {
     self->work.limit = sp_min(self->work.spent + slice, self->all_ticks);
     sp_arena_reset(self->scratch);
@@ -65,14 +65,14 @@ static void take_turns(sp_arena *arena, job *self)
     for (int64_t slice = FIRST_SLICE; count; slice = sp_min(4 * slice, self->all_ticks)) {
         int open = 0;
         for (int q = 0; q < count; q++) {
-            const sp_part *part = &self->parts.items[queue[q].index];
+            const sp_subproblem *part = &self->parts.items[queue[q].index];
             if (is_open(self, part))
                 queue[open++] = (sp_keyed){-part->bytes, queue[q].index};
         }
         sp_sort_keyed(queue, open);
         count = 0;
         for (int q = 0; q < open && self->work.spent < self->all_ticks; q++) {
-            sp_part *part = &self->parts.items[queue[q].index];
+            sp_subproblem *part = &self->parts.items[queue[q].index];
             if (is_open(self, part) && improve(self, part, open > 1 ? slice : self->all_ticks))
                 queue[count++] = queue[q];
         }
@@ -81,7 +81,7 @@ static void take_turns(sp_arena *arena, job *self)
 
 static void pack_greedily(job *self)
 {
-    sp_parts *parts = &self->parts;
+    sp_subproblems *parts = &self->parts;
     for (int p = 0; p < parts->count; p++) {
         sp_arena_reset(self->scratch);
         int64_t load = sp_rounded_load(self->scratch, &parts->items[p].problem);
@@ -98,7 +98,7 @@ static sp_packing pack_parts(sp_arena *arena, const sp_pack_problem *problem,
 {
     int64_t *offsets = SP_NEW(arena, int64_t, problem->item_count);
     int64_t ticks = sp_min(options->effort, MAX_EFFORT) * SP_TICKS_PER_EFFORT;
-    sp_parts parts = sp_split(arena, problem, offsets);
+    sp_subproblems parts = sp_split(arena, problem, offsets);
     int64_t room = sp_max(options->capacity - parts.base, 0) / parts.unit * parts.unit;
     job self = {.parts = parts,
                 .aim = {bound - parts.base, options->capacity < 0 ? -1 : room, parts.unit},
@@ -110,7 +110,7 @@ static sp_packing pack_parts(sp_arena *arena, const sp_pack_problem *problem,
     take_turns(arena, &self);
     sp_arena_free(self.scratch);
 
-    for (const sp_part *part = parts.items; part < parts.items + parts.count; part++)
+    for (const sp_subproblem *part = parts.items; part < parts.items + parts.count; part++)
         for (int i = 0; i < part->problem.item_count; i++)
             offsets[part->origins[i]] = parts.base + part->offsets[i];
     return (sp_packing){offsets, height(&parts), parts.base + self.aim.bound};
@@ -122,7 +122,7 @@ sp_packing sp_pack(sp_arena *arena, const sp_pack_problem *problem, const sp_pac
     if (problem->item_count > SP_FEW_ITEMS)
         return pack_parts(arena, problem, options, bound);
 
-    sp_part whole = {*problem, NULL, SP_NEW(arena, int64_t, problem->item_count), INT64_MAX};
+    sp_subproblem whole = {*problem, NULL, SP_NEW(arena, int64_t, problem->item_count), INT64_MAX};
     int64_t goal = sp_max(bound, options->capacity);
     sp_greedy(arena, &whole, sp_min(goal, INT64_MAX - 1), &(sp_work){0});
     if (whole.bytes <= goal || (options->capacity >= 0 && bound > options->capacity))

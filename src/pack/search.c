@@ -132,7 +132,7 @@ static sp_outcome descend(sp_search *search, int64_t length)
     return SP_UNDECIDED;
 }
 
-sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_part *part)
+sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem *part)
 {
     if (capacity > search->capacity)
         sp_nogoods_forget(search);
@@ -146,7 +146,7 @@ sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_part *part)
     }
     sp_outcome outcome = descend(search, sp_luby(++search->attempts));
     if (outcome == SP_FOUND)
-        sp_part_offer(part, search->lows);
+        sp_subproblem_offer(part, search->lows);
     sp_trail_rewind(search, 0);
     return outcome;
 }

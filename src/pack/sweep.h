@@ -2,7 +2,7 @@
 #ifndef SP_PACK_SWEEP_H
 #define SP_PACK_SWEEP_H
 
-#include "pack/part.h"
+#include "pack/subproblem.h"
 
 typedef struct sp_sweep sp_sweep;
 

@@ -177,11 +177,11 @@ static void count_blocks(sp_what_if *what_if, const sp_goal *goal, const sp_plac
 {
     /* A log's figure has the present static arena in it, and must change with it. */
     sp_goal changed = *goal;
-    sp_usage usage;
-    if (goal->usage && placement->resolved->layout->static_storage) {
-        usage = *goal->usage;
-        usage.static_bytes += what_if->bytes - placement->bytes;
-        changed.usage = &usage;
+    sp_kernel compiled;
+    if (goal->compiled && placement->resolved->layout->static_storage) {
+        compiled = *goal->compiled;
+        compiled.static_bytes += what_if->bytes - placement->bytes;
+        changed.compiled = &compiled;
     }
     sp_residency now = sp_budget_of(&changed, placement->resolved, what_if->bytes).now;
     what_if->blocks_per_sm = now.blocks;

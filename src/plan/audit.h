@@ -4,7 +4,7 @@
 #ifndef SP_PLAN_AUDIT_H
 #define SP_PLAN_AUDIT_H
 
-#include "plan/plan.h"
+#include "plan/placement.h"
 
 /* One for each buffer that starts inside another that it conflicts with, in the file's order. With
  * `no_overlap` every pair conflicts. */

@@ -16,7 +16,7 @@ enum { SIZE_FAULTS = 1U << SP_TOO_LARGE | 1U << SP_MIN_BLOCKS | 1U << SP_MAX_BYT
 
 typedef struct {
     sp_arena *scratch;
-    sp_diags *diags; /* of the candidates; muted but to explain a failure */
+    sp_findings *findings; /* of the candidates; muted but to explain a failure */
     const sp_fit_options *options;
     const sp_space *space;
     const sp_expr *objective; /* may be NULL */
@@ -71,7 +71,7 @@ static outcome outcome_at(const search *s, int64_t bytes)
         variables[SP_VAR_BLOCKS_PER_SM] = blocks;
         variables[SP_VAR_WARPS_PER_SM] = result.candidate.warps_per_sm;
         result.scored =
-            sp_expr_eval(s->diags, &s->resolved->values, s->objective, &result.candidate.score);
+            sp_expr_eval(s->findings, &s->resolved->values, s->objective, &result.candidate.score);
         if (!result.scored)
             result.candidate.score = INT64_MIN;
     }
@@ -168,9 +168,10 @@ static void try_candidate(search *s, int64_t number)
     s->number = number;
     for (int i = 0; i < s->space->axis_count; i++)
         s->values[i]->value = sp_axis_value(&s->space->axes[i], number);
-    sp_resolved *resolved = sp_resolve(s->scratch, s->diags, s->layout, s->fit->goal.target.arch);
+    sp_resolved *resolved =
+        sp_resolve(s->scratch, s->findings, s->layout, s->fit->goal.target.arch);
     if (!resolved || (s->objective && !s->score_needs_bytes &&
-                      !sp_expr_eval(s->diags, &resolved->values, s->objective, &s->score))) {
+                      !sp_expr_eval(s->findings, &resolved->values, s->objective, &s->score))) {
         s->fit->skipped++;
         return;
     }
@@ -195,7 +196,7 @@ static void try_all(search *s)
 
 /* A varied param is defined like any other, last so that it wins, and then given its values in
  * place. */
-static bool bind(sp_arena *arena, sp_diags *diags, search *s, const sp_layout *layout)
+static bool bind(sp_arena *arena, sp_findings *findings, search *s, const sp_layout *layout)
 {
     sp_strings defines = {0};
     for (int i = 0; i < s->options->plan.defines.count; i++)
@@ -203,7 +204,7 @@ static bool bind(sp_arena *arena, sp_diags *diags, search *s, const sp_layout *l
     for (int i = 0; i < s->space->axis_count; i++)
         *SP_PUSH(arena, defines.items, defines.count) =
             sp_format(arena, "%s=0", layout->params[s->space->axes[i].param].name);
-    s->layout = sp_layout_bind(arena, diags, layout, s->fit->goal.entry, defines);
+    s->layout = sp_layout_bind(arena, findings, layout, s->fit->goal.entry, defines);
     s->values = SP_NEW(arena, sp_expr *, s->space->axis_count);
     for (int i = 0; s->layout && i < s->space->axis_count; i++) {
         sp_param *param = &s->layout->params[s->space->axes[i].param];
@@ -212,24 +213,24 @@ static bool bind(sp_arena *arena, sp_diags *diags, search *s, const sp_layout *l
     return s->layout != NULL;
 }
 
-static bool fit_one(sp_arena *arena, sp_diags *diags, search *s, const sp_layout *layout)
+static bool fit_one(sp_arena *arena, sp_findings *findings, search *s, const sp_layout *layout)
 {
     sp_fit *fit = s->fit;
-    if (!bind(arena, diags, s, layout))
+    if (!bind(arena, findings, s, layout))
         return false;
     s->at_blocks = SP_NEW(arena, sp_candidate, fit->goal.target.max_blocks_per_sm + 1);
     try_all(s);
     if (fit->skipped == s->space->count) {
-        s->diags = diags;
+        s->findings = findings;
         try_candidate(s, s->space->count - 1);
-        sp_report(diags, SP_NOTE, SP_NOWHERE,
+        sp_report(findings, SP_NOTE, SP_NOWHERE,
                   "every candidate has an error; that one is with the smallest values");
         return false;
     }
     if (!fit->best.exists && s->unscored >= 0) {
-        s->diags = diags;
+        s->findings = findings;
         try_candidate(s, s->unscored);
-        sp_report(diags, SP_NOTE, SP_NOWHERE, "--maximize fails for every candidate that fits");
+        sp_report(findings, SP_NOTE, SP_NOWHERE, "--maximize fails for every candidate that fits");
         return false;
     }
     /* The nearest miss was chosen against the best so far, and a later one may have passed it. */
@@ -245,22 +246,23 @@ static bool fit_one(sp_arena *arena, sp_diags *diags, search *s, const sp_layout
     return true;
 }
 
-static bool read_objective(sp_arena *arena, sp_diags *diags, const sp_layout *layout, search *s)
+static bool read_objective(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                           search *s)
 {
     const char *text = s->options->maximize;
     if (!text)
         return true;
     sp_loc loc = sp_flag_loc(arena, "--maximize", text);
-    s->objective = sp_expr_parse(arena, diags, &layout->scope, SP_IN_OBJECTIVE, text, loc);
+    s->objective = sp_expr_parse(arena, findings, &layout->scope, SP_IN_OBJECTIVE, text, loc);
     unsigned used = sp_expr_variables(s->objective);
     s->score_needs_bytes = used >> SP_VAR_BYTES;
     if (!layout->block.count && used & (1U << SP_VAR_THREADS | 1U << SP_VAR_WARPS))
-        return sp_error(diags, loc,
+        return sp_error(findings, loc,
                         "'threads' and 'warps' need the block size: add \"block\" to the file");
     return s->objective != NULL;
 }
 
-sp_fits *sp_fit_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_goals goals,
+sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_goals goals,
                     const sp_fit_options *options)
 {
     sp_fits *fits = SP_NEW(arena, sp_fits, 1);
@@ -270,17 +272,17 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, s
                       .count = goals.count,
                       .origin = goals.origin};
     sp_arena *scratch = sp_arena_child(arena);
-    sp_diags muted = {.arena = scratch, .muted = true};
+    sp_findings muted = {.arena = scratch, .muted = true};
     search s = {scratch, &muted, options, &fits->space, .share = 1.0 / goals.count};
-    bool has_space = sp_space_of(arena, diags, layout, options->vary, &fits->space);
-    if (!read_objective(arena, diags, layout, &s) || !has_space)
+    bool has_space = sp_space_of(arena, findings, layout, options->vary, &fits->space);
+    if (!read_objective(arena, findings, layout, &s) || !has_space)
         return NULL;
     int found = 0;
     for (int i = 0; i < goals.count; i++) {
         s.done = i * s.share;
         s.fit = &fits->fits[i];
         s.fit->goal = goals.items[i];
-        if (!fit_one(arena, diags, &s, layout))
+        if (!fit_one(arena, findings, &s, layout))
             return NULL;
         found += s.fit->best.exists;
     }

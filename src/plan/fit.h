@@ -23,7 +23,7 @@ typedef struct {
 } sp_space;
 
 /* Reads NAME=VALUES flags. False after an error. */
-bool sp_space_of(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_strings flags,
+bool sp_space_of(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_strings flags,
                  sp_space *space);
 int64_t sp_axis_value(const sp_axis *axis, int64_t candidate);
 
@@ -44,7 +44,7 @@ typedef struct {
     sp_candidate *frontier; /* the best at each number of blocks, ascending */
     int frontier_count;
     int64_t skipped; /* candidates whose expressions fail */
-    unsigned faults; /* 1 << sp_problem_kind, of any candidate */
+    unsigned faults; /* 1 << sp_code, of any candidate */
 } sp_fit;
 
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
 } sp_fits;
 
 /* NULL after an error. */
-sp_fits *sp_fit_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_goals goals,
+sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_goals goals,
                     const sp_fit_options *options);
 
 #endif

@@ -35,11 +35,11 @@ static void make_block_variable(sp_arena *arena, trial *t)
 static bool launches(const trial *t, const sp_resolved *resolved, int64_t bytes)
 {
     sp_goal goal = t->goal;
-    sp_usage usage;
-    if (goal.usage && t->layout.static_storage) {
-        usage = *goal.usage;
-        usage.static_bytes = t->other_static_bytes + bytes;
-        goal.usage = &usage;
+    sp_kernel compiled;
+    if (goal.compiled && t->layout.static_storage) {
+        compiled = *goal.compiled;
+        compiled.static_bytes = t->other_static_bytes + bytes;
+        goal.compiled = &compiled;
     }
     return sp_budget_of(&goal, resolved, bytes).now.blocks > 0;
 }
@@ -47,7 +47,7 @@ static bool launches(const trial *t, const sp_resolved *resolved, int64_t bytes)
 static bool fits(const trial *t, int64_t threads)
 {
     sp_arena_reset(t->scratch);
-    sp_diags muted = {.arena = t->scratch, .muted = true};
+    sp_findings muted = {.arena = t->scratch, .muted = true};
     t->threads->value = threads;
     const sp_resolved *resolved = sp_resolve(t->scratch, &muted, &t->layout, t->goal.target.arch);
     if (!resolved)

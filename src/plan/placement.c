@@ -33,7 +33,7 @@ static void find_offsets(sp_arena *arena, sp_placement *placement, int64_t effor
     if (resolved->layout->runtime_count)
         settle(scratch, resolved, &problem, offsets);
     else if (!placement->no_overlap)
-        sp_spread(scratch, resolved, problem, effort, packing.bytes, offsets);
+        sp_unshare(scratch, resolved, problem, effort, packing.bytes, offsets);
     sp_arena_free(scratch);
 
     for (int i = 0; i < resolved->buffer_count; i++) {
@@ -73,12 +73,12 @@ static void find_peak(sp_arena *arena, sp_placement *placement)
     placement->peak_phases = sp_flow_phases_of(arena, &resolved->layout->flow, placement->peak_set);
 }
 
-static bool check(sp_arena *arena, sp_diags *diags, const sp_placement *placement)
+static bool check(sp_arena *arena, sp_findings *findings, const sp_placement *placement)
 {
     const sp_resolved *resolved = placement->resolved;
     for (int i = 0; i < resolved->buffer_count; i++) {
         if (placement->offsets[i] > SP_MAX_BYTES)
-            return sp_error(diags, resolved->buffers[i].desc->loc,
+            return sp_error(findings, resolved->buffers[i].desc->loc,
                             "'%s' would lie at offset %" PRId64 ", past the limit of 2^40",
                             resolved->buffers[i].name, placement->offsets[i]);
     }
@@ -86,18 +86,18 @@ static bool check(sp_arena *arena, sp_diags *diags, const sp_placement *placemen
         sp_audit(arena, resolved, placement->offsets, placement->no_overlap, placement->bytes);
     if (!fault && placement->bytes < placement->lower_bound)
         fault = "it is smaller than its lower bound";
-    return !fault || sp_error(diags, resolved->layout->loc,
+    return !fault || sp_error(findings, resolved->layout->loc,
                               "the plan failed its check (%s); this is a bug in smemplan", fault);
 }
 
-sp_placement *sp_place(sp_arena *arena, sp_diags *diags, const sp_resolved *resolved,
+sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved *resolved,
                        const sp_plan_options *options)
 {
     sp_placement *placement = SP_NEW(arena, sp_placement, 1);
     placement->resolved = resolved;
     placement->no_overlap = options->no_overlap;
     find_offsets(arena, placement, options->effort);
-    if (!check(arena, diags, placement))
+    if (!check(arena, findings, placement))
         return NULL;
     if (sp_has_pins(resolved))
         placement->collisions = sp_find_collisions(

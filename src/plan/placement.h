@@ -3,11 +3,65 @@
 #define SP_PLAN_PLACEMENT_H
 
 #include "base/skyline.h"
+#include "layout/resolve.h"
 #include "pack/pack.h"
-#include "plan/plan.h"
+
+enum { SP_MAX_HANDOVERS = 10000 };
+
+typedef enum {
+    SP_NEEDS_BARRIER,
+    SP_NEEDS_MBARRIER_INVAL,
+    SP_NEEDS_PROXY_FENCE,
+    SP_NEEDS_CLUSTER_BARRIER,
+    SP_NEED_KINDS
+} sp_need;
+
+/* As in JSON, such as "proxy-fence". */
+const char *sp_need_name(sp_need need);
+
+typedef struct {
+    int from, to;      /* buffers */
+    int after, before; /* phases */
+    bool repeats;
+    unsigned needs; /* 1 << sp_need */
+} sp_handover;
+
+/* A pinned buffer, and a conflicting one that it shares bytes with. */
+typedef struct {
+    int buffer, other;
+} sp_collision;
+
+/* Where the buffers lie. Targets that resolve alike share one, so compare the pointers. With
+ * runtime params every free buffer lies at the lowest aligned offset above the conflicting buffers
+ * beneath it, which is the rule that a header repeats at run time. */
+typedef struct {
+    const sp_resolved *resolved;
+    int64_t *offsets; /* for each buffer, aliases too; 0 for an empty one */
+    int64_t bytes, unpacked_bytes, lower_bound;
+    bool optimal;
+    bool no_overlap; /* every buffer was treated as conflicting with every other */
+    sp_collision *collisions;
+    int collision_count;
+    sp_handover *handovers; /* in program order */
+    int handover_count;
+    bool handovers_truncated;
+    /* The most bytes that must be apart at one time: the buffers whose `sets` have `peak_set`.
+     * `peak_phases` are the phases that the set stands for; none for a `conflicts` pair. */
+    int peak_set;
+    int64_t peak_bytes;
+    sp_runs peak_phases;
+} sp_placement;
+
+typedef struct {
+    sp_strings defines; /* NAME=VALUE */
+    int64_t effort;
+    int64_t grid_size; /* replaces the file's; 0 for none */
+    bool no_overlap;
+    bool advise;
+} sp_plan_options;
 
 /* NULL after an error. The result has passed the audit. */
-sp_placement *sp_place(sp_arena *arena, sp_diags *diags, const sp_resolved *resolved,
+sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved *resolved,
                        const sp_plan_options *options);
 
 /* items.c: the buffers as the packer sees them. */
@@ -23,9 +77,9 @@ sp_keyed *sp_solid_by_offset(sp_arena *arena, const sp_resolved *resolved, const
 int sp_outermost(const sp_resolved *resolved, int buffer);
 bool sp_has_pins(const sp_resolved *resolved);
 
-/* spread.c: moves buffers to bytes of their own where that needs no more than `bytes` in all. */
-void sp_spread(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
-               int64_t effort, int64_t bytes, int64_t *offsets);
+/* unshare.c: moves buffers to bytes of their own where that needs no more than `bytes` in all. */
+void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
+                int64_t effort, int64_t bytes, int64_t *offsets);
 
 /* handovers.c: fills them in, once the offsets are final. */
 void sp_find_handovers(sp_arena *arena, sp_placement *placement);

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     sp_arena *arena;
-    sp_diags *diags;
+    sp_findings *findings;
     const sp_layout *layout;
     const sp_plan_options *options;
     variant *variants;
@@ -41,11 +41,11 @@ static bool has_same_values(const variant *known, const sp_resolved *resolved, i
 static const sp_resolved *resolve_for(const planner *p, sp_arena *arena, const sp_goal *goal)
 {
     const sp_layout *bound =
-        sp_layout_bind(arena, p->diags, p->layout, goal->entry, p->options->defines);
-    sp_resolved *resolved = bound ? sp_resolve(arena, p->diags, bound, goal->target.arch) : NULL;
+        sp_layout_bind(arena, p->findings, p->layout, goal->entry, p->options->defines);
+    sp_resolved *resolved = bound ? sp_resolve(arena, p->findings, bound, goal->target.arch) : NULL;
     bool own_params = goal->entry && goal->entry->param_count;
     if (!resolved && bound && (own_params || bound->uses_arch))
-        sp_report(p->diags, SP_NOTE, own_params ? goal->entry->loc : SP_NOWHERE,
+        sp_report(p->findings, SP_NOTE, own_params ? goal->entry->loc : SP_NOWHERE,
                   "that is with the values for %s", goal->target.name);
     if (resolved && p->options->grid_size) {
         resolved->grid[0] = resolved->grid_size = p->options->grid_size;
@@ -73,7 +73,7 @@ static const variant *variant_for(planner *p, const sp_goal *goal)
             return &p->variants[i];
         }
     }
-    const sp_placement *placement = sp_place(own, p->diags, resolved, p->options);
+    const sp_placement *placement = sp_place(own, p->findings, resolved, p->options);
     if (!placement)
         return NULL;
     variant *made = &p->variants[p->variant_count++];
@@ -83,14 +83,14 @@ static const variant *variant_for(planner *p, const sp_goal *goal)
     return made;
 }
 
-static void warn_of_a_foreign_log(sp_diags *diags, const sp_plan *plan)
+static void warn_of_a_foreign_log(sp_findings *findings, const sp_plan *plan)
 {
-    if (plan->usage && plan->resolved->layout->static_storage &&
-        plan->usage->static_bytes < plan->placement->bytes)
-        sp_report(diags, SP_WARNING, plan->resolved->layout->loc,
+    if (plan->compiled && plan->resolved->layout->static_storage &&
+        plan->compiled->static_bytes < plan->placement->bytes)
+        sp_report(findings, SP_WARNING, plan->resolved->layout->loc,
                   "the log gives %s static bytes for %s, fewer than this static arena's %s; it is "
                   "from another layout or kernel",
-                  sp_commas(plan->usage->static_bytes).text, plan->target.name,
+                  sp_commas(plan->compiled->static_bytes).text, plan->target.name,
                   sp_commas(plan->placement->bytes).text);
 }
 
@@ -99,17 +99,17 @@ bool sp_goals_met(sp_goals goals, int met)
     return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
 }
 
-sp_plans *sp_plan_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_goals goals,
-                      const sp_plan_options *options)
+sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                      sp_goals goals, const sp_plan_options *options)
 {
     if ((int64_t)goals.count * layout->buffer_count > SP_MAX_PLANNED_BUFFERS) {
-        sp_report(diags, SP_ERROR, layout->buffers_loc,
+        sp_report(findings, SP_ERROR, layout->buffers_loc,
                   "%s buffers on each of %d targets is past the limit of %s in one run",
                   sp_commas(layout->buffer_count).text, goals.count,
                   sp_commas(SP_MAX_PLANNED_BUFFERS).text);
         return NULL;
     }
-    planner p = {arena, diags, layout, options, SP_NEW(arena, variant, goals.count), 0};
+    planner p = {arena, findings, layout, options, SP_NEW(arena, variant, goals.count), 0};
     sp_plans *plans = SP_NEW(arena, sp_plans, 1);
     *plans = (sp_plans){layout, SP_NEW(arena, sp_plan, goals.count), goals.count, goals.origin, 0};
     int sound = 0;
@@ -122,7 +122,7 @@ sp_plans *sp_plan_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout,
         *plan = sp_plan_of(arena, goal, shared->placement);
         plan->advice =
             sp_advice_for(arena, &shared->advice, goal, plan->placement, options->effort);
-        warn_of_a_foreign_log(diags, plan);
+        warn_of_a_foreign_log(findings, plan);
         sound += !plan->problem_count;
     }
     plans->ok = sp_goals_met(goals, sound);

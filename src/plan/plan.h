@@ -2,80 +2,14 @@
 #ifndef SP_PLAN_PLAN_H
 #define SP_PLAN_PLAN_H
 
-#include "layout/resolve.h"
+#include "kernel/kernel.h"
+#include "plan/placement.h"
 #include "target/occupancy.h"
 
 enum {
     SP_DEFAULT_EFFORT = 1000,
-    SP_MAX_HANDOVERS = 10000,
     SP_MAX_PLANNED_BUFFERS = 4000000 /* buffers times targets */
 };
-
-typedef enum {
-    SP_TOO_LARGE,
-    SP_TOO_MANY_THREADS,
-    SP_TOO_MANY_REGISTERS,
-    SP_BAD_CLUSTER,
-    SP_PINNED_OVERLAP,
-    SP_MIN_BLOCKS,
-    SP_MAX_BYTES_EXCEEDED,
-    SP_ASSERT,
-    SP_STALE_HEADER,
-    SP_PROBLEM_KINDS
-} sp_problem_kind;
-
-/* The stable code, such as "too-large". */
-const char *sp_problem_code(sp_problem_kind kind);
-
-typedef struct {
-    sp_problem_kind kind;
-    const char *message; /* does not name the target; may hold users' text */
-    sp_loc loc;          /* the line that causes it; always in the layout's file */
-} sp_problem;
-
-typedef enum {
-    SP_NEEDS_BARRIER,
-    SP_NEEDS_MBARRIER_INVAL,
-    SP_NEEDS_PROXY_FENCE,
-    SP_NEEDS_CLUSTER_BARRIER,
-    SP_NEED_KINDS
-} sp_need;
-
-/* As in JSON, such as "proxy-fence". */
-const char *sp_need_name(sp_need need);
-
-typedef struct {
-    int from, to;      /* buffers */
-    int after, before; /* phases */
-    bool repeats;
-    unsigned needs; /* 1 << sp_need */
-} sp_handover;
-
-/* A pinned buffer, and a conflicting one that it shares bytes with. */
-typedef struct {
-    int buffer, other;
-} sp_collision;
-
-/* Where the buffers lie. Targets that resolve alike share one, so compare the pointers. With
- * runtime params every free buffer lies at the lowest aligned offset above the conflicting buffers
- * beneath it, which is the rule that a header repeats at run time. */
-typedef struct {
-    const sp_resolved *resolved;
-    int64_t *offsets; /* for each buffer, aliases too; 0 for an empty one */
-    int64_t bytes, unpacked_bytes, lower_bound;
-    bool optimal;
-    bool no_overlap; /* every buffer was treated as conflicting with every other */
-    sp_collision *collisions;
-    int collision_count;
-    sp_handover *handovers; /* in program order */
-    int handover_count;
-    bool handovers_truncated;
-    /* The most bytes that must be apart at one time: the buffers whose `sets` have `peak_set`.
-     * `peak_phases` are the phases that the set stands for; none for a `conflicts` pair. */
-    int peak_set;
-    int64_t peak_bytes;
-    sp_runs peak_phases;
-} sp_placement;
 
 /* The plan as it would be after some change. */
 typedef struct {
@@ -122,7 +56,7 @@ typedef struct {
 
 typedef struct {
     sp_target target;
-    const sp_usage *usage; /* from a ptxas log, or NULL */
+    const sp_kernel *compiled; /* from a ptxas log, or NULL */
     const sp_resolved *resolved;
     const sp_placement *placement;
     /* What the hardware is asked for. With static storage the arena is part of its static bytes. */
@@ -135,7 +69,7 @@ typedef struct {
     sp_occupancy occupancy; /* no blocks unless it fits */
     int64_t grid_size;      /* 0 if unknown */
     double waves;           /* 0 if unknown */
-    sp_problem *problems;
+    sp_finding *problems;
     int problem_count;
     sp_advice advice; /* empty unless asked for */
 } sp_plan;
@@ -144,7 +78,7 @@ typedef struct {
 typedef struct {
     sp_target target;
     const sp_target_desc *entry; /* the file's entry whose params apply, or NULL */
-    const sp_usage *usage;
+    const sp_kernel *compiled;
 } sp_goal;
 
 typedef enum {
@@ -163,14 +97,6 @@ typedef struct {
 bool sp_goals_met(sp_goals goals, int met);
 
 typedef struct {
-    sp_strings defines; /* NAME=VALUE */
-    int64_t effort;
-    int64_t grid_size; /* replaces the file's; 0 for none */
-    bool no_overlap;
-    bool advise;
-} sp_plan_options;
-
-typedef struct {
     const sp_layout *layout; /* as read; each plan's resolved->layout is its bound copy */
     sp_plan *plans;          /* one for each goal */
     int count;
@@ -179,7 +105,7 @@ typedef struct {
 } sp_plans;
 
 /* Every placement has passed the checker. NULL after an error. */
-sp_plans *sp_plan_all(sp_arena *arena, sp_diags *diags, const sp_layout *layout, sp_goals goals,
-                      const sp_plan_options *options);
+sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                      sp_goals goals, const sp_plan_options *options);
 
 #endif

@@ -5,15 +5,6 @@
 
 #include <inttypes.h>
 
-const char *sp_problem_code(sp_problem_kind kind)
-{
-    static const char *const codes[SP_PROBLEM_KINDS] = {
-        "too-large",   "too-many-threads", "too-many-registers",
-        "bad-cluster", "pinned-overlap",   "min-blocks",
-        "max-bytes",   "assert",           "stale-header"};
-    return codes[kind];
-}
-
 typedef struct {
     sp_arena *arena;
     sp_plan *plan;
@@ -23,7 +14,7 @@ typedef struct {
 
 /* What a flag or a log decided has no line of its own, and is put on the file as a whole. */
 SP_PRINTF(4, 5)
-static void add(const lister *l, sp_problem_kind kind, sp_loc loc, const char *format, ...)
+static void add(const lister *l, sp_code kind, sp_loc loc, const char *format, ...)
 {
     sp_text message = {.arena = l->arena};
     va_list arguments;
@@ -31,7 +22,9 @@ static void add(const lister *l, sp_problem_kind kind, sp_loc loc, const char *f
     sp_text_vprintf(&message, format, arguments);
     va_end(arguments);
     *SP_PUSH(l->arena, l->plan->problems, l->plan->problem_count) =
-        (sp_problem){kind, message.data, loc.source == l->layout->source ? loc : l->layout->loc};
+        (sp_finding){.code = kind,
+                     .loc = loc.source == l->layout->source ? loc : l->layout->loc,
+                     .message = message.data};
 }
 
 static sp_loc loc_of(const sp_expr *expr)
@@ -69,7 +62,7 @@ static void add_too_large(const lister *l)
     const sp_plan *plan = l->plan;
     int64_t cap = sp_static_limit(&plan->target);
     if (plan->spare_bytes >= 0 || plan->static_bytes > plan->limit_bytes)
-        add(l, SP_TOO_LARGE, plan->usage ? SP_NOWHERE : loc_of(l->layout->static_bytes),
+        add(l, SP_TOO_LARGE, plan->compiled ? SP_NOWHERE : loc_of(l->layout->static_bytes),
             "the static variables take %s bytes, %s over the limit of %s for static shared memory",
             sp_commas(plan->static_bytes).text, sp_commas(plan->static_bytes - cap).text,
             sp_commas(cap).text);
@@ -101,7 +94,7 @@ static void add_too_many_threads(const lister *l)
 static void add_too_many_registers(const lister *l)
 {
     const sp_plan *plan = l->plan;
-    sp_loc loc = plan->usage ? l->layout->block.loc : loc_of(l->layout->registers);
+    sp_loc loc = plan->compiled ? l->layout->block.loc : loc_of(l->layout->registers);
     if (plan->launch.registers > SP_MAX_REGISTERS)
         add(l, SP_TOO_MANY_REGISTERS, loc, "%s registers a thread is over the limit of %d",
             sp_commas(plan->launch.registers).text, SP_MAX_REGISTERS);

@@ -41,13 +41,13 @@ static bool asserts_hold(const sp_resolved *resolved)
 static void count_bytes(sp_budget *budget, const sp_goal *goal, const sp_resolved *resolved,
                         int64_t bytes)
 {
-    const sp_usage *usage = goal->usage;
+    const sp_kernel *compiled = goal->compiled;
     bool is_static = resolved->layout->static_storage;
     int64_t padding = sp_max(LEAST_STATIC_PADDING, resolved->alignment);
-    budget->declared_static_bytes = usage ? usage->static_bytes : resolved->static_bytes;
-    if (usage && is_static) {
+    budget->declared_static_bytes = compiled ? compiled->static_bytes : resolved->static_bytes;
+    if (compiled && is_static) {
         /* The log has the arena and all padding in it already. */
-        budget->declared_static_bytes = sp_max(0, usage->static_bytes - bytes);
+        budget->declared_static_bytes = sp_max(0, compiled->static_bytes - bytes);
         padding = 1;
     }
     budget->static_bytes = sp_align_up(budget->declared_static_bytes, padding);
@@ -57,15 +57,15 @@ static void count_bytes(sp_budget *budget, const sp_goal *goal, const sp_resolve
     budget->spare_bytes = budget->limit_bytes - budget->static_bytes - bytes;
     budget->launch = (sp_launch){
         .threads = resolved->threads,
-        .registers = usage ? usage->registers : resolved->registers,
-        .barriers = usage && usage->barriers >= 0 ? usage->barriers : resolved->barriers,
+        .registers = compiled ? compiled->registers : resolved->registers,
+        .barriers = compiled && compiled->barriers >= 0 ? compiled->barriers : resolved->barriers,
         .static_bytes = budget->static_bytes + (is_static ? bytes : 0),
         .dynamic_bytes = is_static ? 0 : bytes,
         .carveout = resolved->carveout,
     };
 }
 
-static unsigned fault_if(bool wrong, sp_problem_kind kind)
+static unsigned fault_if(bool wrong, sp_code kind)
 {
     return wrong ? 1U << kind : 0;
 }
@@ -104,7 +104,7 @@ sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *pla
     sp_budget budget = sp_budget_of(goal, resolved, placement->bytes);
     sp_plan plan = {
         .target = goal->target,
-        .usage = goal->usage,
+        .compiled = goal->compiled,
         .resolved = resolved,
         .placement = placement,
         .launch = budget.launch,

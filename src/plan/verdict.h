@@ -9,7 +9,7 @@ typedef struct {
     sp_launch launch;
     int64_t static_bytes, declared_static_bytes, limit_bytes, spare_bytes;
     sp_residency now; /* no blocks unless it fits */
-    unsigned faults;  /* 1 << sp_problem_kind; colliding pins are not looked for */
+    unsigned faults;  /* 1 << sp_code; colliding pins are not looked for */
 } sp_budget;
 
 /* Allocates nothing, so a search can call it for every candidate. */

@@ -119,18 +119,18 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
         sp_percent(arena, residency->warps * SP_WARP, target->max_threads_per_sm), limiters);
 }
 
-const char *sp_local_memory_phrase(sp_arena *arena, const sp_usage *usage)
+const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled)
 {
-    bool spills = usage && (usage->spill_store_bytes || usage->spill_load_bytes);
-    if (!usage || !(spills || usage->stack_bytes))
+    bool spills = compiled && (compiled->spill_store_bytes || compiled->spill_load_bytes);
+    if (!compiled || !(spills || compiled->stack_bytes))
         return NULL;
-    const char *stack = sp_counted(arena, usage->stack_bytes, "byte");
+    const char *stack = sp_counted(arena, compiled->stack_bytes, "byte");
     /* A count of 0 would mislead: what a called function spills shows only as stack. */
     if (!spills)
         return sp_format(arena, "%s of stack", stack);
     return sp_format(arena, "%s of stack, %s of spill stores and %s of spill loads", stack,
-                     sp_commas(usage->spill_store_bytes).text,
-                     sp_commas(usage->spill_load_bytes).text);
+                     sp_commas(compiled->spill_store_bytes).text,
+                     sp_commas(compiled->spill_load_bytes).text);
 }
 
 const char *sp_axis_phrase(sp_sweep_axis axis)

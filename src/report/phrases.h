@@ -30,7 +30,7 @@ const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency);
 const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
                                 const sp_residency *residency);
 /* The stack and spills in a log's entry (may be NULL), or NULL if it has none. */
-const char *sp_local_memory_phrase(sp_arena *arena, const sp_usage *usage);
+const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled);
 /* "threads per block", and so on. */
 const char *sp_axis_phrase(sp_sweep_axis axis);
 

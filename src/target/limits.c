@@ -45,16 +45,16 @@ const char *sp_limit_list(sp_arena *arena, const int64_t *values, int count)
     return sp_text_string(&list);
 }
 
-static void compare_values(sp_diags *diags, sp_loc loc, const sp_target *device, const char *key,
-                           const char *own, const char *usual)
+static void compare_values(sp_findings *findings, sp_loc loc, const sp_target *device,
+                           const char *key, const char *own, const char *usual)
 {
     if (strcmp(own, usual) != 0)
-        sp_report(diags, SP_WARNING, loc,
+        sp_report(findings, SP_WARNING, loc,
                   "%s has %s %s, which differs from the %s of sm_%d; using the device's",
                   device->name, key, own, usual, device->arch);
 }
 
-void sp_target_compare(sp_diags *diags, sp_loc loc, const sp_target *device)
+void sp_target_compare(sp_findings *findings, sp_loc loc, const sp_target *device)
 {
     sp_target usual;
     if (!sp_target_of_arch(device->arch, &usual))
@@ -62,15 +62,15 @@ void sp_target_compare(sp_diags *diags, sp_loc loc, const sp_target *device)
     for (int i = 0; i < SP_LIMIT_FIELDS; i++) {
         const sp_limit_field *field = &sp_limit_fields[i];
         if (!field->per_chip)
-            compare_values(diags, loc, device, field->key,
+            compare_values(findings, loc, device, field->key,
                            sp_commas(sp_limit_get(device, field)).text,
                            sp_commas(sp_limit_get(&usual, field)).text);
     }
-    sp_arena *arena = diags->arena;
-    compare_values(diags, loc, device, "max_block_dims",
+    sp_arena *arena = findings->arena;
+    compare_values(findings, loc, device, "max_block_dims",
                    sp_limit_list(arena, device->max_block_dims, 3),
                    sp_limit_list(arena, usual.max_block_dims, 3));
-    compare_values(diags, loc, device, "carveouts_kib",
+    compare_values(findings, loc, device, "carveouts_kib",
                    sp_limit_list(arena, device->carveouts_kib, device->carveout_count),
                    sp_limit_list(arena, usual.carveouts_kib, usual.carveout_count));
 }

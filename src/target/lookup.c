@@ -46,32 +46,33 @@ bool sp_parse_arch(const char *name, sp_arch_name *parsed)
     return at[strspn(at, " \t")] == '\0';
 }
 
-static bool unknown_arch(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name, int arch)
+static bool unknown_arch(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
+                         int arch)
 {
     if (arch == 101)
-        return sp_error(diags, loc, "unknown target '%s'; CUDA 13 renamed it 'sm_110'", name);
+        return sp_error(findings, loc, "unknown target '%s'; CUDA 13 renamed it 'sm_110'", name);
     int count;
     const sp_target *targets = sp_target_list(arena, &count);
     sp_text known = {.arena = arena};
     for (int i = 0; i < count && (i == 0 || targets[i].arch > targets[i - 1].arch); i++)
         sp_text_printf(&known, "%s%s", i ? ", " : "", targets[i].name);
-    return sp_error(diags, loc,
+    return sp_error(findings, loc,
                     "unknown target '%s'; the architectures are %s. For another, save the output "
                     "of 'smemplan device -f json' on that GPU and name the file",
                     name, sp_text_string(&known));
 }
 
-static bool find_arch(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+static bool find_arch(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                       sp_arch_name parsed, sp_target *target)
 {
     if (!sp_target_of_arch(parsed.arch, target))
-        return unknown_arch(arena, diags, loc, name, parsed.arch);
+        return unknown_arch(arena, findings, loc, name, parsed.arch);
     if (!parsed.suffix)
         return true;
     int first = parsed.suffix == 'a' ? 90 : 100;
     if (parsed.arch < first)
         return sp_error(
-            diags, loc,
+            findings, loc,
             "unknown target '%s': the suffix '%c' starts with sm_%d; did you mean '%s'?", name,
             parsed.suffix, first, target->name);
     target->name = sp_format(arena, "%s%c", target->name, parsed.suffix);
@@ -147,7 +148,7 @@ static void offer(sp_arena *arena, sp_guess *guess, const char *name, bool with_
         *nearest = name;
 }
 
-static bool unknown_name(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name)
+static bool unknown_name(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name)
 {
     key wrong = key_of(name, true);
     sp_guess guess = {.wrong = wrong.text};
@@ -161,16 +162,16 @@ static bool unknown_name(sp_arena *arena, sp_diags *diags, sp_loc loc, const cha
     offer(arena, &guess, "native", true, &nearest);
     guess.best = nearest;
     return sp_error(
-        diags, loc, "unknown target '%s'%s", name,
+        findings, loc, "unknown target '%s'%s", name,
         nearest ? sp_guess_hint(arena, &guess)
                 : "; name an architecture such as sm_86, or a product of 'smemplan device --list'");
 }
 
-bool sp_target_find(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+bool sp_target_find(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                     sp_target *target)
 {
     sp_arch_name parsed;
     if (sp_parse_arch(name, &parsed))
-        return find_arch(arena, diags, loc, name, parsed, target);
-    return find_product(name, target) || unknown_name(arena, diags, loc, name);
+        return find_arch(arena, findings, loc, name, parsed, target);
+    return find_product(name, target) || unknown_name(arena, findings, loc, name);
 }

@@ -76,14 +76,4 @@ typedef struct {
 sp_sweep sp_sweep_of(sp_arena *arena, const sp_target *target, const sp_launch *launch,
                      sp_sweep_axis axis);
 
-/* What ptxas said of one kernel on one architecture. */
-typedef struct {
-    const char *kernel; /* as the log spells it */
-    bool arch_specific; /* compiled for an `a` target */
-    int64_t registers;
-    int64_t barriers;     /* -1 if the log has no count */
-    int64_t static_bytes; /* includes an arena with static storage */
-    int64_t stack_bytes, spill_store_bytes, spill_load_bytes;
-} sp_usage;
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef SP_TARGET_TARGET_H
 #define SP_TARGET_TARGET_H
 
-#include "base/diag.h"
+#include "findings/findings.h"
 
 enum { SP_WARP = 32, SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
 enum { SP_PORTABLE_CLUSTER = 8 };
@@ -36,7 +36,7 @@ typedef struct {
 /* Reads "sm_90a", "SM90", "compute_90", "9.0" or "90", whether or not the table has it. */
 bool sp_parse_arch(const char *name, sp_arch_name *parsed);
 /* An architecture or a product, in any accepted spelling; else an error at `loc`. */
-bool sp_target_find(sp_arena *arena, sp_diags *diags, sp_loc loc, const char *name,
+bool sp_target_find(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                     sp_target *target);
 /* The table's entry; false for an architecture that it lacks. */
 bool sp_target_of_arch(int arch, sp_target *target);
@@ -46,6 +46,6 @@ void sp_target_of_product(int index, sp_target *target);
 /* Every architecture and then every product. */
 sp_target *sp_target_list(sp_arena *arena, int *count);
 /* Warns of each limit of a real or saved device that differs from its architecture's. */
-void sp_target_compare(sp_diags *diags, sp_loc loc, const sp_target *device);
+void sp_target_compare(sp_findings *findings, sp_loc loc, const sp_target *device);
 
 #endif

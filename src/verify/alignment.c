@@ -5,7 +5,7 @@
 static int64_t expected_base(const sp_session *session)
 {
     const sp_plan *plan = session->plan;
-    if (plan->target.arch != 90 || session->rig->device.arch != 90)
+    if (plan->target.arch != 90 || session->launcher->device.arch != 90)
         return -1;
     bool is_static = plan->resolved->layout->static_storage;
     return plan->target.reserved_shared_per_block + (is_static ? 0 : plan->static_bytes);

@@ -56,7 +56,7 @@ static sp_timed_load strided_load(uint32_t stride)
     return load;
 }
 
-static bool time_batch(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+static bool time_batch(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
                        sample **samples, int count)
 {
     int64_t bytes = sp_max(session->plan->placement->bytes, CONTROL_BYTES);
@@ -84,7 +84,7 @@ static bool time_batch(sp_session *session, sp_probe *probe, const sp_kernel *ke
 }
 
 /* Times the samples that are not yet clear. */
-static bool time_samples(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+static bool time_samples(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
                          sample *samples, int count)
 {
     for (int next = 0; next < count;) {
@@ -181,7 +181,7 @@ void sp_probe_banks(sp_session *session, sp_probe *probe)
     int count;
     sample *samples = list_samples(session, &count);
     sp_kernel_spec spec = {.kind = SP_KERNEL_BANKS, .alignment = SP_MAX_ALIGN};
-    sp_kernel kernel;
+    sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel))
         return;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)

@@ -78,7 +78,7 @@ void sp_probe_integrity(sp_session *session, sp_probe *probe)
     spec.registers = spec.barriers = 0;
     sp_shot shot = sp_plain_shot(THREADS, session->plan->launch_bytes);
     const sp_integrity_job *job = add_job(session, &shot, &script);
-    sp_kernel kernel;
+    sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel) ||
         !sp_launch_kernel(session, probe, &kernel, &shot))
         return;

@@ -4,19 +4,20 @@
 #include "base/arith.h"
 #include "verify/probes.h"
 
-static bool runs(sp_session *session, const sp_kernel *kernel, sp_shot shot, int64_t arena_bytes)
+static bool runs(sp_session *session, const sp_probe_kernel *kernel, sp_shot shot,
+                 int64_t arena_bytes)
 {
-    sp_rig *rig = session->rig;
+    sp_launcher *launcher = session->launcher;
     const sp_census_job *job = sp_add_census_job(session, &shot, arena_bytes, 0);
-    if (!rig->launch(rig, kernel, &shot))
+    if (!launcher->launch(launcher, kernel, &shot))
         return false;
     if (job->blocks_done != 1)
-        rig->refusal = "it ran, but did not read back what it wrote";
+        launcher->refusal = "it ran, but did not read back what it wrote";
     return job->blocks_done == 1;
 }
 
 /* Static and dynamic bytes together. It bisects, starting on either side of the expected answer. */
-static int64_t largest_size(sp_session *session, const sp_kernel *kernel, bool opt_in,
+static int64_t largest_size(sp_session *session, const sp_probe_kernel *kernel, bool opt_in,
                             int64_t expected)
 {
     int64_t good = 0, bad = SP_BEYOND_ANY_LIMIT;
@@ -41,7 +42,7 @@ static bool plan_runs(sp_session *session, bool opt_in, const char **refusal)
     sp_shot shot = sp_plan_shot(session->plan);
     shot.opt_in = opt_in;
     bool ran = runs(session, &session->stand_in, shot, session->plan->placement->bytes);
-    *refusal = session->rig->refusal;
+    *refusal = session->launcher->refusal;
     return ran;
 }
 
@@ -49,9 +50,9 @@ static bool plan_runs(sp_session *session, bool opt_in, const char **refusal)
 static const char *foreseen_refusal(const sp_plan *plan)
 {
     for (int i = 0; i < plan->problem_count; i++) {
-        sp_problem_kind kind = plan->problems[i].kind;
+        sp_code kind = plan->problems[i].code;
         if (kind == SP_TOO_LARGE || kind == SP_TOO_MANY_THREADS || kind == SP_TOO_MANY_REGISTERS)
-            return sp_problem_code(kind);
+            return sp_code_name(kind);
     }
     return NULL;
 }
@@ -100,12 +101,12 @@ static void judge_opt_in(sp_session *session, sp_probe *probe, bool launches_wit
  * does, so that limit is applied here: a kernel that cannot be built cannot be launched. */
 static const char *load_stand_in(sp_session *session)
 {
-    sp_rig *rig = session->rig;
+    sp_launcher *launcher = session->launcher;
     sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CENSUS);
     if (session->plan->launch.static_bytes > sp_static_limit(&session->plan->target))
         return "ptxas allows no such static size";
-    if (!rig->load(rig, session->scratch, &spec, &session->stand_in))
-        return rig->refusal;
+    if (!launcher->load(launcher, session->scratch, &spec, &session->stand_in))
+        return launcher->refusal;
     session->verdict->kernel_registers = session->stand_in.registers;
     session->verdict->kernel_static_bytes = session->stand_in.static_bytes;
     return NULL;
@@ -113,14 +114,15 @@ static const char *load_stand_in(sp_session *session)
 
 void sp_probe_limits(sp_session *session)
 {
-    sp_rig *rig = session->rig;
+    sp_launcher *launcher = session->launcher;
     const sp_plan *plan = session->plan;
     const char *refusal = load_stand_in(session);
     /* Many static bytes would hide the limit without the opt-in; then a bare kernel searches. */
-    sp_kernel kernel = session->stand_in;
+    sp_probe_kernel kernel = session->stand_in;
     if ((refusal || plan->resolved->layout->static_storage ||
          kernel.static_bytes > plan->target.shared_per_block) &&
-        !rig->load(rig, session->scratch, &(sp_kernel_spec){.kind = SP_KERNEL_CENSUS}, &kernel))
+        !launcher->load(launcher, session->scratch, &(sp_kernel_spec){.kind = SP_KERNEL_CENSUS},
+                        &kernel))
         return;
 
     sp_probe *opt_in = &session->verdict->probes[SP_PROBE_OPT_IN];

@@ -8,11 +8,11 @@
 typedef struct {
     sp_arena *arena;   /* for results */
     sp_arena *scratch; /* for kernels and jobs */
-    sp_rig *rig;
+    sp_launcher *launcher;
     const sp_plan *plan;
     sp_verdict *verdict;
-    sp_kernel stand_in; /* the census kernel with the plan's resources */
-    bool launches;      /* the stand-in ran with the plan's block and bytes */
+    sp_probe_kernel stand_in; /* the census kernel with the plan's resources */
+    bool launches;            /* the stand-in ran with the plan's block and bytes */
 } sp_session;
 
 /* A kernel with the plan's arena, static bytes, registers and barriers. */
@@ -28,10 +28,10 @@ sp_census_job *sp_add_census_job(sp_session *session, sp_shot *shot, int64_t byt
 SP_PRINTF(4, 5)
 void sp_conclude(sp_session *session, sp_probe *probe, sp_probe_status status, const char *format,
                  ...);
-/* The rig's calls, for kernels that ought to run: a refusal makes the probe inconclusive. */
+/* The launcher's calls, for kernels that ought to run: a refusal makes the probe inconclusive. */
 bool sp_load_kernel(sp_session *session, sp_probe *probe, const sp_kernel_spec *spec,
-                    sp_kernel *kernel);
-bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+                    sp_probe_kernel *kernel);
+bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
                       const sp_shot *shot);
 
 /* Fills in `limit` and `opt_in`, and the session's `stand_in` and `launches`. */

@@ -51,7 +51,7 @@ static void judge_residency(sp_session *session, sp_probe *probe)
                     sp_commas(driver).text);
     else if (probe->measured == probe->expected)
         sp_conclude(session, probe, SP_PASS, "counted on each of %s SMs",
-                    sp_commas(session->rig->device.sm_count).text);
+                    sp_commas(session->launcher->device.sm_count).text);
     else if (lower_bound && probe->expected == driver)
         sp_conclude(session, probe, SP_INCONCLUSIVE,
                     "with a carveout hint the hardware may keep more blocks than NVIDIA's figure");
@@ -70,8 +70,8 @@ static int64_t registers_taken(int64_t registers)
 void sp_probe_residency(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
-    const sp_kernel *kernel = &session->stand_in;
-    sp_rig *rig = session->rig;
+    const sp_probe_kernel *kernel = &session->stand_in;
+    sp_launcher *launcher = session->launcher;
     probe->expected = plan->occupancy.now.blocks;
     if (!plan->fits) {
         sp_conclude(session, probe, SP_INCONCLUSIVE, "not run, since the plan does not fit");
@@ -85,14 +85,14 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
         return;
     }
     sp_shot shot = sp_plan_shot(plan);
-    shot.grid = surplus_of_blocks(&rig->device);
-    rig->capacity(rig, kernel, &shot, &session->verdict->driver_blocks);
+    shot.grid = surplus_of_blocks(&launcher->device);
+    launcher->capacity(launcher, kernel, &shot, &session->verdict->driver_blocks);
     int64_t enough = sp_max(probe->expected, session->verdict->driver_blocks);
     for (int attempt = 0; attempt < ATTEMPTS && probe->measured < enough; attempt++) {
         const sp_census_job *job = add_counting_job(session, &shot);
         if (!sp_launch_kernel(session, probe, kernel, &shot))
             return;
-        int64_t blocks = blocks_on_every_sm(job, rig->device.sm_count);
+        int64_t blocks = blocks_on_every_sm(job, launcher->device.sm_count);
         if (blocks > 0)
             probe->measured = sp_max(probe->measured, blocks);
     }
@@ -113,7 +113,7 @@ static void report_clusters(sp_session *session, sp_probe *probe)
                 "the GPU held %s cluster%s at once (%s blocks on %s SMs); the driver says %s%s",
                 sp_commas(clusters).text, sp_plural(clusters),
                 sp_commas(clusters * probe->expected).text,
-                sp_commas(session->rig->device.sm_count).text,
+                sp_commas(session->launcher->device.sm_count).text,
                 sp_commas(verdict->driver_clusters).text, shortfall);
 }
 
@@ -133,26 +133,27 @@ static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
 
 void sp_probe_cluster(sp_session *session, sp_probe *probe)
 {
-    sp_rig *rig = session->rig;
+    sp_launcher *launcher = session->launcher;
     sp_verdict *verdict = session->verdict;
     int64_t size = probe->expected = session->plan->resolved->cluster_size;
-    if (rig->device.max_cluster_size == 1) {
+    if (launcher->device.max_cluster_size == 1) {
         sp_conclude(session, probe, SP_FAIL, "this GPU has no clusters");
         return;
     }
     sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CLUSTER);
-    sp_kernel kernel;
+    sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel))
         return;
     sp_shot shot = sp_plan_shot(session->plan);
     shot.cluster = session->plan->resolved->cluster;
-    shot.grid = sp_ceil_div(surplus_of_blocks(&rig->device), size);
-    rig->capacity(rig, &kernel, &shot, &verdict->driver_clusters);
+    shot.grid = sp_ceil_div(surplus_of_blocks(&launcher->device), size);
+    launcher->capacity(launcher, &kernel, &shot, &verdict->driver_clusters);
     bool exchanged = true;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         const sp_census_job *job = add_counting_job(session, &shot);
-        if (!rig->launch(rig, &kernel, &shot)) {
-            sp_conclude(session, probe, SP_FAIL, "the cluster does not launch: %s", rig->refusal);
+        if (!launcher->launch(launcher, &kernel, &shot)) {
+            sp_conclude(session, probe, SP_FAIL, "the cluster does not launch: %s",
+                        launcher->refusal);
             return;
         }
         probe->measured = job->cluster_size;

@@ -23,11 +23,11 @@ static sp_scratch_job job_for(const sp_plan *plan, int index)
 }
 
 /* Both placements do the same work: a grid that fills the GPU's threads a few times over. */
-static bool time_placement(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+static bool time_placement(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
                            sp_scratch_job job, int64_t arena_bytes, double milliseconds[2])
 {
     const sp_plan *plan = session->plan;
-    const sp_target *device = &session->rig->device;
+    const sp_target *device = &session->launcher->device;
     sp_shot shot = sp_plan_shot(plan);
     shot.dynamic_bytes = plan->static_bytes + arena_bytes;
     shot.grid = WAVES * device->sm_count *
@@ -40,8 +40,8 @@ static bool time_placement(sp_session *session, sp_probe *probe, const sp_kernel
             job.same_index = same;
             if (!sp_launch_kernel(session, probe, kernel, &shot))
                 return false;
-            if (repeat == 0 || session->rig->milliseconds < milliseconds[same])
-                milliseconds[same] = session->rig->milliseconds;
+            if (repeat == 0 || session->launcher->milliseconds < milliseconds[same])
+                milliseconds[same] = session->launcher->milliseconds;
         }
     return true;
 }
@@ -65,7 +65,7 @@ static bool time_buffer(sp_session *session, sp_probe *probe, const sp_scratch_a
                                 .local_blocks = advice->without.blocks_per_sm};
     sp_scratch_job in_shared = job;
     in_shared.in_shared = 1;
-    sp_kernel kernel;
+    sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel) ||
         !time_placement(session, probe, &kernel, in_shared, plan->placement->bytes,
                         timing.shared_ms) ||

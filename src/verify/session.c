@@ -11,7 +11,7 @@ sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind)
         /* A dynamic arena's padding is left to the compiler, so that it is put to the test. */
         .static_bytes = is_static ? plan->launch.static_bytes : plan->declared_static_bytes,
         .static_arena = is_static,
-        .arch_specific = needs_suffix && session->rig->device.arch >= 90,
+        .arch_specific = needs_suffix && session->launcher->device.arch >= 90,
         .registers = plan->launch.registers,
         .barriers = plan->launch.barriers,
     };
@@ -62,19 +62,20 @@ static bool unless_refused(sp_session *session, sp_probe *probe, bool done)
 {
     if (!done)
         sp_conclude(session, probe, SP_INCONCLUSIVE, "its kernel was refused: %s",
-                    session->rig->refusal);
+                    session->launcher->refusal);
     return done;
 }
 
 bool sp_load_kernel(sp_session *session, sp_probe *probe, const sp_kernel_spec *spec,
-                    sp_kernel *kernel)
+                    sp_probe_kernel *kernel)
 {
-    sp_rig *rig = session->rig;
-    return unless_refused(session, probe, rig->load(rig, session->scratch, spec, kernel));
+    sp_launcher *launcher = session->launcher;
+    return unless_refused(session, probe, launcher->load(launcher, session->scratch, spec, kernel));
 }
 
-bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_kernel *kernel,
+bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
                       const sp_shot *shot)
 {
-    return unless_refused(session, probe, session->rig->launch(session->rig, kernel, shot));
+    return unless_refused(session, probe,
+                          session->launcher->launch(session->launcher, kernel, shot));
 }

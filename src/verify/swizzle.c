@@ -5,7 +5,8 @@
 
 enum { FIRST_ARCH_WITH_TMA = 90 };
 
-static bool load_tile(sp_session *session, sp_probe *probe, const sp_kernel *kernel, int buffer)
+static bool load_tile(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
+                      int buffer)
 {
     int swizzle = session->plan->resolved->buffers[buffer].swizzle;
     sp_swizzle_job job = {.offset =
@@ -35,7 +36,7 @@ void sp_probe_swizzles(sp_session *session, sp_probe *probe)
     if (verdict->device.arch < FIRST_ARCH_WITH_TMA)
         return;
     sp_kernel_spec spec = {.kind = SP_KERNEL_SWIZZLE, .alignment = SP_MAX_ALIGN};
-    sp_kernel kernel = {0};
+    sp_probe_kernel kernel = {0};
     for (int i = 0; i < verdict->bank_timing_count; i++) {
         int buffer = verdict->bank_timings[i].buffer;
         int swizzle = session->plan->resolved->buffers[buffer].swizzle;

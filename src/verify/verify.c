@@ -30,11 +30,11 @@ const char *sp_probe_unit(sp_probe_kind kind)
     return kinds[kind].unit;
 }
 
-static sp_verdict *new_verdict(sp_arena *arena, const sp_rig *rig, const sp_plan *plan)
+static sp_verdict *new_verdict(sp_arena *arena, const sp_launcher *launcher, const sp_plan *plan)
 {
     sp_verdict *verdict = SP_NEW(arena, sp_verdict, 1);
     *verdict = (sp_verdict){.plan = plan,
-                            .device = rig->device,
+                            .device = launcher->device,
                             .kernel_registers = -1,
                             .kernel_static_bytes = -1,
                             .driver_blocks = -1,
@@ -55,12 +55,12 @@ static sp_verdict *new_verdict(sp_arena *arena, const sp_rig *rig, const sp_plan
     return verdict;
 }
 
-sp_verdict *sp_verify(sp_arena *arena, sp_rig *rig, const sp_plan *plan)
+sp_verdict *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan)
 {
-    sp_verdict *verdict = new_verdict(arena, rig, plan);
+    sp_verdict *verdict = new_verdict(arena, launcher, plan);
     sp_session session = {.arena = arena,
                           .scratch = sp_arena_child(arena),
-                          .rig = rig,
+                          .launcher = launcher,
                           .plan = plan,
                           .verdict = verdict};
     sp_probe_limits(&session);
@@ -72,5 +72,5 @@ sp_verdict *sp_verify(sp_arena *arena, sp_rig *rig, const sp_plan *plan)
         verdict->ok &= probe->status != SP_FAIL;
     }
     sp_arena_free(session.scratch);
-    return rig->error ? NULL : verdict;
+    return launcher->error ? NULL : verdict;
 }

@@ -3,7 +3,7 @@
 #define SP_VERIFY_VERIFY_H
 
 #include "plan/plan.h"
-#include "verify/rig.h"
+#include "verify/launcher.h"
 
 typedef enum { SP_PASS, SP_FAIL, SP_INCONCLUSIVE } sp_probe_status;
 
@@ -75,7 +75,7 @@ typedef struct {
     int scratch_timing_count;
 } sp_verdict;
 
-/* The plan must have its advice. NULL if the GPU failed, and then rig->error says how. */
-sp_verdict *sp_verify(sp_arena *arena, sp_rig *rig, const sp_plan *plan);
+/* The plan must have its advice. NULL if the GPU failed, and then launcher->error says how. */
+sp_verdict *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan);
 
 #endif

@@ -10,7 +10,7 @@
 
 #include "gpu/driver.h"
 #include "target/occupancy.h"
-#include "verify/rig.h"
+#include "verify/launcher.h"
 
 int fake_setting(const char *name, int otherwise);
 sp_target fake_device(void);

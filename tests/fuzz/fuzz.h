@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static void fuzz(sp_arena *arena, sp_diags *diags, const sp_source *source);
+static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source);
 
 /* No text of a user's may reach a terminal as anything but text. */
 static inline void check_printable(const sp_text *text)
@@ -30,13 +30,13 @@ typedef struct {
 static void fuzz_body(void *data)
 {
     const fuzz_input *input = data;
-    sp_diags diags = {.arena = input->arena};
+    sp_findings findings = {.arena = input->arena};
     const sp_source *source =
-        sp_source_from(input->arena, &diags, "in", input->bytes, input->length, SP_MAX_FILE_MIB);
+        sp_source_from(input->arena, &findings, "in", input->bytes, input->length, SP_MAX_FILE_MIB);
     if (source)
-        fuzz(input->arena, &diags, source);
+        fuzz(input->arena, &findings, source);
     sp_text said = {.arena = input->arena};
-    sp_diags_write(&said, &diags);
+    sp_findings_write(&said, &findings);
     check_printable(&said);
 }
 

@@ -1,12 +1,12 @@
 /* A CSV file, and the packer on it. */
 #include "fuzz.h"
 #include "pack/check.h"
-#include "report/packing.h"
+#include "report/csv/pack.h"
 
-static void fuzz(sp_arena *arena, sp_diags *diags, const sp_source *source)
+static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {
-    const sp_csv *csv = sp_read_csv(arena, diags, source);
-    CHECK(!csv == !!diags->errors, "a failure and its message must go together");
+    const sp_csv *csv = sp_read_csv(arena, findings, source);
+    CHECK(!csv == !!findings->errors, "a failure and its message must go together");
     if (!csv)
         return;
     sp_packing packing =

@@ -3,11 +3,11 @@
 #include "input/device_file.h"
 #include "target/occupancy.h"
 
-static void fuzz(sp_arena *arena, sp_diags *diags, const sp_source *source)
+static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {
     sp_target target;
-    bool ok = sp_read_device(arena, diags, source, &target);
-    CHECK(ok == !diags->errors, "a failure and its message must go together");
+    bool ok = sp_read_device(arena, findings, source, &target);
+    CHECK(ok == !findings->errors, "a failure and its message must go together");
     for (int carveout = -1; ok && carveout < 100; carveout += 50) {
         const sp_launch launch = {96, 40, 2, 16, 3000, carveout};
         int64_t blocks = sp_occupancy_of(&target, &launch).now.blocks;

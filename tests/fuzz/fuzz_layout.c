@@ -1,14 +1,14 @@
 /* A layout, all the way to its reports. */
 #include "fuzz.h"
 #include "input/layout_file.h"
-#include "report/plan_json.h"
-#include "report/svg.h"
-#include "report/text.h"
+#include "report/json/plan.h"
+#include "report/svg/plan.h"
+#include "report/text/plan.h"
 
-static void fuzz(sp_arena *arena, sp_diags *diags, const sp_source *source)
+static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {
-    const sp_layout *layout = sp_read_layout(arena, diags, source);
-    CHECK(!layout == !!diags->errors, "a failure and its message must go together");
+    const sp_layout *layout = sp_read_layout(arena, findings, source);
+    CHECK(!layout == !!findings->errors, "a failure and its message must go together");
     if (!layout)
         return;
     sp_goal goals[2] = {{.entry = layout->target_count ? layout->targets : NULL}};
@@ -16,11 +16,11 @@ static void fuzz(sp_arena *arena, sp_diags *diags, const sp_source *source)
     sp_target_of_arch(61, &goals[1].target);
     sp_plan_options options = {.effort = 1, .advise = true, .no_overlap = source->length % 8 == 0};
     const sp_plans *plans =
-        sp_plan_all(arena, diags, layout, (sp_goals){goals, 2, SP_GOALS_NAMED}, &options);
-    for (int i = 0; i < diags->count; i++)
-        CHECK(strstr(diags->items[i].message, "the plan failed its check") !=
-                  diags->items[i].message,
-              "%s", diags->items[i].message);
+        sp_plan_all(arena, findings, layout, (sp_goals){goals, 2, SP_GOALS_NAMED}, &options);
+    for (int i = 0; i < findings->count; i++)
+        CHECK(strstr(findings->items[i].message, "the plan failed its check") !=
+                  findings->items[i].message,
+              "%s", findings->items[i].message);
     if (!plans)
         return;
     sp_text out = {.arena = arena};

@@ -8,7 +8,8 @@
 #include "input/layout_file.h"
 #include "input/source.h"
 #include "layout/banks.h"
-#include "report/verify.h"
+#include "report/json/verify.h"
+#include "report/text/verify.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,24 +38,24 @@ static _Noreturn void quit(const char *why)
     exit(2);
 }
 
-static void verify_file(sp_arena *arena, sp_rig *rig, const char *path)
+static void verify_file(sp_arena *arena, sp_launcher *launcher, const char *path)
 {
-    sp_diags diags = {.arena = arena};
-    const sp_source *source = sp_source_load(arena, &diags, SP_NOWHERE, path, SP_MAX_FILE_MIB);
-    const sp_layout *layout = source ? sp_read_layout(arena, &diags, source) : NULL;
-    sp_goals goals = {&(sp_goal){.target = rig->device}, 1, SP_GOALS_NAMED};
+    sp_findings findings = {.arena = arena};
+    const sp_source *source = sp_source_load(arena, &findings, SP_NOWHERE, path, SP_MAX_FILE_MIB);
+    const sp_layout *layout = source ? sp_read_layout(arena, &findings, source) : NULL;
+    sp_goals goals = {&(sp_goal){.target = launcher->device}, 1, SP_GOALS_NAMED};
     sp_plan_options options = {.effort = SP_DEFAULT_EFFORT, .advise = true};
-    const sp_plans *plans = layout ? sp_plan_all(arena, &diags, layout, goals, &options) : NULL;
+    const sp_plans *plans = layout ? sp_plan_all(arena, &findings, layout, goals, &options) : NULL;
     sp_text text = {.arena = arena};
     if (!plans) {
-        sp_diags_write(&text, &diags);
+        sp_findings_write(&text, &findings);
         quit(sp_text_string(&text));
     }
     if (strcmp(fault, "offsets") == 0)
         plans->plans->placement->offsets[0]++;
-    const sp_verdict *verdict = sp_verify(arena, rig, plans->plans);
+    const sp_verdict *verdict = sp_verify(arena, launcher, plans->plans);
     if (!verdict)
-        quit(sp_format(arena, "%s: %s", path, rig->error));
+        quit(sp_format(arena, "%s: %s", path, launcher->error));
     sp_write_verdict_json(&text, verdict);
     fputs(text.data, stdout);
 }
@@ -68,12 +69,12 @@ static void verify_all(void *data)
 {
     const job *all = data;
     const char *why;
-    sp_rig *rig = sp_gpu_open(all->arena, 0, &why);
-    if (!rig)
+    sp_launcher *launcher = sp_gpu_open(all->arena, 0, &why);
+    if (!launcher)
         quit(why);
     sp_arena *scratch = sp_arena_child(all->arena);
     for (char **path = all->paths; *path; path++) {
-        verify_file(scratch, rig, *path);
+        verify_file(scratch, launcher, *path);
         sp_arena_reset(scratch);
     }
 }

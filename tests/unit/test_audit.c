@@ -42,12 +42,12 @@ static void run(sp_arena *arena)
     char *text = sp_format(arena, "%s", LAYOUT);
     for (char *quote = text; (quote = strchr(quote, '\''));)
         *quote = '"';
-    sp_diags diags = {.arena = arena};
-    const sp_layout *layout =
-        sp_read_layout(arena, &diags, sp_source_from(arena, &diags, "k", text, strlen(text), 1));
-    CHECK(layout, "%s", diags.items->message);
-    const sp_resolved *resolved =
-        sp_resolve(arena, &diags, sp_layout_bind(arena, &diags, layout, NULL, (sp_strings){0}), 90);
+    sp_findings findings = {.arena = arena};
+    const sp_layout *layout = sp_read_layout(
+        arena, &findings, sp_source_from(arena, &findings, "k", text, strlen(text), 1));
+    CHECK(layout, "%s", findings.items->message);
+    const sp_resolved *resolved = sp_resolve(
+        arena, &findings, sp_layout_bind(arena, &findings, layout, NULL, (sp_strings){0}), 90);
     for (int i = 0; i < SP_COUNT(cases); i++) {
         const char *fault = sp_audit(arena, resolved, cases[i].offsets, false, cases[i].bytes);
         CHECK(fault && cases[i].fault ? strstr(fault, cases[i].fault) != NULL

@@ -18,8 +18,9 @@ typedef struct {
 /* The first error's message, or NULL. */
 static const char *evaluate(sp_arena *arena, const char *text, int64_t *value)
 {
-    sp_diags diags = {.arena = arena};
-    return sp_expr_constant(arena, &diags, text, SP_NOWHERE, value) ? NULL : diags.items->message;
+    sp_findings findings = {.arena = arena};
+    return sp_expr_constant(arena, &findings, text, SP_NOWHERE, value) ? NULL
+                                                                       : findings.items->message;
 }
 
 static void test_values(sp_arena *arena)

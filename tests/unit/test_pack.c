@@ -111,9 +111,9 @@ static sp_packing checked_pack(sp_arena *arena, const sp_pack_problem *problem, 
     return packing;
 }
 
-static bool search_fits(sp_arena *arena, const sp_part *whole, int64_t capacity)
+static bool search_fits(sp_arena *arena, const sp_subproblem *whole, int64_t capacity)
 {
-    sp_part part = *whole;
+    sp_subproblem part = *whole;
     sp_work work = {0, INT64_MAX / 2};
     const sp_graph *graph = sp_graph_new(arena, &part.problem, &work);
     sp_search *search = sp_search_new(arena, graph, sp_padding_new(arena, graph, &work), &work);
@@ -127,7 +127,7 @@ static bool search_fits(sp_arena *arena, const sp_part *whole, int64_t capacity)
  */
 static void check_search(sp_arena *arena, const sp_pack_problem *problem, int64_t best, int round)
 {
-    sp_parts parts = sp_split(arena, problem, SP_NEW(arena, int64_t, problem->item_count));
+    sp_subproblems parts = sp_split(arena, problem, SP_NEW(arena, int64_t, problem->item_count));
     bool fits_under = best > parts.base;
     for (int p = 0; p < parts.count; p++) {
         int64_t room = best - parts.base;

@@ -1,7 +1,7 @@
 /* Tables and paragraphs keep within the width, and lose no character. */
 #include "check.h"
 
-#include "report/table.h"
+#include "report/text/table.h"
 
 #include <string.h>
 

@@ -1,0 +1,35 @@
+/* The code of every finding. A code is never renamed or removed, and new ones go last. */
+#ifndef SP_FINDINGS_CODES_H
+#define SP_FINDINGS_CODES_H
+
+typedef enum { SP_ERROR, SP_WARNING, SP_NOTE } sp_severity;
+
+typedef enum {
+    SP_TOO_LARGE,
+    SP_TOO_MANY_THREADS,
+    SP_TOO_MANY_REGISTERS,
+    SP_BAD_CLUSTER,
+    SP_PINNED_OVERLAP,
+    SP_MIN_BLOCKS,
+    SP_MAX_BYTES_EXCEEDED,
+    SP_ASSERT,
+    SP_STALE_HEADER,
+    SP_BAD_INPUT,
+    SP_LOCAL_MEMORY,
+    SP_CODE_COUNT
+} sp_code;
+_Static_assert(SP_CODE_COUNT <= 32, "sets of codes are kept as bits of an unsigned");
+
+typedef struct {
+    const char *name;     /* such as "too-large" */
+    sp_severity severity; /* the usual one */
+    const char *summary;
+} sp_code_info;
+
+extern const sp_code_info sp_codes[SP_CODE_COUNT];
+
+const char *sp_code_name(sp_code code);
+/* "error", "warning" or "note". */
+const char *sp_severity_name(sp_severity severity);
+
+#endif

@@ -1,0 +1,118 @@
+#include "input/walk.h"
+
+#include "base/names.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char layout_suffix[] = ".smem.json";
+
+typedef struct {
+    sp_arena *arena;
+    sp_found_files inputs;
+    sp_names seen;
+    int found; /* repeats too */
+} walker;
+
+/* Annotations and SARIF match a path against the repository's, which has no "./". */
+static const char *without_dot(const char *path)
+{
+    while (path[0] == '.' && path[1] == '/' && path[2] != '\0' && path[2] != '/' && path[2] != '-')
+        path += 2;
+    return path;
+}
+
+static void add(walker *walk, const char *path, const char *error)
+{
+    walk->found++;
+    path = sp_format(walk->arena, "%s", without_dot(path));
+    if (sp_names_add(&walk->seen, path, 0) < 0)
+        *SP_PUSH(walk->arena, walk->inputs.items, walk->inputs.count) =
+            (sp_found_file){path, error};
+}
+
+static void add_unreadable(walker *walk, const char *path, int error)
+{
+    add(walk, path, sp_format(walk->arena, "cannot read '%s': %s", path, strerror(error)));
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Gives 0, or the error that stopped it. The folder is closed again before any below is opened. */
+static int list_folder(sp_arena *arena, const char *path, sp_strings *paths)
+{
+    sp_arena *handle = sp_arena_child(arena);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno;
+    sp_arena_defer(handle, close_folder, folder);
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            *SP_PUSH(arena, paths->items, paths->count) =
+                sp_format(arena, "%s%s%s", path, slash, entry->d_name);
+    int error = errno;
+    sp_arena_free(handle);
+    if (paths->count)
+        qsort(paths->items, (size_t)paths->count, sizeof *paths->items, compare_paths);
+    return error;
+}
+
+/* A broken link counts, so that it is reported; a pipe does not, since it would never end. */
+static bool is_layout(const char *path)
+{
+    size_t length = strlen(path), suffix = strlen(layout_suffix);
+    struct stat status;
+    return length >= suffix && strcmp(path + length - suffix, layout_suffix) == 0 &&
+           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static void walk_folder(walker *walk, const char *folder)
+{
+    sp_arena *scratch = sp_arena_child(walk->arena);
+    sp_strings paths = {0};
+    int error = list_folder(scratch, folder, &paths);
+    if (error)
+        add_unreadable(walk, folder, error);
+    for (int i = 0; i < paths.count; i++) {
+        struct stat status;
+        if (lstat(paths.items[i], &status) != 0) {
+            if (errno != ENOENT) /* a build running beside us may remove its files */
+                add_unreadable(walk, paths.items[i], errno);
+        } else if (S_ISDIR(status.st_mode)) {
+            walk_folder(walk, paths.items[i]);
+        } else if (is_layout(paths.items[i])) {
+            add(walk, paths.items[i], NULL);
+        }
+    }
+    sp_arena_free(scratch);
+}
+
+sp_found_files sp_find_layouts(sp_arena *arena, sp_strings paths)
+{
+    walker walk = {.arena = arena, .seen.arena = arena};
+    for (int i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        struct stat status;
+        if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+            add(&walk, path, NULL);
+            continue;
+        }
+        int before = walk.found;
+        walk_folder(&walk, path);
+        if (walk.found == before)
+            add(&walk, path, sp_format(arena, "no *%s file below '%s'", layout_suffix, path));
+    }
+    return walk.inputs;
+}

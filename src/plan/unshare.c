@@ -1,0 +1,146 @@
+/* Every byte that is shared costs a handover, so a buffer shares none unless that keeps the plan
+ * small. Buffers get bytes of their own one at a time, and never lose them again. In a layout of
+ * the size that people write, each is tried by packing anew with it in every set. In any layout,
+ * those that still share then move to a gap, if there is one. */
+#include "plan/placement.h"
+
+#include "base/arith.h"
+
+#include <string.h>
+
+enum {
+    MAX_REPACKED = 1000,
+    EFFORT_PER_REPACKING =
+        200, /* one in this many of the plan's, or in as many as there are buffers */
+    MAX_GAP_STEPS = 20000000
+};
+
+typedef struct {
+    sp_arena *arena, *scratch;
+    const sp_resolved *resolved;
+    int64_t *offsets;
+    int64_t bytes;
+    sp_keyed *order; /* of the solid buffers, by offset */
+    int64_t *ends;   /* in that order */
+    int count;
+    bool *shares;
+} spreader;
+
+/* Brings `order`, `ends` and `shares` up to date with the offsets. False if nothing is shared. */
+static bool survey(spreader *s)
+{
+    for (int k = 0; k < s->count; k++)
+        s->order[k].key = s->offsets[s->order[k].index];
+    sp_sort_keyed(s->order, s->count);
+    bool any = false;
+    int64_t reached = 0;
+    for (int k = 0; k < s->count; k++) {
+        int64_t end = s->ends[k] = s->order[k].key + s->resolved->buffers[s->order[k].index].bytes;
+        bool shares = reached > s->order[k].key || (k + 1 < s->count && s->order[k + 1].key < end);
+        s->shares[s->order[k].index] = shares;
+        any |= shares;
+        reached = sp_max(reached, end);
+    }
+    return any;
+}
+
+/* Barriers first, since reusing them takes an extra step; then the small, which cost least. */
+static sp_keyed *by_claim(const spreader *s)
+{
+    sp_keyed *queue = sp_copy(s->arena, s->order, (size_t)s->count, sizeof *queue);
+    for (int k = 0; k < s->count; k++) {
+        const sp_buffer *buffer = &s->resolved->buffers[queue[k].index];
+        queue[k].key = buffer->bytes - (buffer->type->has_mbarrier ? SP_MAX_BYTES : 0);
+    }
+    sp_sort_keyed(queue, s->count);
+    return queue;
+}
+
+/* A pin that shares bytes with another pin does so whatever moves. */
+static bool is_stuck(const spreader *s, int index)
+{
+    const sp_buffer *buffers = s->resolved->buffers, *own = &buffers[index];
+    for (int k = 0; own->pin >= 0 && k < s->count; k++) {
+        const sp_buffer *other = &buffers[s->order[k].index];
+        if (other != own && other->pin >= 0 && other->pin < own->pin + own->bytes &&
+            own->pin < other->pin + other->bytes)
+            return true;
+    }
+    return false;
+}
+
+static void repack_apart(spreader *s, sp_pack_problem problem, int index, int64_t effort)
+{
+    sp_arena_reset(s->scratch);
+    const sp_run every_set = {0, problem.set_count};
+    sp_item *items = sp_edit_items(s->scratch, &problem);
+    for (int i = 0; i < problem.item_count; i++) {
+        if (i == index || !s->shares[i])
+            items[i].sets = (sp_runs){&every_set, 1};
+    }
+    if (sp_pack_quick_bound(s->scratch, &problem) > s->bytes)
+        return;
+    sp_packing packing =
+        sp_pack(s->scratch, &problem, &(sp_pack_options){.effort = effort, .capacity = s->bytes});
+    if (packing.bytes > s->bytes)
+        return;
+    memcpy(s->offsets, packing.offsets, (size_t)problem.item_count * sizeof *s->offsets);
+    survey(s);
+}
+
+/* The lowest place where a buffer would touch no other, or -1. */
+static int64_t find_gap(const spreader *s, int index)
+{
+    const sp_buffer *buffer = &s->resolved->buffers[index];
+    int64_t reached = 0;
+    for (int k = 0; k <= s->count; k++) {
+        if (k < s->count && s->order[k].index == index)
+            continue;
+        int64_t room = (k < s->count ? s->order[k].key : s->bytes) - buffer->bytes;
+        if (reached <= room && sp_align_up(reached, buffer->align) <= room)
+            return sp_align_up(reached, buffer->align);
+        if (k < s->count)
+            reached = sp_max(reached, s->ends[k]);
+    }
+    return -1;
+}
+
+static void move_to_gaps(spreader *s, const sp_keyed *queue)
+{
+    enum { STEPS_PER_SORTED_BUFFER = 16 };
+    int64_t steps = 0;
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (int k = 0; k < s->count && steps < MAX_GAP_STEPS; k++) {
+            int i = queue[k].index;
+            if (!s->shares[i] || s->resolved->buffers[i].pin >= 0)
+                continue;
+            steps += s->count;
+            int64_t gap = find_gap(s, i);
+            if (gap < 0)
+                continue;
+            steps += (int64_t)s->count * STEPS_PER_SORTED_BUFFER;
+            s->offsets[i] = gap;
+            moved = survey(s);
+        }
+    }
+}
+
+void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
+                int64_t effort, int64_t bytes, int64_t *offsets)
+{
+    spreader s = {.arena = arena, .resolved = resolved, .offsets = offsets, .bytes = bytes};
+    s.order = sp_solid_by_offset(arena, resolved, offsets, &s.count);
+    s.ends = SP_NEW(arena, int64_t, s.count);
+    s.shares = SP_NEW(arena, bool, resolved->buffer_count);
+    if (!survey(&s))
+        return;
+    s.scratch = sp_arena_child(arena);
+    const sp_keyed *queue = by_claim(&s);
+    int64_t share = sp_ceil_div(effort, sp_max(EFFORT_PER_REPACKING, s.count));
+    for (int k = 0; s.count <= MAX_REPACKED && k < s.count; k++) {
+        if (s.shares[queue[k].index] && !is_stuck(&s, queue[k].index))
+            repack_apart(&s, problem, queue[k].index, share);
+    }
+    move_to_gaps(&s, queue);
+}

@@ -1,0 +1,40 @@
+/* Findings as GitHub Actions workflow commands: ::error file=F,line=L,col=C,title=T::MESSAGE */
+#include "report/check.h"
+
+#include <string.h>
+
+static const char special_in_message[] = "%\r\n";
+static const char special_in_property[] = "%\r\n:,";
+
+static const char *escaped(sp_arena *arena, const char *string, const char *special)
+{
+    sp_text text = {.arena = arena};
+    for (; *string; string++) {
+        if (strchr(special, *string))
+            sp_text_printf(&text, "%%%02X", (unsigned)*string);
+        else
+            sp_text_add(&text, string, 1);
+    }
+    return sp_printable(arena, sp_text_string(&text));
+}
+
+static void write_file(sp_json_writer *json, const sp_checked_file *file)
+{
+    sp_text *out = json->out;
+    for (int i = 0; i < file->count; i++) {
+        const sp_finding *finding = &file->findings[i];
+        sp_text_printf(out, "::%s ",
+                       finding->severity == SP_NOTE ? "notice"
+                                                    : sp_severity_name(finding->severity));
+        if (finding->file)
+            sp_text_printf(out, "file=%s,",
+                           escaped(file->arena, finding->file, special_in_property));
+        if (finding->file && finding->line)
+            sp_text_printf(out, "line=%d,col=%d,", finding->line, finding->column);
+        sp_text_printf(
+            out, "title=smemplan %s::%s\n", sp_code_name(finding->code),
+            escaped(file->arena, sp_finding_text(file->arena, finding), special_in_message));
+    }
+}
+
+const sp_findings_format sp_findings_github = {.file = write_file};

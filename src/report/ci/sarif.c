@@ -1,0 +1,138 @@
+/* Findings as a SARIF 2.1.0 log with one run. Section numbers are the OASIS standard's. */
+#include "base/version.h"
+#include "report/check.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void write_message(sp_json_writer *json, const char *key, const char *text)
+{
+    sp_json_open(json, key, "{");
+    sp_json_string(json, "text", text);
+    sp_json_close(json, "}");
+}
+
+static void write_tool(sp_json_writer *json)
+{
+    sp_json_open(json, "tool", "{");
+    sp_json_open(json, "driver", "{");
+    sp_json_string(json, "name", "smemplan");
+    sp_json_string(json, "version", SP_VERSION);
+    sp_json_open(json, "rules", "[");
+    for (int rule = 0; rule < SP_CODE_COUNT; rule++) {
+        sp_json_open_line(json, NULL, "{");
+        sp_json_string(json, "id", sp_codes[rule].name);
+        write_message(json, "shortDescription", sp_codes[rule].summary);
+        sp_json_open(json, "defaultConfiguration", "{");
+        sp_json_string(json, "level", sp_severity_name(sp_codes[rule].severity));
+        sp_json_close(json, "}");
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+    sp_json_close(json, "}");
+    sp_json_close(json, "}");
+}
+
+static void begin(sp_json_writer *json)
+{
+    sp_json_open(json, NULL, "{");
+    sp_json_string(json, "version", "2.1.0");
+    sp_json_string(json, "$schema",
+                   "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+                   "sarif-schema-2.1.0.json");
+    sp_json_open(json, "runs", "[");
+    sp_json_open(json, NULL, "{");
+    write_tool(json);
+    sp_json_string(json, "columnKind", "unicodeCodePoints");
+    sp_json_open(json, "results", "[");
+}
+
+/* Braces would be placeholders (3.11.5), and "[text](target)" a link (3.11.6). */
+static const char *literal(sp_arena *arena, const char *message)
+{
+    bool like_link = strstr(message, "](") != NULL;
+    sp_text text = {.arena = arena};
+    for (; *message; message++) {
+        if (*message == '{' || *message == '}')
+            sp_text_add(&text, message, 1);
+        else if (like_link && strchr("[]\\", *message))
+            sp_text_put(&text, "\\");
+        sp_text_add(&text, message, 1);
+    }
+    return sp_text_string(&text);
+}
+
+/* A path as a URI reference. A file: URI may have no empty, "." or ".." segments (3.10.2). */
+static const char *uri_of(sp_arena *arena, const char *path)
+{
+    static const char unreserved[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
+    char canonical[PATH_MAX];
+    if (*path == '/' && (strstr(path, "/./") || strstr(path, "/../")) && realpath(path, canonical))
+        path = canonical;
+    sp_text uri = {.arena = arena};
+    sp_text_put(&uri, *path == '/' ? "file://" : "");
+    for (; *path; path++) {
+        if (!strchr(unreserved, *path))
+            sp_text_printf(&uri, "%%%02X", (unsigned char)*path);
+        else if (path[0] != '/' || path[1] != '/')
+            sp_text_add(&uri, path, 1);
+    }
+    return sp_text_string(&uri);
+}
+
+static void write_location(sp_json_writer *json, sp_arena *arena, const sp_finding *finding)
+{
+    sp_json_open(json, NULL, "{");
+    sp_json_open(json, "physicalLocation", "{");
+    sp_json_open(json, "artifactLocation", "{");
+    sp_json_string(json, "uri", uri_of(arena, finding->file));
+    if (*finding->file != '/')
+        sp_json_string(json, "uriBaseId", "%SRCROOT%");
+    sp_json_close(json, "}");
+    if (finding->line) {
+        sp_json_open(json, "region", "{");
+        sp_json_int(json, "startLine", finding->line);
+        sp_json_int(json, "startColumn", finding->column);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "}");
+    sp_json_close(json, "}");
+}
+
+static void write_file(sp_json_writer *json, const sp_checked_file *file)
+{
+    for (int i = 0; i < file->count; i++) {
+        const sp_finding *finding = &file->findings[i];
+        const char *text = sp_printable(file->arena, sp_finding_text(file->arena, finding));
+        sp_json_open_line(json, NULL, "{");
+        sp_json_string(json, "ruleId", sp_code_name(finding->code));
+        sp_json_int(json, "ruleIndex", finding->code);
+        sp_json_string(json, "level", sp_severity_name(finding->severity));
+        write_message(json, "message", literal(file->arena, text));
+        if (finding->file) {
+            sp_json_open(json, "locations", "[");
+            write_location(json, file->arena, finding);
+            sp_json_close(json, "]");
+        }
+        sp_json_close(json, "}");
+    }
+}
+
+static void end(sp_json_writer *json, int exit_status)
+{
+    sp_json_close(json, "]");
+    sp_json_open(json, "invocations", "[");
+    sp_json_open_line(json, NULL, "{");
+    /* Findings are a success of the tool's; a file that it could not judge is not (3.20.14). */
+    sp_json_bool(json, "executionSuccessful", exit_status <= 1);
+    sp_json_int(json, "exitCode", exit_status);
+    sp_json_close(json, "}");
+    sp_json_close(json, "]");
+    sp_json_close(json, "}");
+    sp_json_close(json, "]");
+    sp_json_close(json, "}");
+}
+
+const sp_findings_format sp_findings_sarif = {begin, write_file, end};

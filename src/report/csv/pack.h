@@ -1,0 +1,10 @@
+/* The answer of `smemplan pack`. */
+#ifndef SP_REPORT_CSV_PACK_H
+#define SP_REPORT_CSV_PACK_H
+
+#include "input/csv.h"
+
+/* The file's columns in its order, and then `offset`. */
+void sp_write_packing_csv(sp_text *out, const sp_csv *csv, const sp_packing *packing);
+
+#endif

@@ -1,0 +1,60 @@
+#include "report/json/occupancy.h"
+
+void sp_write_target_json(sp_json_writer *json, const sp_target *target)
+{
+    sp_json_string(json, "target", target->name);
+    sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", target->arch));
+}
+
+static void write_residency(sp_json_writer *json, const sp_residency *residency)
+{
+    sp_json_int(json, "blocks_per_sm", residency->blocks);
+    sp_json_int(json, "calculator_blocks_per_sm", residency->calculator_blocks);
+    sp_json_int(json, "warps_per_sm", residency->warps);
+    sp_json_open_line(json, "limiters", "[");
+    for (int i = 0; i < SP_LIMIT_COUNT; i++)
+        if (residency->limiters & 1U << i)
+            sp_json_string(json, NULL, sp_limiter_name((sp_limiter)i));
+    sp_json_close(json, "]");
+}
+
+void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy)
+{
+    sp_json_open(json, key, "{");
+    write_residency(json, &occupancy->now);
+    sp_json_real(json, "fraction", occupancy->fraction);
+    sp_json_int_or_null(json, "max_bytes_same_blocks", occupancy->max_bytes_same_blocks);
+    sp_json_int_or_null(json, "max_bytes_more_blocks", occupancy->max_bytes_more_blocks);
+    sp_json_int_or_null(json, "max_registers_same_blocks", occupancy->max_registers_same_blocks);
+    sp_json_int_or_null(json, "max_threads", occupancy->max_threads);
+    sp_json_close(json, "}");
+}
+
+void sp_write_compiled_json(sp_json_writer *json, const char *key, const sp_kernel *compiled)
+{
+    sp_json_open(json, key, "{");
+    sp_json_string(json, "kernel", compiled->mangled);
+    sp_json_int(json, "registers", compiled->registers);
+    sp_json_int_or_null(json, "barriers", compiled->barriers);
+    sp_json_int(json, "static_bytes", compiled->static_bytes);
+    sp_json_int(json, "stack_bytes", compiled->stack_bytes);
+    sp_json_int(json, "spill_store_bytes", compiled->spill_store_bytes);
+    sp_json_int(json, "spill_load_bytes", compiled->spill_load_bytes);
+    sp_json_close(json, "}");
+}
+
+void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep)
+{
+    sp_json_open(json, key, "{");
+    sp_json_string(json, "axis", sp_sweep_axis_name(sweep->axis));
+    sp_json_open(json, "steps", "[");
+    for (int i = 0; i < sweep->step_count; i++) {
+        sp_json_open_line(json, NULL, "{");
+        sp_json_int(json, "from", sweep->steps[i].from);
+        sp_json_int(json, "to", sweep->steps[i].to);
+        write_residency(json, &sweep->steps[i].residency);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+    sp_json_close(json, "}");
+}

@@ -1,0 +1,161 @@
+#include "report/json/plan.h"
+
+#include "layout/banks.h"
+#include "report/json/occupancy.h"
+
+static void write_buffer(sp_json_writer *json, const sp_resolved *resolved, const sp_buffer *buffer,
+                         int64_t offset)
+{
+    sp_json_open_line(json, NULL, "{");
+    sp_json_string(json, "name", buffer->name);
+    sp_json_int(json, "offset", offset);
+    sp_json_int(json, "bytes", buffer->bytes);
+    sp_json_int(json, "align", buffer->align);
+    if (buffer->host >= 0)
+        sp_json_string(json, "alias_of", resolved->buffers[buffer->host].name);
+    if (buffer->desc->access_count) {
+        sp_json_int(json, "pad", buffer->pad);
+        sp_json_open(json, "accesses", "[");
+        for (int i = 0; buffer->accesses && i < buffer->desc->access_count; i++) {
+            const sp_access *access = &buffer->accesses[i];
+            sp_json_open(json, NULL, "{");
+            sp_json_int(json, "wavefronts", sp_buffer_wavefronts(buffer, access, offset));
+            sp_json_int(json, "ideal", sp_ideal_wavefronts(access->width));
+            sp_json_close(json, "}");
+        }
+        sp_json_close(json, "]");
+    }
+    sp_json_close(json, "}");
+}
+
+static void write_handover(sp_json_writer *json, const sp_resolved *resolved,
+                           const sp_handover *handover)
+{
+    sp_json_open_line(json, NULL, "{");
+    sp_json_string(json, "from", resolved->buffers[handover->from].name);
+    sp_json_string(json, "to", resolved->buffers[handover->to].name);
+    sp_json_string(json, "after", resolved->layout->flow.phases[handover->after]);
+    sp_json_string(json, "before", resolved->layout->flow.phases[handover->before]);
+    sp_json_bool(json, "repeats", handover->repeats);
+    sp_json_open(json, "needs", "[");
+    for (int need = 0; need < SP_NEED_KINDS; need++) {
+        if (handover->needs & 1U << need)
+            sp_json_string(json, NULL, sp_need_name((sp_need)need));
+    }
+    sp_json_close(json, "]");
+    sp_json_close(json, "}");
+}
+
+static void write_placement(sp_json_writer *json, const sp_placement *placement)
+{
+    const sp_resolved *resolved = placement->resolved;
+    sp_json_int(json, "alignment", resolved->alignment);
+    sp_json_int(json, "unpacked_bytes", placement->unpacked_bytes);
+    sp_json_int(json, "lower_bound", placement->lower_bound);
+    sp_json_bool(json, "optimal", placement->optimal);
+    sp_json_open(json, "buffers", "[");
+    for (int i = 0; i < resolved->buffer_count; i++)
+        write_buffer(json, resolved, &resolved->buffers[i], placement->offsets[i]);
+    sp_json_close(json, "]");
+    sp_json_open(json, "handovers", "[");
+    for (int i = 0; i < placement->handover_count; i++)
+        write_handover(json, resolved, &placement->handovers[i]);
+    sp_json_close(json, "]");
+    sp_json_bool(json, "handovers_truncated", placement->handovers_truncated);
+}
+
+/* Leaves the object open, for what else its kind has. */
+static void open_what_if(sp_json_writer *json, const char *change, const sp_buffer *buffer,
+                         const sp_what_if *what_if)
+{
+    sp_json_open_line(json, NULL, "{");
+    sp_json_string(json, "change", change);
+    sp_json_string(json, "buffer", buffer ? buffer->name : NULL);
+    sp_json_int(json, "bytes", what_if->bytes);
+    sp_json_int(json, "blocks_per_sm", what_if->blocks_per_sm);
+}
+
+static void write_advice(sp_json_writer *json, const sp_buffer *buffers, const sp_advice *advice)
+{
+    sp_json_open(json, "what_if", "[");
+    for (int i = 0; i < advice->hold_count; i++) {
+        open_what_if(json, "fresh", &buffers[advice->holds[i].buffer], &advice->holds[i].if_fresh);
+        sp_json_close(json, "}");
+    }
+    for (int i = 0; i < advice->pad_count; i++) {
+        const sp_pad_advice *pad = &advice->pads[i];
+        open_what_if(json, "unpadded", &buffers[pad->buffer], &pad->unpadded);
+        sp_json_int_or_null(json, "swizzle", pad->swizzle ? pad->swizzle : -1);
+        sp_json_close(json, "}");
+    }
+    for (int i = 0; i < advice->scratch_count; i++) {
+        const sp_scratch_advice *scratch = &advice->scratch[i];
+        open_what_if(json, "not-shared", &buffers[scratch->buffer], &scratch->without);
+        sp_json_close(json, "}");
+    }
+    if (advice->has_pins) {
+        open_what_if(json, "unpinned", NULL, &advice->unpinned);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+    if (advice->scratch_count)
+        sp_json_int(json, "largest_block", advice->largest_block);
+}
+
+static void write_verdict(sp_json_writer *json, const sp_plan *plan)
+{
+    sp_json_int(json, "static_bytes", plan->static_bytes);
+    sp_json_int(json, "reserved_bytes", plan->target.reserved_shared_per_block);
+    sp_json_int(json, "allocated_bytes", plan->occupancy.now.allocated_bytes);
+    sp_json_int(json, "limit_bytes", plan->limit_bytes);
+    sp_json_int(json, "spare_bytes", plan->spare_bytes);
+    sp_json_bool(json, "fits", plan->fits);
+    sp_json_bool(json, "needs_opt_in", plan->occupancy.now.needs_opt_in);
+    sp_write_occupancy_json(json, "occupancy", &plan->occupancy);
+    if (plan->waves > 0)
+        sp_json_real(json, "waves", plan->waves);
+    if (plan->compiled)
+        sp_write_compiled_json(json, "ptxas", plan->compiled);
+    sp_json_open(json, "problems", "[");
+    for (int i = 0; i < plan->problem_count; i++) {
+        sp_json_open_line(json, NULL, "{");
+        sp_json_string(json, "code", sp_code_name(plan->problems[i].code));
+        sp_json_string(json, "message", plan->problems[i].message);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+}
+
+static void write_plan(sp_json_writer *json, const sp_plan *plan)
+{
+    const sp_resolved *resolved = plan->resolved;
+    sp_json_open(json, NULL, "{");
+    sp_write_target_json(json, &plan->target);
+    sp_json_open_line(json, "params", "{");
+    for (int i = 0; i < resolved->layout->param_count; i++)
+        sp_json_int(json, resolved->layout->params[i].name, resolved->values.params[i]);
+    sp_json_close(json, "}");
+    sp_json_int(json, "threads", resolved->threads);
+    sp_json_bool(json, "threads_assumed", !resolved->layout->block.count);
+    sp_json_int_or_null(json, "registers", plan->launch.registers ? plan->launch.registers : -1);
+    sp_json_int(json, "barriers", plan->launch.barriers);
+    sp_json_int(json, "bytes", plan->placement->bytes);
+    sp_json_int(json, "launch_bytes", plan->launch_bytes);
+    write_placement(json, plan->placement);
+    write_verdict(json, plan);
+    write_advice(json, resolved->buffers, &plan->advice);
+    sp_json_close(json, "}");
+}
+
+void sp_write_plans_json(sp_text *out, const sp_plans *plans)
+{
+    sp_json_writer json = {.out = out};
+    sp_json_open_versioned(&json, NULL);
+    sp_json_string(&json, "name", plans->layout->name);
+    sp_json_bool(&json, "ok", plans->ok);
+    sp_json_open(&json, "targets", "[");
+    for (int i = 0; i < plans->count; i++)
+        write_plan(&json, &plans->plans[i]);
+    sp_json_close(&json, "]");
+    sp_json_close(&json, "}");
+}

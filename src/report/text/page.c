@@ -1,0 +1,90 @@
+/* Headings, bullets and the like, so that all sections look alike. */
+#include "report/text/page.h"
+
+sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *rows, int count,
+                   sp_goals_origin origin)
+{
+    const char **names = SP_NEW(out->arena, const char *, count);
+    for (int i = 0; i < count; i++)
+        names[i] = rows[i].target->name;
+    return (sp_page){.out = out,
+                     .arena = out->arena,
+                     .style = style,
+                     .rows = rows,
+                     .names = names,
+                     .count = count,
+                     .origin = origin};
+}
+
+const char *sp_glyph(const sp_page *page, const char *unicode, const char *ascii)
+{
+    return page->style->unicode ? unicode : ascii;
+}
+
+void sp_page_section(sp_page *page, const char *heading)
+{
+    page->waiting = heading;
+}
+
+static void open_section(sp_page *page)
+{
+    if (!page->waiting)
+        return;
+    sp_text_put(page->out, "\n");
+    if (*page->waiting)
+        sp_line(page->out, page->style, SP_TONE_BOLD, 0, "%s", page->waiting);
+    page->waiting = NULL;
+}
+
+void sp_page_line(sp_page *page, sp_tone tone, const char *format, ...)
+{
+    sp_text text = {.arena = page->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    open_section(page);
+    sp_line(page->out, page->style, tone, SP_INDENT, "%s", sp_text_string(&text));
+}
+
+void sp_page_note(sp_page *page, sp_tone tone, const char *format, ...)
+{
+    sp_text text = {.arena = page->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    open_section(page);
+    const char *bullet = tone == SP_TONE_BAD    ? sp_glyph(page, "  ✗ ", "  x ")
+                         : tone == SP_TONE_WARN ? "  ! "
+                                                : sp_glyph(page, "  • ", "  - ");
+    sp_paragraph(page->out, page->style, tone, bullet, "%s", sp_text_string(&text));
+}
+
+void sp_page_table(sp_page *page, const sp_table *table)
+{
+    if (table->cell_count)
+        open_section(page);
+    sp_table_write(page->out, page->style, table, SP_INDENT);
+}
+
+void sp_page_left_out(sp_page *page, int64_t count, const char *noun)
+{
+    if (count > 0)
+        sp_page_line(page, SP_TONE_DIM, "%s left out; see -f json.",
+                     sp_counted(page->arena, count, noun));
+}
+
+void sp_page_verdict(sp_page *page, bool ok, const char *verdict)
+{
+    const char *mark = ok ? sp_glyph(page, "✓ ", "") : sp_glyph(page, "✗ ", "");
+    sp_line(page->out, page->style, ok ? SP_TONE_GOOD : SP_TONE_BAD, 0, "%s%s", mark, verdict);
+}
+
+const char *sp_page_by_target(const sp_page *page, const char *(*say)(const sp_page *, int row))
+{
+    const char **values = SP_NEW(page->arena, const char *, page->count);
+    for (int i = 0; i < page->count; i++)
+        values[i] = say(page, i);
+    return sp_by_target(page->arena, page->names, values, page->count);
+}

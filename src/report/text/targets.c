@@ -1,0 +1,147 @@
+/* The launch, the verdict on each target, and the call that opts in. */
+#include "report/text/page.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *dimensions(sp_arena *arena, const int64_t size[3])
+{
+    sp_text text = {.arena = arena};
+    int count = size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
+    for (int i = 0; i < count; i++)
+        sp_text_printf(&text, "%s%" PRId64, i ? "x" : "", size[i]);
+    return text.data;
+}
+
+static const char *say_launch(const sp_page *page, int row)
+{
+    const sp_launch *launch = &page->rows[row].launch;
+    const sp_plan *plan = page->plans ? &page->plans->plans[row] : NULL;
+    sp_arena *arena = page->arena;
+    sp_text list = {.arena = arena};
+    sp_list_add(&list, "%s", sp_counted(arena, launch->threads, "thread"));
+    if (plan && plan->resolved->block[0] != launch->threads)
+        sp_text_printf(&list, " (%s)", dimensions(arena, plan->resolved->block));
+    if (plan && !page->plans->layout->block.count)
+        sp_text_put(&list, " (assumed)");
+    if (launch->registers)
+        sp_list_add(&list, "%s", sp_counted(arena, launch->registers, "register"));
+    if (!plan)
+        sp_list_add(&list, "%s", sp_counted(arena, launch->dynamic_bytes, "dynamic byte"));
+    int64_t static_bytes = plan ? plan->static_bytes : launch->static_bytes;
+    bool other = plan && page->plans->layout->static_storage;
+    if (static_bytes)
+        sp_list_add(&list, "%s",
+                    sp_counted(arena, static_bytes, other ? "other static byte" : "static byte"));
+    if (launch->barriers > 1)
+        sp_list_add(&list, "%s", sp_counted(arena, launch->barriers, "barrier"));
+    if (launch->carveout >= 0)
+        sp_list_add(&list, "carveout %" PRId64 "%%", launch->carveout);
+    if (plan && plan->resolved->cluster_size > 1)
+        sp_list_add(&list, "clusters of %s", dimensions(arena, plan->resolved->cluster));
+    return list.data;
+}
+
+void sp_write_launch_line(sp_page *page)
+{
+    sp_page_line(page, SP_TONE_PLAIN, "%s", sp_page_by_target(page, say_launch));
+}
+
+static void add_target(const sp_page *page, sp_table *table, int i, bool launches_differ)
+{
+    const sp_occupancy_row *row = &page->rows[i];
+    const sp_plan *plan = page->plans ? &page->plans->plans[i] : NULL;
+    const sp_residency *now = &row->occupancy.now;
+    bool fits = plan ? plan->fits : now->blocks > 0;
+    int64_t spare =
+        plan ? plan->spare_bytes
+             : sp_shared_limit(row->target) - row->launch.static_bytes - row->launch.dynamic_bytes;
+    sp_table_cell(table, SP_TONE_BOLD, "%s", row->target->name);
+    if (plan && launches_differ)
+        sp_table_number(table, SP_TONE_PLAIN, plan->placement->bytes);
+    else
+        sp_table_blank(table);
+    sp_table_cell(table, fits ? SP_TONE_GOOD : SP_TONE_BAD, "%s", fits ? "yes" : "NO");
+    sp_table_number(table, spare < 0 ? SP_TONE_BAD : SP_TONE_PLAIN, spare);
+    if (!fits) {
+        for (int column = 0; column < 3; column++)
+            sp_table_cell(table, SP_TONE_DIM, "-");
+        sp_table_cell(table, SP_TONE_BAD, "%s",
+                      now->too_large && spare >= 0 ? "too many static bytes"
+                                                   : sp_limiter_phrase(page->arena, now));
+        return;
+    }
+    sp_table_cell(table, now->needs_opt_in ? SP_TONE_WARN : SP_TONE_PLAIN, "%s",
+                  now->needs_opt_in ? "needed" : "no");
+    sp_table_number(table, SP_TONE_BOLD, now->blocks);
+    sp_table_cell(table, SP_TONE_PLAIN, "%s",
+                  sp_percent(page->arena, now->warps * SP_WARP, row->target->max_threads_per_sm));
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_limiter_phrase(page->arena, now));
+}
+
+void sp_write_target_table(sp_page *page)
+{
+    static const sp_column columns[] = {
+        {"target", SP_COLUMN_LEFT},     {"bytes", SP_COLUMN_RIGHT},
+        {"fit", SP_COLUMN_LEFT},        {"spare", SP_COLUMN_RIGHT},
+        {"opt-in", SP_COLUMN_LEFT},     {"blocks/SM", SP_COLUMN_RIGHT},
+        {"occupancy", SP_COLUMN_RIGHT}, {"limited by", SP_COLUMN_PROSE},
+    };
+    bool differ = false;
+    for (int i = 1; page->plans && i < page->count; i++)
+        differ |= page->plans->plans[i].placement->bytes != page->plans->plans[0].placement->bytes;
+    sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    for (int i = 0; i < page->count; i++)
+        add_target(page, &table, i, differ);
+    sp_page_section(page, "");
+    sp_page_table(page, &table);
+}
+
+/* However narrow the terminal, what is shown can be pasted into a program. */
+static void write_call(sp_page *page, int64_t bytes)
+{
+    const char *start = "cudaFuncSetAttribute(kernel,";
+    const char *rest =
+        sp_format(page->arena, "cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRId64 ");", bytes);
+    int room = page->style->width - 2 * SP_INDENT;
+    if ((int)(strlen(start) + 1 + strlen(rest)) <= room) {
+        sp_line(page->out, page->style, SP_TONE_ACCENT, 2 * SP_INDENT, "%s %s", start, rest);
+        return;
+    }
+    sp_line(page->out, page->style, SP_TONE_ACCENT, 2 * SP_INDENT, "%s", start);
+    if ((int)strcspn(rest, " ") <= room - 2 * SP_INDENT) {
+        sp_line(page->out, page->style, SP_TONE_ACCENT, 4 * SP_INDENT, "%s", rest);
+        return;
+    }
+    int half = (int)strlen("cudaFuncAttributeMaxDynamic");
+    sp_line(page->out, page->style, SP_TONE_ACCENT, 4 * SP_INDENT, "%.*s\\", half, rest);
+    sp_line(page->out, page->style, SP_TONE_ACCENT, 0, "%s", rest + half);
+}
+
+static int64_t opt_in_bytes(const sp_page *page, int i)
+{
+    const sp_residency *now = &page->rows[i].occupancy.now;
+    return now->needs_opt_in && now->blocks > 0 ? page->rows[i].launch.dynamic_bytes : 0;
+}
+
+void sp_write_opt_in(sp_page *page)
+{
+    sp_page_section(page, "Opt-in");
+    bool *said = SP_NEW(page->arena, bool, page->count);
+    const char **names = SP_NEW(page->arena, const char *, page->count);
+    for (int i = 0; i < page->count; i++) {
+        int64_t bytes = opt_in_bytes(page, i);
+        if (said[i] || !bytes)
+            continue;
+        int count = 0;
+        for (int j = i; j < page->count; j++) {
+            if (opt_in_bytes(page, j) == bytes) {
+                said[j] = true;
+                names[count++] = page->names[j];
+            }
+        }
+        sp_page_line(page, SP_TONE_PLAIN, "On %s, call this before the launch:",
+                     sp_name_list(page->arena, names, count));
+        write_call(page, bytes);
+    }
+}

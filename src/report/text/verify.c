@@ -1,0 +1,173 @@
+#include "report/text/verify.h"
+#include "report/phrases.h"
+#include "report/text/table.h"
+
+#define TABLE_OF(out, heads)                                                                       \
+    ((sp_table){.arena = (out)->arena, .columns = (heads), .column_count = SP_COUNT(heads)})
+
+static void write_section(sp_text *out, const sp_style *style, const char *title,
+                          const sp_table *table)
+{
+    sp_text_put(out, "\n");
+    sp_line(out, style, SP_TONE_BOLD, 0, "%s", title);
+    sp_table_write(out, style, table, 2);
+}
+
+static void figure_cell(sp_table *table, sp_tone tone, int64_t value)
+{
+    if (value < 0)
+        sp_table_cell(table, SP_TONE_DIM, "-");
+    else
+        sp_table_number(table, tone, value);
+}
+
+static void write_heading(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    const sp_plan *plan = verdict->plan;
+    int counts[3] = {0};
+    for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
+        counts[verdict->probes[kind].status] += verdict->probes[kind].applies;
+    sp_text tally = {.arena = out->arena};
+    if (counts[SP_FAIL])
+        sp_list_add(&tally, "%s failed", sp_counted(out->arena, counts[SP_FAIL], "probe"));
+    sp_list_add(&tally, "%s passed", sp_counted(out->arena, counts[SP_PASS], "probe"));
+    if (counts[SP_INCONCLUSIVE])
+        sp_list_add(&tally, "%d inconclusive", counts[SP_INCONCLUSIVE]);
+    if (plan->problem_count)
+        sp_list_add(&tally, "and the plan has %s",
+                    sp_counted(out->arena, plan->problem_count, "problem"));
+    sp_tone tone = !verdict->ok              ? SP_TONE_BAD
+                   : counts[SP_INCONCLUSIVE] ? SP_TONE_WARN
+                                             : SP_TONE_GOOD;
+    sp_line(out, style, tone, 0, "%s on %s (sm_%d): %s", plan->resolved->layout->name,
+            verdict->device.name, verdict->device.arch, tally.data);
+    sp_line(out, style, SP_TONE_DIM, 0, "Planned for %s: %s, %s, %s.",
+            plan->target.origin == SP_TARGET_NATIVE ? "this GPU" : plan->target.name,
+            sp_counted(out->arena, plan->launch_bytes, "launch byte"),
+            sp_counted(out->arena, plan->launch.threads, "thread"),
+            plan->launch.registers ? sp_counted(out->arena, plan->launch.registers, "register")
+                                   : "registers unknown");
+}
+
+static void write_probes(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    static const sp_column columns[] = {{"probe", SP_COLUMN_LEFT},
+                                        {"status", SP_COLUMN_LEFT},
+                                        {"expected", SP_COLUMN_RIGHT},
+                                        {"measured", SP_COLUMN_RIGHT},
+                                        {"", SP_COLUMN_PROSE}};
+    static const sp_tone tones[] = {
+        [SP_PASS] = SP_TONE_GOOD, [SP_FAIL] = SP_TONE_BAD, [SP_INCONCLUSIVE] = SP_TONE_WARN};
+    sp_table table = TABLE_OF(out, columns);
+    for (sp_probe_kind kind = 0; kind < SP_PROBE_KINDS; kind++) {
+        const sp_probe *probe = &verdict->probes[kind];
+        if (!probe->applies)
+            continue;
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_probe_name(kind));
+        sp_table_cell(&table, tones[probe->status], "%s", sp_probe_status_name(probe->status));
+        figure_cell(&table, SP_TONE_PLAIN, probe->expected);
+        figure_cell(&table, SP_TONE_PLAIN, probe->measured);
+        if (probe->measured < 0)
+            sp_table_cell(&table, SP_TONE_PLAIN, "%s", probe->reason);
+        else
+            sp_table_cell(&table, SP_TONE_PLAIN, "%s; %s", sp_probe_unit(kind), probe->reason);
+    }
+    sp_text_put(out, "\n");
+    sp_table_write(out, style, &table, 2);
+}
+
+static void write_overwrites(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    static const sp_column columns[] = {{"buffer", SP_COLUMN_LEFT},
+                                        {"by", SP_COLUMN_LEFT},
+                                        {"at offset", SP_COLUMN_RIGHT},
+                                        {"noticed in", SP_COLUMN_PROSE}};
+    const sp_resolved *resolved = verdict->plan->resolved;
+    sp_table table = TABLE_OF(out, columns);
+    for (int i = 0; i < verdict->overwrite_count; i++) {
+        const sp_overwrite *item = &verdict->overwrites[i];
+        sp_table_cell(&table, SP_TONE_BAD, "%s", resolved->buffers[item->buffer].name);
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                      item->by < 0 ? "?" : resolved->buffers[item->by].name);
+        sp_table_number(&table, SP_TONE_PLAIN, item->offset);
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                      item->phase < 0 ? "a \"conflicts\" pair"
+                                      : resolved->layout->flow.phases[item->phase]);
+    }
+    write_section(out, style, "Overwritten", &table);
+}
+
+static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    static const sp_column columns[] = {{"access", SP_COLUMN_PROSE},
+                                        {"bytes", SP_COLUMN_RIGHT},
+                                        {"expected", SP_COLUMN_RIGHT},
+                                        {"measured", SP_COLUMN_RIGHT},
+                                        {"cycles", SP_COLUMN_RIGHT}};
+    sp_table table = TABLE_OF(out, columns);
+    for (int i = 0; i < verdict->bank_timing_count; i++) {
+        const sp_bank_timing *timing = &verdict->bank_timings[i];
+        const sp_buffer *buffer = &verdict->plan->resolved->buffers[timing->buffer];
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s%s", buffer->name,
+                      sp_access_phrase(out->arena, &buffer->desc->accesses[timing->access]));
+        sp_table_number(&table, SP_TONE_PLAIN, buffer->accesses[timing->access].width);
+        figure_cell(&table, SP_TONE_PLAIN, timing->expected);
+        figure_cell(&table, timing->measured == timing->expected ? SP_TONE_GOOD : SP_TONE_BAD,
+                    timing->measured);
+        sp_table_cell(&table, SP_TONE_PLAIN, "%.2f", timing->cycles);
+    }
+    write_section(out, style, "Wavefronts", &table);
+    for (int swizzle = 32; swizzle <= 128; swizzle *= 2)
+        if (verdict->swizzles_checked & swizzle)
+            sp_line(out, style, SP_TONE_DIM, 2, "A real TMA load confirmed the %d-byte swizzle.",
+                    swizzle);
+}
+
+static void add_placement(sp_table *table, const char *name, const char *place, int64_t blocks,
+                          const double milliseconds[2])
+{
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", name);
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", place);
+    sp_table_number(table, SP_TONE_PLAIN, blocks);
+    sp_table_cell(table, SP_TONE_PLAIN, "%.3f ms", milliseconds[1]);
+    sp_table_cell(table, SP_TONE_PLAIN, "%.3f ms", milliseconds[0]);
+}
+
+static void write_scratch_timings(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    static const sp_column columns[] = {{"buffer", SP_COLUMN_LEFT},
+                                        {"memory", SP_COLUMN_LEFT},
+                                        {"blocks/SM", SP_COLUMN_RIGHT},
+                                        {"same index", SP_COLUMN_RIGHT},
+                                        {"different indices", SP_COLUMN_RIGHT}};
+    sp_table table = TABLE_OF(out, columns);
+    for (int i = 0; i < verdict->scratch_timing_count; i++) {
+        const sp_scratch_timing *timing = &verdict->scratch_timings[i];
+        const char *name = verdict->plan->resolved->buffers[timing->buffer].name;
+        add_placement(&table, name, "shared", timing->shared_blocks, timing->shared_ms);
+        add_placement(&table, name, "local", timing->local_blocks, timing->local_ms);
+    }
+    write_section(out, style, "Per-thread scratch, by how a warp's lanes index it", &table);
+    sp_line(out, style, SP_TONE_DIM, 2,
+            "The probe does nothing but update random elements, so its timing is not your "
+            "kernel's. An array indexed only by constants belongs in registers.");
+}
+
+void sp_write_verdict_text(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+{
+    write_heading(out, verdict, style);
+    write_probes(out, verdict, style);
+    if (verdict->overwrite_count)
+        write_overwrites(out, verdict, style);
+    if (verdict->bank_timing_count)
+        write_bank_timings(out, verdict, style);
+    if (verdict->scratch_timing_count)
+        write_scratch_timings(out, verdict, style);
+    const sp_plan *plan = verdict->plan;
+    if (plan->problem_count)
+        sp_text_put(out, "\n");
+    for (int i = 0; i < plan->problem_count; i++)
+        sp_paragraph(out, style, SP_TONE_BAD,
+                     sp_format(out->arena, "%s: ", sp_code_name(plan->problems[i].code)), "%s",
+                     plan->problems[i].message);
+}

@@ -1,0 +1,10 @@
+/* The report of `verify`, for people. */
+#ifndef SP_REPORT_TEXT_VERIFY_H
+#define SP_REPORT_TEXT_VERIFY_H
+
+#include "report/text/style.h"
+#include "verify/verify.h"
+
+void sp_write_verdict_text(sp_text *out, const sp_verdict *verdict, const sp_style *style);
+
+#endif
