@@ -1,72 +1,69 @@
 #include "base/version.h"
+#include "cli/arguments.h"
+#include "cli/help.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "cli/usage.h"
-#include "input/source.h"
+#include "gpu/gpu.h"
 
 #include <stdio.h>
 
 typedef struct {
     int argc;
     char **argv;
-    cli_context cli;
-    cli_status status;
+    sp_request request;
+    sp_result result;
+    sp_status status;
 } invocation;
 
-static bool read_log(cli_context *cli)
+static sp_status answer(int argc, char **argv, sp_request *request, sp_result *result)
 {
-    if (!cli->options.ptxas)
-        return true;
-    const sp_source *source =
-        sp_source_load(cli->arena, &cli->findings, SP_NOWHERE, cli->options.ptxas, SP_MAX_LOG_MIB);
-    cli->log = source ? sp_read_ptxas_log(cli->arena, &cli->findings, source) : NULL;
-    return cli->log != NULL;
-}
-
-static cli_status run_command(cli_context *cli, int argc, char **argv)
-{
-    const cli_command *command;
-    if (!cli_parse(cli, argc, argv, &command))
-        return CLI_BAD_INPUT;
-    if (cli->options.format == CLI_TEXT)
-        cli->style = cli_style(!cli->options.output);
-    if (cli->options.help)
-        cli_write_help(&cli->out, &cli->style, command);
-    else if (cli->options.version)
-        sp_text_put(&cli->out, "smemplan " SP_VERSION "\n");
+    const sp_command *command;
+    if (!cli_parse(&result->findings, argc, argv, request, &command))
+        return SP_STATUS_BAD_INPUT;
+    if (request->format == SP_AS_TEXT)
+        request->style = cli_style(!request->output);
+    if (request->help)
+        cli_write_help(&result->out, &request->style, command);
+    else if (request->version)
+        sp_text_put(&result->out, "smemplan " SP_VERSION "\n");
     else
-        return cli_check_output(cli) && read_log(cli) ? command->run(cli) : CLI_BAD_INPUT;
-    return CLI_OK;
+        return sp_run_command(command, request, result);
+    return SP_STATUS_OK;
 }
 
-void cli_print_diagnostics(cli_context *cli)
+static void print_messages(sp_result *result)
 {
-    sp_text text = {.arena = cli->arena};
-    sp_findings_write(&text, &cli->findings);
-    fputs(sp_text_string(&text), stderr);
-    cli->findings = (sp_findings){.arena = cli->arena};
+    sp_take_messages(result, &result->findings);
+    fputs(sp_text_string(&result->messages), stderr);
+    result->messages = (sp_text){.arena = result->arena};
 }
 
+/* A command that fails with no answer leaves the file of -o alone. */
 static void run(void *data)
 {
     invocation *call = data;
-    cli_context *cli = &call->cli;
-    call->status = run_command(cli, call->argc, call->argv);
-    cli_print_diagnostics(cli);
-    if ((cli->out.length || call->status == CLI_OK) && !cli_deliver(cli)) {
-        call->status = CLI_BAD_INPUT;
-        cli_print_diagnostics(cli);
+    sp_result *result = &call->result;
+    call->status = answer(call->argc, call->argv, &call->request, result);
+    print_messages(result);
+    if ((result->out.length || call->status == SP_STATUS_OK) &&
+        !cli_deliver(&result->findings, call->request.output, &result->out, result->inputs)) {
+        call->status = SP_STATUS_BAD_INPUT;
+        print_messages(result);
     }
 }
 
 int main(int argc, char **argv)
 {
     sp_arena *arena = sp_arena_new();
-    invocation call = {
-        argc, argv, {.arena = arena, .findings.arena = arena, .out.arena = arena}, 0};
+    cli_progress progress = {0};
+    invocation call = {argc, argv, sp_new_request(), sp_new_result(arena), SP_STATUS_OK};
+    call.request.host = (sp_host){.query_gpu = sp_gpu_query,
+                                  .open_gpu = sp_gpu_open,
+                                  .progress = cli_show_progress,
+                                  .data = &progress};
     if (!arena || !sp_arena_try(arena, run, &call)) {
         fputs("smemplan: error: out of memory\n", stderr);
-        call.status = CLI_BAD_INPUT;
+        call.status = SP_STATUS_BAD_INPUT;
     }
     sp_arena_free(arena);
     return (int)call.status;

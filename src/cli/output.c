@@ -92,34 +92,26 @@ static int write_file(sp_arena *arena, const char *path, const sp_text *text)
     return replace(arena, real, old.st_mode & 0777, text);
 }
 
-bool cli_deliver(cli_context *cli)
+static bool is_an_input(const char *path, sp_strings inputs)
 {
-    const char *path = cli->options.output;
-    signal(SIGXFSZ, SIG_IGN);
-    int failure =
-        path ? write_file(cli->arena, path, &cli->out) : write_all(STDOUT_FILENO, &cli->out);
-    return !failure ||
-           sp_error(&cli->findings, SP_NOWHERE, "cannot write %s: %s",
-                    path ? sp_format(cli->arena, "'%s'", path) : "the output", strerror(failure));
-}
-
-bool cli_spare_input(cli_context *cli, const char *input)
-{
-    const char *output = cli->options.output;
     struct stat from, to;
-    if (!input || !output || stat(input, &from) || stat(output, &to) || !S_ISREG(to.st_mode) ||
-        !same_file(&from, &to))
-        return true;
-    cli->options.output = NULL;
-    return sp_error(&cli->findings, SP_NOWHERE,
-                    "-o would overwrite the input '%s'; name another file", output);
+    if (stat(path, &to) || !S_ISREG(to.st_mode))
+        return false;
+    for (int i = 0; i < inputs.count; i++) {
+        if (!stat(inputs.items[i], &from) && same_file(&from, &to))
+            return true;
+    }
+    return false;
 }
 
-bool cli_check_output(cli_context *cli)
+bool cli_deliver(sp_findings *findings, const char *path, const sp_text *text, sp_strings inputs)
 {
-    const cli_options *flags = &cli->options;
-    bool spared = cli_spare_input(cli, flags->ptxas) && cli_spare_input(cli, flags->header);
-    for (int i = 0; i < flags->files.count; i++)
-        spared &= cli_spare_input(cli, flags->files.items[i]);
-    return spared;
+    if (path && is_an_input(path, inputs))
+        return sp_error(findings, SP_NOWHERE,
+                        "-o would overwrite the input '%s'; name another file", path);
+    signal(SIGXFSZ, SIG_IGN);
+    int failure = path ? write_file(findings->arena, path, text) : write_all(STDOUT_FILENO, text);
+    return !failure || sp_error(findings, SP_NOWHERE, "cannot write %s: %s",
+                                path ? sp_format(findings->arena, "'%s'", path) : "the output",
+                                strerror(failure));
 }

@@ -1,15 +1,12 @@
-/* Delivers a command's result. Each gives false after an error. */
+/* Delivers a command's result. */
 #ifndef SP_CLI_OUTPUT_H
 #define SP_CLI_OUTPUT_H
 
-#include "cli/cli.h"
+#include "ops/ops.h"
 
-/* Refuses an output that is this input (may be NULL), and then forgets the -o. */
-bool cli_spare_input(cli_context *cli, const char *input);
-/* The same for the files that the command line names. */
-bool cli_check_output(cli_context *cli);
-/* To the file of -o, or standard output. A regular file is replaced whole or not at all, and is
- * left untouched if it has these contents already. */
-bool cli_deliver(cli_context *cli);
+/* To the file `path`, or standard output if that is NULL. A regular file is replaced whole or not
+ * at all, and is left untouched if it has these contents already or is one of `inputs`. False after
+ * an error. */
+bool cli_deliver(sp_findings *findings, const char *path, const sp_text *text, sp_strings inputs);
 
 #endif

@@ -1,8 +1,6 @@
-/* What the terminal can show, and the progress line. */
 #include "cli/terminal.h"
 
 #include "base/arith.h"
-#include "cli/cli.h"
 
 #include <langinfo.h>
 #include <locale.h>
@@ -45,8 +43,15 @@ sp_style cli_style(bool to_stdout)
                       .unicode = !strcmp(nl_langinfo(CODESET), "UTF-8")};
 }
 
-void cli_progress_show(cli_progress *progress, const char *format, ...)
+void cli_show_progress(void *data, const char *line)
 {
+    cli_progress *progress = data;
+    if (!line) {
+        if (progress->shown)
+            fputs("\r\033[K", stderr);
+        *progress = (cli_progress){0};
+        return;
+    }
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     int64_t ms = now.tv_sec * 1000 + now.tv_nsec / 1000000;
@@ -56,17 +61,5 @@ void cli_progress_show(cli_progress *progress, const char *format, ...)
         return;
     progress->next_ms = ms + PROGRESS_MS;
     progress->shown = true;
-    char line[MOST_WIDTH];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, (size_t)width_of(STDERR_FILENO), format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "\r%s\033[K", line);
-}
-
-void cli_progress_end(cli_progress *progress)
-{
-    if (progress->shown)
-        fputs("\r\033[K", stderr);
-    *progress = (cli_progress){0};
+    fprintf(stderr, "\r%.*s\033[K", width_of(STDERR_FILENO) - 1, line);
 }

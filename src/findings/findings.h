@@ -3,6 +3,7 @@
 #ifndef SP_FINDINGS_FINDINGS_H
 #define SP_FINDINGS_FINDINGS_H
 
+#include "base/names.h"
 #include "base/place.h"
 #include "findings/codes.h"
 
@@ -41,5 +42,16 @@ bool sp_findings_full(const sp_findings *findings);
 /* "file:line:column: error: message", the source line and a caret, safe for a terminal. What has
  * no place is put under the program's name. */
 void sp_findings_write(sp_text *out, const sp_findings *findings);
+
+/* Adds any finding, with no limit and no test for repeats. The address holds until the next one. */
+sp_finding *sp_add_finding(sp_findings *findings, sp_finding finding);
+/* What several targets say in the same words at the same place is added once, with all their
+ * names. `seen` starts empty and goes with the list. */
+void sp_add_for_target(sp_findings *findings, sp_names *seen, sp_finding finding,
+                       const char *target);
+/* Fills in each file, line and column. A finding with no place is put on `path` (may be NULL). */
+void sp_locate_findings(sp_findings *findings, const char *path);
+/* The message after the names of its targets. */
+const char *sp_finding_text(sp_arena *arena, const sp_finding *finding);
 
 #endif

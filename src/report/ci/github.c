@@ -1,5 +1,4 @@
-/* Findings as GitHub Actions workflow commands: ::error file=F,line=L,col=C,title=T::MESSAGE */
-#include "report/check.h"
+#include "report/ci/github.h"
 
 #include <string.h>
 
@@ -18,23 +17,20 @@ static const char *escaped(sp_arena *arena, const char *string, const char *spec
     return sp_printable(arena, sp_text_string(&text));
 }
 
-static void write_file(sp_json_writer *json, const sp_checked_file *file)
+void sp_write_annotations(sp_text *out, const sp_findings *findings)
 {
-    sp_text *out = json->out;
-    for (int i = 0; i < file->count; i++) {
-        const sp_finding *finding = &file->findings[i];
+    for (int i = 0; i < findings->count; i++) {
+        const sp_finding *finding = &findings->items[i];
         sp_text_printf(out, "::%s ",
                        finding->severity == SP_NOTE ? "notice"
                                                     : sp_severity_name(finding->severity));
         if (finding->file)
             sp_text_printf(out, "file=%s,",
-                           escaped(file->arena, finding->file, special_in_property));
+                           escaped(findings->arena, finding->file, special_in_property));
         if (finding->file && finding->line)
             sp_text_printf(out, "line=%d,col=%d,", finding->line, finding->column);
-        sp_text_printf(
-            out, "title=smemplan %s::%s\n", sp_code_name(finding->code),
-            escaped(file->arena, sp_finding_text(file->arena, finding), special_in_message));
+        sp_text_printf(out, "title=smemplan %s::%s\n", sp_code_name(finding->code),
+                       escaped(findings->arena, sp_finding_text(findings->arena, finding),
+                               special_in_message));
     }
 }
-
-const sp_findings_format sp_findings_github = {.file = write_file};

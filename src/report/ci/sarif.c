@@ -1,6 +1,7 @@
-/* Findings as a SARIF 2.1.0 log with one run. Section numbers are the OASIS standard's. */
+/* Section numbers are those of the OASIS standard. */
+#include "report/ci/sarif.h"
+
 #include "base/version.h"
-#include "report/check.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ static void write_tool(sp_json_writer *json)
     sp_json_close(json, "}");
 }
 
-static void begin(sp_json_writer *json)
+void sp_sarif_begin(sp_json_writer *json)
 {
     sp_json_open(json, NULL, "{");
     sp_json_string(json, "version", "2.1.0");
@@ -101,26 +102,26 @@ static void write_location(sp_json_writer *json, sp_arena *arena, const sp_findi
     sp_json_close(json, "}");
 }
 
-static void write_file(sp_json_writer *json, const sp_checked_file *file)
+void sp_sarif_add(sp_json_writer *json, const sp_findings *findings)
 {
-    for (int i = 0; i < file->count; i++) {
-        const sp_finding *finding = &file->findings[i];
-        const char *text = sp_printable(file->arena, sp_finding_text(file->arena, finding));
+    for (int i = 0; i < findings->count; i++) {
+        const sp_finding *finding = &findings->items[i];
+        const char *text = sp_printable(findings->arena, sp_finding_text(findings->arena, finding));
         sp_json_open_line(json, NULL, "{");
         sp_json_string(json, "ruleId", sp_code_name(finding->code));
         sp_json_int(json, "ruleIndex", finding->code);
         sp_json_string(json, "level", sp_severity_name(finding->severity));
-        write_message(json, "message", literal(file->arena, text));
+        write_message(json, "message", literal(findings->arena, text));
         if (finding->file) {
             sp_json_open(json, "locations", "[");
-            write_location(json, file->arena, finding);
+            write_location(json, findings->arena, finding);
             sp_json_close(json, "]");
         }
         sp_json_close(json, "}");
     }
 }
 
-static void end(sp_json_writer *json, int exit_status)
+void sp_sarif_end(sp_json_writer *json, int exit_status)
 {
     sp_json_close(json, "]");
     sp_json_open(json, "invocations", "[");
@@ -134,5 +135,3 @@ static void end(sp_json_writer *json, int exit_status)
     sp_json_close(json, "]");
     sp_json_close(json, "}");
 }
-
-const sp_findings_format sp_findings_sarif = {begin, write_file, end};

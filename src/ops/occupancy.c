@@ -1,22 +1,22 @@
-#include "base/names.h"
-#include "cli/cli.h"
 #include "report/json/occupancy.h"
+#include "base/names.h"
+#include "ops/goals.h"
 #include "report/text/occupancy.h"
 
 #include <string.h>
 
-static bool read_axis(cli_context *cli, sp_sweep_axis *axis)
+static bool read_axis(const sp_request *request, sp_result *result, sp_sweep_axis *axis)
 {
-    sp_guess guess = {.wrong = cli->options.sweep};
+    sp_guess guess = {.wrong = request->sweep};
     for (int i = SP_SWEEP_THREADS; i <= SP_SWEEP_SHARED; i++) {
         *axis = (sp_sweep_axis)i;
         if (strcmp(guess.wrong, sp_sweep_axis_name(*axis)) == 0)
             return true;
         sp_guess_offer(&guess, sp_sweep_axis_name(*axis));
     }
-    return sp_error(&cli->findings, SP_NOWHERE,
+    return sp_error(&result->findings, SP_NOWHERE,
                     "--sweep takes threads, registers or shared, not '%s'%s", guess.wrong,
-                    sp_guess_hint(cli->arena, &guess));
+                    sp_guess_hint(result->arena, &guess));
 }
 
 /* A flag wins over the log, so that one figure of a real kernel can be tried at another value. */
@@ -25,7 +25,7 @@ static int64_t first_given(int64_t flag, int64_t logged, int64_t otherwise)
     return flag >= 0 ? flag : logged >= 0 ? logged : otherwise;
 }
 
-static sp_launch launch_of(const cli_options *options, const sp_kernel *compiled)
+static sp_launch launch_of(const sp_request *options, const sp_kernel *compiled)
 {
     return (sp_launch){
         .threads = options->threads,
@@ -70,42 +70,42 @@ static void write_json(sp_text *out, const sp_occupancy_row *rows, int count, bo
     sp_json_close(&json, "}");
 }
 
-static bool check_flags(cli_context *cli, sp_sweep_axis *axis)
+static bool check_flags(const sp_request *request, sp_result *result, sp_sweep_axis *axis)
 {
-    if (cli->options.threads < 1)
-        return sp_error(&cli->findings, SP_NOWHERE,
+    if (request->threads < 1)
+        return sp_error(&result->findings, SP_NOWHERE,
                         "occupancy needs --threads N, the block's size");
-    return !cli->options.sweep || read_axis(cli, axis);
+    return !request->sweep || read_axis(request, result, axis);
 }
 
-cli_status cli_occupancy(cli_context *cli)
+sp_status sp_op_occupancy(const sp_request *request, sp_result *result)
 {
     sp_sweep_axis axis = SP_SWEEP_THREADS;
-    if (!check_flags(cli, &axis))
-        return CLI_BAD_INPUT;
+    if (!check_flags(request, result, &axis))
+        return SP_STATUS_BAD_INPUT;
     sp_goals goals;
-    cli_status status = cli_goals(cli, NULL, true, &goals);
-    if (status != CLI_OK)
+    sp_status status = sp_choose_goals(request, result, NULL, &goals);
+    if (status != SP_STATUS_OK)
         return status;
 
-    sp_occupancy_row *rows = SP_NEW(cli->arena, sp_occupancy_row, goals.count);
+    sp_occupancy_row *rows = SP_NEW(result->arena, sp_occupancy_row, goals.count);
     int fitting = 0;
     for (int i = 0; i < goals.count; i++) {
         sp_occupancy_row *row = &rows[i];
         row->target = &goals.items[i].target;
         row->compiled = goals.items[i].compiled;
-        row->launch = launch_of(&cli->options, row->compiled);
+        row->launch = launch_of(request, row->compiled);
         row->occupancy = sp_occupancy_of(row->target, &row->launch);
-        if (cli->options.sweep) {
-            sp_sweep sweep = sp_sweep_of(cli->arena, row->target, &row->launch, axis);
-            row->sweep = sp_copy(cli->arena, &sweep, 1, sizeof sweep);
+        if (request->sweep) {
+            sp_sweep sweep = sp_sweep_of(result->arena, row->target, &row->launch, axis);
+            row->sweep = sp_copy(result->arena, &sweep, 1, sizeof sweep);
         }
         fitting += row->occupancy.now.blocks > 0;
     }
     bool ok = sp_goals_met(goals, fitting);
-    if (cli->options.format == CLI_JSON)
-        write_json(&cli->out, rows, goals.count, ok);
+    if (request->format == SP_AS_JSON)
+        write_json(&result->out, rows, goals.count, ok);
     else
-        sp_write_occupancy_text(&cli->out, rows, goals.count, goals.origin, &cli->style);
-    return ok ? CLI_OK : CLI_NO;
+        sp_write_occupancy_text(&result->out, rows, goals.count, goals.origin, &request->style);
+    return ok ? SP_STATUS_OK : SP_STATUS_NO;
 }

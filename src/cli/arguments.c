@@ -1,0 +1,115 @@
+/* Flags may come before the command, so they are first collected and then
+ * held against it. */
+#include "cli/arguments.h"
+
+#include <getopt.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What getopt_long gives for an operand, and for the first of sp_options. */
+enum { OPERAND = 1, FIRST_FLAG = 256 };
+
+typedef struct {
+    const sp_option *flag;
+    const char *value;
+} given_flag;
+
+typedef struct {
+    given_flag *flags;
+    int flag_count;
+    sp_strings operands;
+} words;
+
+static const sp_option *flag_for(int code)
+{
+    for (int i = 0; i < sp_option_count; i++) {
+        if (code == FIRST_FLAG + i || (code && code == sp_options[i].letter))
+            return &sp_options[i];
+    }
+    return NULL;
+}
+
+static bool misused(sp_findings *findings, int code, const char *word)
+{
+    const sp_option *flag = flag_for(optopt);
+    if (!flag)
+        return sp_error(findings, SP_NOWHERE, "unknown option '%s'; see smemplan --help", word);
+    return sp_error(findings, SP_NOWHERE, "%s %s", sp_option_spelling(findings->arena, flag),
+                    code == ':' ? "needs a value" : "takes no value");
+}
+
+static bool collect(sp_findings *findings, int argc, char **argv, words *found)
+{
+    struct option *longs = SP_NEW(findings->arena, struct option, sp_option_count + 1);
+    sp_text letters = {.arena = findings->arena};
+    sp_text_put(&letters, "-:");
+    for (int i = 0, count = 0; i < sp_option_count; i++) {
+        const sp_option *flag = &sp_options[i];
+        if (flag->name)
+            longs[count++] = (struct option){flag->name, flag->value != NULL, NULL, FIRST_FLAG + i};
+        if (flag->letter)
+            sp_text_printf(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
+    }
+    while (optind < argc) {
+        const char *word = argv[optind];
+        /* getopt_long would take an abbreviation, which a later flag could make ambiguous. */
+        if (!strncmp(word, "--", 2) && word[2] &&
+            !sp_find_option(findings, sp_substring(findings->arena, word, strcspn(word, "="))))
+            return false;
+        int code = getopt_long(argc, argv, letters.data, longs, NULL);
+        if (code < 0)
+            break;
+        if (code == OPERAND)
+            *SP_PUSH(findings->arena, found->operands.items, found->operands.count) = optarg;
+        else if (flag_for(code))
+            *SP_PUSH(findings->arena, found->flags, found->flag_count) =
+                (given_flag){flag_for(code), optarg};
+        else
+            return misused(findings, code, word);
+    }
+    for (; optind < argc; optind++)
+        *SP_PUSH(findings->arena, found->operands.items, found->operands.count) = argv[optind];
+    return true;
+}
+
+/* Without a command, the first operand must at least look like a file. */
+static bool starts_with_file(sp_findings *findings, sp_strings operands)
+{
+    if (!operands.count)
+        return sp_error(findings, SP_NOWHERE, "no command or file; see smemplan --help");
+    sp_guess guess = {.wrong = operands.items[0]};
+    if (!sp_is_identifier(guess.wrong) || !access(guess.wrong, F_OK))
+        return true;
+    for (int i = 0; i < sp_command_count; i++)
+        sp_guess_offer(&guess, sp_commands[i].name);
+    const char *hint = sp_guess_hint(findings->arena, &guess);
+    return sp_error(findings, SP_NOWHERE, "'%s' is neither a command nor a file%s", guess.wrong,
+                    *hint ? hint : "; see smemplan --help");
+}
+
+bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request,
+               const sp_command **command)
+{
+    words found = {0};
+    if (!collect(findings, argc, argv, &found))
+        return false;
+    request->files = found.operands;
+    *command = found.operands.count ? sp_find_command(found.operands.items[0]) : NULL;
+    if (*command)
+        request->files = (sp_strings){found.operands.items + 1, found.operands.count - 1};
+    for (int i = 0; i < found.flag_count; i++) {
+        request->help |= found.flags[i].flag->field == offsetof(sp_request, help);
+        request->version |= found.flags[i].flag->field == offsetof(sp_request, version);
+    }
+    if (request->help || request->version)
+        return true;
+    if (!*command && !starts_with_file(findings, request->files))
+        return false;
+    *command = *command ? *command : sp_find_command("plan");
+    bool ok = true;
+    for (int i = 0; i < found.flag_count; i++)
+        ok &= sp_set_option(request, findings, *command, found.flags[i].flag, found.flags[i].value);
+    if (request->output && !strcmp(request->output, "-"))
+        request->output = NULL;
+    return ok;
+}

@@ -1,0 +1,172 @@
+/* Each file gets a result of its own, so that a bad one hides nothing of the others and memory does
+ * not grow with their number. */
+#include "report/json/check.h"
+#include "input/walk.h"
+#include "ops/check_header.h"
+#include "ops/goals.h"
+#include "report/ci/github.h"
+#include "report/ci/sarif.h"
+#include "report/phrases.h"
+#include "report/text/findings.h"
+
+#include <string.h>
+
+/* What is loaded once for all files. */
+typedef struct {
+    const sp_request *request;
+    const sp_ptxas_log *kernels;
+    sp_goals named; /* by -t */
+} checker;
+
+static sp_status goals_for(const checker *c, sp_result *own, const sp_layout *layout,
+                           sp_goals *goals)
+{
+    sp_status status = SP_STATUS_OK;
+    *goals =
+        (sp_goals){.items = SP_NEW(own->arena, sp_goal, c->named.count), .count = c->named.count};
+    for (int i = 0; i < c->named.count; i++)
+        status =
+            sp_worse(status, sp_goal_for(own, layout, &c->named.items[i].target, &goals->items[i]));
+    if (!c->named.count)
+        status = sp_named_goals(c->request, own, layout, goals);
+    return status == SP_STATUS_OK ? sp_attach_kernels(own, c->kernels, c->request->kernel, *goals)
+                                  : status;
+}
+
+static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *layout,
+                             const sp_plans **plans)
+{
+    sp_goals goals;
+    sp_status status = goals_for(c, own, layout, &goals);
+    if (status != SP_STATUS_OK || (!goals.count && c->request->header))
+        return status;
+    if (!goals.count) {
+        sp_report(&own->findings, SP_ERROR, layout->loc,
+                  "no target to check against; add \"targets\" to the file, or pass -t");
+        return SP_STATUS_BAD_INPUT;
+    }
+    sp_plan_options options = sp_plan_options_of(c->request);
+    *plans = sp_plan_all(own->arena, &own->findings, layout, goals, &options);
+    if (!*plans)
+        return SP_STATUS_BAD_INPUT;
+    return (*plans)->ok ? SP_STATUS_OK : SP_STATUS_NO;
+}
+
+static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
+{
+    sp_names seen = {.arena = findings->arena};
+    for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++) {
+        for (int i = 0; i < plan->problem_count; i++)
+            sp_add_for_target(findings, &seen, plan->problems[i], plan->target.name);
+        const char *local = sp_local_memory_phrase(findings->arena, plan->compiled);
+        if (!local)
+            continue;
+        sp_finding warning = {
+            .code = SP_LOCAL_MEMORY,
+            .severity = SP_WARNING,
+            .loc = plans->layout->loc,
+            .message = sp_format(findings->arena, "the kernel uses local memory: %s", local)};
+        sp_add_for_target(findings, &seen, warning, plan->target.name);
+    }
+}
+
+static void add_all(sp_findings *findings, const sp_findings *more)
+{
+    for (int i = 0; i < more->count; i++)
+        sp_add_finding(findings, more->items[i]);
+}
+
+static sp_status check_file(const checker *c, sp_result *own, const sp_found_file *input,
+                            sp_checked_file *file)
+{
+    if (input->error)
+        sp_report(&own->findings, SP_ERROR, SP_NOWHERE, "%s", input->error);
+    const sp_layout *layout = input->error ? NULL : sp_load_layout(c->request, own, input->path);
+    sp_status status = layout ? plan_layout(c, own, layout, &file->plans) : SP_STATUS_BAD_INPUT;
+    sp_findings of_header = {.arena = own->arena};
+    if (layout && c->request->header)
+        status =
+            sp_worse(status, sp_check_header(c->request, own, layout, file->plans, &of_header));
+    add_all(&file->findings, &own->findings);
+    if (file->plans)
+        add_plan_findings(&file->findings, file->plans);
+    add_all(&file->findings, &of_header);
+    sp_locate_findings(&file->findings, file->path);
+    file->ok = status == SP_STATUS_OK;
+    return status;
+}
+
+/* A message with no place would not say which of many files it is about. */
+static void mention_file(sp_findings *findings, const char *path)
+{
+    for (int i = 0; i < findings->count; i++) {
+        sp_finding *finding = &findings->items[i];
+        if (!strstr(finding->message, path) &&
+            (!finding->loc.source || strcmp(finding->loc.source->name, path) != 0))
+            finding->message =
+                sp_format(findings->arena, "%s (checking '%s')", finding->message, path);
+    }
+}
+
+static void write_file(sp_json_writer *json, sp_output_format format, const sp_checked_file *file)
+{
+    if (format == SP_AS_JSON)
+        sp_check_json_add(json, file);
+    else if (format == SP_AS_SARIF)
+        sp_sarif_add(json, &file->findings);
+    else if (format == SP_AS_GITHUB)
+        sp_write_annotations(json->out, &file->findings);
+    else
+        sp_write_finding_lines(json->out, &file->findings);
+}
+
+static sp_status check_all(const checker *c, sp_result *result, sp_found_files inputs)
+{
+    sp_output_format format = c->request->format;
+    sp_json_writer json = {.out = &result->out};
+    if (format == SP_AS_JSON)
+        sp_check_json_begin(&json);
+    else if (format == SP_AS_SARIF)
+        sp_sarif_begin(&json);
+    sp_status status = SP_STATUS_OK;
+    sp_arena *scratch = sp_arena_child(result->arena);
+    for (int i = 0; i < inputs.count; i++) {
+        sp_result own = sp_new_result(scratch);
+        sp_checked_file file = {.path = inputs.items[i].path, .findings.arena = scratch};
+        status = sp_worse(status, check_file(c, &own, &inputs.items[i], &file));
+        write_file(&json, format, &file);
+        if (inputs.count > 1)
+            mention_file(&own.findings, file.path);
+        /* GitHub's runner shows annotations in its log, and would obey commands in a quoted line.
+         */
+        if (format != SP_AS_GITHUB || c->request->output)
+            sp_take_messages(result, &own.findings);
+        for (int j = 0; j < own.inputs.count; j++)
+            sp_note_input(result, own.inputs.items[j]);
+        sp_arena_reset(scratch);
+    }
+    if (format == SP_AS_JSON)
+        sp_check_json_end(&json, status == SP_STATUS_OK);
+    else if (format == SP_AS_SARIF)
+        sp_sarif_end(&json, (int)status);
+    return status;
+}
+
+sp_status sp_op_check(const sp_request *request, sp_result *result)
+{
+    checker c = {.request = request};
+    if (!sp_load_kernels(request, result, &c.kernels))
+        return SP_STATUS_BAD_INPUT;
+    sp_status status = sp_named_goals(request, result, NULL, &c.named);
+    if (status == SP_STATUS_OK)
+        status = sp_attach_kernels(result, c.kernels, request->kernel, c.named);
+    if (status != SP_STATUS_OK)
+        return status;
+    sp_found_files inputs = sp_find_layouts(result->arena, request->files);
+    if (request->header && inputs.count > 1) {
+        sp_report(&result->findings, SP_ERROR, SP_NOWHERE,
+                  "--header goes with the one layout that made it, not with %d", inputs.count);
+        return SP_STATUS_BAD_INPUT;
+    }
+    return check_all(&c, result, inputs);
+}

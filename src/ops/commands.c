@@ -1,0 +1,126 @@
+#include "ops/commands.h"
+
+#include "base/arith.h"
+#include "report/phrases.h"
+
+#include <string.h>
+
+enum { TEXT_OR_JSON = 1U << SP_AS_TEXT | 1U << SP_AS_JSON };
+
+const char *const sp_format_names[] = {"text", "json", "svg", "github", "sarif", "csv"};
+
+const sp_command sp_commands[] = {
+    {"plan", sp_op_plan, " FILE", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_SVG,
+     "offsets, launch bytes, fit and occupancy for each target"},
+    {"check", sp_op_check, " FILE|FOLDER...", SP_MANY_FILES,
+     TEXT_OR_JSON | 1U << SP_AS_GITHUB | 1U << SP_AS_SARIF,
+     "the same verdicts for CI; quiet when all is well"},
+    {"fit", sp_op_fit, " FILE --vary NAME=VALUES...", SP_ONE_FILE, TEXT_OR_JSON,
+     "the best values of some params that still fit"},
+    {"header", sp_op_header, " FILE", SP_ONE_FILE, 1U << SP_AS_TEXT,
+     "one C and CUDA header for host and device"},
+    {"occupancy", sp_op_occupancy, " --threads N", SP_NO_FILE, TEXT_OR_JSON,
+     "the calculator, with no layout file"},
+    {"device", sp_op_device, "", SP_NO_FILE, TEXT_OR_JSON,
+     "a GPU's limits, by default the local one's"},
+    {"verify", sp_op_verify, " FILE", SP_ONE_FILE, TEXT_OR_JSON,
+     "probe kernels test the plan on the local GPU"},
+    {"pack", sp_op_pack, " FILE.csv", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_CSV,
+     "the packer alone, on MiniMalloc's CSV"},
+};
+
+/* In the order of that table. */
+enum {
+    PLAN = 1 << 0,
+    CHECK = 1 << 1,
+    FIT = 1 << 2,
+    HEADER = 1 << 3,
+    OCCUPANCY = 1 << 4,
+    DEVICE = 1 << 5,
+    VERIFY = 1 << 6,
+    PACK = 1 << 7,
+    LAYOUTS = PLAN | CHECK | FIT | HEADER | VERIFY,
+    LOGS = PLAN | CHECK | OCCUPANCY | VERIFY,
+    ALL = LAYOUTS | OCCUPANCY | DEVICE | PACK
+};
+
+#define FIELD(name) offsetof(sp_request, name)
+
+const sp_option sp_options[] = {
+    {"vary", 0, SP_STRINGS, FIELD(vary), FIT, "NAME=VALUES",
+     "a param to vary: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096", 0, 0},
+    {"maximize", 0, SP_STRING, FIELD(maximize), FIT, "EXPR",
+     "what to make largest; may use bytes, blocks_per_sm and warps_per_sm", 0, 0},
+    {"min-blocks", 0, SP_NUMBER, FIELD(min_blocks), FIT, "N", "require this many blocks per SM", 0,
+     SP_MAX_BYTES},
+    {"max-bytes", 0, SP_NUMBER, FIELD(max_bytes), FIT, "N",
+     "allow at most this many bytes, static ones included", 0, SP_MAX_BYTES},
+    {"threads", 0, SP_NUMBER, FIELD(threads), OCCUPANCY, "N", "threads per block", 1, SP_MAX_BYTES},
+    {"registers", 0, SP_NUMBER, FIELD(registers), OCCUPANCY, "N", "registers per thread", 0,
+     SP_MAX_BYTES},
+    {"dynamic", 0, SP_NUMBER, FIELD(dynamic_bytes), OCCUPANCY, "BYTES", "dynamic shared memory", 0,
+     SP_MAX_BYTES},
+    {"static", 0, SP_NUMBER, FIELD(static_bytes), OCCUPANCY, "BYTES",
+     "static shared memory, as ptxas reports it", 0, SP_MAX_BYTES},
+    {"barriers", 0, SP_NUMBER, FIELD(barriers), OCCUPANCY, "N", "named barriers used (1)", 0,
+     SP_MAX_BARRIERS},
+    {"carveout", 0, SP_NUMBER, FIELD(carveout), OCCUPANCY, "PERCENT", "the preferred carveout", -1,
+     100},
+    {"sweep", 0, SP_STRING, FIELD(sweep), OCCUPANCY, "AXIS",
+     "occupancy over all values of threads, registers or shared", 0, 0},
+    {"list", 0, SP_SWITCH, FIELD(list), DEVICE, NULL, "list the built-in targets", 0, 0},
+    {"capacity", 0, SP_NUMBER, FIELD(capacity), PACK, "N",
+     "stop at the first packing within N bytes", 0, INT64_MAX},
+    {"header", 0, SP_STRING, FIELD(header), CHECK, "FILE", "fail if this header is stale", 0, 0},
+    {"prefix", 0, SP_STRING, FIELD(prefix), HEADER, "NAME",
+     "start the generated names with this instead of the layout's name", 0, 0},
+    {"target", 't', SP_NAME_LIST, FIELD(targets), ALL & ~PACK, "TARGET",
+     "sm_86, H100, native or a saved .json; repeat it, or use commas", 0, 0},
+    {NULL, 'D', SP_STRINGS, FIELD(defines), LAYOUTS, "NAME=VALUE", "replace a param or a type", 0,
+     0},
+    {"no-overlap", 0, SP_SWITCH, FIELD(no_overlap), LAYOUTS, NULL,
+     "give every buffer its own bytes, for hunting races", 0, 0},
+    {"effort", 0, SP_NUMBER, FIELD(effort), LAYOUTS | PACK, "N",
+     "bound the search, in units of about a millisecond (1000; pack 10000)", 0, INT64_MAX},
+    {"grid", 0, SP_NUMBER, FIELD(grid), PLAN | CHECK, "N", "blocks in the launch, for waves", 1,
+     SP_MAX_BYTES},
+    {"ptxas", 0, SP_STRING, FIELD(ptxas), LOGS, "LOG",
+     "take registers, barriers and static bytes from nvcc -Xptxas -v", 0, 0},
+    {"kernel", 0, SP_STRING, FIELD(kernel), LOGS, "NAME", "which of the log's kernels", 0, 0},
+    {"format", 'f', SP_FORMAT, FIELD(format), ALL, "FORMAT", NULL, 0, 0},
+    {"output", 'o', SP_STRING, FIELD(output), ALL, "FILE", "write the result there", 0, 0},
+    {"help", 'h', SP_SWITCH, FIELD(help), ALL, NULL, "show this help", 0, 0},
+    {"version", 0, SP_SWITCH, FIELD(version), ALL, NULL, "show the release", 0, 0},
+};
+
+const int sp_command_count = SP_COUNT(sp_commands), sp_option_count = SP_COUNT(sp_options);
+
+const sp_command *sp_find_command(const char *name)
+{
+    for (int i = 0; i < sp_command_count; i++) {
+        if (!strcmp(name, sp_commands[i].name))
+            return &sp_commands[i];
+    }
+    return NULL;
+}
+
+const char *sp_option_spelling(sp_arena *arena, const sp_option *option)
+{
+    return option->name ? sp_format(arena, "--%s", option->name)
+                        : sp_format(arena, "-%c", option->letter);
+}
+
+bool sp_takes(const sp_command *command, const sp_option *option)
+{
+    return option->commands & 1U << (command - sp_commands);
+}
+
+const char *sp_formats_of(sp_arena *arena, const sp_command *command)
+{
+    sp_text list = {.arena = arena};
+    for (int format = 0; format < SP_AS_COUNT; format++) {
+        if (command->formats & 1U << format)
+            sp_list_add(&list, "%s", sp_format_names[format]);
+    }
+    return list.data;
+}

@@ -1,0 +1,135 @@
+#include "ops/request.h"
+
+#include "layout/layout.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+sp_request sp_new_request(void)
+{
+    sp_request request = {0};
+    for (int i = 0; i < sp_option_count; i++) {
+        if (sp_options[i].kind == SP_NUMBER)
+            memcpy((char *)&request + sp_options[i].field, &(int64_t){-1}, sizeof(int64_t));
+    }
+    return request;
+}
+
+const sp_option *sp_find_option(sp_findings *findings, const char *spelling)
+{
+    bool is_long = !strncmp(spelling, "--", 2);
+    for (const sp_option *option = sp_options; option < sp_options + sp_option_count; option++) {
+        if (is_long ? option->name && !strcmp(option->name, spelling + 2)
+                    : option->letter && !strcmp(spelling, (char[]){'-', option->letter, 0}))
+            return option;
+    }
+    sp_guess guess = {.wrong = spelling};
+    const char *longer = NULL;
+    for (int i = 0; i < sp_option_count; i++) {
+        const char *name = sp_option_spelling(findings->arena, &sp_options[i]);
+        if (!strncmp(name, spelling, strlen(spelling)))
+            longer = name;
+        sp_guess_offer(&guess, name);
+    }
+    if (longer)
+        guess.best = longer;
+    sp_report(findings, SP_ERROR, SP_NOWHERE, "unknown option '%s'%s", spelling,
+              sp_guess_hint(findings->arena, &guess));
+    return NULL;
+}
+
+static bool read_number(sp_findings *findings, const sp_option *option, const char *text,
+                        int64_t *value)
+{
+    sp_findings muted = {.arena = findings->arena, .muted = true};
+    if (!sp_expr_constant(findings->arena, &muted, text, SP_NOWHERE, value))
+        return sp_error(findings, SP_NOWHERE, "%s takes a whole number, not '%s'",
+                        sp_option_spelling(findings->arena, option), text);
+    bool low = *value < option->least;
+    return (!low && *value <= option->most) ||
+           sp_error(findings, SP_NOWHERE, "%s must be at %s %" PRId64 ", not %" PRId64,
+                    sp_option_spelling(findings->arena, option), low ? "least" : "most",
+                    low ? option->least : option->most, *value);
+}
+
+static bool read_format(sp_findings *findings, const sp_command *command, const char *name,
+                        sp_output_format *chosen)
+{
+    for (int format = 0; format < SP_AS_COUNT; format++) {
+        *chosen = (sp_output_format)format;
+        if (command->formats & 1U << format && !sp_compare_any_case(name, sp_format_names[format]))
+            return true;
+    }
+    return sp_error(findings, SP_NOWHERE, "%s has no format '%s'; it has %s", command->name, name,
+                    sp_formats_of(findings->arena, command));
+}
+
+/* A file's name may have commas of its own. */
+static void add_names(sp_findings *findings, sp_strings *list, const char *text)
+{
+    const char *separators = access(text, F_OK) ? "," : "";
+    do {
+        text += strspn(text, " ");
+        size_t length = strcspn(text, separators);
+        *SP_PUSH(findings->arena, list->items, list->count) =
+            sp_substring(findings->arena, text, length);
+        text += length;
+    } while (*text++);
+}
+
+bool sp_set_option(sp_request *request, sp_findings *findings, const sp_command *command,
+                   const sp_option *option, const char *value)
+{
+    void *field = (char *)request + option->field;
+    sp_strings *list = field;
+    if (!sp_takes(command, option))
+        return sp_error(findings, SP_NOWHERE, "%s has no option %s; see smemplan %s --help",
+                        command->name, sp_option_spelling(findings->arena, option), command->name);
+    switch (option->kind) {
+    case SP_NUMBER:
+        return read_number(findings, option, value, field);
+    case SP_FORMAT:
+        return read_format(findings, command, value, field);
+    case SP_SWITCH:
+        *(bool *)field = true;
+        break;
+    case SP_STRING:
+        *(const char **)field = value;
+        break;
+    case SP_STRINGS:
+        *SP_PUSH(findings->arena, list->items, list->count) = value;
+        break;
+    case SP_NAME_LIST:
+        add_names(findings, list, value);
+        break;
+    }
+    return true;
+}
+
+static bool check_together(sp_findings *findings, const sp_request *request,
+                           const sp_command *command)
+{
+    int count = request->files.count, most = command->files == SP_ONE_FILE;
+    if (command->files != SP_NO_FILE && !count)
+        return sp_error(findings, SP_NOWHERE, "%s needs a file: smemplan %s%s", command->name,
+                        command->name, command->operands);
+    if (command->files != SP_MANY_FILES && count > most)
+        return sp_error(findings, SP_NOWHERE, "%s takes %s file, so '%s' is unexpected",
+                        command->name, most ? "one" : "no", request->files.items[most]);
+    if (request->targets.count > SP_MAX_TARGETS)
+        return sp_error(findings, SP_NOWHERE, "-t names %d targets, past the limit of %d",
+                        request->targets.count, SP_MAX_TARGETS);
+    if (request->ptxas && !strcmp(request->ptxas, "-") && count &&
+        !strcmp(request->files.items[0], "-"))
+        return sp_error(findings, SP_NOWHERE,
+                        "the layout and the log cannot both be standard input");
+    return !request->kernel || request->ptxas ||
+           sp_error(findings, SP_NOWHERE, "--kernel chooses from a log, so it needs --ptxas LOG");
+}
+
+sp_status sp_run_command(const sp_command *command, const sp_request *request, sp_result *result)
+{
+    return check_together(&result->findings, request, command) ? command->run(request, result)
+                                                               : SP_STATUS_BAD_INPUT;
+}
