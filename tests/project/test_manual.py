@@ -14,7 +14,10 @@ from project_support import commands_and_flags, keys_of, run
 from support import BINARY, ROOT, CliTest
 
 README = (ROOT / "README.md").read_text()
-PAGES = {section: (ROOT / f"man/smemplan.{section}").read_text() for section in (1, 3, 5)}
+PAGES = {
+    section: "".join(page.read_text() for page in sorted(ROOT.glob(f"man/*.{section}")))
+    for section in (1, 3, 5)
+}
 
 
 def literal_blocks(page):
@@ -98,7 +101,7 @@ class Completeness(CliTest):
     def test_smemplan_1_has_every_command_and_flag_and_no_other(self):
         commands = commands_and_flags()
         for command in commands:
-            self.assertIn(f"\n.Ss {command}\n", PAGES[1])
+            self.assertIn(f"\n.Nm smemplan-{command}\n", PAGES[1])
         items = "\n".join(re.findall(r"^\.It Fl .*", PAGES[1], re.M))
         documented = {f"-{flag}" for flag in re.findall(r"\bFl (\S+)", items)}
         self.assertEqual(documented, set().union(*commands.values()))
