@@ -17,7 +17,7 @@ LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -Isrc -Iinclude
 COMPILE = $(CC) $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES = $(filter-out src/cli/% src/gpu/%,$(wildcard src/*/*.c src/*/*/*.c))
+LIB_SOURCES = $(filter-out src/cli/% src/gpu/% src/recorder/%,$(wildcard src/*/*.c src/*/*/*.c))
 API_SOURCES = $(wildcard src/api/*.c)
 CLI_SOURCES = $(wildcard src/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -34,7 +34,10 @@ SETUP = CC=$(call quoted,$(CC) $(CPPFLAGS)) .ci/setup
 
 all: $(BUILD)/smemplan $(BUILD)/lib/libsmemplan.a $(BUILD)/lib/libsmemplan.so $(BUILD)/smemplan.pc
 
--include src/gpu/gpu.mk
+# The parts that need more than C and cJSON. Each may add to these two lists, and to `all`.
+LIBS = -lcjson
+PROGRAM_OBJECTS = $(call objects,$(CLI_SOURCES))
+-include src/gpu/gpu.mk $(wildcard src/kernel/*.mk src/recorder/*.mk)
 
 $(BUILD)/%.o: %.c $(BUILD)/compile.settings
 	@mkdir -p $(@D)
@@ -45,8 +48,8 @@ $(BUILD)/libsmemplan.a: $(call objects,$(LIB_SOURCES)) $(BUILD)/link.settings
 	rm -f $@
 	$(AR) rcs $@ $(filter %.o,$^)
 
-$(BUILD)/smemplan: $(call objects,$(CLI_SOURCES)) $(GPU_OBJECTS) $(BUILD)/libsmemplan.a
-	$(LINK) $^ -lcjson $(GPU_LIBS) -o $@
+$(BUILD)/smemplan: $(PROGRAM_OBJECTS) $(GPU_OBJECTS) $(BUILD)/libsmemplan.a
+	$(LINK) $^ $(LIBS) $(GPU_LIBS) -o $@
 
 # The public library: what the API reaches, as one object whose only global names are smemplan_*.
 OBJCOPY ?= objcopy
@@ -61,7 +64,7 @@ $(BUILD)/lib/libsmemplan.a: $(BUILD)/api.o
 
 $(BUILD)/lib/$(SONAME): $(BUILD)/api.o
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(SONAME) $< -lcjson -o $@
+	$(LINK) -shared -Wl,-soname,$(SONAME) $< $(LIBS) -o $@
 
 $(BUILD)/lib/libsmemplan.so: $(BUILD)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
@@ -100,4 +103,5 @@ clean:
 include tests/tests.mk
 include .ci/lint.mk
 include share/install.mk
+-include $(wildcard python/*.mk)
 -include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d)

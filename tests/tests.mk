@@ -22,7 +22,7 @@ $(call objects,$(CUDA_UNIT_SOURCES)): private COMPILE += $(GPU_CPPFLAGS)
 $(call objects,$(CUDA_UNIT_SOURCES)): $(cuda_stamp)
 
 $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libsmemplan.a
-	$(LINK) $^ -lcjson -lm -pthread -o $@
+	$(LINK) $^ $(LIBS) -lm -pthread -o $@
 
 $(BUILD)/tests/unit/test_api_memory: private LINK += \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free

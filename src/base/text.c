@@ -102,6 +102,21 @@ const char *sp_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+const char *sp_counted(sp_arena *arena, int64_t count, const char *noun)
+{
+    return sp_format(arena, "%s %s%s", sp_commas(count).text, noun, sp_plural(count));
+}
+
+void sp_list_add(sp_text *list, const char *format, ...)
+{
+    if (list->length)
+        sp_text_put(list, ", ");
+    va_list arguments;
+    va_start(arguments, format);
+    sp_text_vprintf(list, format, arguments);
+    va_end(arguments);
+}
+
 int sp_utf8_decode(const char *bytes, size_t length, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -35,6 +35,10 @@ typedef struct {
 sp_number sp_commas(int64_t value);
 /* "s" unless the count is 1. */
 const char *sp_plural(int64_t count);
+/* "1 byte", "1,024 bytes". */
+const char *sp_counted(sp_arena *arena, int64_t count, const char *noun);
+/* Adds an item to a list that commas separate. */
+SP_PRINTF(2, 3) void sp_list_add(sp_text *list, const char *format, ...);
 
 /* The length of the UTF-8 character at `bytes`, with its value in *code; 0 if it is not valid. */
 int sp_utf8_decode(const char *bytes, size_t length, uint32_t *code);

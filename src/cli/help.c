@@ -1,6 +1,5 @@
 #include "cli/help.h"
 
-#include "report/phrases.h"
 #include "report/text/table.h"
 
 static void add_flag(sp_table *table, const sp_command *command, const sp_option *flag)

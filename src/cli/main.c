@@ -59,6 +59,7 @@ int main(int argc, char **argv)
     invocation call = {argc, argv, sp_new_request(), sp_new_result(arena), SP_STATUS_OK};
     call.request.host = (sp_host){.query_gpu = sp_gpu_query,
                                   .open_gpu = sp_gpu_open,
+                                  .write_file = cli_deliver,
                                   .progress = cli_show_progress,
                                   .data = &progress};
     if (!arena || !sp_arena_try(arena, run, &call)) {

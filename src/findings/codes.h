@@ -16,6 +16,16 @@ typedef enum {
     SP_STALE_HEADER,
     SP_BAD_INPUT,
     SP_LOCAL_MEMORY,
+    SP_BAD_GRID,
+    SP_GRID_NOT_RESIDENT,
+    SP_REGISTER_BUDGET,
+    SP_TENSOR_TOO_LARGE,
+    SP_UNSUPPORTED,
+    SP_NO_IMAGE,
+    SP_REGRESSION,
+    SP_WRONG_LIFETIME,
+    SP_LATENT_LIFETIME,
+    SP_OUT_OF_BOUNDS,
     SP_CODE_COUNT
 } sp_code;
 _Static_assert(SP_CODE_COUNT <= 32, "sets of codes are kept as bits of an unsigned");

@@ -53,11 +53,12 @@ $(probe_objects): $(BUILD)/probes/%_ptx.o: $(BUILD)/probes/%.ptx
 
 # The program with a pretended GPU, for tests/cli; and many layouts in one process, for tests/gpu.
 GPU_TEST_PROGRAMS := $(BUILD)/smemplan-fake $(BUILD)/verify-many
-$(BUILD)/smemplan-fake: $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c)) $(GPU_OBJECTS) \
+.SECONDEXPANSION:
+$(BUILD)/smemplan-fake: $$(PROGRAM_OBJECTS) $(GPU_OBJECTS) \
 		$(fake_objects) $(BUILD)/libsmemplan.a
-	$(LINK) $^ -lcjson -o $@
+	$(LINK) $^ $(LIBS) -o $@
 $(BUILD)/verify-many: $(BUILD)/tests/gpu/verify_many.o $(GPU_OBJECTS) $(BUILD)/libsmemplan.a
-	$(LINK) -Wl,--wrap=sp_buffer_wavefronts,--wrap=sp_swizzle $^ -lcjson $(GPU_LIBS) -o $@
+	$(LINK) -Wl,--wrap=sp_buffer_wavefronts,--wrap=sp_swizzle $^ $(LIBS) $(GPU_LIBS) -o $@
 endif
 
 # Changing the toolkit, or doing without, rebuilds what depends on it.

@@ -190,7 +190,7 @@ static void pose_problem(sp_arena *arena, sp_csv *csv)
         const int64_t *numbers = csv->buffers[i].numbers;
         times[i] = (sp_keyed){numbers[SP_CSV_LOWER], i};
         times[count + i] = (sp_keyed){numbers[SP_CSV_UPPER], count + i};
-        items[i] = (sp_item){numbers[SP_CSV_SIZE], numbers[SP_CSV_ALIGNMENT], -1, {&runs[i], 1}};
+        items[i] = (sp_item){numbers[SP_CSV_SIZE], numbers[SP_CSV_ALIGNMENT], -1, {&runs[i], 1}, 0};
     }
     sp_sort_keyed(times, 2 * count);
     for (int t = 0; t < 2 * count; t++) {

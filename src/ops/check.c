@@ -58,6 +58,8 @@ static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
     for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++) {
         for (int i = 0; i < plan->problem_count; i++)
             sp_add_for_target(findings, &seen, plan->problems[i], plan->target.name);
+        for (int i = 0; i < plan->remark_count; i++)
+            sp_add_for_target(findings, &seen, plan->remarks[i], plan->target.name);
         const char *local = sp_local_memory_phrase(findings->arena, plan->compiled);
         if (!local)
             continue;

@@ -1,13 +1,12 @@
 #include "ops/commands.h"
 
 #include "base/arith.h"
-#include "report/phrases.h"
 
 #include <string.h>
 
 enum { TEXT_OR_JSON = 1U << SP_AS_TEXT | 1U << SP_AS_JSON };
 
-const char *const sp_format_names[] = {"text", "json", "svg", "github", "sarif", "csv"};
+const char *const sp_format_names[] = {"text", "json", "svg", "github", "sarif", "csv", "markdown"};
 
 const sp_command sp_commands[] = {
     {"plan", sp_op_plan, " FILE", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_SVG,
@@ -15,7 +14,7 @@ const sp_command sp_commands[] = {
     {"check", sp_op_check, " FILE|FOLDER...", SP_MANY_FILES,
      TEXT_OR_JSON | 1U << SP_AS_GITHUB | 1U << SP_AS_SARIF,
      "the same verdicts for CI; quiet when all is well"},
-    {"fit", sp_op_fit, " FILE --vary NAME=VALUES...", SP_ONE_FILE, TEXT_OR_JSON,
+    {"fit", sp_op_fit, " FILE --vary NAME=VALUES...", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_CSV,
      "the best values of some params that still fit"},
     {"header", sp_op_header, " FILE", SP_ONE_FILE, 1U << SP_AS_TEXT,
      "one C and CUDA header for host and device"},
@@ -27,6 +26,12 @@ const sp_command sp_commands[] = {
      "probe kernels test the plan on the local GPU"},
     {"pack", sp_op_pack, " FILE.csv", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_CSV,
      "the packer alone, on MiniMalloc's CSV"},
+    {"scan", sp_op_scan, " FILE|FOLDER...", SP_MANY_FILES,
+     TEXT_OR_JSON | 1U << SP_AS_CSV | 1U << SP_AS_MARKDOWN | 1U << SP_AS_GITHUB | 1U << SP_AS_SARIF,
+     "the kernels of a binary, wheel, log or Triton cache, on each target"},
+    {"trace", sp_op_trace, " -- PROGRAM [ARGUMENT...]", SP_A_PROGRAM,
+     TEXT_OR_JSON | 1U << SP_AS_SVG,
+     "run a program, and test a layout against what its kernel does"},
 };
 
 /* In the order of that table. */
@@ -39,9 +44,11 @@ enum {
     DEVICE = 1 << 5,
     VERIFY = 1 << 6,
     PACK = 1 << 7,
-    LAYOUTS = PLAN | CHECK | FIT | HEADER | VERIFY,
-    LOGS = PLAN | CHECK | OCCUPANCY | VERIFY,
-    ALL = LAYOUTS | OCCUPANCY | DEVICE | PACK
+    SCAN = 1 << 8,
+    TRACE = 1 << 9,
+    LAYOUTS = PLAN | CHECK | FIT | HEADER | VERIFY | TRACE,
+    LOGS = PLAN | CHECK | FIT | OCCUPANCY | VERIFY,
+    ALL = LAYOUTS | OCCUPANCY | DEVICE | PACK | SCAN
 };
 
 #define FIELD(name) offsetof(sp_request, name)
@@ -51,21 +58,31 @@ const sp_option sp_options[] = {
      "a param to vary: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096", 0, 0},
     {"maximize", 0, SP_STRING, FIELD(maximize), FIT, "EXPR",
      "what to make largest; may use bytes, blocks_per_sm and warps_per_sm", 0, 0},
+    {"candidates", 0, SP_STRING, FIELD(candidates), FIT, "FILE",
+     "judge this JSON list or CSV table, in place of --vary", 0, 0},
+    {"all", 0, SP_SWITCH, FIELD(all), FIT, NULL, "list every candidate with its verdict", 0, 0},
     {"min-blocks", 0, SP_NUMBER, FIELD(min_blocks), FIT, "N", "require this many blocks per SM", 0,
      SP_MAX_BYTES},
     {"max-bytes", 0, SP_NUMBER, FIELD(max_bytes), FIT, "N",
      "allow at most this many bytes, static ones included", 0, SP_MAX_BYTES},
-    {"threads", 0, SP_NUMBER, FIELD(threads), OCCUPANCY, "N", "threads per block", 1, SP_MAX_BYTES},
+    {"threads", 0, SP_NUMBER, FIELD(threads), OCCUPANCY | SCAN, "N", "threads per block", 1,
+     SP_MAX_BYTES},
     {"registers", 0, SP_NUMBER, FIELD(registers), OCCUPANCY, "N", "registers per thread", 0,
      SP_MAX_BYTES},
-    {"dynamic", 0, SP_NUMBER, FIELD(dynamic_bytes), OCCUPANCY, "BYTES", "dynamic shared memory", 0,
-     SP_MAX_BYTES},
+    {"dynamic", 0, SP_NUMBER, FIELD(dynamic_bytes), OCCUPANCY | SCAN, "BYTES",
+     "dynamic shared memory", 0, SP_MAX_BYTES},
     {"static", 0, SP_NUMBER, FIELD(static_bytes), OCCUPANCY, "BYTES",
      "static shared memory, as ptxas reports it", 0, SP_MAX_BYTES},
     {"barriers", 0, SP_NUMBER, FIELD(barriers), OCCUPANCY, "N", "named barriers used (1)", 0,
      SP_MAX_BARRIERS},
     {"carveout", 0, SP_NUMBER, FIELD(carveout), OCCUPANCY, "PERCENT", "the preferred carveout", -1,
      100},
+    {"cluster", 0, SP_NUMBER, FIELD(cluster), OCCUPANCY, "N", "blocks in a cluster", 1,
+     SP_MAX_BYTES},
+    {"cooperative", 0, SP_SWITCH, FIELD(cooperative), OCCUPANCY, NULL,
+     "the grid must be resident all at once", 0, 0},
+    {"warpgroups", 0, SP_NAME_LIST, FIELD(warpgroups), OCCUPANCY, "N,N...",
+     "each warpgroup's registers after setmaxnreg", 0, 0},
     {"sweep", 0, SP_STRING, FIELD(sweep), OCCUPANCY, "AXIS",
      "occupancy over all values of threads, registers or shared", 0, 0},
     {"list", 0, SP_SWITCH, FIELD(list), DEVICE, NULL, "list the built-in targets", 0, 0},
@@ -74,6 +91,31 @@ const sp_option sp_options[] = {
     {"header", 0, SP_STRING, FIELD(header), CHECK, "FILE", "fail if this header is stale", 0, 0},
     {"prefix", 0, SP_STRING, FIELD(prefix), HEADER, "NAME",
      "start the generated names with this instead of the layout's name", 0, 0},
+    {"trace", 0, SP_SWITCH, FIELD(trace), HEADER, NULL,
+     "keep the buffers apart, for a build that smemplan trace runs", 0, 0},
+    {"launches", 0, SP_STRING, FIELD(launches_file), SCAN, "FILE",
+     "each kernel's threads and dynamic bytes, as a JSON list", 0, 0},
+    {"baseline", 0, SP_STRING, FIELD(baseline), SCAN, "PATH",
+     "compare with an earlier scan's JSON, or an earlier build", 0, 0},
+    {"fail-on", 0, SP_NAME_LIST, FIELD(fail_on), SCAN, "WHAT",
+     "regressions: occupancy and stack (the default), registers, shared, or none", 0, 0},
+    {"sort", 0, SP_STRING, FIELD(sort), SCAN, "KEY", "list the kernels by this figure", 0, 0},
+    {"all", 0, SP_SWITCH, FIELD(all), SCAN, NULL, "list every kernel", 0, 0},
+    {"jobs", 'j', SP_NUMBER, FIELD(jobs), SCAN, "N", "threads that read (one for each core)", 1,
+     256},
+    {"layout", 0, SP_STRING, FIELD(layout), TRACE, "FILE", "the layout to test", 0, 0},
+    {"header", 0, SP_STRING, FIELD(header), TRACE, "FILE",
+     "take the real offsets from the header that ships", 0, 0},
+    {"launches", 0, SP_NUMBER, FIELD(launch_count), TRACE, "N",
+     "launches to record of each kernel (1)", 1, 1000000},
+    {"blocks", 0, SP_NUMBER, FIELD(block_count), TRACE, "N", "blocks to record of each launch (1)",
+     1, 1000000},
+    {"save", 0, SP_STRING, FIELD(save), TRACE, "FILE", "keep the recording", 0, 0},
+    {"load", 0, SP_STRING, FIELD(load), TRACE, "FILE", "judge a saved recording, with no GPU", 0,
+     0},
+    {"strict", 0, SP_SWITCH, FIELD(strict), TRACE, NULL, "an inconclusive verdict fails too", 0, 0},
+    {"emit-layout", 0, SP_SWITCH, FIELD(emit_layout), SCAN | TRACE, NULL,
+     "write a starter layout for one kernel", 0, 0},
     {"target", 't', SP_NAME_LIST, FIELD(targets), ALL & ~PACK, "TARGET",
      "sm_86, H100, native or a saved .json; repeat it, or use commas", 0, 0},
     {NULL, 'D', SP_STRINGS, FIELD(defines), LAYOUTS, "NAME=VALUE", "replace a param or a type", 0,
@@ -82,11 +124,14 @@ const sp_option sp_options[] = {
      "give every buffer its own bytes, for hunting races", 0, 0},
     {"effort", 0, SP_NUMBER, FIELD(effort), LAYOUTS | PACK, "N",
      "bound the search, in units of about a millisecond (1000; pack 10000)", 0, INT64_MAX},
-    {"grid", 0, SP_NUMBER, FIELD(grid), PLAN | CHECK, "N", "blocks in the launch, for waves", 1,
-     SP_MAX_BYTES},
+    {"grid", 0, SP_NUMBER, FIELD(grid), PLAN | CHECK | OCCUPANCY, "N",
+     "blocks in the launch, for waves", 1, SP_MAX_BYTES},
     {"ptxas", 0, SP_STRING, FIELD(ptxas), LOGS, "LOG",
      "take registers, barriers and static bytes from nvcc -Xptxas -v", 0, 0},
-    {"kernel", 0, SP_STRING, FIELD(kernel), LOGS, "NAME", "which of the log's kernels", 0, 0},
+    {"binary", 0, SP_STRINGS, FIELD(binaries), LOGS, "PATH",
+     "take them from a binary, or anything else that scan reads", 0, 0},
+    {"kernel", 0, SP_STRING, FIELD(kernel), LOGS | SCAN | TRACE, "NAME",
+     "a kernel's plain, C++ or mangled name, or a glob", 0, 0},
     {"format", 'f', SP_FORMAT, FIELD(format), ALL, "FORMAT", NULL, 0, 0},
     {"output", 'o', SP_STRING, FIELD(output), ALL, "FILE", "write the result there", 0, 0},
     {"help", 'h', SP_SWITCH, FIELD(help), ALL, NULL, "show this help", 0, 0},

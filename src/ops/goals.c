@@ -16,7 +16,8 @@ bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxa
 {
     *kernels = NULL;
     if (!request->ptxas)
-        return true;
+        return !request->kernel || sp_error(&result->findings, SP_NOWHERE,
+                                            "--kernel chooses from a log, so it needs --ptxas LOG");
     const sp_source *source = sp_load_input(request, result, request->ptxas, SP_MAX_LOG_MIB);
     *kernels = source ? sp_read_ptxas_log(result->arena, &result->findings, source) : NULL;
     return *kernels != NULL;

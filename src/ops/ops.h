@@ -22,6 +22,7 @@ typedef enum {
     SP_AS_GITHUB,
     SP_AS_SARIF,
     SP_AS_CSV,
+    SP_AS_MARKDOWN,
     SP_AS_COUNT
 } sp_output_format;
 
@@ -30,6 +31,9 @@ typedef struct {
     /* As in gpu/gpu.h. */
     bool (*query_gpu)(sp_arena *arena, int ordinal, sp_target *target, const char **why);
     sp_launcher *(*open_gpu)(sp_arena *arena, int ordinal, const char **why);
+    /* Replaces a file whole or not at all. False after an error. */
+    bool (*write_file)(sp_findings *findings, const char *path, const sp_text *contents,
+                       sp_strings inputs);
     /* Shows one line on how the work is going; a NULL line takes it away. */
     void (*progress)(void *data, const char *line);
     void *data;
@@ -46,9 +50,12 @@ typedef struct {
     sp_strings files, targets, defines, vary;
     sp_output_format format;
     const char *output, *ptxas, *kernel, *prefix, *header, *maximize, *sweep;
+    sp_strings binaries, warpgroups, fail_on;
+    const char *candidates, *baseline, *launches_file, *sort, *layout, *save, *load;
+    int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;
     int64_t threads, registers, dynamic_bytes, static_bytes, barriers, carveout;
-    bool no_overlap, list, help, version;
+    bool no_overlap, cooperative, all, emit_layout, trace, strict, list, help, version;
 
     sp_supplied_text *texts;
     int text_count;
@@ -71,6 +78,8 @@ sp_status sp_op_header(const sp_request *request, sp_result *result);
 sp_status sp_op_occupancy(const sp_request *request, sp_result *result);
 sp_status sp_op_device(const sp_request *request, sp_result *result);
 sp_status sp_op_verify(const sp_request *request, sp_result *result);
+sp_status sp_op_scan(const sp_request *request, sp_result *result);
+sp_status sp_op_trace(const sp_request *request, sp_result *result);
 sp_status sp_op_pack(const sp_request *request, sp_result *result);
 
 sp_result sp_new_result(sp_arena *arena);

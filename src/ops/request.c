@@ -81,6 +81,12 @@ static void add_names(sp_findings *findings, sp_strings *list, const char *text)
 bool sp_set_option(sp_request *request, sp_findings *findings, const sp_command *command,
                    const sp_option *option, const char *value)
 {
+    /* One name may mean something else to each command. */
+    for (const sp_option *other = option + 1; option->name && other < sp_options + sp_option_count;
+         other++) {
+        if (sp_takes(command, other) && other->name && !strcmp(other->name, option->name))
+            option = other;
+    }
     void *field = (char *)request + option->field;
     sp_strings *list = field;
     if (!sp_takes(command, option))
@@ -111,10 +117,10 @@ static bool check_together(sp_findings *findings, const sp_request *request,
                            const sp_command *command)
 {
     int count = request->files.count, most = command->files == SP_ONE_FILE;
-    if (command->files != SP_NO_FILE && !count)
+    if ((command->files == SP_ONE_FILE || command->files == SP_MANY_FILES) && !count)
         return sp_error(findings, SP_NOWHERE, "%s needs a file: smemplan %s%s", command->name,
                         command->name, command->operands);
-    if (command->files != SP_MANY_FILES && count > most)
+    if ((command->files == SP_NO_FILE || command->files == SP_ONE_FILE) && count > most)
         return sp_error(findings, SP_NOWHERE, "%s takes %s file, so '%s' is unexpected",
                         command->name, most ? "one" : "no", request->files.items[most]);
     if (request->targets.count > SP_MAX_TARGETS)
@@ -124,8 +130,7 @@ static bool check_together(sp_findings *findings, const sp_request *request,
         !strcmp(request->files.items[0], "-"))
         return sp_error(findings, SP_NOWHERE,
                         "the layout and the log cannot both be standard input");
-    return !request->kernel || request->ptxas ||
-           sp_error(findings, SP_NOWHERE, "--kernel chooses from a log, so it needs --ptxas LOG");
+    return true;
 }
 
 sp_status sp_run_command(const sp_command *command, const sp_request *request, sp_result *result)

@@ -11,6 +11,9 @@ typedef struct {
     int64_t align; /* at least 1; need not be a power of two */
     int64_t pin;   /* its fixed offset, or -1 */
     sp_runs sets;  /* the sets that it is in, at least one; items of one set share no byte */
+    /* Bytes past its end that are read and discarded. They may lie on other items, but the packing
+     * must reach that far. */
+    int64_t overread;
 } sp_item;
 
 /* Pinned items may collide with one another. They stay where they are, and the rest avoid them. */

@@ -183,7 +183,7 @@ static void count_blocks(sp_what_if *what_if, const sp_goal *goal, const sp_plac
         compiled.static_bytes += what_if->bytes - placement->bytes;
         changed.compiled = &compiled;
     }
-    sp_residency now = sp_budget_of(&changed, placement->resolved, what_if->bytes).now;
+    sp_residency now = sp_budget_of(&changed, placement->resolved, what_if->bytes, 0).now;
     what_if->blocks_per_sm = now.blocks;
     what_if->warps_per_sm = now.warps;
 }

@@ -59,7 +59,7 @@ static bool is_nearer_miss(const sp_fit *fit, const sp_candidate *c)
 
 static outcome outcome_at(const search *s, int64_t bytes)
 {
-    sp_budget budget = sp_budget_of(&s->fit->goal, s->resolved, bytes);
+    sp_budget budget = sp_budget_of(&s->fit->goal, s->resolved, bytes, 0);
     int64_t blocks = budget.now.calculator_blocks;
     int64_t *variables = s->resolved->values.variables;
     outcome result = {{true, s->number, s->score, bytes, budget.spare_bytes, blocks,

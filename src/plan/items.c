@@ -7,7 +7,7 @@ sp_pack_problem sp_problem_of(sp_arena *arena, const sp_resolved *resolved, bool
     for (int i = 0; i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
         items[i] = (sp_item){buffer->host < 0 ? buffer->bytes : 0, buffer->align, buffer->pin,
-                             no_overlap ? (sp_runs){&only_set, 1} : buffer->sets};
+                             no_overlap ? (sp_runs){&only_set, 1} : buffer->sets, 0};
     }
     return (sp_pack_problem){items, resolved->buffer_count, no_overlap ? 1 : resolved->set_count};
 }

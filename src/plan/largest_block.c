@@ -41,7 +41,7 @@ static bool launches(const trial *t, const sp_resolved *resolved, int64_t bytes)
         compiled.static_bytes = t->other_static_bytes + bytes;
         goal.compiled = &compiled;
     }
-    return sp_budget_of(&goal, resolved, bytes).now.blocks > 0;
+    return sp_budget_of(&goal, resolved, bytes, 0).now.blocks > 0;
 }
 
 static bool fits(const trial *t, int64_t threads)
@@ -66,7 +66,7 @@ void sp_find_largest_block(sp_arena *arena, const sp_goal *goal, const sp_placem
                .goal = *goal,
                .layout = *placement->resolved->layout,
                .other_static_bytes =
-                   sp_budget_of(goal, placement->resolved, placement->bytes).static_bytes,
+                   sp_budget_of(goal, placement->resolved, placement->bytes, 0).static_bytes,
                .no_overlap = placement->no_overlap,
                .effort = effort};
     make_block_variable(work, &t);

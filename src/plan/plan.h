@@ -71,6 +71,8 @@ typedef struct {
     double waves;           /* 0 if unknown */
     sp_finding *problems;
     int problem_count;
+    sp_finding *remarks; /* warnings and notes, which are not among the problems */
+    int remark_count;
     sp_advice advice; /* empty unless asked for */
 } sp_plan;
 

@@ -70,10 +70,12 @@ static unsigned fault_if(bool wrong, sp_code kind)
     return wrong ? 1U << kind : 0;
 }
 
-sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes)
+sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
+                       int64_t tensor_columns)
 {
     const sp_target *target = &goal->target;
     sp_budget budget;
+    (void)tensor_columns;
     count_bytes(&budget, goal, resolved, bytes);
     sp_residency *now = &budget.now;
     *now = sp_residency_of(target, &budget.launch);
@@ -101,7 +103,7 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement)
 {
     const sp_resolved *resolved = placement->resolved;
-    sp_budget budget = sp_budget_of(goal, resolved, placement->bytes);
+    sp_budget budget = sp_budget_of(goal, resolved, placement->bytes, 0);
     sp_plan plan = {
         .target = goal->target,
         .compiled = goal->compiled,

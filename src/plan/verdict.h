@@ -12,8 +12,10 @@ typedef struct {
     unsigned faults;  /* 1 << sp_code; colliding pins are not looked for */
 } sp_budget;
 
-/* Allocates nothing, so a search can call it for every candidate. */
-sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes);
+/* `tensor_columns` are those that the buffers use, not yet rounded up. Allocates nothing, so a
+ * search can call it for every candidate. */
+sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
+                       int64_t tensor_columns);
 /* The whole plan but for its advice. */
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement);
 

@@ -9,11 +9,6 @@
 
 enum { MAX_NAMES = 8, MAX_VALUES = 8, MAX_RUNS = 6, MAX_DIMENSIONS = 8 };
 
-const char *sp_counted(sp_arena *arena, int64_t count, const char *noun)
-{
-    return sp_format(arena, "%s %s%s", sp_commas(count).text, noun, sp_plural(count));
-}
-
 /* A quotient to one decimal, which is left out only if it is exactly 0. */
 static const char *quotient(sp_arena *arena, int64_t value, int64_t divisor, const char *unit)
 {
@@ -35,16 +30,6 @@ const char *sp_short_size(sp_arena *arena, int64_t bytes)
 const char *sp_percent(sp_arena *arena, int64_t part, int64_t whole)
 {
     return quotient(arena, part * 100, sp_max(whole, 1), "%");
-}
-
-void sp_list_add(sp_text *list, const char *format, ...)
-{
-    if (list->length)
-        sp_text_put(list, ", ");
-    va_list arguments;
-    va_start(arguments, format);
-    sp_text_vprintf(list, format, arguments);
-    va_end(arguments);
 }
 
 const char *sp_name_list(sp_arena *arena, const char *const *names, int count)

@@ -5,14 +5,10 @@
 
 #include "plan/plan.h"
 
-/* "1 byte", "1,024 bytes". */
-const char *sp_counted(sp_arena *arena, int64_t count, const char *noun);
 /* "16 B", "64 KiB", "66.1 KiB". */
 const char *sp_short_size(sp_arena *arena, int64_t bytes);
 /* "25%", "12.5%". */
 const char *sp_percent(sp_arena *arena, int64_t part, int64_t whole);
-/* Adds an item to a list that commas separate. */
-SP_PRINTF(2, 3) void sp_list_add(sp_text *list, const char *format, ...);
 
 /* "sm_80, sm_90"; a long list ends in "and 12 more". */
 const char *sp_name_list(sp_arena *arena, const char *const *names, int count);

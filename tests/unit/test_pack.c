@@ -36,7 +36,7 @@ static sp_pack_problem random_problem(sp_arena *arena, uint64_t *seed, shape kin
         int64_t align = ALIGNS[random_in(seed, 0, last_align)];
         align *= align > 1 ? widen : 1;
         items[i] = (sp_item){scale * random_in(seed, 0, kind.largest), align, -1,
-                             random_sets(arena, seed, kind)};
+                             random_sets(arena, seed, kind), 0};
         if (i && !random_in(seed, 0, 7))
             items[i] = items[random_in(seed, 0, i - 1)];
         if (kind.pins && !random_in(seed, 0, 4))
@@ -185,7 +185,7 @@ static sp_pack_problem perfect_problem(sp_arena *arena, uint64_t *seed, int sets
         while (run->end < sets && floors[run->end] == at && random_in(seed, 0, 5));
         int64_t align = aligned ? random_in(seed, 1, 8) : 1;
         int64_t pin = aligned && !random_in(seed, 0, 15) ? at : -1;
-        *SP_PUSH(arena, items, count) = (sp_item){size, at % align ? 1 : align, pin, {run, 1}};
+        *SP_PUSH(arena, items, count) = (sp_item){size, at % align ? 1 : align, pin, {run, 1}, 0};
     }
 }
 
@@ -236,7 +236,7 @@ static void check_arrays(sp_arena *arena, uint64_t *seed)
     int64_t sum = 0;
     for (int i = 0; i < COUNT; i++) {
         int64_t align = 1 << random_in(seed, 0, 4);
-        items[i] = (sp_item){align * random_in(seed, 1, 500), align, -1, {&only, 1}};
+        items[i] = (sp_item){align * random_in(seed, 1, 500), align, -1, {&only, 1}, 0};
         sum += items[i].size;
     }
     CHECK_EQUAL(checked_pack(arena, &(sp_pack_problem){items, COUNT, 1}, 0, -1, 0).bytes, sum);
@@ -245,11 +245,11 @@ static void check_arrays(sp_arena *arena, uint64_t *seed)
 static void check_checker(sp_arena *arena)
 {
     sp_run early = {0, 2}, late = {1, 3}, last = {2, 3};
-    sp_item items[] = {{8, 4, -1, {&early, 1}},
-                       {4, 1, 8, {&late, 1}},
-                       {2, 1, -1, {&last, 1}},
-                       {0, 1, 5, {&last, 1}},
-                       {1, 1, 9, {&last, 1}}};
+    sp_item items[] = {{8, 4, -1, {&early, 1}, 0},
+                       {4, 1, 8, {&late, 1}, 0},
+                       {2, 1, -1, {&last, 1}, 0},
+                       {0, 1, 5, {&last, 1}, 0},
+                       {1, 1, 9, {&last, 1}, 0}};
     sp_pack_problem problem = {items, SP_COUNT(items), 3};
     struct {
         int64_t offsets[5], bytes, bound;

@@ -16,7 +16,7 @@ static sp_pack_problem random_set(sp_arena *arena, uint64_t *seed)
     sp_item *items = SP_NEW(arena, sp_item, count);
     for (int i = 0; i < count; i++) {
         int64_t align = i ? ALIGNS[random_in(seed, first, last)] : sp_max(ALIGNS[last], 2);
-        items[i] = (sp_item){grain * random_in(seed, 1, 200 / grain), align, -1, {&ONLY, 1}};
+        items[i] = (sp_item){grain * random_in(seed, 1, 200 / grain), align, -1, {&ONLY, 1}, 0};
     }
     return (sp_pack_problem){items, count, 1};
 }
