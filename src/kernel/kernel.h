@@ -1,17 +1,71 @@
-/* What a compiler made of one kernel for one architecture. */
+/* What a compiler made of one kernel for one architecture. Every source of such figures (binaries,
+ * compiler logs, Triton caches) fills in this one record. */
 #ifndef SP_KERNEL_KERNEL_H
 #define SP_KERNEL_KERNEL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "target/target.h"
 
+/* A figure that its source does not give. */
+enum { SP_UNKNOWN = -1 };
+
+typedef enum {
+    SP_FROM_LOG,
+    SP_FROM_CUBIN,
+    SP_FROM_TRITON, /* a cubin with Triton's metadata, or Triton's error in a log */
+    SP_FROM_PTX,    /* only the names and `arch` are known: the driver compiles it when it loads */
+} sp_kernel_origin;
+
+/* Start from sp_new_kernel(), in which every figure is SP_UNKNOWN. */
 typedef struct {
     const char *mangled;
+    const char *name; /* demangled, without return type or parameters: "n::k<1000>" */
+    const char *file; /* a member of an archive is "libops.a(gemm.o)" */
+    sp_loc loc;       /* in a log; nowhere for a binary */
+    sp_kernel_origin origin;
+    sp_arch_name arch;  /* 0 where a log does not say */
     bool arch_specific; /* compiled for an `a` target */
-    int64_t registers;
-    int64_t barriers;     /* -1 if the log has no count */
-    int64_t static_bytes; /* includes an arena with static storage */
+    bool provisional;   /* from code that is not linked yet (-rdc): linking may raise any figure */
+    /* Kernels of one list with the same number here were built together, as the images of one
+     * fatbin are, and the driver picks one image among them. 0 for logs. */
+    int module;
+
+    int64_t registers, barriers;
+    int64_t static_bytes; /* as ptxas prints them: without the driver's reserve */
     int64_t stack_bytes, spill_store_bytes, spill_load_bytes;
+    int64_t max_threads;      /* __launch_bounds__, or else `required_threads` */
+    int64_t required_threads; /* __block_size__, or Triton's num_warps */
+    int64_t cluster_size;     /* __cluster_dims__, or Triton's num_ctas */
+    int64_t dynamic_bytes;    /* only Triton tells these two */
+    int64_t tensor_columns;
 } sp_kernel;
+
+/* Start with {0}, and grow with SP_PUSH. */
+typedef struct {
+    sp_kernel *items;
+    int count;
+} sp_kernel_list;
+
+/* The caller fills in `name`, from sp_demangle(). */
+static inline sp_kernel sp_new_kernel(const char *mangled, sp_kernel_origin origin,
+                                      sp_arch_name arch)
+{
+    return (sp_kernel){
+        .mangled = mangled,
+        .origin = origin,
+        .arch = arch,
+        .arch_specific = arch.suffix == 'a',
+        .registers = SP_UNKNOWN,
+        .barriers = SP_UNKNOWN,
+        .static_bytes = SP_UNKNOWN,
+        .stack_bytes = SP_UNKNOWN,
+        .spill_store_bytes = SP_UNKNOWN,
+        .spill_load_bytes = SP_UNKNOWN,
+        .max_threads = SP_UNKNOWN,
+        .required_threads = SP_UNKNOWN,
+        .cluster_size = SP_UNKNOWN,
+        .dynamic_bytes = SP_UNKNOWN,
+        .tensor_columns = SP_UNKNOWN,
+    };
+}
 
 #endif

@@ -1,0 +1,79 @@
+#include "kernel/names.h"
+
+#include <string.h>
+
+static const char anonymous[] = "(anonymous namespace)::";
+
+/* Past what never counts in a name. */
+static const char *skip(const char *at)
+{
+    for (;;) {
+        if (*at == ' ')
+            at++;
+        else if (*at == '(' && strncmp(at, anonymous, sizeof anonymous - 1) == 0)
+            at += sizeof anonymous - 1;
+        else
+            return at;
+    }
+}
+
+/* `*` is any text and `?` any byte. Brackets are plain, since C++ names are full of them. */
+static bool matches_glob(const char *name, const char *glob)
+{
+    const char *after_star = NULL, *resume = NULL;
+    for (name = skip(name), glob = skip(glob); *name; name = skip(name), glob = skip(glob)) {
+        if (*glob == '*') {
+            after_star = ++glob;
+            resume = name;
+        } else if (*glob == '?' || *glob == *name) {
+            glob++;
+            name++;
+        } else if (after_star) {
+            glob = after_star;
+            name = resume = skip(resume + 1);
+        } else {
+            return false;
+        }
+    }
+    return glob[strspn(glob, "* ")] == '\0';
+}
+
+static sp_name_match match_from(const char *name, const char *wanted)
+{
+    const char *have = skip(name), *want = skip(wanted);
+    while (*want && *want == *have) {
+        have = skip(have + 1);
+        want = skip(want + 1);
+    }
+    if (!*want && !*have)
+        return SP_MATCHES_NAME;
+    if (!*want && *have == '<')
+        return SP_MATCHES_TEMPLATE;
+    return strpbrk(wanted, "*?") && matches_glob(name, wanted) ? SP_MATCHES_GLOB : SP_NO_MATCH;
+}
+
+/* What follows the name's outermost namespace, or NULL. */
+static const char *inner_name(const char *name)
+{
+    const char *end = name + strcspn(name, ":<");
+    return end[0] == ':' && end[1] == ':' ? end + 2 : NULL;
+}
+
+sp_name_match sp_match_kernel(const sp_kernel *kernel, const char *wanted)
+{
+    if (!wanted)
+        return SP_MATCHES_GLOB;
+    if (strcmp(kernel->mangled, wanted) == 0)
+        return SP_MATCHES_SYMBOL;
+    if (strncmp(wanted, "::", 2) == 0)
+        return match_from(kernel->name, wanted + 2);
+    for (const char *name = kernel->name; name; name = inner_name(name)) {
+        sp_name_match match = match_from(name, wanted);
+        if (match != SP_NO_MATCH)
+            return match;
+        if (*wanted == '*') /* it has tried every inner name already */
+            break;
+    }
+    return strpbrk(wanted, "*?") && matches_glob(kernel->mangled, wanted) ? SP_MATCHES_GLOB
+                                                                          : SP_NO_MATCH;
+}

@@ -1,0 +1,26 @@
+/* Kernels' names: demangling them, and matching them to what a user typed. */
+#ifndef SP_KERNEL_NAMES_H
+#define SP_KERNEL_NAMES_H
+
+#include "kernel/kernel.h"
+
+/* A longer symbol, or one whose name would be longer, is left mangled. */
+enum { SP_MAX_SYMBOL_BYTES = 8192, SP_MAX_NAME_BYTES = 65536 };
+
+/* "n::k<1000>" of "_ZN1n1kILi1000EEEvPf". Anything that is not mangled is given back itself. */
+const char *sp_demangle(sp_arena *arena, const char *symbol);
+
+/* How well `wanted` names a kernel; the better match is the greater. */
+typedef enum {
+    SP_NO_MATCH,
+    SP_MATCHES_GLOB,     /* "*gemm*" or "k<?>", against either name */
+    SP_MATCHES_TEMPLATE, /* "k" or "n::k" of n::k<double> */
+    SP_MATCHES_NAME,     /* "k<double>" or "n::k<double>" */
+    SP_MATCHES_SYMBOL,
+} sp_name_match;
+
+/* Outer namespaces may be left out, unless `wanted` starts with "::". Anonymous namespaces and
+ * spaces never count. NULL matches every kernel, as "*" does. */
+sp_name_match sp_match_kernel(const sp_kernel *kernel, const char *wanted);
+
+#endif

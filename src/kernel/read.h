@@ -1,0 +1,29 @@
+/* Reads kernels from any path: a cubin, fatbin, object, library, executable, wheel, compiler log or
+ * Triton cache, or a folder of these. Files are told by their content, and are never run. */
+#ifndef SP_KERNEL_READ_H
+#define SP_KERNEL_READ_H
+
+#include "kernel/kernel.h"
+
+/* All of it may be left zero. */
+typedef struct {
+    /* With targets, an image that the driver would pick for none of them may be skipped. Each
+     * kernel is still listed at least once, so a caller can tell that it has no image. */
+    const sp_target *targets;
+    int target_count;
+    const char *kernel; /* list only those that sp_match_kernel() matches to this */
+    int jobs;           /* threads; 0 for one on each core */
+
+    /* These are called on the caller's thread, with `data`. */
+    void (*on_file)(void *data, const char *path); /* each file that is opened */
+    void (*on_progress)(void *data, const char *file, int64_t kernels_so_far);
+    void *data;
+} sp_read_options;
+
+/* Adds to `list`, in the order of the input whatever the number of threads. "-" is standard input.
+ * A damaged file gets an error and makes the result false, but the rest is still read. A path
+ * with no kernels is no error. */
+bool sp_read_kernels(sp_arena *arena, sp_findings *findings, const char *path,
+                     const sp_read_options *options, sp_kernel_list *list);
+
+#endif
