@@ -1,0 +1,1 @@
+PROGRAM_OBJECTS += $(BUILD)/src/recorder/without_cuda.o
