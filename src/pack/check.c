@@ -20,18 +20,20 @@ const char *sp_packing_fault(sp_arena *arena, const sp_pack_problem *problem,
 {
     sp_keyed *order = SP_NEW(arena, sp_keyed, problem->item_count);
     int count = 0;
+    int64_t bytes = 0;
     for (int i = 0; i < problem->item_count; i++) {
-        const char *fault = offset_fault(&problem->items[i], packing->offsets[i]);
+        const sp_item *item = &problem->items[i];
+        const char *fault = offset_fault(item, packing->offsets[i]);
         if (fault)
             return fault;
-        if (problem->items[i].size)
+        bytes = sp_max(bytes, packing->offsets[i] + item->size + item->overread);
+        if (item->size)
             order[count++] = (sp_keyed){packing->offsets[i], i};
     }
     sp_sort_keyed(order, count);
 
     sp_skyline *loose = sp_skyline_new(arena, problem->set_count);
     sp_skyline *pinned = sp_skyline_new(arena, problem->set_count);
-    int64_t bytes = 0;
     for (int i = 0; i < count; i++) {
         const sp_item *item = &problem->items[order[i].index];
         int64_t start = order[i].key, end = start + item->size;
@@ -39,9 +41,8 @@ const char *sp_packing_fault(sp_arena *arena, const sp_pack_problem *problem,
             (item->pin < 0 && sp_skyline_highest(pinned, item->sets).height > start))
             return "two buffers that are live together overlap";
         sp_skyline_raise(item->pin < 0 ? loose : pinned, item->sets, (sp_roof){end, i});
-        bytes = sp_max(bytes, end);
     }
     if (bytes != packing->bytes)
-        return "the total is not the end of the highest buffer";
+        return "the total is not the furthest end of a buffer and its over-read";
     return packing->lower_bound > bytes ? "the lower bound is above the packing" : NULL;
 }

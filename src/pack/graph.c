@@ -191,6 +191,7 @@ static void find_twins(sp_arena *arena, sp_graph *graph)
     for (int i = 0; i < graph->item_count; i++) {
         const sp_item *item = &graph->items[i];
         uint64_t shape = sp_scatter((uint64_t)item->size) + (uint64_t)item->align;
+        shape += sp_scatter((uint64_t)item->overread) << 1;
         order[i] = (sp_keyed){hash_list(graph->sets[i], sp_scatter(shape)), i};
         graph->twins[i] = -1;
     }
@@ -198,8 +199,8 @@ static void find_twins(sp_arena *arena, sp_graph *graph)
     for (int i = 1; i < graph->item_count; i++) {
         int first = order[i - 1].index, second = order[i].index;
         const sp_item *a = &graph->items[first], *b = &graph->items[second];
-        if (a->size == b->size && a->align == b->align && a->pin < 0 && b->pin < 0 &&
-            same_list(graph->sets[first], graph->sets[second]))
+        if (a->size == b->size && a->align == b->align && a->overread == b->overread &&
+            a->pin < 0 && b->pin < 0 && same_list(graph->sets[first], graph->sets[second]))
             graph->twins[second] = first;
     }
 }

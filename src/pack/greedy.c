@@ -3,7 +3,7 @@
 #include "pack/greedy.h"
 #include "pack/sweep.h"
 
-typedef enum { BY_SIZE, BY_ALIGNMENT, BY_AREA, BY_LIFETIME, ORDERS } order;
+typedef enum { BY_SIZE, BY_ALIGNMENT, BY_AREA, BY_LIFETIME, BY_OVERREAD } order;
 
 enum {
     FINE = 1 << 24,    /* room in a key for breaking ties */
@@ -25,6 +25,9 @@ static int64_t key_of(const sp_item *item, order by)
         return -((size + lifetime) * FINE + lifetime);
     case BY_LIFETIME:
         return -(lifetime * FINE + size);
+    case BY_OVERREAD:
+        return -((sp_log(item->overread + 1) * 64 + sp_log(item->align) / SP_DOUBLING) * FINE +
+                 size);
     default: /* of one alignment, what leaves the widest gap goes last, where that costs nothing */
         return (sp_log(sp_gap(item->size, item->align) + 1) / 64 - sp_log(item->align)) * FINE -
                size;
@@ -62,11 +65,14 @@ static void first_fit(const sp_pack_problem *problem, order by, sp_keyed *queue,
 static void try_first_fit(sp_arena *arena, sp_subproblem *part, int64_t goal, sp_work *work)
 {
     int64_t count = part->problem.item_count, runs = 0;
-    for (int i = 0; i < count; i++)
+    order last = BY_LIFETIME;
+    for (int i = 0; i < count; i++) {
         runs += part->problem.items[i].sets.count;
+        last = part->problem.items[i].overread ? BY_OVERREAD : last;
+    }
     sp_keyed *queue = SP_NEW(arena, sp_keyed, count);
     int64_t *offsets = SP_NEW(arena, int64_t, count), ticks = 3 * count * runs;
-    for (order by = 0; by < ORDERS && part->bytes > goal; by++) {
+    for (order by = 0; by <= last && part->bytes > goal; by++) {
         if (count > SP_FEW_ITEMS && ticks > (work->limit - work->spent) / 32)
             break;
         first_fit(&part->problem, by, queue, offsets);
@@ -128,7 +134,7 @@ bool sp_wheel_turn(sp_wheel *wheel, int64_t goal, sp_work *work)
         wheel->futile_turns = 0;
     }
     for (int i = 0; i < problem->item_count; i++)
-        if (wheel->offsets[i] + problem->items[i].size > goal)
+        if (sp_reach(&problem->items[i], wheel->offsets[i]) > goal)
             wheel->keys[i] -= (int64_t)(sp_scatter(++wheel->draws) % SP_DOUBLING) * FINE;
     return wheel->futile_starts <= FUTILE_STARTS;
 }

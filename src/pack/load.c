@@ -6,12 +6,15 @@
  *
  * For an alignment A, call the items that must start at a multiple of A anchors. From one anchor's
  * start to the next there is a multiple of A, and so at least the anchor's size rounded up and the
- * sizes of the items between rounded down. Only the last anchor need not be rounded. */
+ * sizes of the items between rounded down. Only the last anchor need not be rounded.
+ *
+ * The items that over-read by at least N bytes all end at least N bytes under the total. So any
+ * bound on those items alone, plus N, is a bound too. */
 #include "pack/subproblem.h"
 
 #include <string.h>
 
-enum { MAX_ALIGNMENTS = 16 };
+enum { MAX_ALIGNMENTS = 16, MAX_OVERREADS = 16 };
 
 static void add_load(int64_t *steps, sp_runs sets, int64_t bytes)
 {
@@ -73,7 +76,7 @@ bool sp_pins_collide(sp_arena *arena, const sp_pack_problem *problem)
     return add_pins(arena, problem, SP_NEW(arena, int64_t, problem->set_count + 1)).collide;
 }
 
-int64_t sp_pack_quick_bound(sp_arena *arena, const sp_pack_problem *problem)
+static int64_t plain_load(sp_arena *arena, const sp_pack_problem *problem)
 {
     int64_t *steps = SP_NEW(arena, int64_t, problem->set_count + 1);
     bool pinned = false;
@@ -86,6 +89,42 @@ int64_t sp_pack_quick_bound(sp_arena *arena, const sp_pack_problem *problem)
     }
     int64_t end = pinned ? add_pins(arena, problem, steps).end : 0;
     return sp_max(end, peak(steps, problem->set_count));
+}
+
+/* Keeps the items that over-read by more than `least`, and gives their smallest over-read. */
+static int64_t keep_longer_overreads(sp_item *items, int *count, int64_t least)
+{
+    int64_t next = INT64_MAX;
+    int kept = 0;
+    for (int i = 0; i < *count; i++) {
+        if (items[i].size > 0 && items[i].overread > least) {
+            next = sp_min(next, items[i].overread);
+            items[kept++] = items[i];
+        }
+    }
+    *count = kept;
+    return next;
+}
+
+int64_t sp_pack_quick_bound(sp_arena *arena, const sp_pack_problem *problem)
+{
+    int64_t bound = plain_load(arena, problem), overread = 0;
+    sp_item *items = NULL;
+    int count = 0;
+    for (int i = 0; i < problem->item_count; i++) {
+        const sp_item *item = &problem->items[i];
+        if (item->overread) {
+            bound = sp_max(bound, sp_reach(item, item->size ? sp_max(item->pin, 0) : 0));
+            *SP_PUSH(arena, items, count) = *item;
+        }
+    }
+    for (int round = 0; count && round < MAX_OVERREADS; round++) {
+        overread = keep_longer_overreads(items, &count, overread);
+        sp_pack_problem longer = {items, count, problem->set_count};
+        if (count)
+            bound = sp_max(bound, plain_load(arena, &longer) + overread);
+    }
+    return bound;
 }
 
 static int64_t load_rounded_to(int64_t align, const sp_pack_problem *problem, int64_t *steps)

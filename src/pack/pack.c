@@ -113,7 +113,8 @@ static sp_packing pack_parts(sp_arena *arena, const sp_pack_problem *problem,
     for (const sp_subproblem *part = parts.items; part < parts.items + parts.count; part++)
         for (int i = 0; i < part->problem.item_count; i++)
             offsets[part->origins[i]] = parts.base + part->offsets[i];
-    return (sp_packing){offsets, height(&parts), parts.base + self.aim.bound};
+    /* Only the over-read of an empty item can put the bound above every part. */
+    return (sp_packing){offsets, sp_max(height(&parts), bound), parts.base + self.aim.bound};
 }
 
 sp_packing sp_pack(sp_arena *arena, const sp_pack_problem *problem, const sp_pack_options *options)

@@ -12,7 +12,7 @@ typedef struct {
     int64_t pin;   /* its fixed offset, or -1 */
     sp_runs sets;  /* the sets that it is in, at least one; items of one set share no byte */
     /* Bytes past its end that are read and discarded. They may lie on other items, but the packing
-     * must reach that far. */
+     * must reach that far, even for an empty item. 0 to SP_MAX_BYTES. */
     int64_t overread;
 } sp_item;
 
@@ -38,7 +38,7 @@ typedef struct {
 /* Always a valid packing, even if it is over the capacity. */
 typedef struct {
     int64_t *offsets;
-    int64_t bytes;       /* the end of the highest item */
+    int64_t bytes;       /* the furthest end of an item plus its over-read */
     int64_t lower_bound; /* proved; the packing is optimal exactly when this equals `bytes` */
 } sp_packing;
 

@@ -12,7 +12,11 @@
  *
  * Those rules leave few orders when most items have the same alignment. So each question is first
  * put to a looser copy of the set, with its largest alignment lowered to the next: what fails there
- * fails here. Pins count as free, which also can only allow more. */
+ * fails here. Pins count as free, which also can only allow more.
+ *
+ * Those rules move items up, so they do not hold where an over-read could stick out. Such a
+ * question is first reduced to questions without over-reads, by trying each member on top until
+ * what is left ends too low for any over-read to matter. */
 #include "pack/padding.h"
 
 enum {
@@ -25,7 +29,7 @@ enum {
 };
 
 typedef struct {
-    int64_t size, align;
+    int64_t size, align, overread;
     int64_t period; /* of this and the later members, or 0 */
     uint64_t alike; /* the earlier members that it is like */
     int item;
@@ -35,6 +39,7 @@ typedef struct stack {
     member *members; /* from the largest alignment down */
     uint64_t strict; /* the members that the looser copy aligns less */
     const struct stack *looser;
+    uint64_t overreading; /* the members that have an over-read */
     int id;
 } stack;
 
@@ -66,7 +71,7 @@ sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work
 {
     bool aligned = false;
     for (int i = 0; i < graph->item_count; i++)
-        aligned |= graph->items[i].align > 1;
+        aligned |= graph->items[i].align > 1 || graph->items[i].overread;
     if (!aligned)
         return NULL;
     sp_padding *padding = SP_NEW(arena, sp_padding, 1);
@@ -94,6 +99,8 @@ static const stack *make_stack(sp_padding *padding, member *members, int count)
 
     stack *made = SP_NEW(padding->arena, stack, 1);
     *made = (stack){.members = members, .id = padding->stack_count++};
+    for (int m = 0; m < count; m++)
+        made->overreading |= (uint64_t)(members[m].overread > 0) << m;
     int top = 1;
     while (top < count && members[top].align == members[0].align)
         top++;
@@ -121,7 +128,10 @@ static const stack *stack_of(sp_padding *padding, int index)
     member *members = SP_NEW(padding->arena, member, set.count);
     for (int m = 0; m < set.count; m++) {
         const sp_item *item = &items[order[m].index];
-        members[m] = (member){.size = item->size, .align = item->align, .item = order[m].index};
+        members[m] = (member){.size = item->size,
+                              .align = item->align,
+                              .overread = item->overread,
+                              .item = order[m].index};
     }
     return padding->stacks[index] = make_stack(padding, members, set.count);
 }
@@ -251,6 +261,65 @@ static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, 
     return fact.floors;
 }
 
+/* What is known of a subset's floors if it must end by `ceiling`. Ignores over-reads. */
+static range stack_under(sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
+                         int64_t ceiling)
+{
+    int64_t highest = padding->capacity = ceiling;
+    for (uint64_t rest = subset; rest; rest &= rest - 1, padding->work->spent++)
+        highest -= first_of(all, rest)->size;
+    return stack_from(padding, all, subset, floor, highest);
+}
+
+/* The members of a subset, which is not empty, that have its smallest over-read. */
+static uint64_t least_overreading(const stack *all, uint64_t subset)
+{
+    uint64_t found = 0;
+    int64_t least = INT64_MAX;
+    for (uint64_t rest = subset; rest; rest &= rest - 1) {
+        int64_t overread = first_of(all, rest)->overread;
+        if (overread <= least)
+            found = (overread == least ? found : 0) | (rest & -rest);
+        least = sp_min(least, overread);
+    }
+    return found;
+}
+
+/* As stack_under, but each member's over-read must also end by `capacity`. */
+static range stack_with_overreads(sp_padding *padding, const stack *all, uint64_t subset,
+                                  int64_t floor, int64_t ceiling, int64_t capacity)
+{
+    /* The members with at least some over-read must fit that far under the capacity. */
+    int64_t lowest = ceiling;
+    for (uint64_t rest = subset, least = 0; rest; rest ^= least) {
+        least = least_overreading(all, rest);
+        padding->work->spent += 20;
+        lowest = sp_min(ceiling, capacity - first_of(all, least)->overread);
+        range floors = stack_under(padding, all, rest, floor, lowest);
+        if (floor >= floors.fails)
+            return (range){-1, floors.fails};
+    }
+    /* It is enough if all of them fit under the longest over-read. */
+    range floors = stack_under(padding, all, subset, floor, lowest);
+    if (lowest == ceiling)
+        return floors;
+    if (floor < floors.fails)
+        return (range){floors.works, INT64_MAX};
+    for (uint64_t rest = subset, top = 0; rest; rest ^= top) {
+        if (padding->work->spent > padding->stop)
+            return (range){-1, INT64_MAX};
+        top = least_overreading(all, rest);
+        top &= -top;
+        const member *last = first_of(all, top);
+        int64_t start = start_under(last, sp_min(ceiling, capacity - last->overread));
+        range below = stack_with_overreads(padding, all, subset ^ top, floor, start, capacity);
+        if (floor < below.fails)
+            return (range){below.works, INT64_MAX};
+        floors.fails = sp_max(floors.fails, below.fails);
+    }
+    return floors;
+}
+
 /* What is known of a set's floors after at most `ticks` of work on `floor`. */
 static range ask(sp_padding *padding, int set, const bool *placed, int64_t floor, int64_t capacity,
                  int64_t ticks)
@@ -260,17 +329,13 @@ static range ask(sp_padding *padding, int set, const bool *placed, int64_t floor
         return (range){floor, INT64_MAX};
     const stack *all = stack_of(padding, set);
     uint64_t subset = 0;
-    int64_t highest = capacity;
-    for (int m = 0; m < count; m++) {
-        if (!placed || !placed[all->members[m].item]) {
-            subset |= UINT64_C(1) << m;
-            highest -= all->members[m].size;
-        }
-    }
-    padding->work->spent += 2 * (int64_t)count;
-    padding->capacity = capacity;
+    for (int m = 0; m < count; m++)
+        subset |= (uint64_t)(!placed || !placed[all->members[m].item]) << m;
+    padding->work->spent += count;
     padding->stop = sp_min(padding->work->spent + ticks, padding->work->limit);
-    return stack_from(padding, all, subset, floor, highest);
+    if (subset & all->overreading)
+        return stack_with_overreads(padding, all, subset, floor, capacity, capacity);
+    return stack_under(padding, all, subset, floor, capacity);
 }
 
 bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t *floor,

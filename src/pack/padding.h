@@ -1,4 +1,5 @@
-/* Whether some members of one set can be stacked in a given room, padding and all. */
+/* Whether some members of one set can be stacked in a given room, with their padding and
+ * over-reads. */
 #ifndef SP_PACK_PADDING_H
 #define SP_PACK_PADDING_H
 
@@ -6,7 +7,7 @@
 
 typedef struct sp_padding sp_padding;
 
-/* NULL if no item has an alignment. */
+/* NULL if no item has an alignment or an over-read. */
 sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work);
 
 /* False only if the set's members that are not `placed` cannot all lie between `floor` and

@@ -44,7 +44,7 @@ sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *pad
         for (int s = 0; s < graph->sets[i].count; s++) {
             sp_set_state *set = &search->sets[graph->sets[i].items[s]];
             set->load += graph->items[i].size;
-            set->padding += graph->items[i].align - 1;
+            set->padding += graph->items[i].align - 1 + graph->items[i].overread;
             set->witness = i;
         }
     }
@@ -84,7 +84,9 @@ static bool set_fits(sp_search *search, int index)
 static bool item_fits(sp_search *search, int index)
 {
     const sp_item *item = &search->graph->items[index];
-    int64_t highest = item->pin < 0 ? search->capacity - item->size : item->pin;
+    int64_t highest = search->capacity - sp_reach(item, 0);
+    if (item->pin >= 0)
+        highest = sp_min(highest, item->pin);
     if (search->lows[index] <= highest)
         return sp_nogoods_allow_item(search, index);
     sp_blame(search, index, highest + 1);

@@ -2,12 +2,13 @@
  *
  * A set that holds nothing that its neighbour lacks is dropped. An item that is in every set cuts
  * any packing in two; if its size is a multiple of every alignment and nothing is pinned, it can
- * swap places with all that is beneath it, so it goes to the bottom. What is left falls into parts
+ * swap places with all that is beneath it, so it goes to the bottom. That is not done if there
+ * are over-reads, since the item may be needed on top to cover one. What is left falls into parts
  * that share no set.
  *
  * Let every item sink as far as it can. If `unit` divides all sizes and pins, and each alignment is
  * a multiple or a divisor of it, then every offset is a multiple of it. The divisors then bind
- * nothing, and become 1. */
+ * nothing, and become 1. The total is a multiple of any divisor of `unit` and the over-reads. */
 #include "pack/subproblem.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ int64_t sp_subproblem_offer(sp_subproblem *part, const int64_t *offsets)
 {
     int64_t bytes = 0;
     for (int i = 0; i < part->problem.item_count; i++)
-        bytes = sp_max(bytes, offsets[i] + part->problem.items[i].size);
+        bytes = sp_max(bytes, sp_reach(&part->problem.items[i], offsets[i]));
     if (bytes < part->bytes) {
         part->bytes = bytes;
         memcpy(part->offsets, offsets, (size_t)part->problem.item_count * sizeof *offsets);
@@ -200,14 +201,17 @@ sp_subproblems sp_split(sp_arena *arena, const sp_pack_problem *problem, int64_t
 {
     unplaced rest = {SP_NEW(arena, sp_item, problem->item_count),
                      SP_NEW(arena, int, problem->item_count), 0, problem->set_count};
+    int64_t overreads = 0; /* their greatest common divisor */
     for (int i = 0; i < problem->item_count; i++) {
+        overreads = gcd(overreads, problem->items[i].overread);
         if (problem->items[i].size > 0) {
             rest.origins[rest.count] = i;
             rest.items[rest.count++] = problem->items[i];
         }
     }
-    sp_subproblems parts = {.unit = find_unit(&rest)};
-    parts.base = peel(&rest, count_kept(arena, &rest), offsets);
+    sp_subproblems parts = {.unit = gcd(find_unit(&rest), overreads)};
+    if (!overreads)
+        parts.base = peel(&rest, count_kept(arena, &rest), offsets);
     deal(arena, &rest, &parts);
     return parts;
 }

@@ -18,6 +18,12 @@ static inline bool sp_work_left(const sp_work *work)
     return work->spent < work->limit;
 }
 
+/* The bytes that a packing needs for an item at `offset`. */
+static inline int64_t sp_reach(const sp_item *item, int64_t offset)
+{
+    return offset + item->size + item->overread;
+}
+
 /* Items that meet no others. None is empty, and its best packing so far is kept with it. */
 typedef struct {
     sp_pack_problem problem;
@@ -30,7 +36,7 @@ typedef struct {
     sp_subproblem *items;
     int count;
     int64_t base; /* the parts lie side by side from here up */
-    int64_t unit; /* some best packing has only offsets and ends that are multiples of this */
+    int64_t unit; /* some best packing has only offsets and reaches that are multiples of this */
 } sp_subproblems;
 
 /* Also writes the `offsets` of the items that lie under the base. */

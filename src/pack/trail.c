@@ -32,8 +32,8 @@ static void lift(sp_search *search, int item, int64_t low, sp_change_kind kind, 
 static void set_placed(sp_search *search, int item, bool placed)
 {
     int sign = placed ? -1 : 1;
-    int64_t size = sign * search->graph->items[item].size;
-    int64_t padding = sign * (search->graph->items[item].align - 1);
+    const sp_item *shape = &search->graph->items[item];
+    int64_t size = sign * shape->size, padding = sign * (shape->align - 1 + shape->overread);
     sp_list sets = search->graph->sets[item];
     for (int s = 0; s < sets.count; s++) {
         search->sets[sets.items[s]].load += size;

@@ -51,7 +51,7 @@ void *sp_enlarged(sp_arena *arena, const void *items, int count, int room, size_
 
 typedef struct {
     int64_t load;    /* of the members that are not placed */
-    int64_t padding; /* the most that they could need */
+    int64_t padding; /* the most that they could need, with their over-reads */
     int64_t weight;  /* how often it has overflowed, lately */
     int witness;     /* the member that was lowest when it was last checked */
 } sp_set_state;

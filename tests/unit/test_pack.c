@@ -10,7 +10,7 @@ enum { MAX_ITEMS = 8, MAX_SETS = 10 };
 typedef struct {
     int items, sets;
     int64_t largest;
-    bool gaps, pins, aligned;
+    bool gaps, pins, aligned, overreads;
 } shape;
 
 static sp_runs random_sets(sp_arena *arena, uint64_t *seed, shape kind)
@@ -31,6 +31,8 @@ static sp_pack_problem random_problem(sp_arena *arena, uint64_t *seed, shape kin
     int64_t scale = random_in(seed, 0, 2) ? 1 : random_in(seed, 2, 4);
     int64_t widen = kind.largest > 100 ? 16 : 1;
     int64_t last_align = kind.aligned ? random_in(seed, 2, SP_COUNT(ALIGNS) - 1) : 0;
+    int64_t plain = random_in(seed, 0, 3), grain = random_in(seed, 0, 1) ? scale : 1;
+    int64_t longest = random_in(seed, 1, 3 * kind.largest);
     sp_item *items = SP_NEW(arena, sp_item, kind.items);
     for (int i = 0; i < kind.items; i++) {
         int64_t align = ALIGNS[random_in(seed, 0, last_align)];
@@ -39,6 +41,8 @@ static sp_pack_problem random_problem(sp_arena *arena, uint64_t *seed, shape kin
                              random_sets(arena, seed, kind), 0};
         if (i && !random_in(seed, 0, 7))
             items[i] = items[random_in(seed, 0, i - 1)];
+        if (kind.overreads && random_in(seed, 0, 3) >= plain)
+            items[i].overread = grain * random_in(seed, 1, longest);
         if (kind.pins && !random_in(seed, 0, 4))
             items[i].pin = sp_align_up(random_in(seed, 0, kind.largest * 3), items[i].align);
     }
@@ -78,7 +82,8 @@ static int64_t try_orders(const sp_pack_problem *problem, int64_t *offsets, int6
         if (at < last)
             continue;
         offsets[i] = at;
-        best = try_orders(problem, offsets, at, sp_max(bytes, at + problem->items[i].size), best);
+        int64_t reach = at + problem->items[i].size + problem->items[i].overread;
+        best = try_orders(problem, offsets, at, sp_max(bytes, reach), best);
         offsets[i] = -1;
     }
     return done ? sp_min(bytes, best) : best;
@@ -93,7 +98,7 @@ static int64_t brute_force(const sp_pack_problem *problem, bool *pins_collide)
         offsets[i] = items[i].size ? items[i].pin : 0;
         if (offsets[i] < 0)
             continue;
-        bytes = sp_max(bytes, offsets[i] + items[i].size);
+        bytes = sp_max(bytes, offsets[i] + items[i].size + items[i].overread);
         for (int e = 0; e < i; e++)
             *pins_collide |=
                 offsets[e] >= 0 && overlap(&items[e], offsets[e], &items[i], offsets[i]);
@@ -129,6 +134,8 @@ static void check_search(sp_arena *arena, const sp_pack_problem *problem, int64_
 {
     sp_subproblems parts = sp_split(arena, problem, SP_NEW(arena, int64_t, problem->item_count));
     bool fits_under = best > parts.base;
+    for (int i = 0; i < problem->item_count; i++)
+        fits_under &= problem->items[i].size || problem->items[i].overread < best;
     for (int p = 0; p < parts.count; p++) {
         int64_t room = best - parts.base;
         CHECK(search_fits(arena, &parts.items[p], room), "round %d: a false proof", round);
@@ -147,7 +154,8 @@ static void check_small(sp_arena *arena, uint64_t *seed, int round)
                   LARGEST[round % SP_COUNT(LARGEST)],
                   round & 1,
                   round & 2,
-                  round & 12};
+                  round & 12,
+                  round & 16};
     sp_pack_problem problem = random_problem(arena, seed, kind);
     bool collide = false;
     int64_t best = brute_force(&problem, &collide);
@@ -264,8 +272,13 @@ static void check_checker(sp_arena *arena)
         sp_packing packing = {cases[c].offsets, cases[c].bytes, cases[c].bound};
         CHECK(!sp_packing_fault(arena, &problem, &packing) == !c, "case %d", c);
     }
+    items[3].overread = 13;
+    CHECK(sp_packing_fault(arena, &problem, &(sp_packing){cases[0].offsets, 12, 12}), "over-read");
+    items[0].overread = 6;
+    CHECK(sp_packing_fault(arena, &problem, &(sp_packing){cases[0].offsets, 13, 12}), "over-read");
+    CHECK(!sp_packing_fault(arena, &problem, &(sp_packing){cases[0].offsets, 14, 12}), "covered");
     items[2].sets.items = &early;
-    CHECK(sp_packing_fault(arena, &problem, &(sp_packing){cases[0].offsets, 12, 12}), "overlap");
+    CHECK(sp_packing_fault(arena, &problem, &(sp_packing){cases[0].offsets, 14, 12}), "overlap");
 }
 
 static void run(sp_arena *parent)
@@ -274,7 +287,7 @@ static void run(sp_arena *parent)
     uint64_t seed = 4;
     check_checker(arena);
     check_arrays(arena, &seed);
-    for (int round = 0; round < scaled(6000); round++, sp_arena_reset(arena))
+    for (int round = 0; round < scaled(8000); round++, sp_arena_reset(arena))
         check_small(arena, &seed, round);
     int missed = 0;
     for (int round = 0; round < scaled(1000); round++, sp_arena_reset(arena))
@@ -282,11 +295,12 @@ static void run(sp_arena *parent)
     CHECK(missed <= scaled(3), "%d perfect packings were not found", missed);
     for (int round = 0; round < scaled(160); round++, sp_arena_reset(arena)) {
         int items = round % 5 ? (int)random_in(&seed, 10, 30) : (int)random_in(&seed, 50, 400);
-        shape kind = {items, items / 2, 60, round & 1, (round & 6) == 2, round & 12};
+        shape kind = {items, items / 2, 60, round & 1, (round & 6) == 2, round & 12, round & 16};
         check_agreement(arena, &seed, kind, round);
     }
     for (int round = 0; round < 4; round++, sp_arena_reset(arena))
-        check_agreement(arena, &seed, (shape){4000, 50, 5000, round & 1, round & 2, true}, round);
+        check_agreement(arena, &seed,
+                        (shape){4000, 50, 5000, round & 1, round & 2, true, round == 3}, round);
 }
 
 CHECK_MAIN(run)

@@ -13,16 +13,20 @@ static sp_pack_problem random_set(sp_arena *arena, uint64_t *seed)
     int count = (int)random_in(seed, 2, MAX_ITEMS);
     int64_t first = random_in(seed, 0, 5), last = random_in(seed, first, SP_COUNT(ALIGNS) - 1);
     int64_t grain = random_in(seed, 0, 2) ? 1 : 8;
+    int64_t overreading = random_in(seed, -3, 4), longest = 4 << random_in(seed, 0, 7);
     sp_item *items = SP_NEW(arena, sp_item, count);
     for (int i = 0; i < count; i++) {
         int64_t align = i ? ALIGNS[random_in(seed, first, last)] : sp_max(ALIGNS[last], 2);
         items[i] = (sp_item){grain * random_in(seed, 1, 200 / grain), align, -1, {&ONLY, 1}, 0};
+        if (random_in(seed, 1, 4) <= overreading)
+            items[i].overread = random_in(seed, 1, longest);
     }
     return (sp_pack_problem){items, count, 1};
 }
 
 /* A lower end is never worse for what goes on top, so one figure for each subset is enough. */
-static int64_t lowest_end(const sp_pack_problem *problem, const bool *placed, int64_t floor)
+static bool fits(const sp_pack_problem *problem, const bool *placed, int64_t floor,
+                 int64_t capacity)
 {
     int64_t ends[1 << MAX_ITEMS] = {floor};
     int all = (1 << problem->item_count) - 1;
@@ -32,12 +36,15 @@ static int64_t lowest_end(const sp_pack_problem *problem, const bool *placed, in
             if (!(subset >> i & 1))
                 continue;
             int64_t end = ends[subset ^ 1 << i];
+            if (end > capacity)
+                continue;
             if (!placed[i])
                 end = sp_align_up(end, problem->items[i].align) + problem->items[i].size;
-            ends[subset] = sp_min(ends[subset], end);
+            if (placed[i] || end + problem->items[i].overread <= capacity)
+                ends[subset] = sp_min(ends[subset], end);
         }
     }
-    return ends[all];
+    return ends[all] <= capacity;
 }
 
 /* Gives how many questions were refuted. Each builds on the table that the earlier ones left. */
@@ -45,9 +52,10 @@ static int check_set(sp_arena *arena, uint64_t *seed, int round)
 {
     sp_pack_problem problem = random_set(arena, seed);
     bool placed[MAX_ITEMS] = {0};
-    int64_t best = lowest_end(&problem, placed, 0);
     sp_packing packing = sp_pack(arena, &problem, &(sp_pack_options){1000, -1, {0}});
-    CHECK(packing.bytes == best && packing.lower_bound == best, "round %d", round);
+    int64_t best = packing.bytes;
+    CHECK(packing.lower_bound == best && fits(&problem, placed, 0, best), "round %d", round);
+    CHECK(!fits(&problem, placed, 0, best - 1), "round %d: a false proof", round);
 
     sp_work work = {0, INT64_MAX / 2};
     sp_padding *padding = sp_padding_new(arena, sp_graph_new(arena, &problem, &work), &work);
@@ -62,7 +70,7 @@ static int check_set(sp_arena *arena, uint64_t *seed, int round)
             placed[i] = i && !random_in(seed, 0, 5);
         if (sp_padding_allows(padding, 0, placed, &floor, capacity))
             continue;
-        CHECK(lowest_end(&problem, placed, floor) > capacity, "round %d: a false proof", round);
+        CHECK(!fits(&problem, placed, floor, capacity), "round %d: a false proof", round);
         refuted++;
     }
     return refuted;
