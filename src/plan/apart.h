@@ -1,0 +1,51 @@
+/* A plan's buffers laid apart for `trace`, so that every address tells which buffer was meant.
+ * `header --trace` writes these offsets, and `trace` works them out again. */
+#ifndef SP_PLAN_APART_H
+#define SP_PLAN_APART_H
+
+#include "plan/plan.h"
+
+enum { SP_MAX_TRACED_BUFFERS = 256 };
+
+/* When `all_apart` holds, the offsets follow a rule that a header can repeat for other sizes. In
+ * the file's order, with `floor` starting at 0, each buffer that has bytes and is no alias gets
+ *
+ *     offset = align_up(floor + red_zone, max(align, red_zone));  floor = offset + reach
+ *
+ * where its reach is its bytes and the over-read of itself or an alias. Then bytes = floor +
+ * red_zone. Pins are ignored, an alias keeps its place in its host, and an empty buffer is at 0. */
+typedef struct {
+    const sp_placement *real;
+    int64_t *offsets; /* for each buffer, aliases too */
+    int64_t bytes;
+    int64_t red_zone; /* 128; or 16 or 0 where room is short */
+    /* Buffers of one group lie to each other as in the real plan, and so may still share bytes.
+     * For each buffer, the first one of its group; an alias is in its host's. */
+    int *groups;
+    bool all_apart; /* no group has more than a buffer and its aliases, and the rule holds */
+} sp_apart;
+
+/* The most bytes that the arena may take on all the targets of these plans. */
+int64_t sp_room_for_trace(const sp_plan *plans, int count);
+/* Separates as many pairs as `room` allows. NULL after an error. */
+const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
+                             int64_t room);
+
+/* The mark. A traced header's K_SMEM_DECLARE makes every thread do SP_MARK_LOADS volatile loads of
+ * one byte each, in order, from the first 16 bytes of the arena. Their addresses tell `trace` where
+ * the arena starts, and spell two numbers that tell which header the kernel was built against. */
+enum { SP_MARK_LOADS = 20, SP_MARK_PREAMBLE = 4, SP_MARK_BYTES = 16 };
+
+typedef struct {
+    uint32_t layout;  /* from the names alone, so the same for all sizes */
+    uint32_t offsets; /* from all offsets and sizes; 0 if they are not known when compiling */
+} sp_mark;
+
+/* `offsets` is h | 1, where h starts at 0 and, for each buffer that has bytes, in the file's order,
+ * h = (h * 1000003 + offset) * 1000003 + bytes in 32 bits. */
+sp_mark sp_mark_of(const sp_apart *apart);
+/* The byte that load number `step` reads: 0, 15, 5, 10, and then the hexadecimal digits of
+ * `layout` and of `offsets`, each from the lowest. */
+int sp_mark_byte(sp_mark mark, int step);
+
+#endif
