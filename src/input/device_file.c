@@ -51,7 +51,7 @@ static bool start_unknown_arch(const sp_json *json, const char *const *keys, con
         return sp_error(json->findings, sp_json_loc(json, found[ARCH]),
                         "sm_%d is not a built-in architecture, so the file must also give %s", arch,
                         missing.data);
-    *target = (sp_target){.arch = arch};
+    *target = (sp_target){.arch = arch, .max_clustered_blocks = SP_PORTABLE_CLUSTER};
     return true;
 }
 
@@ -71,6 +71,7 @@ static bool read_arch(const sp_json *json, const char *const *keys, const cJSON 
         return sp_target_find(json->arena, json->findings, loc, name, target);
     if (!start_unknown_arch(json, keys, found, parsed.arch, target))
         return false;
+    target->suffix = parsed.suffix;
     target->arch_specific = parsed.suffix == 'a';
     return true;
 }
@@ -119,6 +120,7 @@ static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *ta
 static void read_fields(const sp_json *json, const cJSON **found, sp_target *target)
 {
     target->origin = SP_TARGET_SAVED;
+    target->path = sp_format(json->arena, "%s", json->source->name);
     const char *name = found[NAME] ? sp_json_read_string(json, found[NAME], "'name'") : NULL;
     target->name = name && *name ? name : json->source->name;
     if (found[ARCH_SPECIFIC])

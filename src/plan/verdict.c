@@ -75,12 +75,13 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
 {
     const sp_target *target = &goal->target;
     sp_budget budget;
-    (void)tensor_columns;
     count_bytes(&budget, goal, resolved, bytes);
+    budget.launch.cluster_size = resolved->cluster_size;
+    budget.launch.tensor_columns = tensor_columns;
     sp_residency *now = &budget.now;
     *now = sp_residency_of(target, &budget.launch);
     bool bad_block = now->too_many_threads || sp_long_dimension(target, resolved) >= 0 ||
-                     (!now->blocks && !now->too_large && !now->too_many_registers);
+                     (!now->calculator_blocks && !now->too_large && !now->too_many_registers);
     bool bad_cluster =
         resolved->cluster_size > target->max_cluster_size || !grid_is_whole_clusters(resolved);
     budget.faults = fault_if(now->too_large, SP_TOO_LARGE) |
@@ -90,11 +91,11 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
     if (budget.faults && now->blocks) {
         now->too_many_threads = bad_block;
         now->limiters = bad_block ? 1U << SP_LIMIT_WARPS : 0;
-        now->blocks = now->calculator_blocks = now->warps = 0;
+        now->blocks = now->calculator_blocks = now->sure_blocks = now->warps = 0;
     }
     bool over_budget =
         resolved->max_bytes >= 0 && budget.static_bytes + bytes > resolved->max_bytes;
-    budget.faults |= fault_if(now->calculator_blocks < resolved->min_blocks, SP_MIN_BLOCKS) |
+    budget.faults |= fault_if(now->sure_blocks < resolved->min_blocks, SP_MIN_BLOCKS) |
                      fault_if(over_budget, SP_MAX_BYTES_EXCEEDED) |
                      fault_if(!asserts_hold(resolved), SP_ASSERT);
     return budget;
@@ -123,7 +124,7 @@ sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *pla
     if (plan.occupancy.now.blocks && !plan.fits)
         plan.occupancy = (sp_occupancy){budget.now, 0, -1, -1, -1, plan.occupancy.max_threads};
     if (plan.fits && plan.target.sm_count)
-        plan.waves = (double)plan.grid_size / (double)(budget.now.blocks * plan.target.sm_count);
+        plan.waves = (double)plan.grid_size / (double)budget.now.resident_blocks;
     sp_list_problems(arena, &plan, budget.faults);
     return plan;
 }

@@ -9,43 +9,6 @@ enum { MAX_KEY = 64 };
 static const char separators[] = " -_\t";
 static const char digits[] = "0123456789";
 
-/* Not tolower(): a program that links the library may have set a locale. */
-static char lower(char letter)
-{
-    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-}
-
-static const char *skip_prefix(const char *text, const char *prefix)
-{
-    size_t length = 0;
-    while (prefix[length] && lower(text[length]) == prefix[length])
-        length++;
-    return prefix[length] ? text : text + length;
-}
-
-bool sp_parse_arch(const char *name, sp_arch_name *parsed)
-{
-    const char *start = name + strspn(name, " \t");
-    const char *at = skip_prefix(start, "sm");
-    if (at == start)
-        at = skip_prefix(start, "compute");
-    if (at != start)
-        at += strspn(at, separators);
-
-    size_t length = strspn(at, digits);
-    bool dotted = at[length] == '.' && strspn(at + length + 1, digits) == 1;
-    size_t digit_count = length + dotted;
-    if (*at == '0' || digit_count < 2 || digit_count > 3)
-        return false;
-    *parsed = (sp_arch_name){0};
-    for (const char *end = at + digit_count + dotted; at < end; at++)
-        if (*at != '.')
-            parsed->arch = parsed->arch * 10 + (*at - '0');
-    if (lower(*at) == 'a' || lower(*at) == 'f')
-        parsed->suffix = lower(*at++);
-    return at[strspn(at, " \t")] == '\0';
-}
-
 static bool unknown_arch(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                          int arch)
 {
@@ -75,7 +38,8 @@ static bool find_arch(sp_arena *arena, sp_findings *findings, sp_loc loc, const 
             findings, loc,
             "unknown target '%s': the suffix '%c' starts with sm_%d; did you mean '%s'?", name,
             parsed.suffix, first, target->name);
-    target->name = sp_format(arena, "%s%c", target->name, parsed.suffix);
+    target->name = sp_arch_text(arena, parsed);
+    target->suffix = parsed.suffix;
     target->arch_specific = parsed.suffix == 'a';
     return true;
 }
@@ -110,7 +74,7 @@ static key key_of(const char *name, bool with_board)
             return (key){{0}};
         char *word = result.text + length;
         for (size_t i = 0; i < size; i++)
-            word[i] = lower(*name++);
+            word[i] = sp_ascii_lower(*name++);
         word[size] = '\0';
         if (is_brand_or_memory(word) || (!with_board && is_board(word)))
             *word = '\0';
@@ -128,7 +92,7 @@ static bool find_product(const char *name, sp_target *target)
         key wanted = key_of(name, with_board);
         for (int i = 0; sp_product_name(i); i++) {
             const char *product = sp_product_name(i);
-            if (lower(*product) == *wanted.text &&
+            if (sp_ascii_lower(*product) == *wanted.text &&
                 strcmp(key_of(product, with_board).text, wanted.text) == 0) {
                 sp_target_of_product(i, target);
                 return true;

@@ -1,7 +1,7 @@
-/* Each of five resources allows some number of blocks on an SM, whatever the other four do, and the
- * least of those numbers is resident. Four are plain divisions. Shared memory is not: under a
- * carveout hint its capacity is one of a few steps, chosen by the block's own size, so a larger
- * block can have more company than a smaller one. docs/occupancy.md has the rules. */
+/* Each resource allows some number of blocks on an SM, whatever the others do, and the least of
+ * those numbers is resident. Most are plain divisions. Shared memory is not: under a carveout hint
+ * its capacity is one of a few steps, chosen by the block's own size, so an SM can hold more large
+ * blocks than slightly smaller ones. docs/occupancy.md has the rules. */
 #include "target/occupancy.h"
 
 #include "base/arith.h"
@@ -9,7 +9,8 @@
 enum {
     REGISTER_UNIT = 8, /* a warp gets its registers 256 at a time, which is 8 a thread */
     LAUNCH_PARTITIONS = 4,
-    MEASURED_ARCH = 90 /* the only one on which the hardware's use of a hint is known */
+    LEAST_TENSOR_ALLOCATION = 32,
+    MEASURED_ARCH = 90 /* the only one on which hints and clusters have been measured */
 };
 #define UNLIMITED INT64_MAX
 
@@ -20,7 +21,8 @@ static int64_t align_down(int64_t value, int64_t unit)
 
 int64_t sp_static_limit(const sp_target *target)
 {
-    return target->arch_specific ? target->shared_per_block_optin : target->shared_per_block;
+    return target->suffix == 'a' || target->arch_specific ? target->shared_per_block_optin
+                                                          : target->shared_per_block;
 }
 
 int64_t sp_shared_limit(const sp_target *target)
@@ -96,6 +98,26 @@ static int64_t blocks_by_registers(const sp_target *target, int64_t registers, i
     return target->registers_per_sm / (partitions * per_warp) * partitions / warps;
 }
 
+static int64_t blocks_by_clusters(const sp_target *target, int64_t size)
+{
+    if (size <= 1)
+        return UNLIMITED;
+    return size <= target->max_cluster_size ? target->max_clustered_blocks : 0;
+}
+
+int64_t sp_tensor_allocation(int64_t columns)
+{
+    int64_t allocation = LEAST_TENSOR_ALLOCATION;
+    while (allocation < columns)
+        allocation *= 2;
+    return columns > 0 ? allocation : 0;
+}
+
+static int64_t blocks_by_tensor(const sp_target *target, int64_t columns)
+{
+    return columns > 0 ? target->tensor_columns / sp_tensor_allocation(columns) : UNLIMITED;
+}
+
 static void blocks_by_each(const sp_target *target, const sp_launch *launch,
                            int64_t allowed[SP_LIMIT_COUNT])
 {
@@ -110,6 +132,8 @@ static void blocks_by_each(const sp_target *target, const sp_launch *launch,
     allowed[SP_LIMIT_BARRIERS] = target->barriers_per_sm > 0 && launch->barriers > 0
                                      ? target->barriers_per_sm / launch->barriers
                                      : UNLIMITED;
+    allowed[SP_LIMIT_CLUSTERS] = blocks_by_clusters(target, launch->cluster_size);
+    allowed[SP_LIMIT_TENSOR] = blocks_by_tensor(target, launch->tensor_columns);
 }
 
 /* The blocks that all resources but one allow. */
@@ -122,12 +146,45 @@ static int64_t blocks_without(const int64_t allowed[SP_LIMIT_COUNT], sp_limiter 
     return blocks;
 }
 
+static int64_t calculator_blocks(const sp_target *target, const sp_launch *launch,
+                                 const int64_t allowed[SP_LIMIT_COUNT])
+{
+    int64_t blocks = allowed[SP_LIMIT_SHARED];
+    if (follows_measured_rule(target, launch))
+        blocks =
+            blocks_by_shared(target, launch, launch->static_bytes + launch->dynamic_bytes, true);
+    for (int i = SP_LIMIT_REGISTERS; i <= SP_LIMIT_BARRIERS; i++)
+        blocks = sp_min(blocks, allowed[i]);
+    return blocks;
+}
+
+/* A cluster lies within one group of SMs, so the end of each group may stay empty. Groups are made
+ * of pairs of SMs, which is why clusters of two lose nothing. */
+static void count_resident(const sp_target *target, const sp_launch *launch, sp_residency *now)
+{
+    int64_t size = sp_max(1, launch->cluster_size), per_sm = now->sure_blocks;
+    if (!target->sm_count) {
+        now->resident_blocks = -1;
+        return;
+    }
+    now->resident_blocks = per_sm * target->sm_count;
+    now->resident_exact = !per_sm || !launch->tensor_columns;
+    if (size == 1 || !per_sm)
+        return;
+    if (target->resident_clusters) {
+        now->resident_blocks = target->resident_clusters[per_sm - 1].of_size[size - 1] * size;
+        return;
+    }
+    now->resident_blocks = align_down(now->resident_blocks, size);
+    bool cap_is_assumed = target->arch != MEASURED_ARCH && now->calculator_blocks > per_sm;
+    now->resident_exact &= size == 2 && !cap_is_assumed;
+}
+
 sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch)
 {
     int64_t allowed[SP_LIMIT_COUNT];
     blocks_by_each(target, launch, allowed);
     int64_t bytes = launch->static_bytes + launch->dynamic_bytes;
-    int64_t others = blocks_without(allowed, SP_LIMIT_SHARED);
     sp_residency now = {
         .too_large = allowed[SP_LIMIT_SHARED] == 0,
         .too_many_threads = allowed[SP_LIMIT_WARPS] == 0,
@@ -135,11 +192,11 @@ sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch)
         /* The attribute is for dynamic bytes: a kernel with only static ones has nothing to set. */
         .needs_opt_in = launch->dynamic_bytes > 0 && bytes > target->shared_per_block,
         .allocated_bytes = allocated_bytes(target, bytes),
-        .blocks = sp_min(others, allowed[SP_LIMIT_SHARED]),
+        .blocks = sp_min(blocks_without(allowed, SP_LIMIT_SHARED), allowed[SP_LIMIT_SHARED]),
+        .calculator_blocks = calculator_blocks(target, launch, allowed),
     };
-    now.calculator_blocks = follows_measured_rule(target, launch)
-                                ? sp_min(others, blocks_by_shared(target, launch, bytes, true))
-                                : now.blocks;
+    now.sure_blocks = sp_min(now.blocks, now.calculator_blocks);
+    count_resident(target, launch, &now);
     now.warps = now.blocks * sp_ceil_div(launch->threads, SP_WARP);
     for (int i = 0; i < SP_LIMIT_COUNT; i++)
         if (allowed[i] == now.blocks)
@@ -215,7 +272,7 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch)
 
 const char *sp_limiter_name(sp_limiter limiter)
 {
-    static const char *const names[SP_LIMIT_COUNT] = {"shared_memory", "registers", "warps",
-                                                      "blocks", "barriers"};
+    static const char *const names[SP_LIMIT_COUNT] = {
+        "shared_memory", "registers", "warps", "blocks", "barriers", "clusters", "tensor_memory"};
     return names[limiter];
 }

@@ -11,7 +11,9 @@ typedef struct {
     int64_t barriers;
     int64_t static_bytes; /* as ptxas reports them, padding included */
     int64_t dynamic_bytes;
-    int64_t carveout; /* percent, or -1 for no preference */
+    int64_t carveout;       /* percent, or -1 for no preference */
+    int64_t cluster_size;   /* 0 or 1 for no cluster */
+    int64_t tensor_columns; /* that the buffers use, before rounding; 0 for none */
 } sp_launch;
 
 typedef enum {
@@ -20,6 +22,8 @@ typedef enum {
     SP_LIMIT_WARPS,
     SP_LIMIT_BLOCKS,
     SP_LIMIT_BARRIERS,
+    SP_LIMIT_CLUSTERS,
+    SP_LIMIT_TENSOR,
     SP_LIMIT_COUNT
 } sp_limiter;
 
@@ -29,7 +33,12 @@ typedef struct {
     bool needs_opt_in;
     int64_t allocated_bytes;   /* static, dynamic and reserved, rounded to the granularity */
     int64_t blocks;            /* what the hardware keeps; 0 when it cannot launch */
-    int64_t calculator_blocks; /* what NVIDIA's occupancy API answers */
+    int64_t calculator_blocks; /* NVIDIA's occupancy API, without clusters or tensor memory */
+    int64_t sure_blocks;       /* the lesser of those two, by which requirements are judged */
+    /* What the whole GPU holds at once by NVIDIA's figures, which is the largest cooperative grid;
+     * -1 with no count of SMs. Unless it is exact, it is an upper bound. */
+    int64_t resident_blocks;
+    bool resident_exact;
     int64_t warps;
     unsigned limiters; /* 1 << sp_limiter, for each that binds */
 } sp_residency;
@@ -49,6 +58,9 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch);
 int64_t sp_static_limit(const sp_target *target);
 /* The most static and dynamic bytes that one block can have, with the opt-in. */
 int64_t sp_shared_limit(const sp_target *target);
+/* The columns that tcgen05.alloc must be asked for to get `columns`: a power of two from 32 up, or
+ * 0 for none. */
+int64_t sp_tensor_allocation(int64_t columns);
 /* As in JSON: "shared_memory", "registers", ... */
 const char *sp_limiter_name(sp_limiter limiter);
 

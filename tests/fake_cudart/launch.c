@@ -10,9 +10,14 @@ static sp_residency residency_of(CUfunction function, int64_t threads, int64_t d
 {
     sp_target device = fake_device();
     device.arch_specific = true; /* the compiler has already applied the static limit */
-    sp_launch launch = {
-        threads,       function->registers, function->barriers, function->static_bytes,
-        dynamic_bytes, function->carveout};
+    sp_launch launch = {threads,
+                        function->registers,
+                        function->barriers,
+                        function->static_bytes,
+                        dynamic_bytes,
+                        function->carveout,
+                        0,
+                        0};
     return sp_residency_of(&device, &launch);
 }
 

@@ -9,7 +9,7 @@ static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source
     bool ok = sp_read_device(arena, findings, source, &target);
     CHECK(ok == !findings->errors, "a failure and its message must go together");
     for (int carveout = -1; ok && carveout < 100; carveout += 50) {
-        const sp_launch launch = {96, 40, 2, 16, 3000, carveout};
+        const sp_launch launch = {96, 40, 2, 16, 3000, carveout, 0, 0};
         int64_t blocks = sp_occupancy_of(&target, &launch).now.blocks;
         CHECK(blocks >= 0 && blocks <= target.max_blocks_per_sm, "%" PRId64 " blocks", blocks);
         sp_sweep_of(arena, &target, &launch, SP_SWEEP_REGISTERS);

@@ -22,7 +22,7 @@ static inline int64_t random_scaled(uint64_t *seed, int64_t low, int64_t high)
 /* Mostly legal. A third of the sizes lie within a byte of where a block is gained or lost. */
 static inline sp_launch random_launch(uint64_t *seed, const sp_target *target)
 {
-    sp_launch launch;
+    sp_launch launch = {0};
     launch.threads = random_scaled(seed, 1, 1100);
     launch.registers = random_in(seed, 0, 1) ? random_in(seed, 0, 255) : random_in(seed, 0, 48);
     launch.barriers = random_in(seed, 0, 2) ? 1 : random_in(seed, 0, SP_MAX_BARRIERS);

@@ -26,7 +26,7 @@ static void test_measured_residency(const sp_target *hopper)
     FILE *file = open_table("tests/data/residency.csv");
     int rows = 0, above_calculator = 0;
     for (int64_t row[8]; read_row(file, row, 8); rows++) {
-        sp_launch launch = {row[0], row[1], row[4], row[2], row[3], row[5]};
+        sp_launch launch = {row[0], row[1], row[4], row[2], row[3], row[5], 0, 0};
         sp_residency got = sp_residency_of(hopper, &launch);
         CHECK(got.calculator_blocks == row[6] && got.blocks == row[7], LAUNCH_FORMAT,
               LAUNCH_VALUES(hopper, &launch));
@@ -43,7 +43,7 @@ static void test_measured_edges(const sp_target *hopper)
     int rows = 0;
     for (int64_t row[6]; read_row(file, row, 6); rows++) {
         for (int over = 0; over <= 1; over++) {
-            sp_launch launch = {32, 0, 1, row[2], row[4] + over, -1};
+            sp_launch launch = {32, 0, 1, row[2], row[4] + over, -1, 0, 0};
             CHECK_EQUAL(sp_residency_of(hopper, &launch).needs_opt_in, over);
             launch.dynamic_bytes = row[5] + over;
             CHECK_EQUAL(sp_residency_of(hopper, &launch).too_large, over);
@@ -56,7 +56,7 @@ static void test_measured_edges(const sp_target *hopper)
 
 static void test_static_cap(sp_target hopper)
 {
-    sp_launch launch = {32, 0, 1, 49153, 0, -1};
+    sp_launch launch = {32, 0, 1, 49153, 0, -1, 0, 0};
     CHECK(sp_residency_of(&hopper, &launch).too_large, "ptxas refuses this for sm_90");
     hopper.arch_specific = true;
     sp_residency got = sp_residency_of(&hopper, &launch);
@@ -138,7 +138,7 @@ static void test_real_targets(sp_arena *arena, const sp_target *hopper)
             check_all(arena, &target, random_launch(&seed, &target));
     int rising = 0;
     for (int64_t carveout = 0; carveout <= 100; carveout += 10)
-        rising += check_all(arena, hopper, (sp_launch){64, 32, 1, 0, 9000, carveout});
+        rising += check_all(arena, hopper, (sp_launch){64, 32, 1, 0, 9000, carveout, 0, 0});
     CHECK(rising > 0, "no case has more blocks at a larger size");
 }
 
