@@ -19,12 +19,15 @@ enum {
     ALIAS,
     ACCESS,
     DESCRIPTION,
+    SPACE,
+    COLUMNS,
+    OVERREAD,
     KEYS
 };
-static const char *const keys[] = {"name",       "type",        "count",     "shape",   "pad",
-                                   "per_thread", "stages",      "align",     "swizzle", "live",
-                                   "fresh",      "when",        "conflicts", "offset",  "alias",
-                                   "access",     "description", NULL};
+static const char *const keys[] = {
+    "name",  "type",    "count",       "shape", "pad",     "per_thread", "stages",
+    "align", "swizzle", "live",        "fresh", "when",    "conflicts",  "offset",
+    "alias", "access",  "description", "space", "columns", "overread",   NULL};
 
 static const cJSON *member(const cJSON *buffer, int key)
 {
@@ -57,8 +60,44 @@ static void declare_buffers(sp_reader *r, const cJSON *list)
     }
 }
 
-static void read_size(const sp_reader *r, const cJSON **found, sp_buffer_desc *buffer)
+static sp_memory_space read_space(const sp_reader *r, const cJSON *node, bool has_columns)
 {
+    for (int space = 0; cJSON_IsString(node) && space < SP_SPACE_COUNT; space++) {
+        if (!sp_compare_any_case(node->valuestring, sp_spaces[space].name))
+            return (sp_memory_space)space;
+    }
+    if (!node)
+        return SP_SHARED;
+    sp_json_mismatch(&r->json, node, "'space'", "\"shared\" or \"tensor\"");
+    return has_columns ? SP_TENSOR : SP_SHARED;
+}
+
+static void read_tensor_size(const sp_reader *r, const cJSON *node, const cJSON **found,
+                             sp_buffer_desc *buffer)
+{
+    static const int shared_keys[] = {TYPE,       COUNT,   SHAPE,  PAD,
+                                      PER_THREAD, SWIZZLE, ACCESS, OVERREAD};
+    for (int i = 0; i < SP_COUNT(shared_keys); i++) {
+        if (found[shared_keys[i]])
+            sp_report(r->json.findings, SP_ERROR, sp_json_key_loc(&r->json, found[shared_keys[i]]),
+                      "'%s' is for buffers in shared memory; '%s' is in tensor memory, where "
+                      "'columns' gives its size",
+                      keys[shared_keys[i]], buffer->name);
+    }
+    if (sp_require_key(r, node, "a tensor buffer", found[COLUMNS], "columns"))
+        buffer->columns = sp_read_expr(r, found[COLUMNS], "'columns'");
+}
+
+static void read_shared_size(const sp_reader *r, const cJSON *node, const cJSON **found,
+                             sp_buffer_desc *buffer)
+{
+    if (found[COLUMNS])
+        sp_report(r->json.findings, SP_ERROR, sp_json_key_loc(&r->json, found[COLUMNS]),
+                  "'columns' is the size of a buffer in tensor memory: give '%s' \"space\": "
+                  "\"tensor\", or a 'shape' if it is in shared memory",
+                  buffer->name);
+    else if (sp_require_key(r, node, "a buffer", found[TYPE], "type"))
+        buffer->type = sp_read_type_name(r, found[TYPE]);
     const cJSON *shape = sp_read_list(r, found[SHAPE], "'shape'", SP_MAX_NESTING),
                 *pad = found[PAD];
     if (found[COUNT] && found[SHAPE])
@@ -78,8 +117,7 @@ static void read_size(const sp_reader *r, const cJSON **found, sp_buffer_desc *b
         SP_BAD(r, pad, "\"pad\": \"auto\" needs an 'access' to choose the padding from");
     if (found[PER_THREAD])
         sp_json_read_bool(&r->json, found[PER_THREAD], "'per_thread'", &buffer->per_thread);
-    buffer->stages = sp_read_expr(r, found[STAGES], "'stages'");
-    buffer->align = sp_read_expr(r, found[ALIGN], "'align'");
+    buffer->overread = sp_read_expr(r, found[OVERREAD], "'overread'");
     buffer->swizzle = sp_read_expr(r, found[SWIZZLE], "'swizzle'");
 }
 
@@ -194,17 +232,20 @@ static void read_buffer(sp_reader *r, const cJSON *node, sp_buffer_desc *buffer)
     if (!sp_json_members(&r->json, node, "a buffer", keys, found))
         return;
     sp_require_key(r, node, "a buffer", found[NAME], "name");
-    if (sp_require_key(r, node, "a buffer", found[TYPE], "type"))
-        buffer->type = sp_read_type_name(r, found[TYPE]);
     buffer->description = sp_read_description(r, found[DESCRIPTION]);
-    read_size(r, found, buffer);
+    buffer->space = read_space(r, found[SPACE], found[COLUMNS]);
+    r->layout->has_tensor_buffers |= buffer->space == SP_TENSOR;
+    (buffer->space == SP_TENSOR ? read_tensor_size : read_shared_size)(r, node, found, buffer);
+    buffer->stages = sp_read_expr(r, found[STAGES], "'stages'");
+    buffer->align = sp_read_expr(r, found[ALIGN], "'align'");
     buffer->when = sp_read_expr(r, found[WHEN], "'when'");
     buffer->offset = sp_read_expr(r, found[OFFSET], "'offset'");
     if (found[LIVE])
         read_live(r, found[LIVE], buffer);
     if (found[ALIAS])
         read_alias(r, found[ALIAS], buffer);
-    read_accesses(r, found[ACCESS], buffer);
+    if (buffer->space == SP_SHARED)
+        read_accesses(r, found[ACCESS], buffer);
 }
 
 static void read_conflicts(const sp_reader *r, const cJSON *list, int index)
@@ -220,6 +261,10 @@ static void read_conflicts(const sp_reader *r, const cJSON *list, int index)
         else if (other == buffer->host || buffers[other].host == index)
             SP_BAD(r, item, "'%s' conflicts with '%s', but one is an alias inside the other",
                    buffer->name, buffers[other].name);
+        else if (buffers[other].space != buffer->space)
+            SP_BAD(r, item, "'%s' is in %s and '%s' in %s, so they cannot conflict", buffer->name,
+                   sp_spaces[buffer->space].title, buffers[other].name,
+                   sp_spaces[buffers[other].space].title);
         *SP_PUSH(r->json.arena, buffer->conflicts, buffer->conflict_count) = other;
     }
 }
@@ -237,6 +282,11 @@ static void link_buffer(sp_reader *r, const cJSON *node, int index)
             SP_BAD(r, member(node, ALIAS),
                    "'%s' is an alias of '%s', which is itself an alias; name '%s' instead",
                    buffer->name, host->name, r->layout->buffers[host->host].name);
+        else if (host->space != buffer->space)
+            SP_BAD(r, member(node, ALIAS),
+                   "'%s' is in %s, but is an alias of '%s' in %s; give both the same 'space'",
+                   buffer->name, sp_spaces[buffer->space].title, host->name,
+                   sp_spaces[host->space].title);
         if (!buffer->live_count) {
             r->inherited_items += host->live_count;
             if (r->inherited_items > SP_MAX_INHERITED_ITEMS) {

@@ -30,13 +30,17 @@ enum {
     VERSION,
     SCHEMA,
     DESCRIPTION,
+    COOPERATIVE,
+    WARPGROUPS,
+    TEMPLATE,
+    INSTANCES,
     KEYS
 };
 static const char *const keys[] = {
-    "buffers",   "name",     "params",       "runtime", "types",      "block",
-    "registers", "barriers", "static_bytes", "storage", "carveout",   "cluster",
-    "grid",      "targets",  "phases",       "loops",   "concurrent", "require",
-    "version",   "$schema",  "description",  NULL};
+    "buffers",     "name",         "params",     "runtime",   "types",   "block",   "registers",
+    "barriers",    "static_bytes", "storage",    "carveout",  "cluster", "grid",    "targets",
+    "phases",      "loops",        "concurrent", "require",   "version", "$schema", "description",
+    "cooperative", "warpgroups",   "template",   "instances", NULL};
 
 /* Checked before anything else, since a later version's keys would only make noise. */
 static bool knows_version(const sp_reader *r, const cJSON *root)
@@ -91,6 +95,10 @@ static void read_launch(const sp_reader *r, const cJSON **found)
     layout->barriers = sp_read_expr(r, found[BARRIERS], "'barriers'");
     layout->static_bytes = sp_read_expr(r, found[STATIC_BYTES], "'static_bytes'");
     layout->carveout = sp_read_expr(r, found[CARVEOUT], "'carveout'");
+    layout->cooperative = sp_read_expr(r, found[COOPERATIVE], "'cooperative'");
+    layout->warpgroups =
+        sp_read_exprs(r, sp_read_list(r, found[WARPGROUPS], "'warpgroups'", SP_MAX_WARPGROUPS),
+                      "an item of 'warpgroups'", SP_IN_LAYOUT);
 }
 
 static void read_require(const sp_reader *r, const cJSON *node)
@@ -151,6 +159,7 @@ static void read_layout(sp_reader *r, const cJSON *root)
     layout->description = sp_read_description(r, found[DESCRIPTION]);
     layout->static_storage = read_storage(r, found[STORAGE]);
     sp_read_definitions(r, found[PARAMS], found[TYPES], found[RUNTIME]);
+    sp_read_template(r, found[TEMPLATE], found[INSTANCES]);
     read_launch(r, found);
     const cJSON *targets = sp_read_list(r, found[TARGETS], "'targets'", SP_MAX_TARGETS);
     SP_EACH (r, item, targets)

@@ -54,6 +54,7 @@ sp_run sp_read_range(const sp_reader *r, const cJSON *node, const char *what);
 /* The sections, in the order that they are read. */
 void sp_read_definitions(sp_reader *r, const cJSON *params, const cJSON *types,
                          const cJSON *runtime);
+void sp_read_template(sp_reader *r, const cJSON *list, const cJSON *instances);
 void sp_read_flow(sp_reader *r, const cJSON *phases, const cJSON *loops, const cJSON *concurrent);
 void sp_read_buffers(sp_reader *r, const cJSON *buffers);
 

@@ -3,6 +3,7 @@
 #include "layout/layout.h"
 
 #include "base/arith.h"
+#include "layout/visit.h"
 
 #include <string.h>
 
@@ -33,6 +34,20 @@ int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const c
                   sp_guess_hint(findings->arena, &guess));
     }
     return param;
+}
+
+static void lay_instance_over(sp_layout *layout, const sp_instance *instance)
+{
+    for (int i = 0; i < instance->param_count; i++)
+        layout->params[instance->params[i].param].value = instance->params[i].value;
+    for (int i = 0; i < instance->type_count; i++) {
+        sp_type_override given = instance->types[i];
+        sp_type_desc *type = &layout->types[given.type];
+        *type = (sp_type_desc){.name = type->name,
+                               .loc = given.loc,
+                               .kind = SP_TYPE_RENAMED,
+                               .renames = given.renames};
+    }
 }
 
 static void define(binder *b, const char *definition)
@@ -208,81 +223,56 @@ static void follow_runtime(sp_layout *layout)
     }
 }
 
-/* `fixed` is the expression's key if that must be known before run time, else NULL. */
-static void check(binder *b, const sp_expr *expr, const char *fixed)
+static void check_expr(void *data, const sp_expr *expr, const char *fixed_key)
 {
-    if (!expr)
-        return;
+    binder *b = data;
     if (expr->op == SP_OP_VARIABLE && expr->value == SP_VAR_ARCH)
         b->layout->uses_arch = true;
     if (is_block_size(expr) && !b->layout->block.count)
         sp_report(b->findings, SP_ERROR, expr->loc,
                   "'%s' needs the block size: add \"block\" to the file",
-                  expr->value == SP_VAR_THREADS ? "threads" : "warps");
-    if (fixed && !expr->operands[0] && sp_expr_varies(b->layout, expr))
+                  sp_variable_name((sp_variable)expr->value));
+    if (fixed_key && !expr->operands[0] && sp_expr_varies(b->layout, expr))
         sp_report(b->findings, SP_ERROR, expr->loc,
-                  "'%s' cannot depend on a runtime param; only count, shape, pad, stages, block, "
-                  "grid and require can",
-                  fixed);
-    for (int i = 0; i < 3; i++)
-        check(b, expr->operands[i], fixed);
-}
-
-static void check_all(binder *b, sp_exprs list, const char *fixed)
-{
-    for (int i = 0; i < list.count; i++)
-        check(b, list.items[i], fixed);
-}
-
-static void check_buffer(binder *b, const sp_buffer_desc *buffer)
-{
-    check_all(b, buffer->shape, NULL);
-    check(b, buffer->pad, NULL);
-    check(b, buffer->stages, NULL);
-    check(b, buffer->align, "align");
-    check(b, buffer->swizzle, "swizzle");
-    check(b, buffer->when, "when");
-    check(b, buffer->offset, "offset");
-    check(b, buffer->alias_offset, "offset");
-    for (int i = 0; i < buffer->live_count; i++)
-        check(b, buffer->live[i].when, "when");
-    for (int i = 0; i < buffer->access_count; i++) {
-        check_all(b, buffer->accesses[i].index, "index");
-        check(b, buffer->accesses[i].bytes, "bytes");
-    }
-    if (buffer->per_thread && !b->layout->block.count)
-        sp_report(b->findings, SP_ERROR, buffer->loc,
-                  "'per_thread' needs the block size: add \"block\" to the file");
+                  "'%s' cannot depend on a runtime param; only block, grid, require and a shared "
+                  "buffer's count, shape, pad and stages can",
+                  fixed_key);
+    for (int i = 0; i < 3 && expr->operands[i]; i++)
+        check_expr(b, expr->operands[i], fixed_key);
 }
 
 static void check_layout(binder *b)
 {
     const sp_layout *layout = b->layout;
-    for (int i = 0; i < layout->param_count; i++)
-        check(b, layout->params[i].value, NULL);
-    for (const sp_type_desc *type = layout->types; type < layout->types + layout->type_count;
-         type++) {
-        check(b, type->size, "size");
-        check(b, type->align, "align");
-        for (int i = 0; i < type->field_count; i++)
-            check(b, type->fields[i].count, "fields");
+    for (int node = 0; node < layout->step_count; node++)
+        sp_visit_step(layout, step_of(layout, node), check_expr, b);
+    sp_visit_launch(layout, check_expr, b);
+    for (int i = 0; i < layout->asserts.count; i++)
+        check_expr(b, layout->asserts.items[i], NULL);
+    for (int i = 0; i < layout->buffer_count; i++) {
+        const sp_buffer_desc *buffer = &layout->buffers[i];
+        sp_visit_buffer(buffer, check_expr, b);
+        if (buffer->per_thread && !layout->block.count)
+            sp_report(b->findings, SP_ERROR, buffer->loc,
+                      "'per_thread' needs the block size: add \"block\" to the file");
     }
-    check_all(b, layout->block, NULL);
-    check_all(b, layout->grid, NULL);
-    check_all(b, layout->cluster, "cluster");
-    check(b, layout->registers, "registers");
-    check(b, layout->barriers, "barriers");
-    check(b, layout->static_bytes, "static_bytes");
-    check(b, layout->carveout, "carveout");
-    check(b, layout->min_blocks, NULL);
-    check(b, layout->max_bytes, NULL);
-    check_all(b, layout->asserts, NULL);
-    for (int i = 0; i < layout->buffer_count; i++)
-        check_buffer(b, &layout->buffers[i]);
+    for (int i = 0; i < layout->template_arg_count; i++) {
+        sp_template_arg arg = layout->template_args[i];
+        if (!arg.is_type && layout->params[arg.index].varies)
+            sp_report(b->findings, SP_ERROR, layout->params[arg.index].value->loc,
+                      "'%s' is in 'template', so it cannot depend on a runtime param", arg.name);
+    }
 }
 
 sp_layout *sp_layout_bind(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                           const sp_target_desc *target, sp_strings defines)
+{
+    return sp_layout_bind_instance(arena, findings, layout, target, defines, NULL);
+}
+
+sp_layout *sp_layout_bind_instance(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                                   const sp_target_desc *target, sp_strings defines,
+                                   const sp_instance *instance)
 {
     int64_t errors = findings->errors;
     int nodes = layout->param_count + layout->type_count + 1;
@@ -296,6 +286,9 @@ sp_layout *sp_layout_bind(sp_arena *arena, sp_findings *findings, const sp_layou
         bound->params[target->params[i].param].value = target->params[i].value;
     for (int i = 0; i < defines.count; i++)
         define(&b, defines.items[i]);
+    bound->instance = instance;
+    if (instance)
+        lay_instance_over(bound, instance);
     for (int node = 0; node < nodes && findings->errors == errors; node++)
         visit(&b, node, 0);
     if (findings->errors > errors)

@@ -52,10 +52,13 @@ typedef enum {
     SP_VAR_THREADS,
     SP_VAR_WARPS,
     SP_VAR_ARCH,
-    SP_VAR_LANE,  /* only in an access */
+    SP_VAR_LANE, /* this and the next only in an access */
+    SP_VAR_WARP,
     SP_VAR_BYTES, /* this and the rest only in what `fit` maximises */
     SP_VAR_BLOCKS_PER_SM,
     SP_VAR_WARPS_PER_SM,
+    SP_VAR_RESIDENT_BLOCKS,
+    SP_VAR_TENSOR_COLUMNS,
     SP_VAR_COUNT
 } sp_variable;
 
@@ -80,6 +83,8 @@ typedef struct {
 const sp_expr *sp_expr_parse(sp_arena *arena, sp_findings *findings, const sp_scope *scope,
                              sp_expr_place place, const char *text, sp_loc loc);
 sp_expr *sp_expr_number(sp_arena *arena, int64_t value, sp_loc loc);
+/* As it is written in an expression. */
+const char *sp_variable_name(sp_variable variable);
 /* Whether a name belongs to the language, so that no param may take it. */
 bool sp_expr_reserves(const char *name);
 

@@ -18,14 +18,18 @@ typedef struct {
 static const struct {
     const char *name;
     sp_expr_place place; /* SP_IN_LAYOUT: anywhere */
+    bool reserved;       /* else a param may take the name, and then hides the variable */
 } variables[SP_VAR_COUNT] = {
-    {"threads", SP_IN_LAYOUT},
-    {"warps", SP_IN_LAYOUT},
-    {"arch", SP_IN_LAYOUT},
-    {"lane", SP_IN_ACCESS},
-    {"bytes", SP_IN_OBJECTIVE},
-    {"blocks_per_sm", SP_IN_OBJECTIVE},
-    {"warps_per_sm", SP_IN_OBJECTIVE},
+    {"threads", SP_IN_LAYOUT, true},
+    {"warps", SP_IN_LAYOUT, true},
+    {"arch", SP_IN_LAYOUT, true},
+    {"lane", SP_IN_ACCESS, true},
+    {"warp", SP_IN_ACCESS, false},
+    {"bytes", SP_IN_OBJECTIVE, false},
+    {"blocks_per_sm", SP_IN_OBJECTIVE, false},
+    {"warps_per_sm", SP_IN_OBJECTIVE, false},
+    {"resident_blocks", SP_IN_OBJECTIVE, false},
+    {"tensor_columns", SP_IN_OBJECTIVE, false},
 };
 
 typedef struct {
@@ -232,7 +236,8 @@ static sp_expr *parse_name(parser *p)
         if (!strcmp(name, variables[i].name))
             return usable ? leaf(p, start, SP_OP_VARIABLE, i)
                           : FAIL(p, start, "'%s' can be used only in %s", name,
-                                 i == SP_VAR_LANE ? "the 'index' of an 'access'" : "--maximize");
+                                 variables[i].place == SP_IN_ACCESS ? "the 'index' of an 'access'"
+                                                                    : "--maximize");
         if (usable)
             sp_guess_offer(&guess, variables[i].name);
     }
@@ -328,10 +333,15 @@ sp_expr *sp_expr_number(sp_arena *arena, int64_t value, sp_loc loc)
                    sizeof(sp_expr));
 }
 
+const char *sp_variable_name(sp_variable variable)
+{
+    return variables[variable].name;
+}
+
 bool sp_expr_reserves(const char *name)
 {
     for (int i = 0; i < SP_VAR_COUNT; i++) {
-        if (variables[i].place != SP_IN_OBJECTIVE && !strcmp(name, variables[i].name))
+        if (variables[i].reserved && !strcmp(name, variables[i].name))
             return true;
     }
     return !strcmp(name, "true") || !strcmp(name, "false");

@@ -5,6 +5,8 @@
 
 static int64_t columns_of(const sp_buffer *buffer)
 {
+    if (buffer->desc->columns)
+        return buffer->shape[0];
     return buffer->desc->shape.count ? buffer->shape[buffer->desc->shape.count - 1] : 1;
 }
 

@@ -1,10 +1,11 @@
-/* The description of a kernel's shared memory, as its file gives it: names are looked up, but
+/* The description of a kernel's buffers and launch, as its file gives it: names are looked up, but
  * nothing is evaluated. An absent expression is NULL. */
 #ifndef SP_LAYOUT_LAYOUT_H
 #define SP_LAYOUT_LAYOUT_H
 
 #include "base/runs.h"
 #include "layout/expr.h"
+#include "layout/space.h"
 
 enum {
     SP_MAX_BUFFERS = 100000,
@@ -13,6 +14,9 @@ enum {
     SP_MAX_TYPES = 10000,
     SP_MAX_LOOPS = 256,
     SP_MAX_TARGETS = 256,
+    SP_MAX_TEMPLATE_ARGS = 64,
+    SP_MAX_INSTANCES = 256,
+    SP_MAX_WARPGROUPS = 8,
     SP_MAX_WRAPPED_LISTS = 256, /* `concurrent` lists that go round a loop */
     SP_MAX_ACCESSES = 100000,
     SP_MAX_INHERITED_ITEMS = 1000000, /* of `live`, that aliases take from their hosts */
@@ -66,9 +70,11 @@ typedef struct {
     const char *name;
     const char *description; /* users' text, or NULL */
     sp_loc loc;
+    sp_memory_space space;
+    const sp_expr *columns; /* a tensor buffer's size; it has no type and no shape */
     int type;
     sp_exprs shape; /* `count` is a shape of one; none means one element */
-    const sp_expr *pad, *stages, *align, *swizzle, *when, *offset;
+    const sp_expr *pad, *stages, *align, *swizzle, *when, *offset, *overread;
     bool auto_pad, per_thread;
     sp_live_item *live; /* an alias has its host's if it gave none */
     int live_count;     /* 0 means every phase */
@@ -95,6 +101,30 @@ typedef struct {
     sp_override *params;
     int param_count;
 } sp_target_desc;
+
+/* An item of `template`. */
+typedef struct {
+    const char *name;
+    bool is_type;
+    int index; /* among the layout's types, or its params */
+    sp_loc loc;
+} sp_template_arg;
+
+typedef struct {
+    int type;    /* one of the layout's own */
+    int renames; /* the id of the type that it then stands for */
+    sp_loc loc;
+} sp_type_override;
+
+/* An item of `instances`: values for some of the template's arguments. */
+typedef struct {
+    int index; /* in the list */
+    sp_loc loc;
+    sp_override *params;
+    int param_count;
+    sp_type_override *types;
+    int type_count;
+} sp_instance;
 
 /* The order of events. There is always at least one phase. */
 typedef struct {
@@ -128,18 +158,24 @@ typedef struct {
     int runtime_count;
     sp_type_desc *types;
     int type_count;
-    sp_exprs block, cluster, grid;
-    const sp_expr *registers, *barriers, *static_bytes, *carveout;
+    sp_template_arg *template_args;
+    int template_arg_count;
+    sp_instance *instances;
+    int instance_count;
+    sp_exprs block, cluster, grid, warpgroups;
+    const sp_expr *registers, *barriers, *static_bytes, *carveout, *cooperative;
     bool static_storage;
     sp_target_desc *targets;
     int target_count;
     sp_flow flow;
     const sp_expr *min_blocks, *max_bytes;
     sp_exprs asserts;
-    sp_buffer_desc *buffers;
+    sp_buffer_desc *buffers; /* of every space */
     int buffer_count;
+    bool has_tensor_buffers;
     sp_loc loc, buffers_loc;
     /* Set by sp_layout_bind(). */
+    const sp_instance *instance; /* NULL for the file's own values */
     sp_step *steps;
     int step_count;
     bool threads_vary; /* the block depends on a runtime param */
@@ -151,6 +187,10 @@ typedef struct {
  * error. The original must outlive it. */
 sp_layout *sp_layout_bind(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                           const sp_target_desc *target, sp_strings defines);
+/* The same, with an instance's values (may be NULL) laid over all of those. */
+sp_layout *sp_layout_bind_instance(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                                   const sp_target_desc *target, sp_strings defines,
+                                   const sp_instance *instance);
 
 /* The index of the param that a flag names; else -1, after an error. */
 int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const char *name,

@@ -96,6 +96,12 @@ static void resolve_launch(const sp_resolver *r)
     sp_resolve_range(r, layout->carveout, "carveout", 0, 100, &out->carveout);
     sp_resolve_range(r, layout->min_blocks, "min_blocks_per_sm", 0, SP_MAX_BYTES, &out->min_blocks);
     sp_resolve_range(r, layout->max_bytes, "max_bytes", 0, SP_MAX_BYTES, &out->max_bytes);
+    if (layout->cooperative)
+        sp_resolve_when(r, layout->cooperative, &out->cooperative);
+    out->warpgroup_count = layout->warpgroups.count;
+    for (int i = 0; i < layout->warpgroups.count; i++)
+        sp_resolve_range(r, layout->warpgroups.items[i], "warpgroups", 0, SP_MAX_BYTES,
+                         &out->warpgroups[i]);
     out->asserts = SP_NEW(r->arena, bool, layout->asserts.count);
     for (int i = 0; i < layout->asserts.count; i++)
         sp_resolve_when(r, layout->asserts.items[i], &out->asserts[i]);
@@ -149,14 +155,15 @@ static sp_runs *all_live_phases(const sp_resolver *r)
     return live;
 }
 
-static void resolve_buffers(const sp_resolver *r)
+/* Those of the space that `r->out` is for. */
+static void resolve_buffers(const sp_resolver *r, const sp_runs *live)
 {
     const sp_layout *layout = r->layout;
     sp_resolved *out = r->out;
-    sp_runs *live = all_live_phases(r);
     int *index = SP_NEW(r->arena, int, layout->buffer_count);
     for (int i = 0; i < layout->buffer_count; i++)
-        index[i] = live[i].count ? out->buffer_count++ : -1;
+        index[i] =
+            live[i].count && layout->buffers[i].space == out->space ? out->buffer_count++ : -1;
     out->buffers = SP_NEW(r->arena, sp_buffer, out->buffer_count);
     for (int i = 0; i < layout->buffer_count; i++) {
         if (index[i] < 0)
@@ -191,6 +198,15 @@ sp_resolved *sp_resolve(sp_arena *arena, sp_findings *findings, const sp_layout 
             return NULL;
     }
     resolve_launch(&r);
-    resolve_buffers(&r);
+    const sp_runs *live = all_live_phases(&r);
+    if (layout->has_tensor_buffers) {
+        sp_resolved *tensor = sp_copy(arena, out, 1, sizeof *out);
+        const sp_resolver in_tensor = {arena, findings, layout, tensor};
+        tensor->space = SP_TENSOR;
+        resolve_buffers(&in_tensor, live);
+        if (tensor->buffer_count && findings->errors == errors && sp_resolve_relations(&in_tensor))
+            out->tensor = tensor;
+    }
+    resolve_buffers(&r, live);
     return findings->errors == errors && sp_resolve_relations(&r) ? out : NULL;
 }

@@ -14,6 +14,8 @@ typedef struct {
     int64_t address[SP_LANES]; /* from the start of a stage, with padding and swizzle applied */
 } sp_access;
 
+/* A tensor buffer's sizes, offsets and alignments are in columns, its `row_stride` is its
+ * `columns`, and its type is a stand-in that is one unit wide. */
 typedef struct {
     const sp_buffer_desc *desc;
     const char *name;
@@ -24,6 +26,7 @@ typedef struct {
     int64_t stages;       /* 1 when absent */
     int64_t stage_stride; /* one copy's bytes, rounded up to `own_align` if it has `stages` */
     int64_t bytes;
+    int64_t overread;  /* bytes past its end that must be inside the arena; 0 if it is empty */
     int64_t own_align; /* from its type, `align`, swizzle and widest access */
     int64_t align;     /* the same, raised to its aliases' */
     int swizzle;
@@ -40,10 +43,14 @@ typedef struct {
     sp_access *accesses; /* desc->access_count of them */
 } sp_buffer;
 
-typedef struct {
+/* The launch, and the buffers of one memory space. What sp_resolve() gives has those of shared
+ * memory, and its `tensor` is the same launch with those of tensor memory. */
+typedef struct sp_resolved {
     const sp_layout *layout; /* bound */
     sp_values values;
-    sp_buffer *buffers; /* those that exist, in the file's order */
+    sp_memory_space space;
+    const struct sp_resolved *tensor; /* NULL if no tensor buffer exists */
+    sp_buffer *buffers;               /* those of the space that exist, in the file's order */
     int buffer_count;
     int set_count;
     /* Of the arena. An empty buffer counts only if a runtime param can make it grow. */
@@ -52,6 +59,9 @@ typedef struct {
     int64_t cluster[3], cluster_size;
     int64_t grid[3], grid_size; /* grid_size is 0 if there is none */
     int64_t registers;          /* 0 if unknown */
+    bool cooperative;
+    int64_t warpgroups[SP_MAX_WARPGROUPS]; /* each one's registers; 0 keeps the launch's */
+    int warpgroup_count;                   /* as listed, even if all are 0 */
     int64_t barriers;
     int64_t static_bytes; /* as declared, without padding */
     int64_t carveout;     /* -1 for no preference */

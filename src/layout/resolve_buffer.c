@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { DEFAULT_COLUMN_ALIGN = 4 };
+
 static bool resolve_swizzle(const sp_resolver *r, sp_buffer *buffer)
 {
     const sp_expr *expr = buffer->desc->swizzle;
@@ -31,12 +33,15 @@ static bool resolve_keys(const sp_resolver *r, sp_buffer *buffer)
 {
     const sp_buffer_desc *desc = buffer->desc;
     bool ok = true;
-    buffer->shape = SP_NEW(r->arena, int64_t, desc->shape.count);
+    buffer->shape = SP_NEW(r->arena, int64_t, desc->columns ? 1 : desc->shape.count);
     for (int i = 0; i < desc->shape.count; i++)
         ok &= sp_resolve_range(r, desc->shape.items[i], desc->shape.count > 1 ? "shape" : "count",
                                0, 2 * SP_MAX_BYTES, &buffer->shape[i]);
-    buffer->stages = buffer->own_align = 1;
+    buffer->stages = 1;
+    buffer->own_align = desc->columns ? DEFAULT_COLUMN_ALIGN : 1;
     buffer->pin = -1;
+    ok &= sp_resolve_range(r, desc->columns, "columns", 0, SP_MAX_BYTES, buffer->shape);
+    ok &= sp_resolve_range(r, desc->overread, "overread", 0, SP_MAX_BYTES, &buffer->overread);
     ok &= sp_resolve_range(r, desc->pad, "pad", 0, SP_MAX_BYTES, &buffer->pad);
     ok &= sp_resolve_range(r, desc->stages, "stages", 0, SP_MAX_BYTES, &buffer->stages);
     ok &= sp_resolve_range(r, desc->offset, "offset", 0, SP_MAX_BYTES, &buffer->pin);
@@ -49,15 +54,16 @@ static bool resolve_keys(const sp_resolver *r, sp_buffer *buffer)
 static bool measure(const sp_resolver *r, sp_buffer *buffer)
 {
     return sp_measure_buffer(buffer, r->out->threads) ||
-           sp_error(r->findings, buffer->desc->loc, "'%s' is larger than the limit of 2^40 bytes%s",
-                    buffer->name,
+           sp_error(r->findings, buffer->desc->loc, "'%s' is larger than the limit of 2^40 %ss%s",
+                    buffer->name, sp_spaces[r->out->space].unit,
                     buffer->stage_stride >= INT64_MAX / 8 ? "; its size overflows 64 bits" : "");
 }
 
 bool sp_resolve_buffer(const sp_resolver *r, sp_buffer *buffer)
 {
+    static const sp_type column = {.name = "column", .bits = 8, .align = 1};
     const sp_buffer_desc *desc = buffer->desc;
-    buffer->type = sp_type_of(r->out->values.types, desc->type);
+    buffer->type = desc->columns ? &column : sp_type_of(r->out->values.types, desc->type);
     if (desc->per_thread && buffer->type->bits % 8)
         return sp_error(r->findings, desc->loc,
                         "'%s' cannot be 'per_thread': with the four-bit type %s, two threads would "
@@ -74,5 +80,7 @@ bool sp_resolve_buffer(const sp_resolver *r, sp_buffer *buffer)
             return false;
     }
     buffer->align = buffer->own_align;
+    if (!buffer->bytes)
+        buffer->overread = 0;
     return true;
 }

@@ -71,8 +71,9 @@ static bool check_alias(const sp_resolver *r, const sp_buffer *alias, const sp_b
                         alias->name, alias->alias_offset, alias->align);
     return !alias->bytes || alias->alias_offset + alias->bytes <= host->bytes ||
            sp_error(r->findings, loc,
-                    "alias '%s' does not fit inside '%s': it ends at byte %" PRId64 " of %" PRId64,
-                    alias->name, host->name, alias->alias_offset + alias->bytes, host->bytes);
+                    "alias '%s' does not fit inside '%s': it ends at %s %" PRId64 " of %" PRId64,
+                    alias->name, host->name, sp_spaces[r->out->space].unit,
+                    alias->alias_offset + alias->bytes, host->bytes);
 }
 
 static bool check_pin(const sp_resolver *r, const sp_buffer *buffer)
@@ -107,9 +108,9 @@ static bool check_siblings(const sp_resolver *r)
         sp_roof roof = sp_skyline_highest(skyline, alias->sets);
         if (roof.height > order[i].key)
             ok = sp_error(r->findings, alias->desc->loc,
-                          "aliases '%s' and '%s' conflict, but overlap at byte %" PRId64 " of '%s'",
-                          out->buffers[roof.owner].name, alias->name, alias->alias_offset,
-                          out->buffers[alias->host].name);
+                          "aliases '%s' and '%s' conflict, but overlap at %s %" PRId64 " of '%s'",
+                          out->buffers[roof.owner].name, alias->name, sp_spaces[out->space].unit,
+                          alias->alias_offset, out->buffers[alias->host].name);
         sp_skyline_raise(skyline, alias->sets,
                          (sp_roof){order[i].key + alias->bytes, order[i].index});
     }

@@ -162,7 +162,7 @@ const char *sp_audit(sp_arena *arena, const sp_resolved *resolved, const int64_t
         const char *fault = misplacement(resolved, offsets, i);
         if (fault)
             return sp_format(arena, "'%s' %s", resolved->buffers[i].name, fault);
-        end = sp_max(end, offsets[i] + resolved->buffers[i].bytes);
+        end = sp_max(end, offsets[i] + resolved->buffers[i].bytes + resolved->buffers[i].overread);
     }
     if (end != bytes)
         return "the total is not the end of the highest buffer";

@@ -11,8 +11,22 @@ enum { MAX_COLLIDING_PAIRS = 2000000 };
 const char *sp_need_name(sp_need need)
 {
     static const char *const names[SP_NEED_KINDS] = {"barrier", "mbarrier-inval", "proxy-fence",
-                                                     "cluster-barrier"};
+                                                     "cluster-barrier", "tcgen05-fence"};
     return names[need];
+}
+
+const char *sp_describe_needs(sp_arena *arena, unsigned needs)
+{
+    sp_text list = {.arena = arena};
+    sp_list_add(&list, "%s",
+                needs & 1U << SP_NEEDS_CLUSTER_BARRIER ? "cluster barrier" : "barrier");
+    if (needs & 1U << SP_NEEDS_MBARRIER_INVAL)
+        sp_list_add(&list, "mbarrier.inval");
+    if (needs & 1U << SP_NEEDS_PROXY_FENCE)
+        sp_list_add(&list, "fence.proxy.async");
+    if (needs & 1U << SP_NEEDS_TENSOR_FENCE)
+        sp_list_add(&list, "tcgen05.fence");
+    return list.data;
 }
 
 /* What each buffer, with its aliases, needs when its bytes go to another. */

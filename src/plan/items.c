@@ -1,5 +1,7 @@
 #include "plan/placement.h"
 
+#include "base/arith.h"
+
 sp_pack_problem sp_problem_of(sp_arena *arena, const sp_resolved *resolved, bool no_overlap)
 {
     static const sp_run only_set = {0, 1};
@@ -8,6 +10,15 @@ sp_pack_problem sp_problem_of(sp_arena *arena, const sp_resolved *resolved, bool
         const sp_buffer *buffer = &resolved->buffers[i];
         items[i] = (sp_item){buffer->host < 0 ? buffer->bytes : 0, buffer->align, buffer->pin,
                              no_overlap ? (sp_runs){&only_set, 1} : buffer->sets, 0};
+    }
+    /* What an alias reads past the end of its host counts as the host's. */
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        if (!buffer->overread)
+            continue;
+        sp_item *item = &items[sp_outermost(resolved, i)];
+        int64_t reach = buffer->alias_offset + buffer->bytes + buffer->overread;
+        item->overread = sp_max(item->overread, reach - item->size);
     }
     return (sp_pack_problem){items, resolved->buffer_count, no_overlap ? 1 : resolved->set_count};
 }

@@ -22,31 +22,45 @@ static void settle(sp_arena *arena, const sp_resolved *resolved, const sp_pack_p
     }
 }
 
-static void find_offsets(sp_arena *arena, sp_placement *placement, int64_t effort)
+sp_packing sp_pack_space(sp_arena *arena, const sp_resolved *resolved,
+                         const sp_plan_options *options, bool size_only)
+{
+    sp_pack_problem problem = sp_problem_of(arena, resolved, options->no_overlap);
+    sp_packing packing =
+        sp_pack(arena, &problem, &(sp_pack_options){.effort = options->effort, .capacity = -1});
+    if (size_only && packing.bytes == packing.lower_bound)
+        return packing;
+    int64_t *offsets = packing.offsets;
+    if (resolved->layout->runtime_count && resolved->space == SP_SHARED)
+        settle(arena, resolved, &problem, offsets);
+    else if (!options->no_overlap)
+        sp_unshare(arena, resolved, problem, options->effort, packing.bytes, offsets);
+
+    packing.bytes = 0;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        if (buffer->host >= 0 && buffer->bytes)
+            offsets[i] = offsets[buffer->host] + buffer->alias_offset;
+        packing.bytes = sp_max(packing.bytes, offsets[i] + buffer->bytes + buffer->overread);
+    }
+    return packing;
+}
+
+static void find_offsets(sp_arena *arena, sp_placement *placement, const sp_plan_options *options)
 {
     const sp_resolved *resolved = placement->resolved;
     sp_arena *scratch = sp_arena_child(arena);
-    sp_pack_problem problem = sp_problem_of(scratch, resolved, placement->no_overlap);
-    sp_packing packing =
-        sp_pack(scratch, &problem, &(sp_pack_options){.effort = effort, .capacity = -1});
-    int64_t *offsets = sp_copy(arena, packing.offsets, (size_t)problem.item_count, sizeof *offsets);
-    if (resolved->layout->runtime_count)
-        settle(scratch, resolved, &problem, offsets);
-    else if (!placement->no_overlap)
-        sp_unshare(scratch, resolved, problem, effort, packing.bytes, offsets);
+    sp_packing packing = sp_pack_space(scratch, resolved, options, false);
+    placement->offsets =
+        sp_copy(arena, packing.offsets, (size_t)resolved->buffer_count, sizeof *packing.offsets);
     sp_arena_free(scratch);
-
-    for (int i = 0; i < resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &resolved->buffers[i];
-        if (buffer->host < 0)
-            placement->unpacked_bytes += buffer->bytes;
-        else if (buffer->bytes)
-            offsets[i] = offsets[buffer->host] + buffer->alias_offset;
-        placement->bytes = sp_max(placement->bytes, offsets[i] + buffer->bytes);
-    }
-    placement->offsets = offsets;
+    placement->bytes = packing.bytes;
     placement->lower_bound = packing.lower_bound;
-    placement->optimal = placement->bytes == packing.lower_bound;
+    placement->optimal = packing.bytes == packing.lower_bound;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        if (resolved->buffers[i].host < 0)
+            placement->unpacked_bytes += resolved->buffers[i].bytes;
+    }
 }
 
 static void find_peak(sp_arena *arena, sp_placement *placement)
@@ -96,7 +110,7 @@ sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved
     sp_placement *placement = SP_NEW(arena, sp_placement, 1);
     placement->resolved = resolved;
     placement->no_overlap = options->no_overlap;
-    find_offsets(arena, placement, options->effort);
+    find_offsets(arena, placement, options);
     if (!check(arena, findings, placement))
         return NULL;
     if (sp_has_pins(resolved))
@@ -105,5 +119,12 @@ sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved
     if (!options->no_overlap)
         sp_find_handovers(arena, placement);
     find_peak(arena, placement);
-    return placement;
+    if (resolved->tensor)
+        placement->tensor = sp_place(arena, findings, resolved->tensor, options);
+    return placement->tensor || !resolved->tensor ? placement : NULL;
+}
+
+int64_t sp_tensor_columns(const sp_placement *placement)
+{
+    return placement->tensor ? placement->tensor->bytes : 0;
 }

@@ -5,46 +5,31 @@
 #include "base/skyline.h"
 #include "layout/resolve.h"
 #include "pack/pack.h"
-
-enum { SP_MAX_HANDOVERS = 10000 };
-
-typedef enum {
-    SP_NEEDS_BARRIER,
-    SP_NEEDS_MBARRIER_INVAL,
-    SP_NEEDS_PROXY_FENCE,
-    SP_NEEDS_CLUSTER_BARRIER,
-    SP_NEED_KINDS
-} sp_need;
-
-/* As in JSON, such as "proxy-fence". */
-const char *sp_need_name(sp_need need);
-
-typedef struct {
-    int from, to;      /* buffers */
-    int after, before; /* phases */
-    bool repeats;
-    unsigned needs; /* 1 << sp_need */
-} sp_handover;
+#include "plan/handovers.h"
 
 /* A pinned buffer, and a conflicting one that it shares bytes with. */
 typedef struct {
     int buffer, other;
 } sp_collision;
 
-/* Where the buffers lie. Targets that resolve alike share one, so compare the pointers. With
- * runtime params every free buffer lies at the lowest aligned offset above the conflicting buffers
- * beneath it, which is the rule that a header repeats at run time. */
-typedef struct {
+/* Where the buffers of one memory space lie. Targets that resolve alike share one, so compare the
+ * pointers. With runtime params every free buffer lies at the lowest aligned offset above the
+ * conflicting buffers beneath it, which is the rule that a header repeats at run time. */
+typedef struct sp_placement {
     const sp_resolved *resolved;
-    int64_t *offsets; /* for each buffer, aliases too; 0 for an empty one */
-    int64_t bytes, unpacked_bytes, lower_bound;
+    const struct sp_placement *tensor; /* of resolved->tensor, in columns; NULL if that is */
+    int64_t *offsets;                  /* for each buffer, aliases too; 0 for an empty one */
+    int64_t bytes; /* to the end of the highest buffer, or of what one over-reads */
+    int64_t unpacked_bytes, lower_bound;
     bool optimal;
     bool no_overlap; /* every buffer was treated as conflicting with every other */
     sp_collision *collisions;
     int collision_count;
     sp_handover *handovers; /* in program order */
     int handover_count;
-    bool handovers_truncated;
+    sp_refill *refills; /* likewise */
+    int refill_count;
+    bool handovers_truncated; /* there are more handovers, points or refills than the limits */
     /* The most bytes that must be apart at one time: the buffers whose `sets` have `peak_set`.
      * `peak_phases` are the phases that the set stands for; none for a `conflicts` pair. */
     int peak_set;
@@ -53,16 +38,25 @@ typedef struct {
 } sp_placement;
 
 typedef struct {
-    sp_strings defines; /* NAME=VALUE */
+    sp_strings defines;          /* NAME=VALUE */
+    const sp_instance *instance; /* laid over those; NULL for the file's own values */
     int64_t effort;
     int64_t grid_size; /* replaces the file's; 0 for none */
     bool no_overlap;
     bool advise;
+    bool all_instances; /* sp_plan_all() goes on to plan each of the layout's instances */
 } sp_plan_options;
 
-/* NULL after an error. The result has passed the audit. */
+/* Places both spaces. NULL after an error. The result has passed the audit. */
 sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved *resolved,
                        const sp_plan_options *options);
+
+/* The offsets and size that sp_place() gives one space, with no audit and no handovers. With
+ * `size_only` the size is the same, but the offsets may be others, and an alias's may be 0. */
+sp_packing sp_pack_space(sp_arena *arena, const sp_resolved *resolved,
+                         const sp_plan_options *options, bool size_only);
+/* The columns that the tensor buffers use, not yet rounded up to an allocation; 0 with none. */
+int64_t sp_tensor_columns(const sp_placement *placement);
 
 /* items.c: the buffers as the packer sees them. */
 

@@ -40,13 +40,17 @@ static bool has_same_values(const variant *known, const sp_resolved *resolved, i
 
 static const sp_resolved *resolve_for(const planner *p, sp_arena *arena, const sp_goal *goal)
 {
-    const sp_layout *bound =
-        sp_layout_bind(arena, p->findings, p->layout, goal->entry, p->options->defines);
+    const sp_instance *instance = p->options->instance;
+    const sp_layout *bound = sp_layout_bind_instance(arena, p->findings, p->layout, goal->entry,
+                                                     p->options->defines, instance);
     sp_resolved *resolved = bound ? sp_resolve(arena, p->findings, bound, goal->target.arch) : NULL;
     bool own_params = goal->entry && goal->entry->param_count;
     if (!resolved && bound && (own_params || bound->uses_arch))
         sp_report(p->findings, SP_NOTE, own_params ? goal->entry->loc : SP_NOWHERE,
                   "that is with the values for %s", goal->target.name);
+    if (!resolved && instance)
+        sp_report(p->findings, SP_NOTE, instance->loc, "that is with the values of instance %d",
+                  instance->index);
     if (resolved && p->options->grid_size) {
         resolved->grid[0] = resolved->grid_size = p->options->grid_size;
         resolved->grid[1] = resolved->grid[2] = 1;
@@ -99,19 +103,16 @@ bool sp_goals_met(sp_goals goals, int met)
     return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
 }
 
-sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
-                      sp_goals goals, const sp_plan_options *options)
+static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                               sp_goals goals, const sp_plan_options *options)
 {
-    if ((int64_t)goals.count * layout->buffer_count > SP_MAX_PLANNED_BUFFERS) {
-        sp_report(findings, SP_ERROR, layout->buffers_loc,
-                  "%s buffers on each of %d targets is past the limit of %s in one run",
-                  sp_commas(layout->buffer_count).text, goals.count,
-                  sp_commas(SP_MAX_PLANNED_BUFFERS).text);
-        return NULL;
-    }
     planner p = {arena, findings, layout, options, SP_NEW(arena, variant, goals.count), 0};
     sp_plans *plans = SP_NEW(arena, sp_plans, 1);
-    *plans = (sp_plans){layout, SP_NEW(arena, sp_plan, goals.count), goals.count, goals.origin, 0};
+    *plans = (sp_plans){.layout = layout,
+                        .plans = SP_NEW(arena, sp_plan, goals.count),
+                        .count = goals.count,
+                        .origin = goals.origin,
+                        .instance = options->instance};
     int sound = 0;
     for (int i = 0; i < goals.count; i++) {
         const sp_goal *goal = &goals.items[i];
@@ -127,4 +128,27 @@ sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *l
     }
     plans->ok = sp_goals_met(goals, sound);
     return plans;
+}
+
+sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                      sp_goals goals, const sp_plan_options *options)
+{
+    int instances = options->all_instances ? layout->instance_count : 0;
+    if ((int64_t)goals.count * (instances + 1) * layout->buffer_count > SP_MAX_PLANNED_BUFFERS) {
+        sp_report(findings, SP_ERROR, layout->buffers_loc,
+                  "%s buffers on each of %d targets%s is past the limit of %s in one run",
+                  sp_commas(layout->buffer_count).text, goals.count,
+                  instances ? " for every instance" : "", sp_commas(SP_MAX_PLANNED_BUFFERS).text);
+        return NULL;
+    }
+    sp_plans *first = plan_instance(arena, findings, layout, goals, options), *last = first;
+    sp_plan_options own = *options;
+    for (int i = 0; last && i < instances; i++) {
+        own.instance = &layout->instances[i];
+        sp_plans *next = plan_instance(arena, findings, layout, goals, &own);
+        last->next = next;
+        last = next;
+        first->ok = first->ok && next && next->ok;
+    }
+    return last ? first : NULL;
 }

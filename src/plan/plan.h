@@ -8,7 +8,7 @@
 
 enum {
     SP_DEFAULT_EFFORT = 1000,
-    SP_MAX_PLANNED_BUFFERS = 4000000 /* buffers times targets */
+    SP_MAX_PLANNED_BUFFERS = 4000000 /* buffers times targets times instances */
 };
 
 /* The plan as it would be after some change. */
@@ -98,12 +98,15 @@ typedef struct {
 /* Whether it is enough that `met` of them have no problem. */
 bool sp_goals_met(sp_goals goals, int met);
 
-typedef struct {
+typedef struct sp_plans {
     const sp_layout *layout; /* as read; each plan's resolved->layout is its bound copy */
     sp_plan *plans;          /* one for each goal */
     int count;
     sp_goals_origin origin;
-    bool ok;
+    bool ok;                     /* the goals are met, by every instance too */
+    const sp_instance *instance; /* NULL for the file's own values */
+    /* With `all_instances`: the plans of the next instance, for the same goals; else NULL. */
+    const struct sp_plans *next;
 } sp_plans;
 
 /* Every placement has passed the checker. NULL after an error. */

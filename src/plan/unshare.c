@@ -89,14 +89,15 @@ static void repack_apart(spreader *s, sp_pack_problem problem, int index, int64_
 }
 
 /* The lowest place where a buffer would touch no other, or -1. */
-static int64_t find_gap(const spreader *s, int index)
+static int64_t find_gap(const spreader *s, int index, int64_t overread)
 {
     const sp_buffer *buffer = &s->resolved->buffers[index];
     int64_t reached = 0;
     for (int k = 0; k <= s->count; k++) {
         if (k < s->count && s->order[k].index == index)
             continue;
-        int64_t room = (k < s->count ? s->order[k].key : s->bytes) - buffer->bytes;
+        int64_t top = s->bytes - overread;
+        int64_t room = (k < s->count ? sp_min(s->order[k].key, top) : top) - buffer->bytes;
         if (reached <= room && sp_align_up(reached, buffer->align) <= room)
             return sp_align_up(reached, buffer->align);
         if (k < s->count)
@@ -105,7 +106,7 @@ static int64_t find_gap(const spreader *s, int index)
     return -1;
 }
 
-static void move_to_gaps(spreader *s, const sp_keyed *queue)
+static void move_to_gaps(spreader *s, const sp_item *items, const sp_keyed *queue)
 {
     enum { STEPS_PER_SORTED_BUFFER = 16 };
     int64_t steps = 0;
@@ -116,7 +117,7 @@ static void move_to_gaps(spreader *s, const sp_keyed *queue)
             if (!s->shares[i] || s->resolved->buffers[i].pin >= 0)
                 continue;
             steps += s->count;
-            int64_t gap = find_gap(s, i);
+            int64_t gap = find_gap(s, i, items[i].overread);
             if (gap < 0)
                 continue;
             steps += (int64_t)s->count * STEPS_PER_SORTED_BUFFER;
@@ -142,5 +143,5 @@ void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem pr
         if (s.shares[queue[k].index] && !is_stuck(&s, queue[k].index))
             repack_apart(&s, problem, queue[k].index, share);
     }
-    move_to_gaps(&s, queue);
+    move_to_gaps(&s, problem.items, queue);
 }
