@@ -30,6 +30,21 @@ void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occ
     sp_json_close(json, "}");
 }
 
+void sp_write_problems_json(sp_json_writer *json, const char *key, const sp_finding *findings,
+                            int count)
+{
+    sp_json_open(json, key, "[");
+    for (const sp_finding *finding = findings; count-- > 0; finding++) {
+        sp_json_open_line(json, NULL, "{");
+        sp_json_string(json, "code", sp_code_name(finding->code));
+        if (finding->severity != SP_ERROR)
+            sp_json_string(json, "severity", sp_severity_name(finding->severity));
+        sp_json_string(json, "message", finding->message);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+}
+
 void sp_write_compiled_json(sp_json_writer *json, const char *key, const sp_kernel *compiled)
 {
     sp_json_open(json, key, "{");

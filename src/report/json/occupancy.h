@@ -9,6 +9,9 @@
 /* The members "target" and "arch". */
 void sp_write_target_json(sp_json_writer *json, const sp_target *target);
 void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy);
+/* A list of a target's problems, or of its remarks. */
+void sp_write_problems_json(sp_json_writer *json, const char *key, const sp_finding *findings,
+                            int count);
 void sp_write_compiled_json(sp_json_writer *json, const char *key, const sp_kernel *compiled);
 void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep);
 

@@ -16,6 +16,19 @@ sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *
                      .origin = origin};
 }
 
+sp_page sp_plan_page(sp_text *out, const sp_style *style, const sp_plans *plans)
+{
+    sp_occupancy_row *rows = SP_NEW(out->arena, sp_occupancy_row, plans->count);
+    for (int i = 0; i < plans->count; i++) {
+        const sp_plan *plan = &plans->plans[i];
+        rows[i] =
+            (sp_occupancy_row){&plan->target, plan->launch, plan->occupancy, plan->compiled, NULL};
+    }
+    sp_page page = sp_page_of(out, style, rows, plans->count, plans->origin);
+    page.plans = plans;
+    return page;
+}
+
 const char *sp_glyph(const sp_page *page, const char *unicode, const char *ascii)
 {
     return page->style->unicode ? unicode : ascii;

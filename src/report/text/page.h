@@ -25,6 +25,7 @@ typedef struct {
 /* page.c */
 sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *rows, int count,
                    sp_goals_origin origin);
+sp_page sp_plan_page(sp_text *out, const sp_style *style, const sp_plans *plans);
 /* Names the section that the next of the calls below opens. */
 void sp_page_section(sp_page *page, const char *heading);
 SP_PRINTF(3, 4) void sp_page_line(sp_page *page, sp_tone tone, const char *format, ...);
