@@ -1,4 +1,7 @@
-/* Plans a CUDA kernel's shared memory at run time. The reference is smemplan(3).
+/* smemplan as a library. The reference is smemplan(3).
+ *
+ * A launcher that chooses sizes at run time uses a layout and its plans. Any other question is a
+ * request, which runs one of the program's commands and gives its output as text.
  *
  * The library never prints or exits, and needs no CUDA. Separate objects may be used from separate
  * threads at once; a plan never changes, so any number of threads may read one. */
@@ -76,6 +79,33 @@ const char *smemplan_problem_code(const smemplan_plan *plan, size_t index);
 const char *smemplan_problem_message(const smemplan_plan *plan, size_t index);
 
 void smemplan_plan_free(smemplan_plan *plan);
+
+typedef struct smemplan_request smemplan_request;
+typedef struct smemplan_result smemplan_result;
+
+/* A request for a command such as "fit", or NULL if memory is short. The calls below take that
+ * NULL. They copy their strings, and leave every mistake for smemplan_run() to report. */
+smemplan_request *smemplan_request_new(const char *command);
+void smemplan_request_free(smemplan_request *request);
+/* `option` is spelled as for the program, such as "--target" or "-D". `value` is NULL for a switch.
+ */
+void smemplan_request_set(smemplan_request *request, const char *option, const char *value);
+/* Adds a file or a folder, as an operand on the command line does. */
+void smemplan_request_add_file(smemplan_request *request, const char *path);
+/* Wherever the request names the layout, log, header or table `name`, this text is read instead. */
+void smemplan_request_supply(smemplan_request *request, const char *name, const char *text,
+                             size_t length);
+
+/* The format is JSON unless "--format" was set or the command has none. An answer of no, such as a
+ * layout that does not fit, is SMEMPLAN_OK. There is a result unless memory was short. */
+smemplan_status smemplan_run(const smemplan_request *request, smemplan_result **result);
+
+/* The program's exit status, standard output and standard error. The strings last as long as the
+ * result, and are never NULL. */
+int smemplan_result_status(const smemplan_result *result);
+const char *smemplan_result_output(const smemplan_result *result);
+const char *smemplan_result_messages(const smemplan_result *result);
+void smemplan_result_free(smemplan_result *result);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

@@ -1,15 +1,17 @@
-/* The public calls that can fail.
+/* The public calls on a layout.
  *
  * Each runs in a new arena, which ends up holding just one thing: the call's product (a
  * description, a list of definitions or a plan) or its error message. That arena then replaces the
  * one that held the thing's predecessor. So a failure changes nothing, and memory does not grow
  * however often a launcher calls. */
-#include "api/result.h"
+#include "api/guard.h"
+#include "api/plan.h"
 #include "base/version.h"
-#include "input/device_file.h"
 #include "input/layout_file.h"
 #include "input/source.h"
-#include "input/target_entries.h"
+#include "ops/numbers.h"
+#include "ops/plan.h"
+#include "ops/request.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,8 +38,6 @@ typedef struct call {
     smemplan_plan *plan;
     const char *error;
 } call;
-
-static const char NO_MEMORY[] = "smemplan: error: out of memory\n";
 
 static void replace(sp_arena **slot, sp_arena *arena)
 {
@@ -66,9 +66,9 @@ static smemplan_status attempt(call *c)
     if (!layout)
         return SMEMPLAN_NO_MEMORY;
     c->kept = sp_arena_new();
-    if (!c->kept || !sp_arena_try(c->kept, run, c)) {
+    if (!c->kept || !sp_guarded(c->kept, run, c)) {
         replace(&c->kept, NULL);
-        layout->error = NO_MEMORY;
+        layout->error = SP_OUT_OF_MEMORY;
         return SMEMPLAN_NO_MEMORY;
     }
     replace(&layout->error_arena, c->error ? c->kept : NULL);
@@ -99,7 +99,7 @@ void smemplan_layout_free(smemplan_layout *layout)
 const char *smemplan_error(const smemplan_layout *layout)
 {
     if (!layout)
-        return NO_MEMORY;
+        return SP_OUT_OF_MEMORY;
     return layout->error ? layout->error : "";
 }
 
@@ -148,7 +148,7 @@ static bool redefine(call *c)
 {
     if (!is_loaded(c))
         return false;
-    const char *define = sp_format(c->kept, "%s=%s", c->name, c->text);
+    const char *define = sp_format(c->kept, "%s=%s", c->name, sp_with_units(c->scratch, c->text));
     size_t through_equals = strcspn(define, "=") + 1;
     const sp_strings *old = &c->layout->defines;
     for (int i = 0; i < old->count; i++) {
@@ -182,16 +182,15 @@ smemplan_status smemplan_set_param(smemplan_layout *layout, const char *name, in
 
 static bool make_plan(call *c)
 {
-    sp_goal goal = {0};
-    if (!is_loaded(c) ||
-        !sp_load_target(c->scratch, &c->findings, SP_NOWHERE, c->name, NULL, &goal.target))
+    if (!is_loaded(c))
         return false;
-    const sp_layout *description = c->layout->description;
-    if (!sp_entry_for(c->scratch, &c->findings, description, &goal.target, &goal.entry))
-        return false;
-    sp_plan_options options = {.defines = c->layout->defines, .effort = SP_DEFAULT_EFFORT};
-    const sp_plans *plans = sp_plan_all(c->scratch, &c->findings, description,
-                                        (sp_goals){&goal, 1, SP_GOALS_NAMED}, &options);
+    sp_request request = sp_new_request();
+    request.targets = (sp_strings){&c->name, 1};
+    request.defines = c->layout->defines;
+    sp_result result = sp_new_result(c->scratch);
+    const sp_plans *plans;
+    sp_plan_layout(&request, &result, c->layout->description, false, &plans);
+    c->findings = result.findings;
     if (plans)
         c->plan = sp_publish_plan(c->kept, &plans->plans[0]);
     return plans != NULL;

@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "gpu/gpu.h"
+#include "recorder/recorder.h"
 
 #include <stdio.h>
 
@@ -59,11 +60,12 @@ int main(int argc, char **argv)
     invocation call = {argc, argv, sp_new_request(), sp_new_result(arena), SP_STATUS_OK};
     call.request.host = (sp_host){.query_gpu = sp_gpu_query,
                                   .open_gpu = sp_gpu_open,
+                                  .record = sp_record_program,
                                   .write_file = cli_deliver,
                                   .progress = cli_show_progress,
                                   .data = &progress};
     if (!arena || !sp_arena_try(arena, run, &call)) {
-        fputs("smemplan: error: out of memory\n", stderr);
+        fputs(SP_OUT_OF_MEMORY, stderr);
         call.status = SP_STATUS_BAD_INPUT;
     }
     sp_arena_free(arena);

@@ -18,6 +18,8 @@ typedef struct {
     int line, column; /* 0 if it is about the file as a whole */
 } sp_finding;
 
+#define SP_OUT_OF_MEMORY "smemplan: error: out of memory\n"
+
 enum { SP_MAX_REPORTED = 50 };
 
 /* Start with {.arena = arena}. Repeats are dropped, and so is everything past SP_MAX_REPORTED, but

@@ -54,7 +54,7 @@ enum {
 #define FIELD(name) offsetof(sp_request, name)
 
 const sp_option sp_options[] = {
-    {"vary", 0, SP_STRINGS, FIELD(vary), FIT, "NAME=VALUES",
+    {"vary", 0, SP_ASSIGNMENTS, FIELD(vary), FIT, "NAME=VALUES",
      "a param to vary: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096", 0, 0},
     {"maximize", 0, SP_STRING, FIELD(maximize), FIT, "EXPR",
      "what to make largest; may use bytes, blocks_per_sm and warps_per_sm", 0, 0},
@@ -118,8 +118,8 @@ const sp_option sp_options[] = {
      "write a starter layout for one kernel", 0, 0},
     {"target", 't', SP_NAME_LIST, FIELD(targets), ALL & ~PACK, "TARGET",
      "sm_86, H100, native or a saved .json; repeat it, or use commas", 0, 0},
-    {NULL, 'D', SP_STRINGS, FIELD(defines), LAYOUTS, "NAME=VALUE", "replace a param or a type", 0,
-     0},
+    {NULL, 'D', SP_ASSIGNMENTS, FIELD(defines), LAYOUTS, "NAME=VALUE", "replace a param or a type",
+     0, 0},
     {"no-overlap", 0, SP_SWITCH, FIELD(no_overlap), LAYOUTS, NULL,
      "give every buffer its own bytes, for hunting races", 0, 0},
     {"effort", 0, SP_NUMBER, FIELD(effort), LAYOUTS | PACK, "N",

@@ -16,7 +16,15 @@ typedef struct {
 typedef struct {
     const char *name; /* without its dashes; NULL if it has only a letter */
     char letter;
-    enum { SP_SWITCH, SP_NUMBER, SP_STRING, SP_STRINGS, SP_NAME_LIST, SP_FORMAT } kind;
+    enum {
+        SP_SWITCH,
+        SP_NUMBER,
+        SP_STRING,
+        SP_STRINGS,
+        SP_ASSIGNMENTS,
+        SP_NAME_LIST,
+        SP_FORMAT
+    } kind;
     size_t field;      /* its place in sp_request */
     unsigned commands; /* 1 << the index of each that takes it */
     const char *value, *help;

@@ -29,9 +29,16 @@ sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, con
     if (sp_names_saved_device(name))
         sp_note_input(result, sp_device_path(result->arena, name, beside));
     int ordinal = sp_native_ordinal(name);
-    if (ordinal < 0 || !host->query_gpu) {
+    if (ordinal < 0) {
         bool found = sp_load_target(result->arena, &result->findings, loc, name, beside, target);
         return found ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
+    }
+    if (!host->query_gpu) {
+        sp_report(&result->findings, SP_ERROR, loc,
+                  "the library uses no GPU, so it has no target '%s'; name the architecture, or a "
+                  "saved device",
+                  name);
+        return SP_STATUS_BAD_INPUT;
     }
     const char *why;
     if (!host->query_gpu(result->arena, ordinal, target, &why)) {

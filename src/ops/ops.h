@@ -5,6 +5,7 @@
 
 #include "findings/findings.h"
 #include "report/text/style.h"
+#include "trace/recording.h"
 #include "verify/launcher.h"
 
 /* These are the program's exit statuses. */
@@ -31,6 +32,8 @@ typedef struct {
     /* As in gpu/gpu.h. */
     bool (*query_gpu)(sp_arena *arena, int ordinal, sp_target *target, const char **why);
     sp_launcher *(*open_gpu)(sp_arena *arena, int ordinal, const char **why);
+    /* As in recorder/recorder.h. */
+    sp_record_function *record;
     /* Replaces a file whole or not at all. False after an error. */
     bool (*write_file)(sp_findings *findings, const char *path, const sp_text *contents,
                        sp_strings inputs);
@@ -55,6 +58,8 @@ typedef struct {
     int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;
     int64_t threads, registers, dynamic_bytes, static_bytes, barriers, carveout;
+    int64_t block_dims[3], grid_dims[3],
+        cluster_dims[3]; /* of threads, grid and cluster; 0 if absent */
     bool no_overlap, cooperative, all, emit_layout, trace, strict, list, help, version;
 
     sp_supplied_text *texts;

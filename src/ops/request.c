@@ -1,6 +1,7 @@
 #include "ops/request.h"
 
 #include "layout/layout.h"
+#include "ops/numbers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -39,13 +40,25 @@ const sp_option *sp_find_option(sp_findings *findings, const char *spelling)
     return NULL;
 }
 
-static bool read_number(sp_findings *findings, const sp_option *option, const char *text,
-                        int64_t *value)
+/* Where the dimensions go of an option that may be written 16x16; else NULL. */
+static int64_t *dims_of(sp_request *request, const int64_t *field)
 {
-    sp_findings muted = {.arena = findings->arena, .muted = true};
-    if (!sp_expr_constant(findings->arena, &muted, text, SP_NOWHERE, value))
-        return sp_error(findings, SP_NOWHERE, "%s takes a whole number, not '%s'",
-                        sp_option_spelling(findings->arena, option), text);
+    return field == &request->threads   ? request->block_dims
+           : field == &request->grid    ? request->grid_dims
+           : field == &request->cluster ? request->cluster_dims
+                                        : NULL;
+}
+
+static bool read_number(sp_findings *findings, const sp_option *option, const char *text,
+                        int64_t *value, int64_t *dims)
+{
+    bool is_number = sp_flag_number(findings->arena, text, value);
+    if (!is_number && !(dims && sp_flag_shape(findings->arena, text, dims, value)))
+        return sp_error(findings, SP_NOWHERE, "%s takes a whole number%s, not '%s'",
+                        sp_option_spelling(findings->arena, option),
+                        dims ? " or a shape such as 16x16" : "", text);
+    if (is_number && dims)
+        memcpy(dims, (int64_t[]){*value, 1, 1}, 3 * sizeof *dims);
     bool low = *value < option->least;
     return (!low && *value <= option->most) ||
            sp_error(findings, SP_NOWHERE, "%s must be at %s %" PRId64 ", not %" PRId64,
@@ -92,9 +105,12 @@ bool sp_set_option(sp_request *request, sp_findings *findings, const sp_command 
     if (!sp_takes(command, option))
         return sp_error(findings, SP_NOWHERE, "%s has no option %s; see smemplan %s --help",
                         command->name, sp_option_spelling(findings->arena, option), command->name);
+    if (!value != (option->kind == SP_SWITCH))
+        return sp_error(findings, SP_NOWHERE, "%s %s", sp_option_spelling(findings->arena, option),
+                        value ? "takes no value" : "needs a value");
     switch (option->kind) {
     case SP_NUMBER:
-        return read_number(findings, option, value, field);
+        return read_number(findings, option, value, field, dims_of(request, field));
     case SP_FORMAT:
         return read_format(findings, command, value, field);
     case SP_SWITCH:
@@ -105,6 +121,9 @@ bool sp_set_option(sp_request *request, sp_findings *findings, const sp_command 
         break;
     case SP_STRINGS:
         *SP_PUSH(findings->arena, list->items, list->count) = value;
+        break;
+    case SP_ASSIGNMENTS:
+        *SP_PUSH(findings->arena, list->items, list->count) = sp_with_units(findings->arena, value);
         break;
     case SP_NAME_LIST:
         add_names(findings, list, value);

@@ -89,6 +89,30 @@ static void each_allocation_may_fail(void)
     CHECK(failures > 8, "only %" PRId64 " allocations were seen", failures);
 }
 
+static void each_allocation_of_a_request_may_fail(void)
+{
+    static const char *const commands[] = {"plan", "check", "header"};
+    static char long_name[100000];
+    memset(long_name, 'x', sizeof long_name - 1);
+    for (int i = 0; i < SP_COUNT(commands); i++) {
+        smemplan_status status = SMEMPLAN_NO_MEMORY;
+        for (int64_t failures = 0; status != SMEMPLAN_OK; failures++) {
+            calls_before_failure = failures;
+            smemplan_request *request = smemplan_request_new(commands[i]);
+            smemplan_request_supply(request, long_name, "", 0);
+            smemplan_request_add_file(request, "examples/reuse.smem.json");
+            smemplan_request_set(request, "-t", "sm_90");
+            smemplan_result *result;
+            status = smemplan_run(request, &result);
+            CHECK_EQUAL(status, calls_before_failure >= 0 ? SMEMPLAN_OK : SMEMPLAN_NO_MEMORY);
+            calls_before_failure = -1;
+            smemplan_result_free(result);
+            smemplan_request_free(request);
+            CHECK_EQUAL(live_bytes, 0);
+        }
+    }
+}
+
 static void repeating_does_not_grow(void)
 {
     smemplan_layout *layout = smemplan_layout_new();
@@ -111,6 +135,7 @@ static void repeating_does_not_grow(void)
 int main(void)
 {
     each_allocation_may_fail();
+    each_allocation_of_a_request_may_fail();
     repeating_does_not_grow();
     return 0;
 }

@@ -1,4 +1,4 @@
-#include "api/result.h"
+#include "api/plan.h"
 
 #include "base/names.h"
 

@@ -1,6 +1,6 @@
 /* The public copy of a plan. */
-#ifndef SP_API_RESULT_H
-#define SP_API_RESULT_H
+#ifndef SP_API_PLAN_H
+#define SP_API_PLAN_H
 
 #include "plan/plan.h"
 #include "smemplan/smemplan.h"
