@@ -87,6 +87,27 @@ static bool starts_with_file(sp_findings *findings, sp_strings operands)
                     *hint ? hint : "; see smemplan --help");
 }
 
+/* With no -f, the name of the output file says which format is wanted. */
+static void choose_format_by_name(sp_findings *findings, const sp_command *command,
+                                  sp_request *request)
+{
+    static const char *const endings[SP_AS_COUNT] = {[SP_AS_JSON] = ".json",
+                                                     [SP_AS_SVG] = ".svg",
+                                                     [SP_AS_SARIF] = ".sarif",
+                                                     [SP_AS_CSV] = ".csv",
+                                                     [SP_AS_MARKDOWN] = ".md"};
+    const char *ending = strrchr(request->output, '.');
+    for (int format = 0; ending && format < SP_AS_COUNT; format++) {
+        if (!endings[format] || sp_compare_any_case(ending, endings[format]))
+            continue;
+        if (command->formats & 1U << format)
+            request->format = (sp_output_format)format;
+        else
+            sp_report(findings, SP_WARNING, SP_NOWHERE, "%s has no format '%s', so '%s' gets text",
+                      command->name, sp_format_names[format], request->output);
+    }
+}
+
 bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request,
                const sp_command **command)
 {
@@ -97,7 +118,9 @@ bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request
     *command = found.operands.count ? sp_find_command(found.operands.items[0]) : NULL;
     if (*command)
         request->files = (sp_strings){found.operands.items + 1, found.operands.count - 1};
+    bool has_format = false;
     for (int i = 0; i < found.flag_count; i++) {
+        has_format |= found.flags[i].flag->kind == SP_FORMAT;
         request->help |= found.flags[i].flag->field == offsetof(sp_request, help);
         request->version |= found.flags[i].flag->field == offsetof(sp_request, version);
     }
@@ -111,5 +134,7 @@ bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request
         ok &= sp_set_option(request, findings, *command, found.flags[i].flag, found.flags[i].value);
     if (request->output && !strcmp(request->output, "-"))
         request->output = NULL;
+    if (request->output && !has_format)
+        choose_format_by_name(findings, *command, request);
     return ok;
 }

@@ -98,7 +98,9 @@ static bool is_an_input(const char *path, sp_strings inputs)
     if (stat(path, &to) || !S_ISREG(to.st_mode))
         return false;
     for (int i = 0; i < inputs.count; i++) {
-        if (!stat(inputs.items[i], &from) && same_file(&from, &to))
+        bool piped = !strcmp(inputs.items[i], "-");
+        if (!(piped ? fstat(STDIN_FILENO, &from) : stat(inputs.items[i], &from)) &&
+            same_file(&from, &to))
             return true;
     }
     return false;

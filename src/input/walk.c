@@ -69,9 +69,13 @@ static int list_folder(sp_arena *arena, const char *path, sp_strings *paths)
     return error;
 }
 
-/* A broken link counts, so that it is reported; a pipe does not, since it would never end. */
+/* A broken link counts, so that it is reported; a pipe does not, since it would never end. Nor do
+ * the companions that macOS (._NAME) and Emacs (.#NAME) leave beside a file. */
 static bool is_layout(const char *path)
 {
+    const char *name = strrchr(path, '/') + 1;
+    if (name[0] == '.' && (name[1] == '_' || name[1] == '#'))
+        return false;
     size_t length = strlen(path), suffix = strlen(layout_suffix);
     struct stat status;
     return length >= suffix && strcmp(path + length - suffix, layout_suffix) == 0 &&

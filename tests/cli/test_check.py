@@ -212,7 +212,8 @@ class SarifTest(CheckTest):
             for location in result.get("locations", []):
                 artifact = location["physicalLocation"]["artifactLocation"]
                 self.assertRegex(artifact["uri"], r"(?a)^(file://)?([\w.~/-]|%[0-9A-F]{2})+$")
-                self.assertEqual("uriBaseId" in artifact, ":" not in artifact["uri"])  # 3.4.4
+                relative = ":" not in artifact["uri"] and "description" not in artifact
+                self.assertEqual("uriBaseId" in artifact, relative)  # 3.4.4
                 region = location["physicalLocation"].get("region", {})
                 self.assertTrue(all(value >= 1 for value in region.values()))  # 3.30.2
         return run["results"]
@@ -228,7 +229,9 @@ class SarifTest(CheckTest):
         files = [self.write(TROUBLED), self.write("{", "bad.json"), "absent.json"]
         got = [result["ruleId"] for result in self.results(*files, status=2)]
         self.assertEqual(got, [finding["code"] for finding in self.findings(*files, status=2)])
-        self.assertNotIn("locations", self.results("-", input=TROUBLED, status=1)[0])
+        piped = self.results("-", input=TROUBLED, status=1)[0]["locations"][0]["physicalLocation"]
+        self.assertEqual(piped["artifactLocation"]["uri"], "stdin")
+        self.assertGreater(piped["region"]["startLine"], 0)
 
     def test_paths_become_uris(self):
         self.write(layout(200_000), AWKWARD)

@@ -47,8 +47,26 @@ class Output(CliTest):
         self.assertEqual((self.dir / "out").read_text(), "")
 
     def test_an_input_is_never_the_output(self):
-        self.assertIn("overwrite the input", self.refused(self.write("old", "out"), "-o", "./out"))
-        self.assert_only_the_old_file()
+        layout = self.dir / self.write('{"buffers": []}', "out")
+        self.assertIn("overwrite the input", self.refused("out", "-t", "sm_90", "-o", "./out"))
+        for command in ("plan", "check", "header"):
+            with layout.open() as piped:
+                said = self.refused(command, "-", "-t", "sm_90", "-o", "out", stdin=piped)
+            self.assertIn("overwrite the input", said)
+        self.assertEqual(layout.read_text(), '{"buffers": []}')
+
+    def test_the_outputs_name_gives_its_format(self):
+        layout = self.write({"buffers": []})
+        for command, name, flags, start in [
+            ("plan", "x.svg", [], "<svg"),
+            ("plan", "x.JSON", [], '"targets"'),
+            ("check", "x.sarif", [], '"runs"'),
+            ("plan", "y.svg", ["-f", "json"], '"targets"'),
+            ("plan", "x.svg.txt", [], "launch bytes"),
+        ]:
+            self.smemplan(command, layout, "-t", "sm_90", "-o", name, *flags)
+            self.assertIn(start, (self.dir / name).read_text()[:400])
+        self.assertIn("no format 'svg'", self.smemplan("device", "--list", "-o", "z.svg").stderr)
 
     def test_nor_is_a_saved_device(self):
         name = self.write({"arch": "sm_90"}, "gpu.json")

@@ -33,6 +33,30 @@ class Usage(CliTest):
         self.assertIn("--vary", self.smemplan("fit", "--help").stdout)
         self.assertNotIn("--vary", self.smemplan("pack", "--help").stdout)
 
+    def test_sizes_as_people_type_them(self):
+        launch = ["occupancy", "-t", "sm_90", "--threads"]
+        for text in ("48K", "48k", "48 KB", "48kib", "0xc000", "3*16K", "3M/64"):
+            row = self.answer(*launch, 32, "--dynamic", text)["targets"][0]
+            self.assertEqual(row["dynamic_bytes"], 49152, text)
+        for text in ("16x16", "16X16", "4 x 8 x 8", "0x100"):
+            self.assertEqual(self.answer(*launch, text)["targets"][0]["threads"], 256, text)
+        for text in ("16x", "x16", "2x2x2x2", "16x0", "48KK", "4611686018427387904x4"):
+            self.assertIn("--threads", self.refused(*launch, text))
+        self.assertIn("whole number,", self.refused(*launch, 32, "--dynamic", "4x4"))
+        self.assertEqual(self.plan(LAYOUT, "-D", "N=2k")["bytes"], 8192)
+        best = self.answer("fit", FILE, "-t", "sm_90", "--vary", "N=1K..1M:1K")["targets"][0]
+        self.assertEqual(best["best"]["params"], {"N": 56 * 1024})
+
+    def test_a_file_takes_no_such_sizes(self):
+        self.assertIn("KiB", self.refused(self.write(LAYOUT | {"params": {"N": "2K"}})))
+
+    def test_companions_of_a_layout_are_not_checked(self):
+        self.write(b"\0\5\x16\7", "._k.smem.json")
+        (self.dir / ".#k.smem.json").symlink_to("someone@host.123")
+        self.write(LAYOUT, ".hidden.smem.json")
+        files = self.answer("check", ".", "-t", "sm_90")["files"]
+        self.assertEqual([file["file"] for file in files], [".hidden.smem.json", FILE])
+
     def test_mistakes_are_named(self):
         for args, words in [
             ([], "no command or file"),

@@ -1,6 +1,7 @@
 """smemplan_add_header(), in real projects."""
 
 import shutil
+import subprocess
 import time
 import unittest
 
@@ -80,9 +81,16 @@ class Package(HeaderTest):
         start = (
             "cmake_minimum_required(VERSION 3.18)\nproject(use NONE)\nadd_library(t INTERFACE)\n"
         )
+        version = subprocess.check_output([BINARY, "--version"], text=True).split()[1]
         found = "find_package(smemplan REQUIRED)\n"
         for lines, complaint in (
             ("find_package(smemplan 99 REQUIRED)", "requested version"),
+            ("find_package(smemplan 0.0.1...0.0.9 REQUIRED)", "requested version"),
+            (f"find_package(smemplan 0.0.1...<{version} REQUIRED)", "requested version"),
+            (
+                f"find_package(smemplan 0.0.1...{version} REQUIRED)\nsmemplan_add_header(t)",
+                "LAYOUT",
+            ),
             (found + "smemplan_add_header(t)", "LAYOUT is required"),
             (found + "smemplan_add_header(u LAYOUT k.json)", "not a target"),
             (found + "smemplan_add_header(t LAYOUT k.json FAST)", "FAST"),

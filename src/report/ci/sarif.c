@@ -88,8 +88,10 @@ static void write_location(sp_json_writer *json, sp_arena *arena, const sp_findi
     sp_json_open(json, NULL, "{");
     sp_json_open(json, "physicalLocation", "{");
     sp_json_open(json, "artifactLocation", "{");
-    sp_json_string(json, "uri", uri_of(arena, finding->file));
-    if (*finding->file != '/')
+    sp_json_string(json, "uri", finding->file ? uri_of(arena, finding->file) : "stdin");
+    if (!finding->file)
+        write_message(json, "description", "standard input");
+    else if (*finding->file != '/')
         sp_json_string(json, "uriBaseId", "%SRCROOT%");
     sp_json_close(json, "}");
     if (finding->line) {
@@ -112,11 +114,9 @@ void sp_sarif_add(sp_json_writer *json, const sp_findings *findings)
         sp_json_int(json, "ruleIndex", finding->code);
         sp_json_string(json, "level", sp_severity_name(finding->severity));
         write_message(json, "message", literal(findings->arena, text));
-        if (finding->file) {
-            sp_json_open(json, "locations", "[");
-            write_location(json, findings->arena, finding);
-            sp_json_close(json, "]");
-        }
+        sp_json_open(json, "locations", "[");
+        write_location(json, findings->arena, finding);
+        sp_json_close(json, "]");
         sp_json_close(json, "}");
     }
 }
