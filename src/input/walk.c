@@ -8,10 +8,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const char layout_suffix[] = ".smem.json";
-
 typedef struct {
     sp_arena *arena;
+    const char *suffix; /* NULL for every regular file */
     sp_found_files inputs;
     sp_names seen;
     int found; /* repeats too */
@@ -25,18 +24,18 @@ static const char *without_dot(const char *path)
     return path;
 }
 
-static void add(walker *walk, const char *path, const char *error)
+static void add(walker *walk, const char *path, const char *error, bool in_folder)
 {
     walk->found++;
     path = sp_format(walk->arena, "%s", without_dot(path));
     if (sp_names_add(&walk->seen, path, 0) < 0)
         *SP_PUSH(walk->arena, walk->inputs.items, walk->inputs.count) =
-            (sp_found_file){path, error};
+            (sp_found_file){path, error, in_folder};
 }
 
 static void add_unreadable(walker *walk, const char *path, int error)
 {
-    add(walk, path, sp_format(walk->arena, "cannot read '%s': %s", path, strerror(error)));
+    add(walk, path, sp_format(walk->arena, "cannot read '%s': %s", path, strerror(error)), true);
 }
 
 static void close_folder(void *folder)
@@ -69,17 +68,18 @@ static int list_folder(sp_arena *arena, const char *path, sp_strings *paths)
     return error;
 }
 
-/* A broken link counts, so that it is reported; a pipe does not, since it would never end. Nor do
- * the companions that macOS (._NAME) and Emacs (.#NAME) leave beside a file. */
-static bool is_layout(const char *path)
+/* A layout's broken link counts, so that it is reported; a pipe does not, since it would never end.
+ * Nor do the companions that macOS (._NAME) and Emacs (.#NAME) leave beside a file. */
+static bool is_wanted(const char *path, const char *suffix)
 {
     const char *name = strrchr(path, '/') + 1;
     if (name[0] == '.' && (name[1] == '_' || name[1] == '#'))
         return false;
-    size_t length = strlen(path), suffix = strlen(layout_suffix);
+    size_t length = strlen(path);
+    if (suffix && (length < strlen(suffix) || strcmp(path + length - strlen(suffix), suffix) != 0))
+        return false;
     struct stat status;
-    return length >= suffix && strcmp(path + length - suffix, layout_suffix) == 0 &&
-           (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+    return stat(path, &status) == 0 ? S_ISREG(status.st_mode) : suffix != NULL;
 }
 
 static void walk_folder(walker *walk, const char *folder)
@@ -96,27 +96,37 @@ static void walk_folder(walker *walk, const char *folder)
                 add_unreadable(walk, paths.items[i], errno);
         } else if (S_ISDIR(status.st_mode)) {
             walk_folder(walk, paths.items[i]);
-        } else if (is_layout(paths.items[i])) {
-            add(walk, paths.items[i], NULL);
+        } else if (is_wanted(paths.items[i], walk->suffix)) {
+            add(walk, paths.items[i], NULL, true);
         }
     }
     sp_arena_free(scratch);
 }
 
-sp_found_files sp_find_layouts(sp_arena *arena, sp_strings paths)
+static sp_found_files find(sp_arena *arena, sp_strings paths, const char *suffix)
 {
-    walker walk = {.arena = arena, .seen.arena = arena};
+    walker walk = {.arena = arena, .suffix = suffix, .seen.arena = arena};
     for (int i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         struct stat status;
         if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
-            add(&walk, path, NULL);
+            add(&walk, path, NULL, false);
             continue;
         }
         int before = walk.found;
         walk_folder(&walk, path);
-        if (walk.found == before)
-            add(&walk, path, sp_format(arena, "no *%s file below '%s'", layout_suffix, path));
+        if (suffix && walk.found == before)
+            add(&walk, path, sp_format(arena, "no *%s file below '%s'", suffix, path), false);
     }
     return walk.inputs;
+}
+
+sp_found_files sp_find_layouts(sp_arena *arena, sp_strings paths)
+{
+    return find(arena, paths, ".smem.json");
+}
+
+sp_found_files sp_find_files(sp_arena *arena, sp_strings paths)
+{
+    return find(arena, paths, NULL);
 }

@@ -1,168 +1,179 @@
-/* Chooses a kernel's entry from a ptxas log. It never guesses: a wrong entry is a wrong plan. */
-#include "base/names.h"
-#include "kernel/log_entries.h"
+#include "kernel/choose.h"
+
+#include "kernel/log.h"
+#include "kernel/names.h"
 
 #include <string.h>
 
 enum { MAX_LISTED = 20 };
 
-/* A symbol matches itself, and "gemm" and "ns::gemm" match "app::ns::gemm", but "::gemm" only
- * "gemm". NULL matches all. */
-static bool has_name(const sp_ptxas_kernel *kernel, const char *name)
+/* The first build of each kernel that `name` matches at least so well. */
+static sp_kernel_list distinct_matches(sp_arena *arena, sp_kernel_list all, const char *name,
+                                       sp_name_match least)
 {
-    if (!name)
-        return true;
-    if (strncmp(name, "::", 2) == 0)
-        return strcmp(kernel->plain, name + 2) == 0;
-    size_t length = strlen(name), whole = strlen(kernel->plain);
-    return length <= whole && strcmp(kernel->plain + whole - length, name) == 0 &&
-           (length == whole || kernel->plain[whole - length - 1] == ':');
+    sp_kernel_list found = {0};
+    sp_names seen = {.arena = arena};
+    for (const sp_kernel *kernel = all.items; kernel < all.items + all.count; kernel++) {
+        if (sp_match_kernel(kernel, name) >= least && sp_names_add(&seen, kernel->mangled, 0) < 0)
+            *SP_PUSH(arena, found.items, found.count) = *kernel;
+    }
+    return found;
 }
 
-static const char *list_kernels(sp_arena *arena, const sp_ptxas_log *log, const char *name)
+static const char *list_names(sp_arena *arena, sp_kernel_list kernels)
 {
     sp_text list = {.arena = arena};
-    int count = 0;
-    for (int i = 0; i < log->kernel_count; i++) {
-        const sp_ptxas_kernel *kernel = &log->kernels[i];
-        if (!has_name(kernel, name) || count++ >= MAX_LISTED)
-            continue;
-        sp_text_printf(&list, "%s%s", count > 1 ? ", " : "", kernel->plain);
-        if (kernel->plain != kernel->symbol)
-            sp_text_printf(&list, " (%s)", kernel->symbol);
+    for (int i = 0; i < kernels.count && i < MAX_LISTED; i++) {
+        sp_list_add(&list, "%s", kernels.items[i].name);
+        if (strcmp(kernels.items[i].name, kernels.items[i].mangled) != 0)
+            sp_text_printf(&list, " (%s)", kernels.items[i].mangled);
     }
-    if (count > MAX_LISTED)
-        sp_text_printf(&list, " and %s more", sp_commas(count - MAX_LISTED).text);
+    if (kernels.count > MAX_LISTED)
+        sp_text_printf(&list, " and %s more", sp_commas(kernels.count - MAX_LISTED).text);
     return sp_text_string(&list);
 }
 
-static void report_absent(sp_arena *arena, sp_findings *findings, const sp_ptxas_log *log,
-                          const char *name)
+static void report_absent(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                          const char *name, const char *from)
 {
+    sp_kernel_list kernels = distinct_matches(arena, all, NULL, SP_MATCHES_GLOB);
     sp_guess guess = {.wrong = name};
-    for (int i = 0; i < log->kernel_count; i++) {
-        const char *plain = log->kernels[i].plain, *colon = strrchr(plain, ':');
-        sp_guess_offer(&guess, colon && !strchr(name, ':') ? colon + 1 : plain);
+    for (int i = 0; i < kernels.count; i++) {
+        /* Offer each name in the form that was typed: with or without arguments and namespaces. */
+        const char *whole = kernels.items[i].name;
+        const char *plain = sp_substring(arena, whole, strcspn(whole, "<")),
+                   *colon = strrchr(plain, ':');
+        size_t skipped = colon && !strchr(name, ':') ? (size_t)(colon + 1 - plain) : 0;
+        sp_guess_offer(&guess, (strchr(name, '<') ? whole : plain) + skipped);
     }
-    sp_report(findings, SP_ERROR, SP_NOWHERE, "'%s' has no kernel '%s', only %s%s",
-              log->source->name, name, list_kernels(arena, log, NULL),
-              strchr(name, '<') ? "; give a template's instance by its mangled name"
-                                : sp_guess_hint(arena, &guess));
+    sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has no kernel '%s', only %s%s", from, name,
+              list_names(arena, kernels), sp_guess_hint(arena, &guess));
 }
 
-static const sp_ptxas_kernel *find_kernel(sp_arena *arena, sp_findings *findings,
-                                          const sp_ptxas_log *log, const char *name)
+sp_kernel_list sp_choose_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                                const char *name, const char *from)
 {
-    const sp_ptxas_kernel *found = NULL;
-    int count = 0;
-    for (int i = 0; i < log->kernel_count; i++) {
-        if (name && strcmp(log->kernels[i].symbol, name) == 0)
-            return &log->kernels[i];
-        if (has_name(&log->kernels[i], name)) {
-            found = &log->kernels[i];
-            count++;
-        }
+    sp_kernel_list builds = {0};
+    sp_name_match best = SP_MATCHES_GLOB;
+    for (int i = 0; i < all.count; i++) {
+        sp_name_match match = sp_match_kernel(&all.items[i], name);
+        best = match > best ? match : best;
     }
-    if (count == 1)
-        return found;
-    if (!name)
-        sp_report(findings, SP_ERROR, SP_NOWHERE,
-                  "'%s' has %d kernels; choose one with --kernel: %s", log->source->name, count,
-                  list_kernels(arena, log, NULL));
-    else if (count == 0)
-        report_absent(arena, findings, log, name);
-    else
+    /* A plain name may as well mean a template of that name. */
+    if (best == SP_MATCHES_NAME && !strchr(name, '<'))
+        best = SP_MATCHES_TEMPLATE;
+    sp_kernel_list found = all.count ? distinct_matches(arena, all, name, best) : all;
+    if (!all.count)
+        sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has no CUDA kernel", from);
+    else if (!found.count)
+        report_absent(arena, findings, all, name, from);
+    else if (found.count > 1 && !name)
+        sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has %s kernels; choose one with --kernel: %s",
+                  from, sp_commas(found.count).text, list_names(arena, found));
+    else if (found.count > 1)
         sp_report(
             findings, SP_ERROR, SP_NOWHERE,
-            "'%s' is ambiguous: '%s' has %d kernels of that name; give --kernel a qualified or "
-            "mangled one: %s",
-            name, log->source->name, count, list_kernels(arena, log, name));
-    return NULL;
+            "'%s' is ambiguous: %s has %s kernels of that name; give --kernel one in full: %s",
+            name, from, sp_commas(found.count).text, list_names(arena, found));
+    for (int i = 0; found.count == 1 && i < all.count; i++) {
+        if (!strcmp(all.items[i].mangled, found.items[0].mangled))
+            *SP_PUSH(arena, builds.items, builds.count) = all.items[i];
+    }
+    return builds;
 }
 
-static const char *spell(sp_arena *arena, sp_arch_name arch)
+/* 0 if it does not run there. A build whose architecture is not known comes last, and a target that
+ * is named as an architecture prefers the build of exactly that name. */
+static int suitability(const sp_kernel *build, const sp_target *target)
 {
-    return sp_format(arena, "sm_%d%.1s", arch.arch, &arch.suffix);
+    if (build->origin == SP_FROM_PTX)
+        return 0;
+    if (!build->arch.arch)
+        return 1;
+    int rank = sp_code_rank(build->arch, SP_CUBIN, target->arch);
+    sp_arch_name named;
+    bool is_named = sp_parse_arch(target->name, &named) && named.arch == build->arch.arch &&
+                    named.suffix == build->arch.suffix;
+    return !rank ? 0 : is_named ? INT32_MAX : rank + 1;
 }
 
-static void report_no_entry(sp_arena *arena, sp_findings *findings, const sp_ptxas_log *log,
-                            const sp_ptxas_kernel *kernel, const sp_target *target)
+static void report_no_build(sp_arena *arena, sp_findings *findings, sp_kernel_list builds,
+                            const sp_target *target)
 {
     sp_names seen = {.arena = arena};
     sp_text list = {.arena = arena};
-    for (int i = kernel->first; i >= 0; i = log->entries[i].next) {
-        const char *arch = spell(arena, log->entries[i].arch);
-        if (sp_names_add(&seen, arch, i) < 0)
-            sp_text_printf(&list, "%s%s", list.length ? ", " : "", arch);
+    bool has_ptx = false;
+    for (const sp_kernel *build = builds.items; build < builds.items + builds.count; build++) {
+        bool is_ptx = build->origin == SP_FROM_PTX;
+        const char *arch =
+            sp_format(arena, "%s%s", sp_arch_text(arena, build->arch), is_ptx ? " as PTX" : "");
+        has_ptx |= is_ptx && sp_code_rank(build->arch, SP_PTX, target->arch);
+        if (sp_names_add(&seen, arch, 0) < 0)
+            sp_list_add(&list, "%s", arch);
     }
     sp_report(findings, SP_ERROR, SP_NOWHERE,
-              "'%s' has kernel '%s' for %s, but not for sm_%d; build for that too, or choose "
+              "'%s' has kernel '%s' for %s, but not for sm_%d%s; build for that too, or choose "
               "targets with -t",
-              log->source->name, kernel->plain, sp_text_string(&list), target->arch);
+              builds.items->file, builds.items->name, sp_text_string(&list), target->arch,
+              has_ptx ? ", where the driver would compile the PTX to figures that are not known"
+                      : "");
 }
 
-/* How well an entry suits a target; 0 for not at all. sm_90 and sm_90a can stand for each other.
- * A target named as an architecture prefers its own suffix, and a GPU the most specific code, which
- * is what the driver would load. */
-static int suitability(sp_arch_name entry, const sp_target *target)
+static bool agree(int64_t a, int64_t b)
 {
-    sp_arch_name named;
-    if (entry.arch != target->arch)
-        return 0;
-    if (sp_parse_arch(target->name, &named) && named.suffix == entry.suffix)
-        return 4;
-    return entry.suffix == 'a' ? 3 : entry.suffix == 'f' ? 2 : 1;
-}
-
-static bool same_figures(const sp_kernel *a, const sp_kernel *b)
-{
-    return a->registers == b->registers && a->barriers == b->barriers &&
-           a->static_bytes == b->static_bytes && a->stack_bytes == b->stack_bytes &&
-           a->spill_store_bytes == b->spill_store_bytes &&
-           a->spill_load_bytes == b->spill_load_bytes;
+    return a == b || a == SP_UNKNOWN || b == SP_UNKNOWN;
 }
 
 /* A kernel in a header is compiled once for each file that uses it, and all must agree. */
-static bool is_sound(sp_findings *findings, const sp_ptxas_log *log, const sp_ptxas_entry *first,
-                     const sp_ptxas_entry *entry)
+static bool is_sound(sp_arena *arena, sp_findings *findings, const sp_kernel *chosen,
+                     const sp_kernel *build)
 {
-    sp_loc loc = {log->source, entry->offset};
-    if (entry->state == SP_ENTRY_UNFINISHED)
-        return sp_error(findings, loc,
-                        "no whole 'Used N registers' line follows this kernel; did the build fail, "
-                        "or is the log cut short?");
-    if (entry->state == SP_ENTRY_INTERLEAVED)
-        return sp_error(findings, loc,
-                        "this kernel's lines are interleaved with another's; build with one job, "
-                        "or with 'make --output-sync'");
-    if (!same_figures(&first->compiled, &entry->compiled))
-        return sp_error(findings, loc,
-                        "this kernel was also compiled for sm_%d on line %d, with other figures; "
-                        "use the log of one build of one source file",
-                        entry->arch.arch, sp_locate((sp_loc){log->source, first->offset}).line);
-    return true;
+    if (build->flaw)
+        return sp_error(findings, build->loc, "%s", build->flaw);
+    if (agree(chosen->registers, build->registers) && agree(chosen->barriers, build->barriers) &&
+        agree(chosen->static_bytes, build->static_bytes) &&
+        agree(chosen->dynamic_bytes, build->dynamic_bytes) &&
+        agree(chosen->stack_bytes, build->stack_bytes) &&
+        agree(chosen->spill_store_bytes, build->spill_store_bytes) &&
+        agree(chosen->spill_load_bytes, build->spill_load_bytes))
+        return true;
+    const char *line =
+        chosen->loc.source ? sp_format(arena, " on line %d", sp_locate(chosen->loc).line) : "";
+    return sp_error(findings, build->loc,
+                    "'%s' in '%s' was also compiled in '%s'%s, with other figures; give only the "
+                    "build that you mean",
+                    build->name, build->file, chosen->file, line);
 }
 
-const sp_kernel *sp_ptxas_usage(sp_arena *arena, sp_findings *findings, const sp_ptxas_log *log,
-                                const char *kernel, const sp_target *target)
+const sp_kernel *sp_choose_build(sp_arena *arena, sp_findings *findings, sp_kernel_list builds,
+                                 const sp_target *target)
 {
-    const sp_ptxas_kernel *found = find_kernel(arena, findings, log, kernel);
-    if (!found)
-        return NULL;
-    const sp_ptxas_entry *best = NULL;
-    for (int i = found->first; i >= 0; i = log->entries[i].next)
-        if (suitability(log->entries[i].arch, target) >
-            (best ? suitability(best->arch, target) : 0))
-            best = &log->entries[i];
+    const sp_kernel *best = NULL, *end = builds.items + builds.count;
+    int top = 0;
+    for (const sp_kernel *build = builds.items; build < end; build++) {
+        int rank = suitability(build, target);
+        if (rank > top || (rank && rank == top && best->provisional && !build->provisional)) {
+            best = build;
+            top = rank;
+        }
+    }
     if (!best) {
-        report_no_entry(arena, findings, log, found, target);
+        report_no_build(arena, findings, builds, target);
         return NULL;
     }
-    for (int i = found->first; i >= 0; i = log->entries[i].next) {
-        const sp_ptxas_entry *entry = &log->entries[i];
-        if (entry->arch.arch == best->arch.arch && entry->arch.suffix == best->arch.suffix &&
-            !is_sound(findings, log, best, entry))
+    for (const sp_kernel *build = builds.items; build < end; build++) {
+        if (suitability(build, target) == top && build->provisional == best->provisional &&
+            !is_sound(arena, findings, best, build))
             return NULL;
     }
-    return &best->compiled;
+    if (best->provisional)
+        sp_report(
+            findings, SP_WARNING, best->loc,
+            "these figures of '%s' are from before linking (-rdc), which can raise its registers "
+            "and shared bytes; give the linked binary, or a log made with -Xnvlink -v too",
+            best->name);
+    sp_kernel *chosen = sp_copy(arena, best, 1, sizeof *best);
+    if (!chosen->arch.arch)
+        sp_settle_arch(chosen, (sp_arch_name){target->arch, target->suffix});
+    return chosen;
 }

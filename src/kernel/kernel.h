@@ -37,6 +37,15 @@ typedef struct {
     int64_t cluster_size;     /* __cluster_dims__, or Triton's num_ctas */
     int64_t dynamic_bytes;    /* only Triton tells these two */
     int64_t tensor_columns;
+
+    /* Only a log gives these. */
+    const char *flaw; /* why its figures could not be read, such as a line that is cut short */
+    int64_t
+        refused_over; /* the limit on shared bytes at which the compiler or Triton gave up, or 0 */
+    bool from_linker;
+    /* With no `arch`, static_bytes may still hold the driver's reserve: it does on the
+     * architectures from 90 to this one. */
+    int reserve_through;
 } sp_kernel;
 
 /* Start with {0}, and grow with SP_PUSH. */

@@ -2,6 +2,7 @@
  * not grow with their number. */
 #include "report/json/check.h"
 #include "input/walk.h"
+#include "layout/describe.h"
 #include "ops/check_header.h"
 #include "ops/goals.h"
 #include "report/ci/github.h"
@@ -14,7 +15,7 @@
 /* What is loaded once for all files. */
 typedef struct {
     const sp_request *request;
-    const sp_ptxas_log *kernels;
+    sp_kernel_list builds;
     sp_goals named; /* by -t */
 } checker;
 
@@ -29,8 +30,7 @@ static sp_status goals_for(const checker *c, sp_result *own, const sp_layout *la
             sp_worse(status, sp_goal_for(own, layout, &c->named.items[i].target, &goals->items[i]));
     if (!c->named.count)
         status = sp_named_goals(c->request, own, layout, goals);
-    return status == SP_STATUS_OK ? sp_attach_kernels(own, c->kernels, c->request->kernel, *goals)
-                                  : status;
+    return status == SP_STATUS_OK ? sp_attach_builds(own, layout, c->builds, goals) : status;
 }
 
 static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *layout,
@@ -46,10 +46,22 @@ static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *
         return SP_STATUS_BAD_INPUT;
     }
     sp_plan_options options = sp_plan_options_of(c->request);
+    options.all_instances = true;
     *plans = sp_plan_all(own->arena, &own->findings, layout, goals, &options);
     if (!*plans)
         return SP_STATUS_BAD_INPUT;
     return (*plans)->ok ? SP_STATUS_OK : SP_STATUS_NO;
+}
+
+static void add_of_plan(sp_findings *findings, sp_names *seen, const sp_plan *plan,
+                        sp_finding finding)
+{
+    const sp_instance *instance = plan->resolved->layout->instance;
+    if (instance)
+        finding.message =
+            sp_format(findings->arena, "instance %d %s: %s", instance->index,
+                      sp_describe_arguments(findings->arena, plan->resolved), finding.message);
+    sp_add_for_target(findings, seen, finding, plan->target.name);
 }
 
 static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
@@ -57,9 +69,9 @@ static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
     sp_names seen = {.arena = findings->arena};
     for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++) {
         for (int i = 0; i < plan->problem_count; i++)
-            sp_add_for_target(findings, &seen, plan->problems[i], plan->target.name);
+            add_of_plan(findings, &seen, plan, plan->problems[i]);
         for (int i = 0; i < plan->remark_count; i++)
-            sp_add_for_target(findings, &seen, plan->remarks[i], plan->target.name);
+            add_of_plan(findings, &seen, plan, plan->remarks[i]);
         const char *local = sp_local_memory_phrase(findings->arena, plan->compiled);
         if (!local)
             continue;
@@ -68,7 +80,7 @@ static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
             .severity = SP_WARNING,
             .loc = plans->layout->loc,
             .message = sp_format(findings->arena, "the kernel uses local memory: %s", local)};
-        sp_add_for_target(findings, &seen, warning, plan->target.name);
+        add_of_plan(findings, &seen, plan, warning);
     }
 }
 
@@ -90,8 +102,8 @@ static sp_status check_file(const checker *c, sp_result *own, const sp_found_fil
         status =
             sp_worse(status, sp_check_header(c->request, own, layout, file->plans, &of_header));
     add_all(&file->findings, &own->findings);
-    if (file->plans)
-        add_plan_findings(&file->findings, file->plans);
+    for (const sp_plans *plans = file->plans; plans; plans = plans->next)
+        add_plan_findings(&file->findings, plans);
     add_all(&file->findings, &of_header);
     sp_locate_findings(&file->findings, file->path);
     file->ok = status == SP_STATUS_OK;
@@ -157,11 +169,11 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
 sp_status sp_op_check(const sp_request *request, sp_result *result)
 {
     checker c = {.request = request};
-    if (!sp_load_kernels(request, result, &c.kernels))
+    if (!sp_load_builds(request, result, &c.builds))
         return SP_STATUS_BAD_INPUT;
     sp_status status = sp_named_goals(request, result, NULL, &c.named);
-    if (status == SP_STATUS_OK)
-        status = sp_attach_kernels(result, c.kernels, request->kernel, c.named);
+    if (status == SP_STATUS_OK && c.named.count)
+        status = sp_attach_builds(result, NULL, c.builds, &c.named);
     if (status != SP_STATUS_OK)
         return status;
     sp_found_files inputs = sp_find_layouts(result->arena, request->files);

@@ -23,6 +23,7 @@ typedef struct {
         SP_STRINGS,
         SP_ASSIGNMENTS,
         SP_NAME_LIST,
+        SP_TARGET_LIST,
         SP_FORMAT
     } kind;
     size_t field;      /* its place in sp_request */

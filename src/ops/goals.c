@@ -4,7 +4,12 @@
 #include "input/layout_file.h"
 #include "input/source.h"
 #include "input/target_entries.h"
+#include "kernel/choose.h"
+#include "kernel/log.h"
+#include "kernel/read.h"
 #include "report/phrases.h"
+
+static const int common_archs[] = {75, 80, 86, 89, 90, 100, 120};
 
 const sp_layout *sp_load_layout(const sp_request *request, sp_result *result, const char *path)
 {
@@ -12,15 +17,36 @@ const sp_layout *sp_load_layout(const sp_request *request, sp_result *result, co
     return source ? sp_read_layout(result->arena, &result->findings, source) : NULL;
 }
 
-bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels)
+static void note_file(void *result, const char *path)
 {
-    *kernels = NULL;
-    if (!request->ptxas)
+    sp_note_input(result, path);
+}
+
+bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list *builds)
+{
+    sp_kernel_list all = *builds = (sp_kernel_list){0};
+    sp_text from = {.arena = result->arena};
+    bool ok = true;
+    for (int i = 0; i < request->logs.count; i++) {
+        const sp_source *source =
+            sp_load_input(request, result, request->logs.items[i], SP_MAX_LOG_MIB);
+        ok &= source && sp_read_compiler_log(result->arena, &result->findings, source, &all);
+        sp_list_add(&from, "'%s'", request->logs.items[i]);
+    }
+    sp_prefer_linked(result->arena, &all, 0);
+    for (int i = 0; i < request->binaries.count; i++) {
+        sp_read_options options = {.on_file = note_file, .data = result};
+        ok &= sp_error(&result->findings, SP_NOWHERE, "--binary is not built yet") || options.data;
+        sp_list_add(&from, "'%s'", request->binaries.items[i]);
+    }
+    if (!from.length)
         return !request->kernel || sp_error(&result->findings, SP_NOWHERE,
-                                            "--kernel chooses from a log, so it needs --ptxas LOG");
-    const sp_source *source = sp_load_input(request, result, request->ptxas, SP_MAX_LOG_MIB);
-    *kernels = source ? sp_read_ptxas_log(result->arena, &result->findings, source) : NULL;
-    return *kernels != NULL;
+                                            "--kernel chooses among compiled kernels, so it needs "
+                                            "--ptxas LOG or --binary PATH");
+    if (ok)
+        *builds =
+            sp_choose_kernel(result->arena, &result->findings, all, request->kernel, from.data);
+    return builds->count > 0;
 }
 
 sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, const char *name,
@@ -86,39 +112,82 @@ sp_status sp_named_goals(const sp_request *request, sp_result *result, const sp_
     return status;
 }
 
-sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
-                            sp_goals goals)
+/* The architecture that a build is for; 0 if its log does not say. Triton's refusal names none, but
+ * gives its limit. */
+static sp_arch_name arch_of(const sp_kernel *build)
 {
+    sp_target known;
+    for (int i = 0;
+         !build->arch.arch && build->origin == SP_FROM_TRITON && i < SP_COUNT(common_archs); i++) {
+        if (sp_target_of_arch(common_archs[i], &known) &&
+            sp_shared_limit(&known) == build->refused_over)
+            return (sp_arch_name){known.arch, 0};
+    }
+    return build->origin == SP_FROM_PTX ? (sp_arch_name){0} : build->arch;
+}
+
+static sp_status add_built_goals(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
+                                 sp_goals *goals)
+{
+    sp_findings muted = {.arena = result->arena, .muted = true};
+    sp_names seen = {.arena = result->arena};
     sp_status status = SP_STATUS_OK;
-    for (int i = 0; kernels && i < goals.count; i++) {
-        sp_goal *goal = &goals.items[i];
-        goal->compiled =
-            sp_ptxas_usage(result->arena, &result->findings, kernels, name, &goal->target);
-        if (goal->compiled)
-            goal->target.arch_specific = goal->compiled->arch_specific;
-        else
-            status = SP_STATUS_BAD_INPUT;
-        if (!goal->compiled && goals.origin == SP_GOALS_COMMON)
-            break;
+    for (int i = 0; i < builds.count; i++) {
+        const char *name = sp_arch_text(result->arena, arch_of(&builds.items[i]));
+        sp_target target;
+        if (sp_names_add(&seen, name, 0) < 0 &&
+            sp_target_find(result->arena, &muted, SP_NOWHERE, name, &target))
+            status = sp_worse(status, add_goal(result, layout, &target, goals));
     }
     return status;
 }
 
-static sp_status guess_goals(const sp_host *host, sp_result *result, const sp_layout *layout,
-                             sp_goals *goals)
+sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
+                           sp_goals *goals)
 {
-    static const int common[] = {75, 80, 86, 89, 90, 100, 120};
-    sp_target target;
+    sp_status status = goals->count ? SP_STATUS_OK : add_built_goals(result, layout, builds, goals);
+    for (int i = 0; builds.count && i < goals->count; i++) {
+        sp_goal *goal = &goals->items[i];
+        goal->compiled = sp_choose_build(result->arena, &result->findings, builds, &goal->target);
+        if (!goal->compiled) {
+            status = SP_STATUS_BAD_INPUT;
+            continue;
+        }
+        /* A compiler that refused the kernel at 48 KiB has no higher limit for an `a` target. */
+        char suffix = goal->compiled->arch.suffix;
+        goal->target.suffix = (char)(goal->compiled->arch_specific ? 'a'
+                                     : suffix == 'a'               ? 0
+                                                                   : suffix);
+        goal->target.arch_specific = goal->compiled->arch_specific;
+    }
+    return status;
+}
+
+/* The local GPU, unless there is none or none of the builds (if any) would run on it. */
+static bool find_local_gpu(const sp_host *host, sp_arena *arena, sp_kernel_list builds,
+                           sp_target *target)
+{
     const char *why;
-    if (host->query_gpu && host->query_gpu(result->arena, 0, &target, &why)) {
+    sp_findings muted = {.arena = arena, .muted = true};
+    return host->query_gpu && host->query_gpu(arena, 0, target, &why) &&
+           (!builds.count || sp_choose_build(arena, &muted, builds, target));
+}
+
+static sp_status guess_goals(const sp_host *host, sp_result *result, const sp_layout *layout,
+                             sp_kernel_list builds, sp_goals *goals)
+{
+    sp_target target;
+    if (find_local_gpu(host, result->arena, builds, &target)) {
         goals->origin = SP_GOALS_LOCAL;
         sp_target_compare(&result->findings, SP_NOWHERE, &target);
         return add_goal(result, layout, &target, goals);
     }
+    sp_status status = add_built_goals(result, layout, builds, goals);
+    if (goals->count)
+        return status;
     goals->origin = SP_GOALS_COMMON;
-    sp_status status = SP_STATUS_OK;
-    for (int i = 0; status == SP_STATUS_OK && i < SP_COUNT(common); i++) {
-        sp_target_of_arch(common[i], &target);
+    for (int i = 0; status == SP_STATUS_OK && i < SP_COUNT(common_archs); i++) {
+        sp_target_of_arch(common_archs[i], &target);
         status = add_goal(result, layout, &target, goals);
     }
     return status;
@@ -127,14 +196,14 @@ static sp_status guess_goals(const sp_host *host, sp_result *result, const sp_la
 sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
                           sp_goals *goals)
 {
-    const sp_ptxas_log *kernels;
-    if (!sp_load_kernels(request, result, &kernels))
+    sp_kernel_list builds;
+    if (!sp_load_builds(request, result, &builds))
         return SP_STATUS_BAD_INPUT;
     sp_status status = sp_named_goals(request, result, layout, goals);
     if (status == SP_STATUS_OK && !goals->count)
-        status = guess_goals(&request->host, result, layout, goals);
+        status = guess_goals(&request->host, result, layout, builds, goals);
     if (status == SP_STATUS_OK)
-        status = sp_attach_kernels(result, kernels, request->kernel, *goals);
+        status = sp_attach_builds(result, layout, builds, goals);
     /* A text report says this itself. */
     if (goals->origin != SP_GOALS_NAMED && request->format != SP_AS_TEXT)
         sp_report(&result->findings, SP_NOTE, SP_NOWHERE, "%s", sp_origin_phrase(goals->origin));
@@ -147,4 +216,18 @@ sp_plan_options sp_plan_options_of(const sp_request *request)
                              .effort = request->effort < 0 ? SP_DEFAULT_EFFORT : request->effort,
                              .grid_size = request->grid < 0 ? 0 : request->grid,
                              .no_overlap = request->no_overlap};
+}
+
+bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels)
+{
+    sp_kernel_list *builds = SP_NEW(result->arena, sp_kernel_list, 1);
+    *kernels = builds;
+    return sp_load_builds(request, result, builds);
+}
+
+sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
+                            sp_goals goals)
+{
+    (void)name;
+    return sp_attach_builds(result, NULL, *kernels, &goals);
 }

@@ -3,14 +3,15 @@
 #ifndef SP_OPS_GOALS_H
 #define SP_OPS_GOALS_H
 
-#include "kernel/log.h"
+#include "kernel/kernel.h"
 #include "ops/ops.h"
 #include "plan/plan.h"
 
 /* NULL after an error. */
 const sp_layout *sp_load_layout(const sp_request *request, sp_result *result, const char *path);
-/* The kernels of --ptxas; NULL if there is no such option. False after an error. */
-bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels);
+/* Every build of the kernel that --ptxas, --binary and --kernel give; none without those options.
+ * False after an error. */
+bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list *builds);
 /* Any target name, `native` too. `beside` is as for sp_load_target(). */
 sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, const char *name,
                          const char *beside, sp_target *target);
@@ -20,13 +21,18 @@ sp_status sp_goal_for(sp_result *result, const sp_layout *layout, const sp_targe
 /* The targets of -t, or else the layout's (may be NULL). There may be none. */
 sp_status sp_named_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
                          sp_goals *goals);
-/* Gives each goal the build of the kernel `name` that would run there. `kernels` may be NULL. */
-sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
-                            sp_goals goals);
-/* The named goals, or else the local GPU, or else the common architectures; each with its kernel.
- */
+/* Gives each goal the build that would run there, if there are builds. With no goals, it first adds
+ * one for each architecture that was built. */
+sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
+                           sp_goals *goals);
+/* The named goals; or else the local GPU, the architectures that were built, or the common ones.
+ * Each has its build. */
 sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
                           sp_goals *goals);
+typedef sp_kernel_list sp_ptxas_log; /* Going away, with these two: use the calls above. */
+bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels);
+sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
+                            sp_goals goals);
 /* From -D, --effort, --grid and --no-overlap. */
 sp_plan_options sp_plan_options_of(const sp_request *request);
 

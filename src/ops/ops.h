@@ -52,8 +52,8 @@ typedef struct {
 typedef struct {
     sp_strings files, targets, defines, vary;
     sp_output_format format;
-    const char *output, *ptxas, *kernel, *prefix, *header, *maximize, *sweep;
-    sp_strings binaries, warpgroups, fail_on;
+    const char *output, *kernel, *prefix, *header, *maximize, *sweep;
+    sp_strings logs, binaries, warpgroups, fail_on;
     const char *candidates, *baseline, *launches_file, *sort, *layout, *save, *load;
     int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;

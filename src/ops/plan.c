@@ -5,7 +5,7 @@
 #include "report/text/plan.h"
 
 sp_status sp_plan_layout(const sp_request *request, sp_result *result, const sp_layout *layout,
-                         bool advise, const sp_plans **plans)
+                         bool in_full, const sp_plans **plans)
 {
     *plans = NULL;
     sp_goals goals;
@@ -13,7 +13,7 @@ sp_status sp_plan_layout(const sp_request *request, sp_result *result, const sp_
     if (status != SP_STATUS_OK)
         return status;
     sp_plan_options options = sp_plan_options_of(request);
-    options.advise = advise;
+    options.advise = options.all_instances = in_full;
     *plans = sp_plan_all(result->arena, &result->findings, layout, goals, &options);
     if (!*plans)
         return SP_STATUS_BAD_INPUT;

@@ -4,8 +4,9 @@
 
 #include "ops/goals.h"
 
-/* *plans is NULL after an error. */
+/* `in_full` adds the advice, and the plans of a template's instances. *plans is NULL after an
+ * error. */
 sp_status sp_plan_layout(const sp_request *request, sp_result *result, const sp_layout *layout,
-                         bool advise, const sp_plans **plans);
+                         bool in_full, const sp_plans **plans);
 
 #endif

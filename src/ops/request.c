@@ -78,13 +78,11 @@ static bool read_format(sp_findings *findings, const sp_command *command, const 
                     sp_formats_of(findings->arena, command));
 }
 
-/* A file's name may have commas of its own. */
 static void add_names(sp_findings *findings, sp_strings *list, const char *text)
 {
-    const char *separators = access(text, F_OK) ? "," : "";
     do {
         text += strspn(text, " ");
-        size_t length = strcspn(text, separators);
+        size_t length = strcspn(text, ",");
         *SP_PUSH(findings->arena, list->items, list->count) =
             sp_substring(findings->arena, text, length);
         text += length;
@@ -125,11 +123,25 @@ bool sp_set_option(sp_request *request, sp_findings *findings, const sp_command 
     case SP_ASSIGNMENTS:
         *SP_PUSH(findings->arena, list->items, list->count) = sp_with_units(findings->arena, value);
         break;
+    case SP_TARGET_LIST:
+        if (access(value, F_OK) == 0) /* A file's name may have commas of its own. */
+            *SP_PUSH(findings->arena, list->items, list->count) = value;
+        else
+            sp_split_targets(findings->arena, value, list);
+        break;
     case SP_NAME_LIST:
         add_names(findings, list, value);
         break;
     }
     return true;
+}
+
+static int count_piped(sp_strings paths)
+{
+    int count = 0;
+    for (int i = 0; i < paths.count; i++)
+        count += !strcmp(paths.items[i], "-");
+    return count;
 }
 
 static bool check_together(sp_findings *findings, const sp_request *request,
@@ -145,11 +157,9 @@ static bool check_together(sp_findings *findings, const sp_request *request,
     if (request->targets.count > SP_MAX_TARGETS)
         return sp_error(findings, SP_NOWHERE, "-t names %d targets, past the limit of %d",
                         request->targets.count, SP_MAX_TARGETS);
-    if (request->ptxas && !strcmp(request->ptxas, "-") && count &&
-        !strcmp(request->files.items[0], "-"))
-        return sp_error(findings, SP_NOWHERE,
-                        "the layout and the log cannot both be standard input");
-    return true;
+    int piped = count_piped(request->logs) + count_piped(request->binaries);
+    return !piped || piped + count_piped(request->files) == 1 ||
+           sp_error(findings, SP_NOWHERE, "two inputs cannot both be standard input");
 }
 
 sp_status sp_run_command(const sp_command *command, const sp_request *request, sp_result *result)

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+import textwrap
 
 from support import ROOT, CliTest
 
@@ -96,7 +97,28 @@ class ReadingTest(LogTest):
         log = entry(used="64 registers, used 1 barriers, 4096 bytes smem")
         for end in ("Function", "Used 6", "barriers,", "40", "bytes sm"):
             self.assertIn("cut short", self.complaint(log[: log.rindex(end) + len(end)]))
-        self.assertIn("wrapped", self.complaint(log.replace("' for", "'\nfor")))
+        self.assertIn("cut short", self.complaint(log.replace("barriers, ", "barriers,\nmake: ")))
+        self.assertIn("cut short", self.complaint(log[: log.index("90'")]))
+
+    def test_a_log_wrapped_at_any_width_keeps_every_figure(self):
+        used = "96 registers, used 3 barriers, 40000 bytes smem, 368 bytes cmem[0]"
+        lines = entry("_ZN3app5inner4scanILi8EEEvPf", used=used, frame=(24, 8, 12)).splitlines()
+        want = self.usage("\n".join(lines))
+        self.assertEqual((want["static_bytes"], want["spill_load_bytes"]), (40000, 12))
+        for width in range(20, 90):
+            hard = [line[at : at + width] for line in lines for at in range(0, len(line), width)]
+            soft = [piece for line in lines for piece in textwrap.wrap(line, width)]
+            stamped = [f"[{1000 + i}] {line}" for i, line in enumerate(soft)]
+            for wrapped in (hard, soft, stamped):
+                self.assertEqual(self.usage("\r\n".join(wrapped)), want, wrapped)
+
+    def test_a_figure_that_a_later_toolkit_adds_is_skipped(self):
+        usage = self.usage(entry(used="8 registers, 2 textures, 64 bytes smem, 9 new things"))
+        self.assertEqual((usage["registers"], usage["static_bytes"]), (8, 64))
+
+    def test_a_used_line_pasted_alone(self):
+        usage = self.usage("ptxas info    : Used 40 registers, 512 bytes smem", target="T4")
+        self.assertEqual((usage["registers"], usage["static_bytes"]), (40, 512))
 
     def test_interleaved_lines_are_never_given_to_the_wrong_kernel(self):
         rng = random.Random(1)
@@ -143,7 +165,85 @@ class ReadingTest(LogTest):
     def test_separate_compilation_gets_a_warning(self):
         flags = self.flags(entry() + "nvlink info    : 0 bytes gmem\n")
         said = self.smemplan("occupancy", *flags, "-t", "sm_90", "--threads", 32).stderr
-        self.assertRegex(said, "build.log:5:1: warning: .*-rdc")
+        self.assertRegex(said, r"build.log:1:\d+: warning: .*-rdc")
+
+
+def linked(smem, arch=None, tool="nvlink "):
+    target = f" (target: {arch})" if arch else ""
+    return (
+        f"{tool}info    : Function properties for '_Z4gemmPf':{target}\n"
+        f"{tool}info    : used 72 registers, used 2 barriers, 120 stack, {smem} bytes smem, "
+        f"536 bytes cmem[0], 0 bytes lmem{target}\n"
+    )
+
+
+def dumped(symbol, figures, constants="CONSTANT[2]:8 CONSTANT[0]:536 "):
+    return f" Function {symbol}:\n  {figures} LOCAL:0 {constants}TEXTURE:0 SURFACE:0 SAMPLER:0\n"
+
+
+class OtherToolsTest(LogTest):
+    def figures(self, *args, **options):
+        usage = self.usage(*args, **options)
+        return usage["registers"], usage["static_bytes"], usage["stack_bytes"]
+
+    def test_the_linker_has_the_real_figures_and_the_reserve_on_sm_90_alone(self):
+        sizes = {"sm_80": 4400, "sm_90a": 5424, "sm_100f": 4400}
+        compiled = "".join(entry(arch=arch, frame=(0, 4, 4)) for arch in sizes)
+        link = "".join(linked(smem, arch) for arch, smem in sizes.items())
+        for arch, smem in sizes.items():
+            for log in (compiled + link, link, entry(arch=arch) + linked(smem), linked(smem)):
+                self.assertEqual(self.figures(log, target=arch), (72, 4400, 120), log)
+            self.assertEqual(self.usage(compiled + link, target=arch)["spill_load_bytes"], 4)
+        flags = [*self.flags(compiled), "--ptxas", self.write(link, "link.log"), "--threads", 32]
+        done = self.smemplan("occupancy", *flags, "-t", "H100", "-f", "json")
+        self.assertEqual((done.stdout.count('"registers": 72'), done.stderr), (2, ""))
+
+    def test_a_jits_log(self):
+        self.assertEqual(self.figures(linked(4400, tool=""), target="A100"), (72, 4400, 120))
+        log = entry(frame=(8, 0, 0)).replace("    8 bytes", "ptxas         .     8 bytes")
+        self.assertEqual(self.figures(log), (64, 0, 8))
+        self.assertEqual(self.figures(repr(entry(used="9 registers, 4 bytes smem"))), (9, 4, 0))
+
+    def test_cuobjdump(self):
+        helper = dumped("_Z3farPf", "REG:36 STACK:0 SHARED:0", "")
+        old = dumped("_Z4gemmPf", "REG:36 STACK:120 SHARED:4400") + helper
+        new = dumped("_Z4gemmPf", "REG:24 STACK:UNKNOWN SHARED:5424") + helper
+        log = f"arch = sm_80\nResource usage:\n{old}\narch = sm_120\nResource usage:\n{new}"
+        self.assertEqual(self.figures(log, target="sm_86"), (36, 4400, 120))
+        self.assertEqual(self.figures(log, target="sm_120"), (24, 4400, None))
+        self.assertEqual(self.figures(new, target="sm_90"), (24, 4400, None))
+        self.assertEqual(self.figures(old, target="sm_80"), (36, 4400, 120))
+        self.assertIn("cut short", self.complaint(old[: old.index("00 LOCAL")]))
+
+    def test_a_refusal_does_not_fit(self):
+        refusal = "error   : Entry function '_Z4gemmPf' uses too much shared data "
+        refusal += "(0x10004 bytes, 0xc000 max)"
+        listed = entry(arch="sm_90a", used="10 registers, 65540 bytes smem")
+        for log in (
+            f"ptxas {refusal}\n",
+            f"nvlink {refusal} (target: sm_90a)\n",
+            f"ptxas {refusal}\n{listed}",
+        ):
+            flags = [*self.flags(log), "-t", "H100", "--threads", 32]
+            self.assertIn("16,388", self.smemplan("occupancy", *flags, status=1).stdout)
+        self.assertIn("cut short", self.complaint(f"ptxas {refusal[:-6]}"))
+
+    def test_tritons_refusal_is_judged_on_a_gpu_with_that_limit(self):
+        log = "OutOfResources: out of resource: shared memory, Required: 131072, Hardware limit: "
+        log = f"{log}101376. Reducing block sizes or `num_stages` may help.\n" * 2
+        flags = [*self.flags(log), "--threads", 128]
+        (row,) = self.answer("occupancy", *flags, status=1)["targets"]
+        self.assertEqual((row["arch"], row["dynamic_bytes"]), ("sm_86", 131072))
+        self.assertTrue(self.row(log, target="A100")["fits"])
+
+    def test_an_ignored_setmaxnreg_gets_a_warning_with_its_cure(self):
+        for code, cure in {7508: "__launch_bounds__", 7504: "-rdc", 7505: "-G"}.items():
+            log = f"ptxas info    : (C{code}) Potential Performance Loss: 'setmaxnreg' ignored;\n"
+            said = self.smemplan(
+                "occupancy", *self.flags(log * 2 + entry()), "--threads", 32
+            ).stderr
+            self.assertRegex(said, f"^build.log:1:\\d+: warning: .*setmaxnreg.*{cure}")
+            self.assertEqual(said.count("warning"), 1)
 
 
 class ChoosingTest(LogTest):
@@ -170,7 +270,7 @@ class ChoosingTest(LogTest):
     def test_an_ambiguous_name_lists_its_matches(self):
         said = self.complaint(self.LOG, "scan")
         self.assertIn("ambiguous", said)
-        self.assertIn(f"app::inner::scan ({self.SYMBOLS[3]}), lib::scan", said)
+        self.assertIn(f"app::inner::scan<8> ({self.SYMBOLS[3]}), lib::scan", said)
         self.assertNotIn("gemm", said)
 
     def test_an_absent_or_unnamed_kernel_lists_all(self):
@@ -178,7 +278,7 @@ class ChoosingTest(LogTest):
             said = self.complaint(self.LOG, name)
             self.assertEqual([s for s in self.SYMBOLS if s not in said], [], name)
         self.assertIn("did you mean 'reduce'", self.complaint(self.LOG, "redcue"))
-        self.assertIn("by its mangled name", self.complaint(self.LOG, "gemm<8>"))
+        self.assertIn("did you mean 'scan<8>'", self.complaint(self.LOG, "scan<9>"))
         many = "".join(entry(f"k{i}") for i in range(5000))
         self.assertIn("and 4,980 more", self.complaint(many))
 
@@ -187,8 +287,23 @@ class ChoosingTest(LogTest):
         log = "".join(entry(arch=arch, used=f"{n} registers") for arch, n in archs.items())
         for target, want in (archs | {"A100": 40, "H100": 56, "sm_100": 64}).items():
             self.assertEqual(self.usage(log, target=target)["registers"], want, target)
-        said = self.complaint(log, target="rtx3090")
-        self.assertIn("sm_80, sm_90, sm_90a, sm_100f, but not for sm_86", said)
+        for target, want in {"rtx3090": 40, "RTX 4090": 40, "B300": 64}.items():
+            self.assertEqual(self.usage(log, target=target)["registers"], want, target)
+        said = self.complaint(log, target="rtx5090")
+        self.assertIn("sm_80, sm_90, sm_90a, sm_100f, but not for sm_120", said)
+
+    def test_an_instance_by_its_arguments_or_a_glob(self):
+        log = entry("_Z1kIdEvPT_", used="16 registers") + entry("_Z1kIfEvPT_", used="12 registers")
+        for name, want in {"k<double>": 16, "k< float >": 12, "*doub*": 16}.items():
+            self.assertEqual(self.usage(log, name)["registers"], want)
+
+    def test_with_no_target_the_logs_architectures_are_judged(self):
+        flags = self.flags(entry(arch="sm_80") + entry(arch="sm_90a") + entry(arch="sm_80"))
+        file = self.write(LAYOUT)
+        for command in (["plan", file], ["occupancy", "--threads", 64]):
+            targets = self.answer(*command, *flags)["targets"]
+            self.assertEqual([row["target"] for row in targets], ["sm_80", "sm_90a"])
+        self.assertEqual(len(self.answer("check", file, *flags)["files"][0]["targets"]), 2)
 
 
 class ApplyingTest(LogTest):

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static long calls, live, doomed = -1;
+static _Atomic long calls, live, doomed = -1;
 
 static void *counted(void *block)
 {

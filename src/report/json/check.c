@@ -14,6 +14,8 @@ static void write_target(sp_json_writer *json, sp_arena *arena, const sp_plan *p
     sp_json_open_line(json, NULL, "{");
     sp_json_string(json, "target", plan->target.name);
     sp_json_string(json, "arch", sp_format(arena, "sm_%d", plan->target.arch));
+    const sp_instance *instance = plan->resolved->layout->instance;
+    sp_json_int_or_null(json, "instance", instance ? instance->index : -1);
     sp_json_bool(json, "ok", plan->problem_count == 0);
     sp_json_bool(json, "fits", plan->fits);
     sp_json_int(json, "bytes", plan->placement->bytes);
@@ -30,8 +32,10 @@ void sp_check_json_add(sp_json_writer *json, const sp_checked_file *file)
     sp_json_string(json, "file", file->path);
     sp_json_bool(json, "ok", file->ok);
     sp_json_open(json, "targets", "[");
-    for (int i = 0; file->plans && i < file->plans->count; i++)
-        write_target(json, file->findings.arena, &file->plans->plans[i]);
+    for (const sp_plans *plans = file->plans; plans; plans = plans->next) {
+        for (int i = 0; i < plans->count; i++)
+            write_target(json, file->findings.arena, &plans->plans[i]);
+    }
     sp_json_close(json, "]");
     sp_write_findings_json(json, &file->findings);
     sp_json_close(json, "}");
