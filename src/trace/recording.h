@@ -33,7 +33,8 @@ enum {
 };
 
 typedef enum {
-    /* Each lane in `lanes` touches `bytes` at its own `address`, in the block `owner`. */
+    /* Each lane in `lanes` touches `bytes` at its own `address`, in the block `owner`. A load
+     * leaves out bytes at its end that the kernel does not use, so it may have 12. */
     SP_EVENT_LOAD,
     SP_EVENT_STORE,
     SP_EVENT_ATOMIC,
@@ -79,7 +80,7 @@ typedef enum {
     /* cp.async.mbarrier.arrive: the current phase also waits for the lane's earlier copies. That
      * is `count` arrivals for each lane: 1 with .noinc, otherwise 0. */
     SP_EVENT_COPY_ARRIVE,
-    SP_EVENT_MBARRIER_WAIT, /* a wait or a test that succeeded; for which phase is not known */
+    SP_EVENT_MBARRIER_WAIT, /* it succeeded; `count` is 1 + the parity waited for, or 0 */
     SP_EVENT_MBARRIER_INVALIDATE,
 
     SP_EVENT_EXIT,
@@ -165,8 +166,6 @@ typedef struct {
     /* Static shared memory, without the reserved bytes, and dynamic: where each is in the window.
      */
     int64_t static_start, static_bytes, dynamic_start, dynamic_bytes;
-    /* The names of the module's symbols that start with "smemplan_": a header's marks. */
-    sp_strings marks;
     sp_site *sites;
     int site_count;
     sp_unseen *unseen;
