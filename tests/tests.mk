@@ -3,9 +3,10 @@
 # make test-gpu      the GPU tests alone, where a skip is a failure
 # make coverage      line coverage of src/
 # make bench         every tests/bench/bench_*.py, or BENCH=plan for one
+# make compare-release   the answers of the last release, built from git, must be kept
 # make same-output   gcc and clang, with CUDA 12, this toolkit and none, must answer alike
 
-.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench same-output
+.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench same-output compare-release
 
 # Where .ci/setup puts the tools that do not come from the system.
 TOOLS = $(CURDIR)/.tools
@@ -73,3 +74,9 @@ $(TOOLS)/cuda12/bin/nvcc:
 
 same-output: $(CUDA12_HOME)/bin/nvcc
 	@MAKEFLAGS= tests/same_output.sh $(BUILD)/same $(CUDA12_HOME) $(if $(WITH_CUDA),$(CUDA_HOME))
+
+RELEASED_COMMIT = bd2f27e
+compare-release: $(BUILD)/smemplan
+	@mkdir -p $(BUILD)/released && git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
+	@MAKEFLAGS= $(MAKE) -s -j$(JOBS) -C $(BUILD)/released CUDA=0 build/smemplan
+	cd $(BUILD)/released && python3 $(CURDIR)/tests/compare_release.py build/smemplan $(abspath $<)

@@ -148,3 +148,22 @@ class Install(unittest.TestCase):
             run(*compiler.split(), "-Wall", "-Werror", source, *flags.split(), "-o", program)
             said = run(program, ROOT / "examples/reuse.smem.json", "sm_75", env=env).stdout
             self.assertIn("4 stages: launch with 65536 bytes, after opting in", said)
+
+    def test_a_program_of_the_last_release_runs_with_this_library(self):
+        stored, program = ROOT / "tests/data/release-0.1", self.dir / "old launcher"
+        library = self.prefix / "lib/libsmemplan.so.0"
+        run("cc", f"-I{stored}", stored / "launcher.c", library, "-o", program)
+        env = {"LD_LIBRARY_PATH": str(library.parent)}
+        said = run(program, stored / "reuse.smem.json", "sm_75", env=env).stdout
+        self.assertIn("4 stages: launch with 65536 bytes, after opting in", said)
+
+    def test_the_header_keeps_each_declaration_of_the_last_release(self):
+        def declarations(folder):
+            code = re.sub(
+                r"/\*.*?\*/", "", (folder / "smemplan/smemplan.h").read_text(), flags=re.S
+            )
+            found = re.findall(r"SMEMPLAN_\w+ = \d+|[\w *]*smemplan_\w+\([^)]*\)", code)
+            return {" ".join(each.split()) for each in found}
+
+        old = declarations(ROOT / "tests/data/release-0.1")
+        self.assertEqual((len(old), old - declarations(self.prefix / "include")), (31, set()))
