@@ -77,6 +77,24 @@ static bool read_row(sp_csv_rows *rows)
     }
 }
 
+static bool is_table_row(const sp_csv_rows *rows)
+{
+    sp_csv_cell first = rows->cells[0];
+    if (!strncmp(first.text, "```", 3) || !strncmp(first.text, "~~~", 3))
+        return sp_error(rows->findings, first.loc,
+                        "this is a Markdown code fence; the file must hold only the CSV inside it");
+    return (first.text[0] != '#' && strncmp(first.text, "//", 2) != 0) ||
+           sp_error(rows->findings, first.loc, "CSV has no comments; remove this line");
+}
+
+bool sp_csv_first_row(sp_csv_rows *rows)
+{
+    if (!sp_csv_next_row(rows))
+        return false;
+    bool is_hint = rows->count == 1 && !sp_compare_any_case(rows->cells[0].text, "sep=");
+    return (!is_hint || sp_csv_next_row(rows)) && is_table_row(rows);
+}
+
 bool sp_csv_next_row(sp_csv_rows *rows)
 {
     const char *text = rows->source->text;

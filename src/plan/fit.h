@@ -1,65 +1,51 @@
-/* The search for the best values of some params that still give a plan with no problem. */
+/* The search for the best of some candidates that still gives a plan with no problem. */
 #ifndef SP_PLAN_FIT_H
 #define SP_PLAN_FIT_H
 
+#include "layout/candidates.h"
 #include "plan/plan.h"
 
-enum { SP_MAX_CANDIDATES = 10000000 };
+enum { SP_MAX_LISTED_VERDICTS = 1000000 /* with `all`: candidates times targets */ };
 
-/* A varied param and its values, from the largest down. */
+/* How one candidate does on one target. */
 typedef struct {
-    int param;
-    int64_t count;
-    const int64_t *listed; /* NULL for a range */
-    int64_t top, step;
-    int64_t stride; /* candidates from one of its values to the next */
-} sp_axis;
-
-/* Candidates are numbered so that the earlier one wins a tie. */
-typedef struct {
-    sp_axis *axes;
-    int axis_count;
-    int64_t count;
-} sp_space;
-
-/* Reads NAME=VALUES flags. False after an error. */
-bool sp_space_of(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_strings flags,
-                 sp_space *space);
-int64_t sp_axis_value(const sp_axis *axis, int64_t candidate);
-
-typedef struct {
-    bool exists;
     int64_t number;
     int64_t score; /* of what is maximised; 0 without that */
-    int64_t bytes, spare_bytes;
-    int64_t blocks_per_sm, warps_per_sm; /* by NVIDIA's calculator */
+    int64_t bytes; /* -1 if its layout has an error */
+    int64_t spare_bytes, tensor_columns;
+    int64_t blocks_per_sm, warps_per_sm; /* those by which requirements are judged */
+    int64_t resident_blocks;
+    unsigned faults; /* 1 << sp_code; bad-input if an expression fails */
     bool needs_opt_in;
-} sp_candidate;
+    bool exists; /* false where there is no such candidate */
+} sp_trial;
 
 typedef struct {
     sp_goal goal;
-    sp_candidate best, near_miss;
+    bool registers_known;
+    sp_trial best, near_miss;
     /* One that would beat `best` at its lower bound, which the effort did not reach or refute. */
-    sp_candidate undecided;
-    sp_candidate *frontier; /* the best at each number of blocks, ascending */
+    sp_trial undecided;
+    sp_trial *frontier; /* the best at each number of blocks, ascending */
     int frontier_count;
+    sp_trial *all;   /* by number; NULL unless asked for */
     int64_t skipped; /* candidates whose expressions fail */
-    unsigned faults; /* 1 << sp_code, of any candidate */
+    unsigned faults; /* 1 << sp_code; if none fits, each candidate has one of these or is skipped */
 } sp_fit;
 
 typedef struct {
     sp_plan_options plan;
-    sp_strings vary;
     const char *maximize;                      /* may be NULL */
     int64_t min_blocks, max_bytes;             /* on top of the file's; -1 for none */
+    bool all;                                  /* judge every candidate in full, and keep that */
     void (*progress)(void *data, double done); /* may be NULL */
     void *progress_data;
 } sp_fit_options;
 
 typedef struct {
     const sp_layout *layout;
+    const sp_candidates *candidates;
     const sp_fit_options *options;
-    sp_space space;
     sp_fit *fits; /* one for each goal */
     int count;
     sp_goals_origin origin;
@@ -67,7 +53,10 @@ typedef struct {
 } sp_fits;
 
 /* NULL after an error. */
-sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_goals goals,
-                    const sp_fit_options *options);
+sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                    const sp_candidates *candidates, sp_goals goals, const sp_fit_options *options);
+
+/* The name of the first problem that `plan` would list for it, or NULL. */
+const char *sp_first_problem(const sp_trial *trial);
 
 #endif

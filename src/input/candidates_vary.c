@@ -1,10 +1,11 @@
-/* The candidates of `fit`: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096 for each varied param. */
-#include "plan/fit.h"
+/* --vary: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096 for a param, and half,float for a type. */
+#include "input/candidates.h"
 
 #include "base/arith.h"
+#include "base/skyline.h"
+#include "layout/resolve.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define POWERS "pow2:"
@@ -12,6 +13,7 @@
 typedef struct {
     sp_arena *arena;
     sp_findings *findings;
+    const sp_layout *layout;
     const sp_source *flag;
 } reader;
 
@@ -30,9 +32,28 @@ static bool read_value(const reader *r, const char *begin, const char *end, int6
                             value);
 }
 
-static int descending(const void *left, const void *right)
+/* Orders a list by descending key, without its repeats. An item's index is its position in the
+ * flag, and `values` has what it stands for. */
+static void rank_values(sp_arena *arena, sp_keyed *items, int count, const int64_t *values,
+                        sp_axis *axis)
 {
-    return sp_compare(*(const int64_t *)right, *(const int64_t *)left);
+    for (int i = 0; i < count; i++)
+        items[i].key = ~items[i].key;
+    sp_sort_keyed(items, count);
+    axis->values = SP_NEW(arena, int64_t, count);
+    sp_keyed *kept = SP_NEW(arena, sp_keyed, count);
+    for (int i = 0; i < count; i++) {
+        int64_t value = values[items[i].index];
+        if (i && value == axis->values[axis->count - 1])
+            continue;
+        kept[axis->count] = (sp_keyed){items[i].index, (int)axis->count};
+        axis->values[axis->count++] = value;
+    }
+    sp_sort_keyed(kept, (int)axis->count);
+    int *written = SP_NEW(arena, int, axis->count);
+    for (int i = 0; i < axis->count; i++)
+        written[i] = kept[i].index;
+    axis->written = written;
 }
 
 static bool read_list(const reader *r, const char *text, sp_axis *axis)
@@ -45,12 +66,52 @@ static bool read_list(const reader *r, const char *text, sp_axis *axis)
             return false;
         text = end;
     } while (*text++);
-    qsort(values, (size_t)count, sizeof *values, descending);
-    for (int i = 0; i < count; i++) {
-        if (!i || values[i] != values[axis->count - 1])
-            values[axis->count++] = values[i];
-    }
-    axis->listed = values;
+    sp_keyed *items = SP_NEW(r->arena, sp_keyed, count);
+    for (int i = 0; i < count; i++)
+        items[i] = (sp_keyed){values[i], i};
+    rank_values(r->arena, items, count, values, axis);
+    return true;
+}
+
+/* The file's own types as its own values make them; NULL if those have an error. */
+static const sp_type *own_types(const reader *r)
+{
+    sp_findings muted = {.arena = r->arena, .muted = true};
+    const sp_layout *bound = sp_layout_bind(r->arena, &muted, r->layout, NULL, (sp_strings){0});
+    const sp_resolved *resolved = bound ? sp_resolve(r->arena, &muted, bound, 0) : NULL;
+    return resolved ? resolved->values.types : NULL;
+}
+
+/* The wider of two types counts as the larger value. */
+static bool read_types(const reader *r, const char *text, sp_axis *axis)
+{
+    const sp_type *own = own_types(r);
+    sp_names seen = {.arena = r->arena};
+    sp_keyed *items = NULL;
+    int count = 0;
+    do {
+        text += strspn(text, " ");
+        size_t span = strcspn(text, ","), length = span;
+        while (length && text[length - 1] == ' ')
+            length--;
+        const char *name = sp_substring(r->arena, text, length);
+        int id;
+        if (!length)
+            return sp_error(r->findings, loc_of(r, text),
+                            "a type is missing; write a list such as half,float");
+        if (!sp_type_find(r->findings, &r->layout->scope.types, name, loc_of(r, text), &id))
+            return false;
+        if (sp_names_add(&seen, name, count) < 0) {
+            sp_keyed item = {id < 0 || own ? sp_type_of(own, id)->bits : 0, count};
+            *SP_PUSH(r->arena, items, count) = item;
+            *SP_PUSH(r->arena, axis->type_names.items, axis->type_names.count) = name;
+        }
+        text += span;
+    } while (*text++);
+    int64_t *values = SP_NEW(r->arena, int64_t, count);
+    for (int i = 0; i < count; i++)
+        values[i] = i;
+    rank_values(r->arena, items, count, values, axis);
     return true;
 }
 
@@ -61,7 +122,7 @@ static bool list_powers(const reader *r, const char *text, int64_t low, int64_t 
         if (power >= low && power <= high)
             *SP_PUSH(r->arena, values, axis->count) = power;
     }
-    axis->listed = values;
+    axis->values = values;
     return values || sp_error(r->findings, loc_of(r, text),
                               "no power of two lies in the range %" PRId64 "..%" PRId64, low, high);
 }
@@ -97,53 +158,45 @@ static bool read_range(const reader *r, const char *text, bool powers, sp_axis *
     return true;
 }
 
-static bool read_axis(const reader *r, const sp_layout *layout, sp_axis *axis)
+static bool read_axis(const reader *r, sp_axis *axis)
 {
     const char *text = r->flag->text, *values = strchr(text, '=');
     if (!values)
         return sp_error(r->findings, loc_of(r, text),
                         "--vary takes NAME=VALUES, such as STAGES=1..8");
     const char *name = sp_substring(r->arena, text, (size_t)(values++ - text));
-    axis->param = sp_layout_find_param(r->findings, layout, name, loc_of(r, text));
-    if (axis->param < 0)
+    if (!sp_start_axis(r->findings, r->layout, name, loc_of(r, text), axis))
         return false;
+    if (axis->param < 0)
+        return read_types(r, values, axis);
     if (!strncmp(values, POWERS, strlen(POWERS)))
         return read_range(r, values + strlen(POWERS), true, axis);
     return strstr(values, "..") ? read_range(r, values, false, axis) : read_list(r, values, axis);
 }
 
-bool sp_space_of(sp_arena *arena, sp_findings *findings, const sp_layout *layout, sp_strings flags,
-                 sp_space *space)
+bool sp_read_varied(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
+                    sp_strings flags, sp_candidates *candidates)
 {
     int64_t errors = findings->errors;
-    *space = (sp_space){SP_NEW(arena, sp_axis, flags.count), flags.count, 1};
-    bool *varied = SP_NEW(arena, bool, layout->param_count);
+    sp_axis *axes = SP_NEW(arena, sp_axis, flags.count);
+    *candidates = (sp_candidates){.axes = axes, .axis_count = flags.count, .count = 1};
+    sp_names varied = {.arena = arena};
     for (int i = 0; i < flags.count; i++) {
         sp_loc loc = sp_flag_loc(arena, "--vary", flags.items[i]);
-        sp_axis *axis = &space->axes[i];
-        if (!read_axis(&(reader){arena, findings, loc.source}, layout, axis))
-            continue;
-        if (varied[axis->param])
-            sp_report(findings, SP_ERROR, loc, "'%s' is varied twice",
-                      layout->params[axis->param].name);
-        varied[axis->param] = true;
+        if (read_axis(&(reader){arena, findings, layout, loc.source}, &axes[i]) &&
+            sp_names_add(&varied, axes[i].name, i) >= 0)
+            sp_report(findings, SP_ERROR, loc, "'%s' is varied twice", axes[i].name);
     }
     if (findings->errors > errors)
         return false;
     for (int i = flags.count - 1; i >= 0; i--) {
-        space->axes[i].stride = space->count;
-        space->count *= space->axes[i].count;
-        if (space->count > SP_MAX_CANDIDATES)
+        axes[i].stride = candidates->count;
+        candidates->count *= axes[i].count;
+        if (candidates->count > SP_MAX_CANDIDATES)
             return sp_error(findings, SP_NOWHERE,
                             "--vary gives more candidates than the limit of %s; narrow a range, or "
                             "give it a step",
                             sp_commas(SP_MAX_CANDIDATES).text);
     }
     return true;
-}
-
-int64_t sp_axis_value(const sp_axis *axis, int64_t candidate)
-{
-    int64_t place = candidate / axis->stride % axis->count;
-    return axis->listed ? axis->listed[place] : axis->top - place * axis->step;
 }
