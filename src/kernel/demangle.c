@@ -24,12 +24,12 @@ static void add_piece(const char *piece, size_t length, void *data)
 
 /* Without DMGL_PARAMS it prints no return type either. Its own limit would refuse every symbol past
  * 1,024 bytes, which CUTLASS's are, so SP_MAX_SYMBOL_BYTES bounds its stack instead. */
-static bool demangle_into(name_buffer *name, const char *symbol)
+static bool demangle_into(name_buffer *name, const char *symbol, int style)
 {
     name->length = 0;
     if (setjmp(name->too_long))
         return false;
-    return cplus_demangle_v3_callback(symbol, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, add_piece, name);
+    return cplus_demangle_v3_callback(symbol, style | DMGL_NO_RECURSE_LIMIT, add_piece, name);
 }
 
 /* With -rdc, a kernel of internal linkage is "__nv_static_N__", N bytes that stand for its file,
@@ -49,12 +49,22 @@ static const char *without_file_prefix(const char *symbol)
     return mangled ? mangled + 1 : symbol;
 }
 
-const char *sp_demangle(sp_arena *arena, const char *symbol)
+static const char *demangle(sp_arena *arena, const char *symbol, int style)
 {
     const char *own = without_file_prefix(symbol);
     name_buffer name;
     if (strncmp(own, "_Z", 2) != 0 || strlen(own) > SP_MAX_SYMBOL_BYTES ||
-        !demangle_into(&name, own))
+        !demangle_into(&name, own, style))
         return own;
     return sp_substring(arena, name.text, name.length);
+}
+
+const char *sp_demangle(sp_arena *arena, const char *symbol)
+{
+    return demangle(arena, symbol, DMGL_ANSI);
+}
+
+const char *sp_demangle_signature(sp_arena *arena, const char *symbol)
+{
+    return demangle(arena, symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
 }

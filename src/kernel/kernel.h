@@ -20,6 +20,7 @@ typedef struct {
     const char *mangled;
     const char *name; /* demangled, without return type or parameters: "n::k<1000>" */
     const char *file; /* a member of an archive is "libops.a(gemm.o)" */
+    const char *path; /* the file on disk: "libops.a" */
     sp_loc loc;       /* in a log; nowhere for a binary */
     sp_kernel_origin origin;
     sp_arch_name arch;  /* 0 where a log does not say */
@@ -48,10 +49,19 @@ typedef struct {
     int reserve_through;
 } sp_kernel;
 
+/* A kind of image that a file's fatbins hold. */
+typedef struct {
+    const char *path;
+    sp_arch_name arch;
+    sp_code_form form;
+} sp_build;
+
 /* Start with {0}, and grow with SP_PUSH. */
 typedef struct {
     sp_kernel *items;
     int count;
+    sp_build *builds; /* each once, those too whose kernels were not read */
+    int build_count;
 } sp_kernel_list;
 
 /* The caller fills in `name`, from sp_demangle(). */

@@ -7,15 +7,17 @@
 
 /* All of it may be left zero. */
 typedef struct {
-    /* With targets, an image that the driver would pick for none of them may be skipped. Each
-     * kernel is still listed at least once, so a caller can tell that it has no image. */
+    /* With targets, an image that the driver would pick for none of them may be skipped. Where
+     * it would pick nothing of a fatbin, one image is still read, to name the kernels. */
     const sp_target *targets;
     int target_count;
-    const char *kernel; /* list only those that sp_match_kernel() matches to this */
-    int jobs;           /* threads; 0 for one on each core */
+    const char *kernel;        /* list only those that sp_match_kernel() matches to this */
+    int jobs;                  /* threads; 0 for one on each core */
+    const sp_source *supplied; /* bytes that stand for the files of their names */
+    int supplied_count;
 
-    /* These are called on the caller's thread, with `data`. */
-    void (*on_file)(void *data, const char *path); /* each file that is opened */
+    /* These are called on the caller's thread, with `data`. on_progress must not allocate. */
+    void (*on_file)(void *data, const char *path); /* each file that is not passed over */
     void (*on_progress)(void *data, const char *file, int64_t kernels_so_far);
     void *data;
 } sp_read_options;
@@ -25,5 +27,8 @@ typedef struct {
  * with no kernels is no error. */
 bool sp_read_kernels(sp_arena *arena, sp_findings *findings, const char *path,
                      const sp_read_options *options, sp_kernel_list *list);
+/* The same for several paths. A file that is reached twice, or by a link, is read once. */
+bool sp_read_all_kernels(sp_arena *arena, sp_findings *findings, sp_strings paths,
+                         const sp_read_options *options, sp_kernel_list *list);
 
 #endif

@@ -1,0 +1,145 @@
+#include "kernel/batch.h"
+
+#include "kernel/limits.h"
+#include "kernel/names.h"
+
+/* What may wait at once. Each file on disk is kept open. */
+enum { MOST_HELD_FILES = 64, MOST_HELD_MIB = 32 };
+
+/* A library has each kernel for several architectures, so a symbol is demangled only once. */
+typedef struct {
+    const char *mangled, *name; /* `name` is NULL if --kernel rules it out */
+} known_symbol;
+
+struct sp_batch {
+    sp_arena *arena, *scratch;
+    sp_findings *findings;
+    sp_libraries *libraries;
+    const sp_read_options *options;
+    sp_kernel_list *list;
+
+    sp_arena *waiting; /* has the jobs, and is reset when they are done */
+    sp_image_job *jobs;
+    int job_count;
+    sp_arena *held[MOST_HELD_FILES];
+    int held_count;
+    uint64_t held_bytes;
+
+    sp_names symbol_index;
+    known_symbol *symbols;
+    int symbol_count;
+};
+
+void sp_report_damage(sp_findings *findings, const char *path, const char *file, sp_damage damage)
+{
+    int before = findings->count;
+    sp_report(findings, SP_ERROR, SP_NOWHERE, "cannot read '%s': %s", file, damage);
+    if (findings->count > before)
+        findings->items[before].file = path;
+}
+
+sp_batch *sp_new_batch(sp_arena *arena, sp_arena *scratch, sp_findings *findings,
+                       sp_libraries *libraries, const sp_read_options *options,
+                       sp_kernel_list *list)
+{
+    sp_batch *batch = SP_NEW(scratch, sp_batch, 1);
+    *batch = (sp_batch){.arena = arena,
+                        .scratch = scratch,
+                        .findings = findings,
+                        .libraries = libraries,
+                        .options = options,
+                        .list = list,
+                        .waiting = sp_arena_child(scratch),
+                        .symbol_index.arena = scratch};
+    return batch;
+}
+
+sp_damage sp_batch_add(sp_batch *batch, sp_image_job job)
+{
+    sp_damage missing = job.image.packing == SP_ZSTD  ? sp_load_zstd(batch->libraries)
+                        : job.image.packing == SP_LZ4 ? sp_load_lz4(batch->libraries)
+                                                      : NULL;
+    if (!missing)
+        *SP_PUSH(batch->waiting, batch->jobs, batch->job_count) = job;
+    return missing;
+}
+
+void sp_batch_hold(sp_batch *batch, sp_arena *file_arena, uint64_t bytes)
+{
+    batch->held[batch->held_count++] = file_arena;
+    batch->held_bytes += bytes;
+    if (!batch->job_count || batch->held_count == MOST_HELD_FILES ||
+        batch->held_bytes > SP_MIB(MOST_HELD_MIB))
+        sp_batch_flush(batch);
+}
+
+static void append(sp_batch *batch, const sp_kernel *kernel)
+{
+    if (batch->list->count < SP_MAX_KERNELS)
+        *SP_PUSH(batch->arena, batch->list->items, batch->list->count) = *kernel;
+    else
+        sp_report_damage(batch->findings, kernel->path, kernel->path,
+                         sp_format(batch->waiting, "a scan takes at most %s kernels",
+                                   sp_commas(SP_MAX_KERNELS).text));
+}
+
+void sp_batch_keep(sp_batch *batch, const sp_kernel *kernel)
+{
+    if (sp_match_kernel(kernel, batch->options->kernel))
+        append(batch, kernel);
+}
+
+static const known_symbol *look_up(sp_batch *batch, const char *mangled)
+{
+    int index = sp_names_find(&batch->symbol_index, mangled);
+    if (index >= 0)
+        return &batch->symbols[index];
+    sp_kernel named = {.mangled = sp_substring(batch->arena, mangled, strlen(mangled))};
+    named.name = sp_demangle(batch->arena, named.mangled);
+    sp_names_add(&batch->symbol_index, named.mangled, batch->symbol_count);
+    known_symbol *symbol = SP_PUSH(batch->scratch, batch->symbols, batch->symbol_count);
+    symbol->mangled = named.mangled;
+    symbol->name = sp_match_kernel(&named, batch->options->kernel) ? named.name : NULL;
+    return symbol;
+}
+
+static void take_outcome(sp_batch *batch, const sp_image_job *job)
+{
+    if (job->damage) {
+        sp_report_damage(batch->findings, job->path, job->file, job->damage);
+        return;
+    }
+    for (int i = 0; i < job->kernels.count; i++) {
+        sp_kernel *kernel = &job->kernels.items[i];
+        const known_symbol *symbol = look_up(batch, kernel->mangled);
+        kernel->mangled = symbol->mangled;
+        kernel->name = symbol->name;
+        kernel->file = job->file;
+        kernel->path = job->path;
+        kernel->module = job->module;
+        if (kernel->name)
+            append(batch, kernel);
+    }
+}
+
+static void show_progress(void *data, const char *file, int64_t kernels)
+{
+    const sp_batch *batch = data;
+    if (batch->options->on_progress)
+        batch->options->on_progress(batch->options->data, file, batch->list->count + kernels);
+}
+
+void sp_batch_flush(sp_batch *batch)
+{
+    if (batch->job_count)
+        sp_read_images(batch->waiting, batch->libraries, batch->jobs, batch->job_count,
+                       batch->options->jobs, show_progress, batch);
+    for (int i = 0; i < batch->held_count; i++)
+        sp_arena_free(batch->held[i]);
+    for (int i = 0; i < batch->job_count; i++)
+        take_outcome(batch, &batch->jobs[i]);
+    sp_arena_reset(batch->waiting);
+    batch->jobs = NULL;
+    batch->job_count = batch->held_count = 0;
+    batch->held_bytes = 0;
+}

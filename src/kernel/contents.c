@@ -1,0 +1,314 @@
+/* Containers nest: a wheel holds a static library, whose objects hold fatbins, which hold images.
+ * This file opens each in turn. It reads only their headers and leaves the images to the batch, but
+ * a binary inside an archive must first be unpacked into memory. */
+#include "kernel/contents.h"
+
+#include "base/arith.h"
+#include "input/source.h"
+#include "kernel/archive.h"
+#include "kernel/elf.h"
+#include "kernel/limits.h"
+#include "kernel/log.h"
+
+enum { SNIFFED_BYTES = 512 };
+
+/* A file on disk, while it and its members are read. */
+typedef struct {
+    sp_kernel_reader *reader;
+    const char *path;
+    uint64_t may_unpack; /* bytes; a file that is built to explode runs out of them */
+    bool has_exploded;
+    sp_names builds_seen;
+} outer_file;
+
+/* That file, or a member of an archive. */
+typedef struct {
+    outer_file *outer;
+    sp_arena *arena; /* keeps its bytes */
+    const char *name;
+    sp_bytes bytes;
+    int depth; /* the archives around it */
+    bool is_named, is_passed_over;
+    const char *kept_name; /* a copy that lasts, once it has images */
+} part;
+
+static void read_part(part *p);
+
+bool sp_is_binary(const uint8_t *start, size_t length)
+{
+    return sp_elf_kind_of(start, length) != SP_NOT_ELF || sp_is_fatbin(start, length) ||
+           sp_is_archive(start, length);
+}
+
+static void report(const part *p, sp_damage damage)
+{
+    if (damage)
+        sp_report_damage(p->outer->reader->findings, p->outer->path, p->name, damage);
+}
+
+static sp_damage spend(const part *p, uint64_t unpacked_bytes)
+{
+    outer_file *outer = p->outer;
+    if (unpacked_bytes <= outer->may_unpack) {
+        outer->may_unpack -= unpacked_bytes;
+        return NULL;
+    }
+    outer->has_exploded = true;
+    return sp_format(p->arena, "it unpacks to more than the limit of %d MiB and %d times its size",
+                     SP_FREE_UNPACKED_MIB, SP_MAX_UNPACKED_RATIO);
+}
+
+static sp_damage add_image(part *p, sp_image image)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    if (image.unpacked_size > SP_MIB(SP_MAX_IMAGE_MIB) ||
+        image.bytes.size > SP_MIB(SP_MAX_IMAGE_MIB))
+        return sp_format(p->arena, "an image is larger than the limit of %d MiB", SP_MAX_IMAGE_MIB);
+    sp_damage damage = image.packing == SP_NOT_PACKED ? NULL : spend(p, image.unpacked_size);
+    if (damage)
+        return damage;
+    if (!p->kept_name)
+        p->kept_name = p->depth ? sp_format(reader->arena, "%s", p->name) : p->outer->path;
+    return sp_batch_add(reader->batch, (sp_image_job){.image = image,
+                                                      .file = p->kept_name,
+                                                      .path = p->outer->path,
+                                                      .module = reader->modules});
+}
+
+static sp_damage read_cubin(part *p)
+{
+    p->outer->reader->modules++;
+    sp_damage damage = add_image(p, (sp_image){.bytes = p->bytes, .unpacked_size = p->bytes.size});
+    if (!damage)
+        sp_triton_saw_cubin(p->outer->reader->triton, p->kept_name);
+    return damage;
+}
+
+static void note_build(outer_file *outer, const sp_image *image)
+{
+    sp_kernel_list *list = outer->reader->list;
+    char key[] = {(char)(1 + image->arch.arch / 100), (char)(1 + image->arch.arch % 100),
+                  (char)(1 + image->form), image->arch.suffix, '\0'};
+    if (sp_names_find(&outer->builds_seen, key) >= 0)
+        return;
+    sp_names_add(&outer->builds_seen, sp_copy(outer->builds_seen.arena, key, 1, sizeof key), 0);
+    *SP_PUSH(outer->reader->arena, list->builds, list->build_count) =
+        (sp_build){outer->path, image->arch, image->form};
+}
+
+static sp_damage read_fatbins(part *p, sp_bytes bytes)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    sp_arena *scratch = sp_arena_child(p->arena);
+    sp_damage damage = NULL;
+    for (uint64_t offset = 0; !damage && offset < bytes.size; sp_arena_reset(scratch)) {
+        sp_fatbin fatbin;
+        sp_damage of_headers = sp_read_fatbin(scratch, bytes, &offset, &fatbin);
+        sp_choose_images(&fatbin, reader->options->targets, reader->options->target_count);
+        reader->modules++;
+        for (int i = 0; !damage && i < fatbin.image_count; i++) {
+            note_build(p->outer, &fatbin.images[i]);
+            if (fatbin.images[i].is_wanted)
+                damage = add_image(p, fatbin.images[i]);
+        }
+        damage = damage ? damage : of_headers;
+        if (!damage && fatbin.has_lto && !fatbin.image_count)
+            sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
+                      "'%s' has code for link-time optimization, which has no figures yet; scan "
+                      "what it is linked into",
+                      p->name);
+    }
+    sp_arena_free(scratch);
+    return damage;
+}
+
+/* An object built with -rdc has only the second section. A linked file keeps that beside the first,
+ * which has the same kernels with their final figures. */
+static sp_damage read_host_binary(part *p)
+{
+    sp_elf elf;
+    sp_damage damage = sp_read_elf(p->arena, p->bytes, &elf);
+    if (damage)
+        return damage;
+    const sp_section *section = sp_find_section(&elf, ".nv_fatbin");
+    if (!section && !(section = sp_find_section(&elf, "__nv_relfatbin")))
+        return NULL;
+    sp_bytes fatbins;
+    damage = sp_section_bytes(&elf, section, &fatbins);
+    return damage ? damage : read_fatbins(p, fatbins);
+}
+
+static bool may_be_text(const uint8_t *start, size_t length, uint64_t size)
+{
+    return size <= SP_MIB(SP_MAX_LOG_MIB) && !memchr(start, '\0', length);
+}
+
+/* Unpacks a member, if its first bytes show that it is worth it; else `bytes` stays empty. */
+static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
+{
+    uint8_t start[SNIFFED_BYTES];
+    size_t length = (size_t)sp_min((int64_t)size, sizeof start);
+    sp_damage damage = sp_read_member(archive, start, length, false);
+    if (damage || (!sp_is_binary(start, length) && !may_be_text(start, length, size)))
+        return damage;
+    if (size > SP_MIB(SP_MAX_MEMBER_MIB))
+        return sp_format(
+            member->arena,
+            "it is larger than the limit of %d MiB for a member of an archive; unpack it first",
+            SP_MAX_MEMBER_MIB);
+    if ((damage = spend(member, size)))
+        return damage;
+    uint8_t *whole = memcpy(SP_NEW(member->arena, uint8_t, size), start, length);
+    if (!(damage = sp_read_member(archive, whole + length, size - length, true)))
+        member->bytes = sp_bytes_in_memory(whole, size);
+    return damage;
+}
+
+static sp_damage read_archive(const part *p)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    if (p->depth == SP_MAX_NESTING)
+        return sp_format(p->arena, "archives are nested deeper than the limit of %d",
+                         SP_MAX_NESTING);
+    sp_archive *archive;
+    sp_damage damage = sp_open_archive(p->arena, &reader->libraries, p->bytes, &archive);
+    for (sp_member next; !damage && !p->outer->has_exploded;) {
+        if ((damage = sp_next_member(archive, &next)) || !next.name)
+            break;
+        part member = {.outer = p->outer,
+                       .arena = sp_arena_child(reader->scratch),
+                       .bytes = sp_bytes_in_memory("", 0),
+                       .depth = p->depth + 1};
+        member.name = sp_format(member.arena, "%s(%s)", p->name, next.name);
+        if (reader->options->on_progress)
+            reader->options->on_progress(reader->options->data, member.name, reader->list->count);
+        report(&member, unpack_member(&member, archive, next.size));
+        read_part(&member);
+    }
+    return damage;
+}
+
+/* Prose and source code quote a compiler's phrases too. So what the user did not name counts as a
+ * log only if it has a kernel. */
+static bool has_kernels(sp_arena *scratch, const sp_source *source)
+{
+    sp_findings trial = {.arena = scratch, .muted = true};
+    sp_kernel_list kernels = {0};
+    sp_read_compiler_log(scratch, &trial, source, &kernels);
+    return kernels.count > 0;
+}
+
+static void read_log(part *p, const sp_source *text)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    p->is_passed_over = false;
+    /* Kernels and findings point into it. */
+    const sp_source *source = sp_source_from(reader->arena, reader->findings, text->name,
+                                             text->text, text->length, SP_MAX_LOG_MIB);
+    sp_kernel_list kernels = {0};
+    sp_batch_flush(reader->batch);
+    sp_read_compiler_log(reader->arena, reader->findings, source, &kernels);
+    for (int i = 0; i < kernels.count; i++) {
+        kernels.items[i].path = p->outer->path;
+        sp_batch_keep(reader->batch, &kernels.items[i]);
+    }
+}
+
+static bool starts_with(const uint8_t *start, size_t length, const char *magic)
+{
+    return length >= strlen(magic) && memcmp(start, magic, strlen(magic)) == 0;
+}
+
+static sp_damage why_unknown(const uint8_t *start, size_t length)
+{
+    static const struct {
+        const char *magic, *why;
+    } kinds[] = {
+        {"\177ELF", "it is a 32-bit or big-endian binary, and only 64-bit ones are read"},
+        {"MZ", "it is a Windows binary; scan its build's log, or the cubins from cuobjdump -xelf"},
+        {"!<thin>", "it is a thin archive, which only lists its objects; scan those"},
+        {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+        {"\xff\xfe", "it is UTF-16; save the log as UTF-8"},
+        {"\xfe\xff", "it is UTF-16; save the log as UTF-8"},
+        {"//\n// Generated by", "it is PTX, which has no figures yet; compile it with ptxas"},
+        {"version https://git-lfs", "it is a pointer of Git LFS; run 'git lfs pull'"},
+    };
+    for (int i = 0; i < SP_COUNT(kinds); i++)
+        if (starts_with(start, length, kinds[i].magic))
+            return kinds[i].why;
+    return length ? "it is no CUDA binary, wheel or Triton metadata, nor a log with a kernel's "
+                    "figures, as 'nvcc -Xptxas -v ... 2> LOG' writes them"
+                  : "it is empty";
+}
+
+static sp_damage read_text(part *p, const uint8_t *start, size_t length)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    p->is_passed_over = !p->is_named;
+    sp_damage unknown = p->is_named ? why_unknown(start, length) : NULL;
+    if (!may_be_text(start, length, 0))
+        return unknown;
+    if (p->bytes.size > SP_MIB(SP_MAX_LOG_MIB))
+        return p->is_named ? sp_format(p->arena, "it is larger than the limit of %d MiB for a log",
+                                       SP_MAX_LOG_MIB)
+                           : NULL;
+    char *text = SP_NEW(p->arena, char, p->bytes.size + 1);
+    sp_damage damage = sp_bytes_read(p->bytes, 0, p->bytes.size, text);
+    if (damage)
+        return damage;
+    size_t mark = starts_with(start, length, "\xef\xbb\xbf") ? 3 : 0;
+    sp_source source = {p->name, text + mark, p->bytes.size - mark};
+    if (strlen(source.text) < source.length)
+        return p->is_named ? "it has a NUL byte, so it is not a log" : NULL;
+    if (source.text[strspn(source.text, " \t\r\n")] == '{' &&
+        sp_triton_take_metadata(reader->triton, reader->findings, p->outer->path, &source))
+        p->is_passed_over = false;
+    else if (!sp_is_compiler_log(source.text) || (!p->is_named && !has_kernels(p->arena, &source)))
+        return unknown;
+    else
+        read_log(p, &source);
+    return NULL;
+}
+
+static sp_damage read_by_kind(part *p)
+{
+    uint8_t start[SNIFFED_BYTES];
+    size_t length = (size_t)sp_min((int64_t)p->bytes.size, sizeof start);
+    sp_damage damage = sp_bytes_read(p->bytes, 0, length, start);
+    if (damage)
+        return damage;
+    sp_elf_kind elf = sp_elf_kind_of(start, length);
+    if (elf == SP_CUBIN_ELF)
+        return read_cubin(p);
+    if (elf == SP_HOST_ELF)
+        return read_host_binary(p);
+    if (sp_is_fatbin(start, length))
+        return read_fatbins(p, p->bytes);
+    return sp_is_archive(start, length) ? read_archive(p) : read_text(p, start, length);
+}
+
+static void read_part(part *p)
+{
+    const sp_read_options *options = p->outer->reader->options;
+    report(p, read_by_kind(p));
+    if (!p->bytes.memory && !p->is_passed_over && options->on_file)
+        options->on_file(options->data, p->name);
+    if (p->kept_name)
+        sp_batch_hold(p->outer->reader->batch, p->arena, p->bytes.memory ? p->bytes.size : 0);
+    else
+        sp_arena_free(p->arena);
+}
+
+void sp_read_contents(sp_kernel_reader *reader, sp_arena *own, const char *path, sp_bytes bytes,
+                      bool is_named)
+{
+    int64_t may_unpack;
+    if (!sp_mul((int64_t)bytes.size, SP_MAX_UNPACKED_RATIO, &may_unpack))
+        may_unpack = INT64_MAX;
+    outer_file outer = {.reader = reader,
+                        .path = path,
+                        .may_unpack = (uint64_t)may_unpack + SP_MIB(SP_FREE_UNPACKED_MIB),
+                        .builds_seen.arena = own};
+    read_part(
+        &(part){.outer = &outer, .arena = own, .name = path, .bytes = bytes, .is_named = is_named});
+}
