@@ -202,6 +202,17 @@ static void read_alias(const sp_reader *r, const cJSON *alias, sp_buffer_desc *b
                buffer->name);
 }
 
+static void count_access(sp_reader *r, const cJSON *node, bool uses_warp)
+{
+    if (r->access_count > SP_MAX_ACCESSES)
+        return;
+    r->access_count += uses_warp ? SP_MAX_WARPS : 1;
+    if (r->access_count > SP_MAX_ACCESSES)
+        SP_BAD(r, node, "the file has more than the limit of %s accesses%s",
+               sp_commas(SP_MAX_ACCESSES).text,
+               uses_warp ? ", where one that uses 'warp' counts as 32" : "");
+}
+
 static void read_accesses(sp_reader *r, const cJSON *list, sp_buffer_desc *buffer)
 {
     static const char *const access_keys[] = {"index", "bytes", NULL};
@@ -209,15 +220,15 @@ static void read_accesses(sp_reader *r, const cJSON *list, sp_buffer_desc *buffe
     list = sp_read_list(r, list, "'access'", SP_MAX_ACCESSES);
     SP_EACH (r, item, list) {
         const cJSON *found[2];
-        if (r->access_count++ == SP_MAX_ACCESSES)
-            SP_BAD(r, item, "the file has more than the limit of %s accesses",
-                   sp_commas(SP_MAX_ACCESSES).text);
         if (!sp_json_members(&r->json, item, "an access", access_keys, found) ||
             !sp_require_key(r, item, "an access", found[0], "index"))
             continue;
         sp_access_desc *access = SP_PUSH(r->json.arena, buffer->accesses, buffer->access_count);
         access->loc = sp_json_loc(&r->json, item);
         access->index = sp_read_exprs(r, found[0], "'index'", SP_IN_ACCESS);
+        for (int d = 0; d < access->index.count; d++)
+            access->uses_warp |= sp_expr_variables(access->index.items[d]) >> SP_VAR_WARP & 1;
+        count_access(r, item, access->uses_warp);
         access->bytes = sp_read_expr(r, found[1], "'bytes'");
         if (access->index.count != dimensions && (buffer->shape.count || access->index.count))
             SP_BAD(r, found[0], "'index' has %d item%s, but '%s' has %d dimension%s",

@@ -38,27 +38,47 @@ int sp_ideal_wavefronts(int width)
     return (int)sp_ceil_div(width, SP_BANK_BYTES);
 }
 
-int sp_wavefronts(const sp_access *access, int64_t base)
+/* A wide load is never done in fewer passes than it has groups, even if some have no lanes. */
+int sp_fewest_wavefronts(const sp_access *access)
 {
-    int group = SP_LANES / sp_ideal_wavefronts(access->width), total = 0;
-    if (group < SP_LANES && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2)))
-        group *= 2;
-    for (int first = 0; first < access->lanes; first += group)
-        total += group_passes(access, base, first, (int)sp_min(first + group, access->lanes));
-    /* A wide load is never done in fewer passes than it has groups, even if some have no lanes. */
-    return (int)sp_max(total, SP_LANES / group);
+    int groups = sp_ideal_wavefronts(access->width);
+    return groups > 1 && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2)) ? groups / 2
+                                                                                : groups;
 }
 
-int sp_buffer_wavefronts(const sp_buffer *buffer, const sp_access *access, int64_t offset)
+int sp_wavefronts(const sp_access *access, int64_t base)
 {
-    /* Moving by whole words only renames the banks, so only a stage's place within a word counts.
-     */
+    int groups = sp_fewest_wavefronts(access), lanes = SP_LANES / groups, total = 0;
+    for (int first = 0; first < access->lanes; first += lanes)
+        total += group_passes(access, base, first, (int)sp_min(first + lanes, access->lanes));
+    return (int)sp_max(total, groups);
+}
+
+/* Moving by whole words only renames the banks, so only a stage's place within a word counts. */
+static int worst_stage_wavefronts(const sp_buffer *buffer, const sp_access *access, int64_t offset)
+{
     int64_t distinct =
         buffer->stage_stride % SP_BANK_BYTES ? sp_min(buffer->stages, SP_BANK_BYTES) : 1;
     int worst = sp_wavefronts(access, offset);
     for (int64_t stage = 1; stage < distinct; stage++)
         worst = (int)sp_max(worst, sp_wavefronts(access, offset + stage * buffer->stage_stride));
     return worst;
+}
+
+int sp_buffer_wavefronts(const sp_buffer *buffer, const sp_access *access, int64_t offset)
+{
+    int worst = 0;
+    for (; access; access = access->next_warp)
+        worst = (int)sp_max(worst, worst_stage_wavefronts(buffer, access, offset));
+    return worst;
+}
+
+const sp_access *sp_worst_warp(const sp_buffer *buffer, const sp_access *access, int64_t offset)
+{
+    int worst = sp_buffer_wavefronts(buffer, access, offset);
+    while (access->next_warp && worst_stage_wavefronts(buffer, access, offset) < worst)
+        access = access->next_warp;
+    return access;
 }
 
 int64_t sp_swizzle(int64_t address, int swizzle)

@@ -228,7 +228,8 @@ static void check_expr(void *data, const sp_expr *expr, const char *fixed_key)
     binder *b = data;
     if (expr->op == SP_OP_VARIABLE && expr->value == SP_VAR_ARCH)
         b->layout->uses_arch = true;
-    if (is_block_size(expr) && !b->layout->block.count)
+    bool is_warp = expr->op == SP_OP_VARIABLE && expr->value == SP_VAR_WARP;
+    if ((is_block_size(expr) || is_warp) && !b->layout->block.count)
         sp_report(b->findings, SP_ERROR, expr->loc,
                   "'%s' needs the block size: add \"block\" to the file",
                   sp_variable_name((sp_variable)expr->value));

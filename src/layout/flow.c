@@ -147,3 +147,20 @@ sp_runs sp_flow_phases_of(sp_arena *arena, const sp_flow *flow, int set)
         window.end++;
     return (sp_runs){sp_copy(arena, &window, 1, sizeof window), 1};
 }
+
+sp_runs sp_phases_without(sp_arena *arena, sp_runs a, sp_runs b)
+{
+    sp_run *rest = SP_NEW(arena, sp_run, a.count + b.count);
+    int count = 0;
+    for (int i = 0; i < a.count; i++) {
+        sp_run run = a.items[i];
+        for (int j = sp_runs_search(b, run.begin); j < b.count && b.items[j].begin < run.end; j++) {
+            if (b.items[j].begin > run.begin)
+                rest[count++] = (sp_run){run.begin, b.items[j].begin};
+            run.begin = b.items[j].end;
+        }
+        if (run.begin < run.end)
+            rest[count++] = run;
+    }
+    return (sp_runs){rest, count};
+}

@@ -19,4 +19,7 @@ sp_runs sp_flow_sets(sp_arena *arena, const sp_flow *flow, sp_runs held);
 /* The phases that a set stands for; none for a set past the flow's. */
 sp_runs sp_flow_phases_of(sp_arena *arena, const sp_flow *flow, int set);
 
+/* Those of `a` that are not in `b`. */
+sp_runs sp_phases_without(sp_arena *arena, sp_runs a, sp_runs b);
+
 #endif

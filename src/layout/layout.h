@@ -17,8 +17,9 @@ enum {
     SP_MAX_TEMPLATE_ARGS = 64,
     SP_MAX_INSTANCES = 256,
     SP_MAX_WARPGROUPS = 8,
-    SP_MAX_WRAPPED_LISTS = 256, /* `concurrent` lists that go round a loop */
-    SP_MAX_ACCESSES = 100000,
+    SP_MAX_WRAPPED_LISTS = 256,       /* `concurrent` lists that go round a loop */
+    SP_MAX_ACCESSES = 100000,         /* one that uses `warp` counts as SP_MAX_WARPS */
+    SP_MAX_WARPS = 32,                /* of any block that can launch */
     SP_MAX_INHERITED_ITEMS = 1000000, /* of `live`, that aliases take from their hosts */
     SP_MAX_ALIGN = 1024,
     SP_ASSUMED_THREADS = 256
@@ -62,6 +63,7 @@ typedef struct {
 
 typedef struct {
     sp_exprs index;
+    bool uses_warp; /* in its index */
     const sp_expr *bytes;
     sp_loc loc;
 } sp_access_desc;

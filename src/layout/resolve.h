@@ -2,16 +2,20 @@
 #ifndef SP_LAYOUT_RESOLVE_H
 #define SP_LAYOUT_RESOLVE_H
 
+#include "base/skyline.h"
 #include "layout/layout.h"
 
 enum { SP_LANES = 32 };
 
 /* What one warp touches in one instruction. */
-typedef struct {
-    int width;                 /* bytes a lane */
-    int lanes;                 /* 32, or fewer in a smaller block */
-    int64_t element[SP_LANES]; /* counted through the shape, without padding */
-    int64_t address[SP_LANES]; /* from the start of a stage, with padding and swizzle applied */
+typedef struct sp_access {
+    int width; /* bytes a lane */
+    int lanes; /* 32, or fewer in a block's last warp */
+    int warp;
+    struct sp_access *next_warp; /* NULL for the last, and unless the index uses `warp` */
+    int64_t row[SP_LANES];       /* counted through all dimensions but the innermost */
+    int64_t column[SP_LANES];    /* in the innermost */
+    int64_t address[SP_LANES];   /* from the start of a stage, with padding and swizzle applied */
 } sp_access;
 
 /* A tensor buffer's sizes, offsets and alignments are in columns, its `row_stride` is its
@@ -40,7 +44,7 @@ typedef struct {
     sp_runs sets;
     int *conflicts; /* indices among the resolved buffers, as the file names them */
     int conflict_count;
-    sp_access *accesses; /* desc->access_count of them */
+    sp_access *accesses; /* desc->access_count of them, each that of warp 0 */
 } sp_buffer;
 
 /* The launch, and the buffers of one memory space. What sp_resolve() gives has those of shared
@@ -72,5 +76,11 @@ typedef struct sp_resolved {
 
 /* `layout` is bound. NULL after an error. */
 sp_resolved *sp_resolve(sp_arena *arena, sp_findings *findings, const sp_layout *layout, int arch);
+
+/* The aliases that are not empty, keyed by offset as if their hosts lay end to end, far apart. */
+sp_keyed *sp_aliases_by_offset(sp_arena *arena, const sp_resolved *resolved, int *count);
+/* Warns of an alias that can be in use while its host is, in a phase that they do not share. */
+void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
+                                   const sp_resolved *resolved);
 
 #endif

@@ -28,30 +28,57 @@ static bool resolve_width(const sp_resolver *r, const sp_buffer *buffer, const s
     return true;
 }
 
+/* "lane 3", or "lane 3 of warp 1" where the warps differ. */
+static const char *lane_name(const sp_resolver *r, const sp_access_desc *desc,
+                             const sp_access *access, int lane)
+{
+    return desc->uses_warp ? sp_format(r->arena, "lane %d of warp %d", lane, access->warp)
+                           : sp_format(r->arena, "lane %d", lane);
+}
+
+/* The buffer has been measured and is not empty, so no row's number can overflow. */
 static bool resolve_lanes(const sp_resolver *r, const sp_buffer *buffer, const sp_access_desc *desc,
                           sp_access *access)
 {
     sp_values values = r->out->values;
-    /* An empty buffer has nothing to touch. */
-    access->lanes = buffer->bytes ? (int)sp_min(r->out->threads, SP_LANES) : 0;
-    for (int lane = 0; lane < access->lanes; lane++) {
-        values.variables[SP_VAR_LANE] = lane;
-        for (int d = 0; d < desc->index.count; d++) {
-            int64_t index, size = buffer->desc->shape.count ? buffer->shape[d] : 1;
-            const sp_expr *expr = desc->index.items[d];
-            if (!sp_expr_eval(r->findings, &values, expr, &index)) {
-                sp_report(r->findings, SP_NOTE, expr->loc, "that is for lane %d", lane);
+    values.variables[SP_VAR_WARP] = access->warp;
+    for (int d = 0; d < desc->index.count; d++) {
+        const sp_expr *expr = desc->index.items[d];
+        bool uses_lane = sp_expr_variables(expr) & 1U << SP_VAR_LANE;
+        int64_t index = 0, size = buffer->desc->shape.count ? buffer->shape[d] : 1;
+        int64_t *place = d + 1 < desc->index.count ? access->row : access->column;
+        for (int lane = 0; lane < access->lanes; lane++) {
+            values.variables[SP_VAR_LANE] = lane;
+            if ((!lane || uses_lane) && !sp_expr_eval(r->findings, &values, expr, &index)) {
+                sp_report(r->findings, SP_NOTE, expr->loc, "that is for %s",
+                          lane_name(r, desc, access, lane));
                 return false;
             }
             if (index < 0 || index >= size)
                 return sp_error(r->findings, expr->loc,
-                                "lane %d has index %" PRId64
+                                "%s has index %" PRId64
                                 ", outside the shape of '%s', where this dimension has %" PRId64,
-                                lane, index, buffer->name, size);
-            if (!sp_mul(access->element[lane], size, &access->element[lane]) ||
-                !sp_add(access->element[lane], index, &access->element[lane]))
-                return sp_error(r->findings, expr->loc, "the element of lane %d overflows 64 bits",
-                                lane);
+                                lane_name(r, desc, access, lane), index, buffer->name, size);
+            place[lane] = place[lane] * size + index;
+        }
+    }
+    return true;
+}
+
+static bool resolve_warps(const sp_resolver *r, const sp_buffer *buffer, const sp_access_desc *desc,
+                          sp_access *access)
+{
+    /* An empty buffer has nothing to touch. */
+    int64_t threads = buffer->bytes ? r->out->threads : 0;
+    int64_t left = sp_min(threads, (int64_t)SP_LANES * (desc->uses_warp ? SP_MAX_WARPS : 1));
+    for (; left > 0; left -= SP_LANES, access = access->next_warp) {
+        access->lanes = (int)sp_min(left, SP_LANES);
+        if (!resolve_lanes(r, buffer, desc, access))
+            return false;
+        if (left > SP_LANES) {
+            access->next_warp = SP_NEW(r->arena, sp_access, 1);
+            access->next_warp->width = access->width;
+            access->next_warp->warp = access->warp + 1;
         }
     }
     return true;
@@ -64,38 +91,38 @@ bool sp_resolve_elements(const sp_resolver *r, sp_buffer *buffer)
     for (int i = 0; i < buffer->desc->access_count; i++) {
         const sp_access_desc *desc = &buffer->desc->accesses[i];
         sp_access *access = &buffer->accesses[i];
-        ok &= resolve_width(r, buffer, desc, access) && resolve_lanes(r, buffer, desc, access);
+        ok &= resolve_width(r, buffer, desc, access) && resolve_warps(r, buffer, desc, access);
         /* Otherwise the packer could put it where the access faults. */
         buffer->own_align = sp_max(buffer->own_align, access->width);
     }
     return ok;
 }
 
-static bool check_addresses(const sp_resolver *r, const sp_buffer *buffer, sp_loc loc,
-                            sp_access *access)
+static bool resolve_addresses(const sp_resolver *r, const sp_buffer *buffer,
+                              const sp_access_desc *desc, sp_access *access)
 {
-    int misaligned = sp_address_access(buffer, r->out->threads, access);
+    int misaligned = sp_find_addresses(buffer, r->out->threads, access, access->address);
     if (misaligned >= 0)
-        return sp_error(r->findings, loc,
-                        "lane %d is misaligned: its %d-byte access starts in byte %" PRId64
-                        " of '%s'%s",
-                        misaligned, access->width, access->address[misaligned], buffer->name,
+        return sp_error(r->findings, desc->loc,
+                        "%s is misaligned: its %d-byte access starts in byte %" PRId64 " of '%s'%s",
+                        lane_name(r, desc, access, misaligned), access->width,
+                        access->address[misaligned], buffer->name,
                         buffer->desc->auto_pad ? ", and no padding aligns every access" : "");
     for (int lane = 0; lane < access->lanes; lane++) {
         if (access->address[lane] + access->width > buffer->stage_stride)
-            return sp_error(
-                r->findings, loc,
-                "lane %d reaches outside '%s': its %d-byte access starts at byte %" PRId64
-                " of %" PRId64,
-                lane, buffer->name, access->width, access->address[lane], buffer->stage_stride);
+            return sp_error(r->findings, desc->loc,
+                            "%s reaches outside '%s': its %d-byte access starts at byte %" PRId64
+                            " of %" PRId64,
+                            lane_name(r, desc, access, lane), buffer->name, access->width,
+                            access->address[lane], buffer->stage_stride);
     }
-    return true;
+    return !access->next_warp || resolve_addresses(r, buffer, desc, access->next_warp);
 }
 
 bool sp_resolve_addresses(const sp_resolver *r, sp_buffer *buffer)
 {
     bool ok = true;
     for (int i = 0; i < buffer->desc->access_count; i++)
-        ok &= check_addresses(r, buffer, buffer->desc->accesses[i].loc, &buffer->accesses[i]);
+        ok &= resolve_addresses(r, buffer, &buffer->desc->accesses[i], &buffer->accesses[i]);
     return ok;
 }

@@ -86,21 +86,29 @@ static bool check_pin(const sp_resolver *r, const sp_buffer *buffer)
                     buffer->align > buffer->own_align ? ", which an alias needs" : "");
 }
 
-/* With the hosts laid end to end, one sweep tests the aliases of them all. */
+sp_keyed *sp_aliases_by_offset(sp_arena *arena, const sp_resolved *resolved, int *count)
+{
+    sp_keyed *order = NULL;
+    *count = 0;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *alias = &resolved->buffers[i];
+        if (alias->host >= 0 && alias->bytes)
+            *SP_PUSH(arena, order, *count) =
+                (sp_keyed){alias->host * SP_MAX_BYTES + alias->alias_offset, i};
+    }
+    if (*count > 1)
+        sp_sort_keyed(order, *count);
+    return order;
+}
+
+/* One sweep tests the aliases of all hosts. */
 static bool check_siblings(const sp_resolver *r)
 {
     const sp_resolved *out = r->out;
-    sp_keyed *order = NULL;
-    int count = 0;
-    for (int i = 0; i < out->buffer_count; i++) {
-        const sp_buffer *alias = &out->buffers[i];
-        if (alias->host >= 0 && alias->bytes)
-            *SP_PUSH(r->arena, order, count) =
-                (sp_keyed){alias->host * SP_MAX_BYTES + alias->alias_offset, i};
-    }
+    int count;
+    const sp_keyed *order = sp_aliases_by_offset(r->arena, out, &count);
     if (count < 2)
         return true;
-    sp_sort_keyed(order, count);
     sp_skyline *skyline = sp_skyline_new(r->arena, out->set_count);
     bool ok = true;
     for (int i = 0; i < count; i++) {
@@ -147,4 +155,43 @@ bool sp_resolve_relations(const sp_resolver *r)
         ok &= check_pin(r, buffer);
     }
     return ok && check_siblings(r);
+}
+
+/* The first of `phases` among those that a set stands for. */
+static const char *phase_in_set(sp_arena *arena, const sp_flow *flow, int set, sp_runs phases)
+{
+    return flow->phases[sp_runs_meet(sp_flow_phases_of(arena, flow, set), phases)];
+}
+
+void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
+                                   const sp_resolved *resolved)
+{
+    /* Each alias is compared with all of its host's runs of phases, so the work has a limit. */
+    enum { MAX_WARNINGS = 8, MAX_RUNS = 10000000 };
+    const sp_flow *flow = &resolved->layout->flow;
+    if (!flow->concurrent_count)
+        return;
+    sp_arena *scratch = sp_arena_child(arena);
+    int warnings = 0, runs = 0;
+    for (int i = 0; i < resolved->buffer_count && warnings < MAX_WARNINGS && runs < MAX_RUNS; i++) {
+        const sp_buffer *alias = &resolved->buffers[i];
+        if (alias->host < 0 || !alias->bytes)
+            continue;
+        sp_arena_reset(scratch);
+        const sp_buffer *host = &resolved->buffers[alias->host];
+        runs += host->live.count;
+        sp_runs own = sp_phases_without(scratch, alias->live, host->live);
+        sp_runs hosts = sp_phases_without(scratch, host->live, alias->live);
+        int set =
+            sp_runs_meet(sp_flow_sets(scratch, flow, own), sp_flow_sets(scratch, flow, hosts));
+        if (set < 0)
+            continue;
+        warnings++;
+        sp_report(findings, SP_WARNING, alias->desc->loc,
+                  "alias '%s' is live in '%s' and its host '%s' in '%s', and those phases are "
+                  "concurrent: that is a race unless the kernel orders the two itself",
+                  alias->name, phase_in_set(scratch, flow, set, own), host->name,
+                  phase_in_set(scratch, flow, set, hosts));
+    }
+    sp_arena_free(scratch);
 }

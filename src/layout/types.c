@@ -125,10 +125,12 @@ const sp_type *sp_type_of(const sp_type *own, int id)
     return id < 0 ? &builtins[-1 - id] : &own[id];
 }
 
-/* Outside CUDA, "INT4" and "Int4" name a four-bit integer. */
-static bool is_ambiguous(const char *name, const char *builtin)
+/* Outside CUDA, "INT4" and "UInt2" name integers of that many bits. Gives that number, or 0. */
+static int bits_also_meant(const char *name, const char *builtin)
 {
-    return strcmp(name, builtin) != 0 && (!strcmp(builtin, "int4") || !strcmp(builtin, "uint4"));
+    const char *rest = builtin + (builtin[0] == 'u');
+    bool is_vector = strlen(rest) == 4 && !strncmp(rest, "int", 3) && rest[3] <= '4';
+    return is_vector && strcmp(name, builtin) != 0 ? rest[3] - '0' : 0;
 }
 
 bool sp_type_find(sp_findings *findings, const sp_names *own, const char *name, sp_loc loc, int *id)
@@ -140,11 +142,18 @@ bool sp_type_find(sp_findings *findings, const sp_names *own, const char *name, 
         const char *builtin = builtins[i].name;
         if (sp_compare_any_case(name, builtin))
             continue;
-        if (is_ambiguous(name, builtin))
+        int bits = bits_also_meant(name, builtin);
+        if (bits == 4)
             return sp_error(findings, loc,
                             "type '%s' is ambiguous: write '%c4' for four bits, or '%s' for CUDA's "
                             "16-byte vector",
                             name, builtin[0], builtin);
+        /* Layouts with the others are valid in format version 1, so they cannot be refused. */
+        if (bits)
+            sp_report(findings, SP_WARNING, loc,
+                      "type '%s' is taken as CUDA's %d-byte vector; write '%s' if you mean that, "
+                      "or count %d-bit integers in bytes, as 'u8'",
+                      name, (int)(builtins[i].bits / 8), builtin, bits);
         *id = -1 - i;
         return true;
     }

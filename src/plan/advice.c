@@ -35,10 +35,11 @@ static sp_what_if try_items(const adviser *a, int64_t effort)
 
 static sp_what_if try_size(const adviser *a, int buffer, int64_t bytes)
 {
-    int64_t kept = a->items[buffer].size;
+    sp_item kept = a->items[buffer];
     a->items[buffer].size = bytes;
+    a->items[buffer].overread = bytes ? kept.overread : 0;
     sp_what_if result = try_items(a, a->effort);
-    a->items[buffer].size = kept;
+    a->items[buffer] = kept;
     return result;
 }
 
@@ -150,6 +151,19 @@ static void advise_buffers(adviser *a)
     }
 }
 
+static void advise_overreads(adviser *a)
+{
+    sp_pack_problem kept = a->problem;
+    sp_item *items = sp_edit_items(a->work, &a->problem);
+    for (int i = 0; i < kept.item_count; i++) {
+        a->advice.has_overreads |= a->resolved->buffers[i].overread > 0;
+        items[i].overread = 0;
+    }
+    if (a->advice.has_overreads)
+        a->advice.without_overreads = try_items(a, a->effort);
+    a->problem = kept;
+}
+
 sp_advice sp_advise(sp_arena *arena, const sp_placement *placement, int64_t effort)
 {
     adviser a = {.arena = arena,
@@ -161,8 +175,10 @@ sp_advice sp_advise(sp_arena *arena, const sp_placement *placement, int64_t effo
     a.problem = sp_problem_of(a.work, a.resolved, placement->no_overlap);
     a.items = sp_edit_items(a.work, &a.problem);
     a.advice.skipped = a.resolved->buffer_count > SP_MAX_ADVISED_BUFFERS;
-    if (!a.advice.skipped)
+    if (!a.advice.skipped) {
         advise_buffers(&a);
+        advise_overreads(&a);
+    }
     a.advice.has_pins = sp_has_pins(a.resolved);
     if (a.advice.has_pins) {
         for (int i = 0; i < a.problem.item_count; i++)
@@ -170,39 +186,66 @@ sp_advice sp_advise(sp_arena *arena, const sp_placement *placement, int64_t effo
         a.advice.unpinned = try_items(&a, a.advice.skipped ? a.effort : effort);
     }
     sp_arena_free(a.work);
+    if (placement->tensor) {
+        sp_advice tensor = sp_advise(arena, placement->tensor, effort);
+        a.advice.tensor = sp_copy(arena, &tensor, 1, sizeof tensor);
+    }
     return a.advice;
 }
 
-static void count_blocks(sp_what_if *what_if, const sp_goal *goal, const sp_placement *placement)
+/* The plan that advice is for, and the space whose size a change would alter. */
+typedef struct {
+    const sp_goal *goal;
+    const sp_placement *placement;
+    sp_memory_space space;
+} advised_plan;
+
+static void count_blocks(sp_what_if *what_if, advised_plan plan)
 {
+    const sp_placement *placement = plan.placement;
+    int64_t sizes[] = {[SP_SHARED] = placement->bytes, [SP_TENSOR] = sp_tensor_columns(placement)};
+    sizes[plan.space] = what_if->bytes;
     /* A log's figure has the present static arena in it, and must change with it. */
-    sp_goal changed = *goal;
+    sp_goal changed = *plan.goal;
     sp_kernel compiled;
-    if (goal->compiled && placement->resolved->layout->static_storage) {
-        compiled = *goal->compiled;
-        compiled.static_bytes += what_if->bytes - placement->bytes;
+    if (changed.compiled && placement->resolved->layout->static_storage) {
+        compiled = *changed.compiled;
+        compiled.static_bytes += sizes[SP_SHARED] - placement->bytes;
         changed.compiled = &compiled;
     }
-    sp_residency now = sp_budget_of(&changed, placement->resolved, what_if->bytes, 0).now;
+    sp_residency now =
+        sp_budget_of(&changed, placement->resolved, sizes[SP_SHARED], sizes[SP_TENSOR]).now;
     what_if->blocks_per_sm = now.blocks;
     what_if->warps_per_sm = now.warps;
+}
+
+static sp_advice with_blocks(sp_arena *arena, sp_advice own, advised_plan plan)
+{
+    own.holds = sp_copy(arena, own.holds, (size_t)own.hold_count, sizeof *own.holds);
+    own.pads = sp_copy(arena, own.pads, (size_t)own.pad_count, sizeof *own.pads);
+    own.scratch = sp_copy(arena, own.scratch, (size_t)own.scratch_count, sizeof *own.scratch);
+    for (int i = 0; i < own.hold_count; i++)
+        count_blocks(&own.holds[i].if_fresh, plan);
+    for (int i = 0; i < own.pad_count; i++)
+        count_blocks(&own.pads[i].unpadded, plan);
+    for (int i = 0; i < own.scratch_count; i++)
+        count_blocks(&own.scratch[i].without, plan);
+    if (own.has_pins)
+        count_blocks(&own.unpinned, plan);
+    if (own.has_overreads)
+        count_blocks(&own.without_overreads, plan);
+    return own;
 }
 
 sp_advice sp_advice_for(sp_arena *arena, const sp_advice *common, const sp_goal *goal,
                         const sp_placement *placement, int64_t effort)
 {
-    sp_advice own = *common;
-    own.holds = sp_copy(arena, own.holds, (size_t)own.hold_count, sizeof *own.holds);
-    own.pads = sp_copy(arena, own.pads, (size_t)own.pad_count, sizeof *own.pads);
-    own.scratch = sp_copy(arena, own.scratch, (size_t)own.scratch_count, sizeof *own.scratch);
-    for (int i = 0; i < own.hold_count; i++)
-        count_blocks(&own.holds[i].if_fresh, goal, placement);
-    for (int i = 0; i < own.pad_count; i++)
-        count_blocks(&own.pads[i].unpadded, goal, placement);
-    for (int i = 0; i < own.scratch_count; i++)
-        count_blocks(&own.scratch[i].without, goal, placement);
-    if (own.has_pins)
-        count_blocks(&own.unpinned, goal, placement);
+    sp_advice own = with_blocks(arena, *common, (advised_plan){goal, placement, SP_SHARED});
+    if (common->tensor) {
+        sp_advice tensor =
+            with_blocks(arena, *common->tensor, (advised_plan){goal, placement, SP_TENSOR});
+        own.tensor = sp_copy(arena, &tensor, 1, sizeof tensor);
+    }
     if (own.scratch_count)
         sp_find_largest_block(arena, goal, placement, sp_ceil_div(effort, EFFORT_PER_TRIAL), &own);
     return own;

@@ -21,6 +21,9 @@ const char *sp_need_name(sp_need need);
 /* "barrier, fence.proxy.async", for a set of 1 << sp_need. */
 const char *sp_describe_needs(sp_arena *arena, unsigned needs);
 
+/* What every handover and refill of these buffers needs. */
+unsigned sp_common_needs(const sp_resolved *resolved);
+
 /* `from` is done with the bytes after one phase, and `to` takes them before another. If `before`
  * is not later than `after`, the way between them goes round a loop. */
 typedef struct {

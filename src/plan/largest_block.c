@@ -10,7 +10,7 @@ typedef struct {
     sp_goal goal;
     sp_layout layout;
     sp_expr *threads; /* in `layout` */
-    int64_t other_static_bytes;
+    int64_t other_static_bytes, tensor_columns;
     bool no_overlap;
     int64_t effort;
 } trial;
@@ -41,7 +41,7 @@ static bool launches(const trial *t, const sp_resolved *resolved, int64_t bytes)
         compiled.static_bytes = t->other_static_bytes + bytes;
         goal.compiled = &compiled;
     }
-    return sp_budget_of(&goal, resolved, bytes, 0).now.blocks > 0;
+    return sp_budget_of(&goal, resolved, bytes, t->tensor_columns).now.blocks > 0;
 }
 
 static bool fits(const trial *t, int64_t threads)
@@ -67,8 +67,11 @@ void sp_find_largest_block(sp_arena *arena, const sp_goal *goal, const sp_placem
                .layout = *placement->resolved->layout,
                .other_static_bytes =
                    sp_budget_of(goal, placement->resolved, placement->bytes, 0).static_bytes,
+               .tensor_columns = sp_tensor_columns(placement),
                .no_overlap = placement->no_overlap,
                .effort = effort};
+    /* Register budgets are for the present block, and would rule out every other. */
+    t.layout.warpgroups.count = 0;
     make_block_variable(work, &t);
     int64_t most = goal->target.max_threads_per_block, whole = most / SP_WARP * SP_WARP;
     while (whole > 0 && !fits(&t, whole))

@@ -116,8 +116,8 @@ sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved
     if (sp_has_pins(resolved))
         placement->collisions = sp_find_collisions(
             arena, resolved, placement->offsets, options->no_overlap, &placement->collision_count);
-    if (!options->no_overlap)
-        sp_find_handovers(arena, placement);
+    sp_warn_of_concurrent_aliases(arena, findings, resolved);
+    sp_find_handovers(arena, placement);
     find_peak(arena, placement);
     if (resolved->tensor)
         placement->tensor = sp_place(arena, findings, resolved->tensor, options);

@@ -41,7 +41,8 @@ typedef struct {
     sp_strings defines;          /* NAME=VALUE */
     const sp_instance *instance; /* laid over those; NULL for the file's own values */
     int64_t effort;
-    int64_t grid_size; /* replaces the file's; 0 for none */
+    int64_t grid[3]; /* replaces the file's; 0s for none */
+    int64_t grid_size;
     bool no_overlap;
     bool advise;
     bool all_instances; /* sp_plan_all() goes on to plan each of the layout's instances */
@@ -75,7 +76,7 @@ bool sp_has_pins(const sp_resolved *resolved);
 void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
                 int64_t effort, int64_t bytes, int64_t *offsets);
 
-/* handovers.c: fills them in, once the offsets are final. */
+/* handovers.c: fills in the handovers and refills, once the offsets are final. */
 void sp_find_handovers(sp_arena *arena, sp_placement *placement);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct {
 
 /* Worked out by planning again, so only for the first SP_MAX_ADVICE buffers of each kind. */
 enum { SP_MAX_ADVICE = 16, SP_MAX_ADVISED_BUFFERS = 1000 };
-typedef struct {
+typedef struct sp_advice {
     bool skipped; /* past SP_MAX_ADVISED_BUFFERS there is only `unpinned` */
     sp_hold_advice *holds;
     int hold_count;
@@ -52,6 +52,9 @@ typedef struct {
     int64_t largest_block, largest_block_whole_warps;
     bool has_pins;
     sp_what_if unpinned; /* with pins: free packing */
+    bool has_overreads;
+    sp_what_if without_overreads;
+    const struct sp_advice *tensor; /* for the tensor buffers, in columns; NULL if there are none */
 } sp_advice;
 
 typedef struct {
@@ -61,6 +64,8 @@ typedef struct {
     const sp_placement *placement;
     /* What the hardware is asked for. With static storage the arena is part of its static bytes. */
     sp_launch launch;
+    const struct sp_judged_launch *judged; /* all of the launch, as target/launch.h judged it */
+    bool registers_assumed;
     int64_t launch_bytes;
     int64_t static_bytes;          /* the other variables, padded */
     int64_t declared_static_bytes; /* the same before padding */

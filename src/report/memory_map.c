@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_TITLE_PARAMS = 6, MAX_PAIRS = 8 };
+enum { MAX_TITLE_PARAMS = 6 };
 
 sp_target_group *sp_target_groups_of(sp_arena *arena, const sp_plans *plans, int *count)
 {
@@ -39,7 +39,7 @@ const char *sp_target_group_title(sp_arena *arena, const sp_plans *plans,
         for (int i = 0; i < plans->count; i++) {
             const sp_plan *plan = &plans->plans[i];
             bool differs = plan->resolved->values.params[p] != own[p];
-            *(plan->placement == group->placement ? &within : &beyond) |= differs;
+            *(plan->placement == group->plans[0]->placement ? &within : &beyond) |= differs;
         }
         if (beyond && !within) {
             sp_list_add(&params, "%s=%" PRId64, plans->layout->params[p].name, own[p]);
@@ -48,6 +48,31 @@ const char *sp_target_group_title(sp_arena *arena, const sp_plans *plans,
     }
     const char *names = sp_name_list(arena, group->names, group->count);
     return params.length ? sp_format(arena, "%s (%s)", names, params.data) : names;
+}
+
+sp_target_group sp_tensor_group(const sp_target_group *group)
+{
+    sp_target_group tensor = *group;
+    tensor.placement = group->placement->tensor;
+    return tensor;
+}
+
+const sp_advice *sp_group_advice(const sp_target_group *group, int target)
+{
+    const sp_advice *advice = &group->plans[target]->advice;
+    return group->placement->resolved->space == SP_TENSOR && advice->tensor ? advice->tensor
+                                                                            : advice;
+}
+
+const char *sp_unit_of(const sp_placement *placement)
+{
+    return sp_spaces[placement->resolved->space].unit;
+}
+
+const char *sp_size_label(sp_arena *arena, const sp_buffer *buffer)
+{
+    return buffer->desc->space == SP_TENSOR ? sp_counted(arena, buffer->bytes, "col")
+                                            : sp_short_size(arena, buffer->bytes);
 }
 
 sp_launch sp_arena_launch(const sp_plan *plan)
@@ -179,23 +204,6 @@ sp_boxes sp_boxes_of(sp_arena *arena, const sp_placement *placement, int limit)
     return boxes;
 }
 
-sp_runs sp_phases_without(sp_arena *arena, sp_runs a, sp_runs b)
-{
-    sp_run *rest = SP_NEW(arena, sp_run, a.count + b.count);
-    int count = 0;
-    for (int i = 0; i < a.count; i++) {
-        sp_run run = a.items[i];
-        for (int j = sp_runs_search(b, run.begin); j < b.count && b.items[j].begin < run.end; j++) {
-            if (b.items[j].begin > run.begin)
-                rest[count++] = (sp_run){run.begin, b.items[j].begin};
-            run.begin = b.items[j].end;
-        }
-        if (run.begin < run.end)
-            rest[count++] = run;
-    }
-    return (sp_runs){rest, count};
-}
-
 static int by_offset(const void *left, const void *right)
 {
     return sp_compare(*(const int64_t *)left, *(const int64_t *)right);
@@ -223,42 +231,4 @@ int sp_cut_at(sp_cuts cuts, int64_t offset)
             high = middle;
     }
     return low;
-}
-
-static bool same_sync(const sp_handover *a, const sp_handover *b)
-{
-    return a->after == b->after && a->before == b->before && a->needs == b->needs &&
-           a->repeats == b->repeats;
-}
-
-sp_syncs sp_syncs_of(sp_arena *arena, const sp_placement *placement, const char *arrow, int limit)
-{
-    const sp_buffer *buffers = placement->resolved->buffers;
-    sp_syncs syncs = {.items = SP_NEW(arena, sp_sync, limit)};
-    for (int i = 0; i < placement->handover_count; i++) {
-        const sp_handover *handover = &placement->handovers[i];
-        int s = 0;
-        while (s < syncs.count && !same_sync(syncs.items[s].first, handover))
-            s++;
-        if (s == limit) {
-            syncs.left_out++;
-            continue;
-        }
-        sp_sync *sync = &syncs.items[s];
-        if (s == syncs.count) {
-            sync->first = handover;
-            syncs.count++;
-        }
-        if (sync->count++ < MAX_PAIRS)
-            *SP_PUSH(arena, sync->pairs.items, sync->pairs.count) = sp_format(
-                arena, "%s%s%s", buffers[handover->from].name, arrow, buffers[handover->to].name);
-    }
-    return syncs;
-}
-
-const char *sp_sync_pairs(sp_arena *arena, const sp_sync *sync)
-{
-    const char *list = sp_name_list(arena, sync->pairs.items, sync->pairs.count);
-    int more = sync->count - sync->pairs.count;
-    return more ? sp_format(arena, "%s and %s more", list, sp_commas(more).text) : list;
 }

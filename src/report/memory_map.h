@@ -3,6 +3,7 @@
 #ifndef SP_REPORT_MEMORY_MAP_H
 #define SP_REPORT_MEMORY_MAP_H
 
+#include "layout/flow.h"
 #include "plan/plan.h"
 
 /* One placement, and the targets that share it. */
@@ -18,6 +19,16 @@ sp_target_group *sp_target_groups_of(sp_arena *arena, const sp_plans *plans, int
 /* "sm_80, sm_90 (STAGES=2)": its targets, and the params in which the plans differ. */
 const char *sp_target_group_title(sp_arena *arena, const sp_plans *plans,
                                   const sp_target_group *group);
+
+/* The same targets with their placement of tensor memory, which may be NULL. */
+sp_target_group sp_tensor_group(const sp_target_group *group);
+/* The advice for one of a group's targets on the group's memory space. */
+const sp_advice *sp_group_advice(const sp_target_group *group, int target);
+
+/* "byte" or "column". */
+const char *sp_unit_of(const sp_placement *placement);
+/* A buffer's size for a label: "64 KiB" or "128 cols". */
+const char *sp_size_label(sp_arena *arena, const sp_buffer *buffer);
 
 /* The plan's launch, with a static arena that fits counted as dynamic bytes, so that questions
  * about the dynamic bytes are questions about the arena. */
@@ -48,8 +59,6 @@ sp_boxes sp_boxes_of(sp_arena *arena, const sp_placement *placement, int limit);
 sp_box *sp_box_of(sp_boxes boxes, int index);
 /* Whether it takes bytes of its own. */
 bool sp_box_is_solid(const sp_box *box);
-/* Those of `a` that are not in `b`. */
-sp_runs sp_phases_without(sp_arena *arena, sp_runs a, sp_runs b);
 
 /* The offsets at which something begins or ends. Add to them with SP_PUSH, then sort. */
 typedef struct {
@@ -61,22 +70,5 @@ typedef struct {
 void sp_cuts_sort(sp_cuts *cuts);
 /* The index of the last cut that is not above `offset`. */
 int sp_cut_at(sp_cuts cuts, int64_t offset);
-
-/* The handovers between the same two phases that need the same. */
-typedef struct {
-    const sp_handover *first;
-    sp_strings pairs; /* "q -> o", for the first few */
-    int count;
-} sp_sync;
-
-typedef struct {
-    sp_sync *items;
-    int count;
-    int left_out; /* handovers */
-} sp_syncs;
-
-sp_syncs sp_syncs_of(sp_arena *arena, const sp_placement *placement, const char *arrow, int limit);
-/* Its pairs as a list. */
-const char *sp_sync_pairs(sp_arena *arena, const sp_sync *sync);
 
 #endif

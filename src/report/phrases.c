@@ -201,16 +201,19 @@ const char *sp_needs_phrase(sp_arena *arena, unsigned needs)
 
 const char *sp_no_loop_phrase(const sp_placement *placement)
 {
-    if (!placement->handover_count || placement->resolved->layout->flow.loop_count)
+    bool reuses =
+        placement->handover_count || (placement->tensor && placement->tensor->handover_count);
+    if (!reuses || placement->resolved->layout->flow.loop_count)
         return NULL;
-    return "Bytes are reused, and no loop was assumed. If the kernel runs a phase again after a "
+    return "Memory is reused, and no loop was assumed. If the kernel runs a phase again after a "
            "later one, say so in \"loops\", or the reuse may be a race.";
 }
 
 const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)
 {
     sp_text text = {.arena = arena};
-    sp_text_put(&text, sp_counted(arena, placement->bytes, "byte"));
+    sp_memory_space space = placement->resolved->space;
+    sp_text_put(&text, sp_counted(arena, placement->bytes, sp_spaces[space].unit));
     if (placement->no_overlap)
         sp_list_add(&text, "with no reuse (--no-overlap)");
     if (placement->optimal)
@@ -224,6 +227,9 @@ const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)
         sp_text_printf(&text, "; reuse saves %s of %s",
                        sp_commas(placement->unpacked_bytes - placement->bytes).text,
                        sp_commas(placement->unpacked_bytes).text);
+    if (space == SP_TENSOR && placement->bytes)
+        sp_text_printf(&text, "; the allocation is %s",
+                       sp_commas(sp_tensor_allocation(placement->bytes)).text);
     return text.data;
 }
 

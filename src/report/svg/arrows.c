@@ -4,10 +4,11 @@
 #include "report/svg/canvas.h"
 
 #include "base/arith.h"
+#include "report/barrier_list.h"
 
 #include <stdlib.h>
 
-enum { MAX_HANDOVERS = 200, ARROW = 7, MIN_REACH = 4 };
+enum { MAX_POINTS = 400, ARROW = 7, MIN_REACH = 4 };
 
 /* Handovers that would be drawn on top of each other share one arrow and its tooltip. */
 typedef struct {
@@ -35,43 +36,49 @@ static bool is_clear(const sp_svg_map *map, sp_run phases, int y)
     return true;
 }
 
-static void add_handover(const sp_svg_map *map, const sp_handover *handover, arrow *arrows,
-                         int *count)
+static void add_point(const sp_svg_map *map, sp_handover_point point, unsigned needs, arrow *arrows,
+                      int *count)
 {
-    const sp_box *from = sp_box_of(map->boxes, handover->from);
-    const sp_box *to = sp_box_of(map->boxes, handover->to);
+    const sp_box *from = sp_box_of(map->boxes, point.from);
+    const sp_box *to = sp_box_of(map->boxes, point.to);
     if (!from || !to)
         return;
     int64_t begin = sp_max(from->begin, to->begin), end = sp_min(from->end, to->end);
     int y = (sp_svg_offset_y(map, begin) + sp_svg_offset_y(map, end)) / 2;
     arrow *a = arrows;
-    while (a->to && (a->to != to || a->before != handover->before || abs(a->y - y) > ARROW))
+    while (a->to && (a->to != to || a->before != point.before || abs(a->y - y) > ARROW))
         a++;
     if (!a->to) {
-        *a = (arrow){.to = to, .before = handover->before, .y = y, .trail = handover->before};
+        *a = (arrow){.to = to, .before = point.before, .y = y, .trail = point.before};
         ++*count;
     }
-    sp_run between = {handover->after + 1, handover->before};
+    sp_run between = {point.after + 1, point.before};
     if (between.begin < a->trail && is_clear(map, between, a->y))
         a->trail = between.begin;
     sp_arena *arena = map->svg->arena;
-    *SP_PUSH(arena, a->lines.items, a->lines.count) =
-        sp_format(arena, "%s → %s: %s from offset %s; after %s, before %s; needs %s%s",
-                  from->buffer->name, to->buffer->name, sp_counted(arena, end - begin, "byte"),
-                  sp_commas(begin).text, map->flow->phases[handover->after],
-                  map->flow->phases[handover->before], sp_needs_phrase(arena, handover->needs),
-                  handover->repeats ? ", and again when the bytes come back" : "");
+    *SP_PUSH(arena, a->lines.items, a->lines.count) = sp_format(
+        arena, "%s → %s: %s from offset %s; after %s, before %s; needs %s", from->buffer->name,
+        to->buffer->name, sp_counted(arena, end - begin, sp_unit_of(map->placement)),
+        sp_commas(begin).text, map->flow->phases[point.after],
+        sp_before_phrase(arena, map->flow, point.after, point.before),
+        sp_describe_needs(arena, needs));
 }
 
 void sp_svg_draw_handovers(sp_svg_map *map)
 {
     const sp_placement *placement = map->placement;
-    if (placement->handover_count > MAX_HANDOVERS)
-        return;
-    arrow *arrows = SP_NEW(map->svg->arena, arrow, placement->handover_count);
-    int count = 0, inset = sp_svg_inset(map), reach = (int)sp_max(inset, MIN_REACH) - 1;
+    int points = 0;
     for (int i = 0; i < placement->handover_count; i++)
-        add_handover(map, &placement->handovers[i], arrows, &count);
+        points += placement->handovers[i].point_count;
+    if (points > MAX_POINTS)
+        return;
+    arrow *arrows = SP_NEW(map->svg->arena, arrow, points);
+    int count = 0, inset = sp_svg_inset(map), reach = (int)sp_max(inset, MIN_REACH) - 1;
+    for (int i = 0; i < placement->handover_count; i++) {
+        const sp_handover *each = &placement->handovers[i];
+        for (int p = 0; p < each->point_count; p++)
+            add_point(map, each->points[p], each->needs, arrows, &count);
+    }
     for (int i = 0; i < count; i++) {
         arrow *a = &arrows[i];
         int x = sp_svg_phase_x(map, a->before);

@@ -2,6 +2,7 @@
 #include "report/svg/canvas.h"
 
 #include "base/arith.h"
+#include "layout/describe.h"
 
 #include <string.h>
 
@@ -57,10 +58,12 @@ static sp_rect box_rect(const sp_svg_map *map, const sp_box *box, sp_run phases)
     return rect;
 }
 
-/* The bytes that `pad` and the stages' alignment add. */
+/* The bytes that `pad`, a swizzle's span and the stages' alignment add. */
 static int64_t padding_of(const sp_buffer *buffer, int64_t threads)
 {
-    int64_t elements = buffer->desc->per_thread ? threads : 1;
+    int64_t elements = buffer->desc->columns      ? buffer->row_stride
+                       : buffer->desc->per_thread ? threads
+                                                  : 1;
     for (int i = 0; i < buffer->desc->shape.count; i++) {
         if (!sp_mul(elements, buffer->shape[i], &elements))
             return buffer->bytes; /* a later dimension is 0 */
@@ -89,12 +92,12 @@ static void open_box(sp_svg_map *map, const sp_box *box, int64_t padding)
         sp_format(arena, "%s c%d%s", buffer->host < 0 ? "buffer" : "alias", box->hue,
                   box->collides ? " collides" : ""),
         sp_format(arena, "%s: %s at offset %s, aligned to %s", buffer->name,
-                  sp_counted(arena, buffer->bytes, "byte"), sp_commas(box->begin).text,
-                  sp_commas(buffer->align).text),
-        sp_shape_phrase(arena, buffer),
+                  sp_counted(arena, buffer->bytes, sp_unit_of(map->placement)),
+                  sp_commas(box->begin).text, sp_commas(buffer->align).text),
+        sp_describe_shape(arena, buffer),
         buffer->host < 0 ? "" : sp_format(arena, "inside %s", buffers[buffer->host].name),
         padding ? sp_format(arena, "%s of padding, among its rows or stages",
-                            sp_counted(arena, padding, "byte"))
+                            sp_counted(arena, padding, sp_unit_of(map->placement)))
                 : "",
         phased ? sp_format(arena, "live in %s", sp_phases_phrase(arena, map->flow, box->used)) : "",
         waiting.count
@@ -143,10 +146,11 @@ static void draw_label(sp_svg_map *map, const sp_box *box, sp_rect rect)
     if (room < 2)
         return;
     const char *lines[] = {sp_svg_clip(svg, box->buffer->name, rect.width - 2),
-                           sp_short_size(svg->arena, box->buffer->bytes),
-                           sp_shape_phrase(svg->arena, box->buffer)};
-    int count = 1;
-    while (count < SP_COUNT(lines) && count < most && (int)strlen(lines[count]) <= room)
+                           sp_size_label(svg->arena, box->buffer),
+                           sp_describe_shape(svg->arena, box->buffer)};
+    /* A tensor buffer's shape says more than its size only if it has stages. */
+    int count = 1, useful = box->buffer->desc->columns && box->buffer->stages == 1 ? 2 : 3;
+    while (count < useful && count < most && (int)strlen(lines[count]) <= room)
         count++;
     int x = rect.x + rect.width / 2;
     int y = rect.y + (rect.height - (count - 1) * LABEL_LINE) / 2 + 4;
@@ -202,6 +206,28 @@ static void draw_box(sp_svg_map *map, const sp_box *box)
                   (unsigned)(buffer->host >= 0) << SP_MARK_ALIAS;
 }
 
+void sp_svg_draw_overread(sp_svg *svg, int x, int from_y, int to_y)
+{
+    sp_text_printf(svg->out, "<path class=\"overread\" d=\"M%d %dV%dm-4 0h8\"/>\n", x, from_y,
+                   to_y);
+}
+
+/* A whisker from the buffer's end to the last byte that is read, at its right edge. */
+static void draw_overread(sp_svg_map *map, const sp_box *box)
+{
+    const sp_buffer *buffer = box->buffer;
+    sp_arena *arena = map->svg->arena;
+    sp_rect rect = rect_of(map, buffer->live.items[0], box->end, box->end + buffer->overread);
+    SP_SVG_OPEN(map->svg, "reach",
+                sp_format(arena, "%s is read %s past its end, up to offset %s", buffer->name,
+                          sp_counted(arena, buffer->overread, "byte"),
+                          sp_commas(box->end + buffer->overread).text));
+    sp_svg_draw_overread(map->svg, rect.x + (int)sp_max(rect.width - 20, rect.width / 2),
+                         rect.y + rect.height + 4, rect.y);
+    sp_svg_close(map->svg);
+    map->drawn |= 1u << SP_MARK_OVERREAD;
+}
+
 /* The bytes between a buffer and the highest one beneath it, if its alignment explains them. */
 static void draw_alignment(sp_svg_map *map, const sp_box *box)
 {
@@ -218,8 +244,9 @@ static void draw_alignment(sp_svg_map *map, const sp_box *box)
         return;
     sp_arena *arena = map->svg->arena;
     SP_SVG_OPEN(map->svg, "gap",
-                sp_format(arena, "%s of padding, to align %s to %s", sp_counted(arena, gap, "byte"),
-                          box->buffer->name, sp_commas(box->buffer->align).text));
+                sp_format(arena, "%s of padding, to align %s to %s",
+                          sp_counted(arena, gap, sp_unit_of(map->placement)), box->buffer->name,
+                          sp_commas(box->buffer->align).text));
     for (int next = 0; next < box->buffer->held.count;)
         sp_svg_rect(map->svg, "padding",
                     rect_of(map, next_run(map, box->buffer->held, &next), floor, box->begin));
@@ -240,7 +267,8 @@ static void draw_collision(sp_svg_map *map, const sp_collision *collision)
     sp_runs phases = both.count ? both : a->buffer->held;
     SP_SVG_OPEN(map->svg, "collision",
                 sp_format(arena, "%s and %s collide in %s from offset %s", a->buffer->name,
-                          b->buffer->name, sp_counted(arena, end - begin, "byte"),
+                          b->buffer->name,
+                          sp_counted(arena, end - begin, sp_unit_of(map->placement)),
                           sp_commas(begin).text));
     for (int next = 0; next < phases.count;)
         sp_svg_rect(map->svg, "clash", rect_of(map, next_run(map, phases, &next), begin, end));
@@ -262,6 +290,10 @@ void sp_svg_draw_boxes(sp_svg_map *map)
             if (box->end > box->begin && (box->buffer->host >= 0) == aliases)
                 draw_box(map, box);
         }
+    }
+    for (int i = 0; i < boxes.count; i++) {
+        if (boxes.items[i].buffer->overread)
+            draw_overread(map, &boxes.items[i]);
     }
     for (int i = 0; i < placement->collision_count; i++)
         draw_collision(map, &placement->collisions[i]);

@@ -22,7 +22,7 @@ typedef struct {
     int x, y, width, height;
 } sp_rect;
 
-/* draw.c. `classes` are those of the style sheet in svg.c. Text is escaped here, so hand over
+/* draw.c. `classes` are those of the style sheet in plan.c. Text is escaped here, so hand over
  * users' text as it is. */
 void sp_svg_escape(sp_svg *svg, const char *text);
 /* Users' text, cut to fit that many pixels. */
@@ -74,6 +74,7 @@ typedef enum {
     SP_MARK_HELD,
     SP_MARK_PADDING,
     SP_MARK_ALIAS,
+    SP_MARK_OVERREAD,
     SP_MARK_HANDOVER,
     SP_MARK_COLLISION,
     SP_MARK_DISTORTED
@@ -85,6 +86,7 @@ int sp_svg_offset_y(const sp_svg_map *map, int64_t offset);
 /* The room left on each side of a boundary between phases, for the arrows. */
 int sp_svg_inset(const sp_svg_map *map);
 void sp_svg_draw_boxes(sp_svg_map *map);
+void sp_svg_draw_overread(sp_svg *svg, int x, int from_y, int to_y);
 /* arrows.c */
 void sp_svg_draw_handovers(sp_svg_map *map);
 void sp_svg_draw_arrow(sp_svg *svg, int tail, int tip, int y);

@@ -1,8 +1,9 @@
-/* The memory map's frame: phases across, bytes up, each target's limit, and the key. */
+/* The memory map's frame: phases across, offsets up, each target's limit, and the key. */
 #include "report/svg/canvas.h"
 
 #include "base/arith.h"
 #include "layout/banks.h"
+#include "report/barrier_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum {
     RIGHT = 164,
     MAX_BOXES = 200,
     MAX_BRACKETS = 4,
-    MAX_SYNCS = 8,
+    MAX_BARRIERS = 8,
     MAX_CONFLICTS = 6,
     MAX_STRIPES = 100,
     TICK_ROOM = 12
@@ -116,7 +117,7 @@ static void draw_limit(sp_svg_map *map, const sp_svg_limit *limit)
     const char *names = sp_name_list(svg->arena, limit->names.items, limit->names.count);
     SP_SVG_OPEN(svg, spare < 0 ? "limit passed" : "limit",
                 sp_format(svg->arena, "limit of %s: %s", names,
-                          sp_counted(svg->arena, limit->bytes, "byte")),
+                          sp_counted(svg->arena, limit->bytes, sp_unit_of(map->placement))),
                 limit->offset == limit->bytes ? ""
                                               : sp_format(svg->arena, "%s after the static bytes",
                                                           sp_commas(limit->offset).text));
@@ -140,6 +141,8 @@ static void draw_swatch(sp_svg *svg, sp_svg_mark mark, int x)
     sp_text_printf(svg->out, "<g class=\"key %s\">", colored ? groups[mark] : "");
     if (mark == SP_MARK_HANDOVER)
         sp_svg_draw_arrow(svg, x, x + 18, svg->y - 4);
+    else if (mark == SP_MARK_OVERREAD)
+        sp_svg_draw_overread(svg, x + 12, svg->y + 2, svg->y - 10);
     else if (mark == SP_MARK_DISTORTED)
         sp_svg_line(svg, "axis distorted", x + 14, svg->y - 11, x + 14, svg->y + 3);
     else
@@ -149,12 +152,11 @@ static void draw_swatch(sp_svg *svg, sp_svg_mark mark, int x)
 
 static void draw_key(sp_svg_map *map)
 {
-    static const char *const meanings[] = {[SP_MARK_HELD] = "held, not live",
-                                           [SP_MARK_PADDING] = "padding",
-                                           [SP_MARK_ALIAS] = "alias",
-                                           [SP_MARK_HANDOVER] = "handover",
-                                           [SP_MARK_COLLISION] = "pins collide",
-                                           [SP_MARK_DISTORTED] = "not to scale"};
+    static const char *const meanings[] = {
+        [SP_MARK_HELD] = "held, not live",   [SP_MARK_PADDING] = "padding",
+        [SP_MARK_ALIAS] = "alias",           [SP_MARK_OVERREAD] = "over-read",
+        [SP_MARK_HANDOVER] = "handover",     [SP_MARK_COLLISION] = "pins collide",
+        [SP_MARK_DISTORTED] = "not to scale"};
     if (!map->drawn)
         return;
     map->svg->y += 22;
@@ -192,26 +194,23 @@ static void list_conflicts(sp_svg_map *map)
     sp_svg_paragraph(map->svg, "bad", sp_format(arena, "Bank conflicts: %s.", list.data));
 }
 
-static void list_handovers(sp_svg_map *map)
+static void list_barriers(sp_svg_map *map)
 {
     sp_svg *svg = map->svg;
-    sp_syncs syncs = sp_syncs_of(svg->arena, map->placement, " → ", MAX_SYNCS);
-    svg->y += syncs.count ? 8 : 0;
-    for (int i = 0; i < syncs.count; i++) {
-        const sp_handover *first = syncs.items[i].first;
+    sp_barrier_list list = sp_barrier_list_of(svg->arena, map->placement, " → ", MAX_BARRIERS);
+    svg->y += list.count ? 8 : 0;
+    for (const sp_barrier_row *row = list.rows; row < list.rows + list.count; row++)
         sp_svg_paragraph(svg, "body",
-                         sp_format(svg->arena, "After %s, before %s: %s for %s%s.",
-                                   map->flow->phases[first->after],
-                                   map->flow->phases[first->before],
-                                   sp_needs_phrase(svg->arena, first->needs),
-                                   sp_sync_pairs(svg->arena, &syncs.items[i]),
-                                   first->repeats ? ", and again when the bytes come back" : ""));
-    }
-    if (syncs.left_out || map->placement->handovers_truncated)
+                         sp_format(svg->arena, "After %s, before %s: %s for %s.",
+                                   map->flow->phases[row->after],
+                                   sp_before_phrase(svg->arena, map->flow, row->after, row->before),
+                                   sp_describe_needs(svg->arena, row->needs),
+                                   sp_barrier_causes(svg->arena, row)));
+    if (list.left_out || map->placement->handovers_truncated)
         sp_svg_paragraph(svg, "dim",
                          sp_format(svg->arena, "%s%s not listed here.",
                                    map->placement->handovers_truncated ? "Over " : "",
-                                   sp_counted(svg->arena, syncs.left_out, "more handover")));
+                                   sp_counted(svg->arena, list.left_out, "more handover")));
 }
 
 void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
@@ -246,8 +245,5 @@ void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
     sp_svg_close(svg);
     draw_key(&map);
     list_conflicts(&map);
-    list_handovers(&map);
-    const char *no_loop = sp_no_loop_phrase(group->placement);
-    if (no_loop)
-        sp_svg_paragraph(svg, "dim", no_loop);
+    list_barriers(&map);
 }

@@ -4,9 +4,18 @@
 #include "report/svg/plan.h"
 
 #include "base/arith.h"
+#include "report/instances.h"
 #include "report/svg/canvas.h"
 
-enum { MAX_BARS = 24, MAX_MAPS = 8, MAX_CURVES = 8, BAR_LEFT = 140, BAR_WIDTH = 280, BAR_ROW = 24 };
+enum {
+    MAX_BARS = 24,
+    MAX_MAPS = 8,
+    MAX_INSTANCES = 16,
+    MAX_CURVES = 8,
+    BAR_LEFT = 140,
+    BAR_WIDTH = 280,
+    BAR_ROW = 24
+};
 
 static const char shapes[] =
     "text{font:12px system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif}\n"
@@ -23,6 +32,7 @@ static const char shapes[] =
     ".bracket,.curve{fill:none}.curve{stroke-width:1.5px}.area{opacity:.14}\n"
     ".hover{opacity:0}.step:hover .hover{opacity:.15}.point{stroke-width:1.5px}\n"
     ".padding{fill:url(#hatch);stroke:none}.clash{fill:url(#cross);stroke-width:2px}\n"
+    ".overread{fill:none;stroke-width:1.5px}"
     ".arrow{stroke-width:1.5px;stroke-linejoin:round}.drop,.trail{stroke-dasharray:2 2}\n";
 
 typedef struct {
@@ -59,9 +69,9 @@ static void write_theme(sp_text *out, const theme *t)
 {
     sp_text_printf(out, ".page{fill:%s}.halo,.point{stroke:%s}.stripe{fill:%s}.odd{fill:%s}\n",
                    t->page, t->page, t->stripe, t->odd);
-    sp_text_printf(out,
-                   "text,.arrow,.hover{fill:%s}.arrow,.drop,.end-mark,#hatch path{stroke:%s}\n",
-                   t->ink, t->ink);
+    sp_text_printf(
+        out, "text,.arrow,.hover{fill:%s}.arrow,.overread,.drop,.end-mark,#hatch path{stroke:%s}\n",
+        t->ink, t->ink);
     sp_text_printf(out, ".dim{fill:%s}.axis,.rule,.bracket,.trail{stroke:%s}\n", t->dim, t->dim);
     sp_text_printf(out, ".grid{stroke:%s}.room{fill:%s}.point{fill:%s}.good{fill:%s}\n", t->grid,
                    t->grid, t->point, t->good);
@@ -149,7 +159,7 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
     sp_svg_text(svg, "h1", SP_SVG_MARGIN, svg->y, sp_svg_clip(svg, layout->name, 420));
     svg->y += 5;
     sp_svg_paragraph(svg, plans->ok ? "lead good" : "lead bad",
-                     sp_verdict_phrase(svg->arena, plans));
+                     sp_whole_verdict_phrase(svg->arena, plans));
     svg->y += 3;
     if (layout->description && *layout->description)
         sp_svg_paragraph(svg, "dim", layout->description);
@@ -177,22 +187,63 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
     }
 }
 
+static const char *size_and_blocks(sp_arena *arena, const sp_plan *plan)
+{
+    return sp_format(arena, "%s and %s per SM", sp_counted(arena, plan->placement->bytes, "byte"),
+                     sp_counted(arena, plan->occupancy.now.blocks, "block"));
+}
+
+static void list_instances(sp_svg *svg, const sp_plans *own)
+{
+    sp_arena *arena = svg->arena;
+    sp_svg_heading(svg, "Instances");
+    for (const sp_plans *each = own->next; each && each->instance->index < MAX_INSTANCES;
+         each = each->next)
+        sp_svg_paragraph(svg, each->ok ? "body" : "bad",
+                         sp_format(arena, "%s %s: %s.", each->ok ? "✓" : "✗",
+                                   sp_instance_arguments(arena, each),
+                                   each->ok ? sp_instance_by_target(arena, each, size_and_blocks)
+                                            : sp_instance_problems(arena, each)));
+    say_left_out(svg, own->layout->instance_count - MAX_INSTANCES, "more instance");
+    sp_svg_paragraph(svg, "dim",
+                     sp_format(arena, "The rest is for the file's own values, %s.",
+                               sp_instance_arguments(arena, own)));
+}
+
+static void draw_titled_map(sp_svg *svg, const char *heading, const char *targets,
+                            const sp_target_group *group)
+{
+    sp_svg_heading(svg, targets ? sp_format(svg->arena, "%s for %s", heading, targets) : heading);
+    sp_svg_draw_map(svg, group);
+}
+
+/* `targets` is NULL if all targets are in the group. */
+static void draw_maps(sp_svg *svg, const char *targets, const sp_target_group *group)
+{
+    const sp_target_group tensor = sp_tensor_group(group);
+    if (group->placement->resolved->buffer_count || !tensor.placement)
+        draw_titled_map(svg, tensor.placement ? "Shared memory" : "Memory map", targets, group);
+    if (tensor.placement)
+        draw_titled_map(svg, "Tensor memory", targets, &tensor);
+    const char *no_loop = sp_no_loop_phrase(group->placement);
+    if (no_loop)
+        sp_svg_paragraph(svg, "dim", no_loop);
+}
+
 void sp_write_plans_svg(sp_text *out, const sp_plans *plans)
 {
     sp_arena *arena = out->arena;
     sp_text body = {.arena = arena};
     sp_svg svg = {.out = &body, .arena = arena};
     draw_verdict(&svg, plans);
+    if (plans->next)
+        list_instances(&svg, plans);
 
     int count;
     const sp_target_group *groups = sp_target_groups_of(arena, plans, &count);
-    for (int i = 0; i < count && i < MAX_MAPS; i++) {
-        sp_svg_heading(&svg, count == 1
-                                 ? "Memory map"
-                                 : sp_format(arena, "Memory map for %s",
-                                             sp_target_group_title(arena, plans, &groups[i])));
-        sp_svg_draw_map(&svg, &groups[i]);
-    }
+    for (int i = 0; i < count && i < MAX_MAPS; i++)
+        draw_maps(&svg, count == 1 ? NULL : sp_target_group_title(arena, plans, &groups[i]),
+                  &groups[i]);
     say_left_out(&svg, count - MAX_MAPS, "more map");
 
     sp_svg_heading(&svg, "Occupancy");
@@ -212,8 +263,8 @@ void sp_write_plans_svg(sp_text *out, const sp_plans *plans)
 
     svg.y += SP_SVG_MARGIN;
     svg.out = out;
-    write_head(&svg,
-               sp_format(arena, "%s: %s", plans->layout->name, sp_verdict_phrase(arena, plans)));
+    write_head(&svg, sp_format(arena, "%s: %s", plans->layout->name,
+                               sp_whole_verdict_phrase(arena, plans)));
     sp_text_add(out, body.data, body.length);
     sp_text_put(out, "</svg>\n");
 }

@@ -18,18 +18,22 @@ enum {
     MAX_LIMITS = 12
 };
 
-static void add_limit(sp_arena *arena, sp_svg_scale *scale, const sp_plan *plan)
+static void add_limit(sp_arena *arena, sp_svg_scale *scale, const sp_plan *plan,
+                      sp_memory_space space)
 {
-    int64_t offset = sp_max(0, plan->limit_bytes - plan->static_bytes);
+    int64_t most = space == SP_TENSOR ? plan->target.tensor_columns : plan->limit_bytes;
+    int64_t offset = space == SP_TENSOR ? most : sp_max(0, most - plan->static_bytes);
+    if (!most)
+        return;
     int i = 0;
     while (i < scale->limit_count &&
-           (scale->limits[i].offset != offset || scale->limits[i].bytes != plan->limit_bytes))
+           (scale->limits[i].offset != offset || scale->limits[i].bytes != most))
         i++;
     if (i == MAX_LIMITS)
         return;
     sp_svg_limit *limit = &scale->limits[i];
     if (i == scale->limit_count) {
-        *limit = (sp_svg_limit){.offset = offset, .bytes = plan->limit_bytes};
+        *limit = (sp_svg_limit){.offset = offset, .bytes = most};
         scale->limit_count++;
         *SP_PUSH(arena, scale->cuts.items, scale->cuts.count) = offset;
     }
@@ -68,7 +72,7 @@ sp_svg_scale sp_svg_scale_of(sp_arena *arena, const sp_target_group *group, sp_b
         *SP_PUSH(arena, scale.cuts.items, scale.cuts.count) = boxes.items[i].end;
     }
     for (int i = 0; i < group->count; i++)
-        add_limit(arena, &scale, group->plans[i]);
+        add_limit(arena, &scale, group->plans[i], group->placement->resolved->space);
     sp_cuts_sort(&scale.cuts);
 
     scale.heights = SP_NEW(arena, int, scale.cuts.count);

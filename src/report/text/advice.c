@@ -32,13 +32,19 @@ static const sp_what_if *if_unpinned(const sp_advice *advice, int buffer)
     return advice->has_pins ? &advice->unpinned : NULL;
 }
 
+static const sp_what_if *if_not_overread(const sp_advice *advice, int buffer)
+{
+    (void)buffer;
+    return advice->has_overreads ? &advice->without_overreads : NULL;
+}
+
 /* "2 instead of 1 on sm_80", or NULL if no target's blocks per SM would change. */
 static const char *other_blocks(const sp_page *page, const sp_target_group *group,
                                 what_if_finder *find, int buffer)
 {
     const char **values = SP_NEW(page->arena, const char *, group->count);
     for (int i = 0; i < group->count; i++) {
-        const sp_what_if *then = find(&group->plans[i]->advice, buffer);
+        const sp_what_if *then = find(sp_group_advice(group, i), buffer);
         int64_t now = group->plans[i]->occupancy.now.blocks;
         if (then && then->blocks_per_sm != now)
             values[i] =
@@ -80,7 +86,12 @@ static void write_accesses(sp_page *page, const sp_placement *placement)
             sp_table_number(&table, SP_TONE_PLAIN, access->width);
             sp_table_number(&table, tone, wavefronts);
             sp_table_number(&table, SP_TONE_PLAIN, ideal);
-            sp_table_cell(&table, tone, "%s", wavefronts > ideal ? "conflicts" : "conflict-free");
+            if (wavefronts > ideal && access->next_warp)
+                sp_table_cell(&table, tone, "conflicts in warp %d",
+                              sp_worst_warp(buffer, access, placement->offsets[i])->warp);
+            else
+                sp_table_cell(&table, tone, "%s",
+                              wavefronts > ideal ? "conflicts" : "conflict-free");
         }
     }
     sp_page_table(page, &table);
@@ -163,8 +174,6 @@ static void write_scratch(sp_page *page, const sp_target_group *group)
             add_largest_block(&table, &plan->advice);
         }
     }
-    if (!table.cell_count)
-        return;
     sp_page_section(page, "Per-thread scratch");
     sp_page_table(page, &table);
     sp_page_line(page, SP_TONE_PLAIN,
@@ -197,14 +206,15 @@ static void write_holds(sp_page *page, const sp_target_group *group, const sp_ad
                  "%s. %s not live there, but a later phase may read %s. List in %s \"fresh\" the "
                  "phases that always write it anew before reading it, to save up to %s%s%s.%s",
                  held.data, one ? "It is" : "They are", one ? "it" : "them",
-                 one ? "its" : "each one's", sp_counted(page->arena, saved, "byte"),
+                 one ? "its" : "each one's",
+                 sp_counted(page->arena, saved, sp_unit_of(group->placement)),
                  one ? "" : " between them", gain_clause(page, group, if_fresh), hosts);
 }
 
 static void write_pins(sp_page *page, const sp_target_group *group, const sp_what_if *unpinned)
 {
     int64_t saved = group->placement->bytes - unpinned->bytes;
-    const char *bytes = sp_counted(page->arena, unpinned->bytes, "byte");
+    const char *bytes = sp_counted(page->arena, unpinned->bytes, sp_unit_of(group->placement));
     if (saved > 0)
         sp_page_note(page, SP_TONE_ACCENT,
                      "Without the pinned offsets, free packing takes %s and would save %s%s.",
@@ -215,19 +225,46 @@ static void write_pins(sp_page *page, const sp_target_group *group, const sp_wha
                      bytes);
 }
 
+static const char *overread_clause(const sp_page *page, const sp_target_group *group)
+{
+    const char *blocks = other_blocks(page, group, if_not_overread, 0);
+    return blocks ? sp_format(page->arena, "; without them, blocks per SM would be %s", blocks)
+                  : "";
+}
+
+/* Only where the columns are nearer to half the allocation than to the whole of it. */
+static void write_allocation(sp_page *page, int64_t columns)
+{
+    int64_t allocated = sp_tensor_allocation(columns), half = allocated / 2;
+    if (sp_tensor_allocation(half) < allocated && columns - half < allocated - columns)
+        sp_page_note(page, SP_TONE_ACCENT,
+                     "An allocation is a power of two, so with %s less it would be %s.",
+                     sp_counted(page->arena, columns - half, "column"), sp_commas(half).text);
+}
+
 void sp_write_advice(sp_page *page, const sp_target_group *group)
 {
-    const sp_advice *advice = &group->plans[0]->advice;
+    const sp_advice *advice = sp_group_advice(group, 0);
     sp_page_section(page, "Banks");
     write_accesses(page, group->placement);
     for (int i = 0; i < advice->pad_count; i++)
         write_pad(page, group, &advice->pads[i]);
-    write_scratch(page, group);
-    sp_page_section(page, "Savings");
+    if (advice->scratch_count)
+        write_scratch(page, group);
+    bool in_tensor = group->placement->resolved->space == SP_TENSOR;
+    sp_page_section(page, in_tensor ? "Savings in tensor memory" : "Savings");
+    if (in_tensor)
+        write_allocation(page, group->placement->bytes);
     if (advice->hold_count)
         write_holds(page, group, advice);
     if (advice->has_pins)
         write_pins(page, group, &advice->unpinned);
+    if (advice->has_overreads && advice->without_overreads.bytes < group->placement->bytes)
+        sp_page_note(page, SP_TONE_ACCENT,
+                     "Over-reads cost %s, since they must end inside the launch's bytes%s.",
+                     sp_counted(page->arena,
+                                group->placement->bytes - advice->without_overreads.bytes, "byte"),
+                     overread_clause(page, group));
     if (!group->placement->optimal)
         sp_page_note(page, SP_TONE_DIM, "A higher --effort may find a smaller plan or a proof.");
     if (advice->skipped)

@@ -1,11 +1,13 @@
-/* One placement: its map, its buffers, and the handovers between them. */
+/* One placement: its map, its buffers, and the barriers between them. */
 #include "report/text/page.h"
 
 #include "base/arith.h"
+#include "layout/describe.h"
+#include "report/barrier_list.h"
 
-enum { MAX_BUFFERS = 64, MAX_SYNCS = 32, MAX_TIMELINE = 64, NAME_WIDTH = 14 };
-/* Where the whole cannot be shown, a long part says no more than a short one. */
-enum { SAMPLE_BUFFERS = 16, SAMPLE_SYNCS = 8 };
+enum { MAX_BUFFERS = 64, MAX_BARRIERS = 32, MAX_TIMELINE = 64, NAME_WIDTH = 14 };
+/* A layout that is too large to show whole gets a short sample. */
+enum { SAMPLE_BUFFERS = 16, SAMPLE_BARRIERS = 8 };
 
 /* Where boxes would not fit, each buffer gets a line of its own. A column may stand for several
  * phases, and shows the most that the buffer does in any of them. */
@@ -41,15 +43,19 @@ static void write_timelines(sp_page *page, const sp_flow *flow, sp_boxes boxes)
 
 static void write_buffers(sp_page *page, const sp_resolved *resolved, sp_boxes boxes)
 {
-    static const sp_column columns[] = {
-        {"buffer", SP_COLUMN_LEFT}, {"offset", SP_COLUMN_RIGHT}, {"bytes", SP_COLUMN_RIGHT},
-        {"align", SP_COLUMN_RIGHT}, {"type", SP_COLUMN_PROSE},
+    bool in_tensor = resolved->space == SP_TENSOR;
+    const sp_column columns[] = {
+        {"buffer", SP_COLUMN_LEFT},
+        {"offset", SP_COLUMN_RIGHT},
+        {in_tensor ? "columns" : "bytes", SP_COLUMN_RIGHT},
+        {"align", SP_COLUMN_RIGHT},
+        {in_tensor ? "shape" : "type", SP_COLUMN_PROSE},
     };
     sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     for (int i = 0; i < boxes.count; i++) {
         const sp_box *box = &boxes.items[i];
         const sp_buffer *buffer = box->buffer;
-        const char *shape = sp_shape_phrase(page->arena, buffer);
+        const char *shape = sp_describe_shape(page->arena, buffer);
         sp_table_cell(&table, box->collides ? SP_TONE_BAD : SP_TONE_BOLD, "%s", buffer->name);
         sp_table_number(&table, SP_TONE_PLAIN, box->begin);
         sp_table_number(&table, SP_TONE_PLAIN, buffer->bytes);
@@ -65,12 +71,8 @@ static void write_buffers(sp_page *page, const sp_resolved *resolved, sp_boxes b
     sp_page_left_out(page, resolved->buffer_count - boxes.count, "smaller or aliased buffer");
 }
 
-static void write_needs(sp_page *page, unsigned needs, bool repeats)
+static void explain_needs(sp_page *page, unsigned needs)
 {
-    if (repeats)
-        sp_page_line(page, SP_TONE_DIM,
-                     "%s the bytes also come back, round a loop or later: synchronise there too.",
-                     sp_glyph(page, "↺", "*"));
     if (needs & 1u << SP_NEEDS_MBARRIER_INVAL)
         sp_page_line(page, SP_TONE_DIM,
                      "mbarrier.inval: invalidate an mbarrier before its bytes are reused.");
@@ -80,46 +82,56 @@ static void write_needs(sp_page *page, unsigned needs, bool repeats)
     if (needs & 1u << SP_NEEDS_CLUSTER_BARRIER)
         sp_page_line(page, SP_TONE_DIM,
                      "cluster barrier: where the blocks of a cluster write to each other.");
+    if (needs & 1u << SP_NEEDS_TENSOR_FENCE)
+        sp_page_line(page, SP_TONE_DIM,
+                     "tcgen05.fence: before_thread_sync ahead of the barrier, and "
+                     "after_thread_sync behind it.");
 }
 
-static void write_handovers(sp_page *page, const sp_placement *placement, int limit)
+static void write_barriers(sp_page *page, const sp_placement *placement, int max_rows)
 {
     static const sp_column columns[] = {{"after", SP_COLUMN_LEFT},
                                         {"before", SP_COLUMN_LEFT},
                                         {"needs", SP_COLUMN_PROSE},
                                         {"buffers", SP_COLUMN_PROSE}};
-    const char **phases = placement->resolved->layout->flow.phases;
-    sp_syncs syncs = sp_syncs_of(page->arena, placement, sp_glyph(page, "→", "->"), limit);
-    sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    sp_arena *arena = page->arena;
+    const sp_flow *flow = &placement->resolved->layout->flow;
+    sp_barrier_list list =
+        sp_barrier_list_of(arena, placement, sp_glyph(page, "→", "->"), max_rows);
+    sp_table table = {.arena = arena, .columns = columns, .column_count = SP_COUNT(columns)};
     unsigned needs = 0;
-    bool repeats = false;
-    for (int i = 0; i < syncs.count; i++) {
-        const sp_handover *first = syncs.items[i].first;
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->after]);
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", phases[first->before]);
-        sp_table_cell(&table, SP_TONE_WARN, "%s%s", sp_needs_phrase(page->arena, first->needs),
-                      first->repeats ? sp_glyph(page, " ↺", " *") : "");
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_sync_pairs(page->arena, &syncs.items[i]));
-        needs |= first->needs;
-        repeats |= first->repeats;
+    for (const sp_barrier_row *row = list.rows; row < list.rows + list.count; row++) {
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", flow->phases[row->after]);
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                      sp_before_phrase(arena, flow, row->after, row->before));
+        sp_table_cell(&table, SP_TONE_WARN, "%s", sp_describe_needs(arena, row->needs));
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_barrier_causes(arena, row));
+        needs |= row->needs;
     }
-    sp_page_section(page, "Handovers");
+    const char *heading = !placement->refill_count    ? "Handovers"
+                          : placement->handover_count ? "Handovers and refills"
+                                                      : "Refills";
+    bool in_tensor = placement->resolved->space == SP_TENSOR;
+    sp_page_section(page, sp_format(arena, "%s%s", heading, in_tensor ? " in tensor memory" : ""));
     sp_page_table(page, &table);
     if (placement->handovers_truncated)
         sp_page_line(page, SP_TONE_DIM, "Over %s left out.",
-                     sp_counted(page->arena, syncs.left_out, "more handover"));
+                     sp_counted(arena, list.left_out, "more handover"));
     else
-        sp_page_left_out(page, syncs.left_out, "more handover");
-    write_needs(page, needs, repeats);
+        sp_page_left_out(page, list.left_out, "more handover");
+    explain_needs(page, needs);
 }
 
 void sp_write_layout(sp_page *page, const sp_target_group *group)
 {
     const sp_placement *placement = group->placement;
     const sp_resolved *resolved = placement->resolved;
+    const char *heading = resolved->space == SP_TENSOR ? "Tensor memory"
+                          : placement->tensor          ? "Shared memory"
+                                                       : "Layout";
     sp_page_section(page, group->count == page->count
-                              ? "Layout"
-                              : sp_format(page->arena, "Layout for %s",
+                              ? heading
+                              : sp_format(page->arena, "%s for %s", heading,
                                           sp_target_group_title(page->arena, page->plans, group)));
     if (!resolved->buffer_count) {
         sp_page_line(page, SP_TONE_PLAIN, "There are no buffers.");
@@ -132,5 +144,5 @@ void sp_write_layout(sp_page *page, const sp_target_group *group)
     if (placement->bytes && !sp_write_map(page, group, boxes) && flow->phase_count > 1)
         write_timelines(page, flow, boxes);
     write_buffers(page, resolved, boxes);
-    write_handovers(page, placement, whole ? MAX_SYNCS : SAMPLE_SYNCS);
+    write_barriers(page, placement, whole ? MAX_BARRIERS : SAMPLE_BARRIERS);
 }

@@ -117,7 +117,7 @@ static void put_label(const map *m, const sp_box *box, cell *cells, int room, in
 {
     sp_arena *arena = m->page->arena;
     const char *name = box->buffer->name;
-    const char *label = sp_format(arena, " %s %s ", name, sp_short_size(arena, box->buffer->bytes));
+    const char *label = sp_format(arena, " %s %s ", name, sp_size_label(arena, box->buffer));
     if ((int)strlen(label) > room)
         label = sp_format(arena, " %s ", name);
     if ((int)strlen(label) > room)
@@ -241,8 +241,13 @@ static void write_brackets(const map *m)
 }
 
 /* Where a target's room for the arena ends, if the arena goes past that; else -1. */
-static int64_t passed_limit(const sp_plan *plan)
+static int64_t passed_limit(const sp_target_group *group, int target)
 {
+    const sp_plan *plan = group->plans[target];
+    if (group->placement->resolved->space == SP_TENSOR) {
+        int64_t limit = plan->target.tensor_columns;
+        return limit && group->placement->bytes > limit ? limit : -1;
+    }
     return plan->spare_bytes < 0 ? sp_max(0, plan->placement->bytes + plan->spare_bytes) : -1;
 }
 
@@ -252,7 +257,7 @@ static bool write_limit(const map *m, const sp_target_group *group, int64_t offs
     sp_page *page = m->page;
     sp_text names = {.arena = page->arena};
     for (int i = 0; i < group->count; i++) {
-        if (passed_limit(group->plans[i]) == offset)
+        if (passed_limit(group, i) == offset)
             sp_list_add(&names, "%s", group->names[i]);
     }
     if (!names.length)
@@ -260,7 +265,8 @@ static bool write_limit(const map *m, const sp_target_group *group, int64_t offs
     const char *rule = sp_glyph(page, "━", "=");
     int room = m->width - 6;
     const char *label = sp_format(page->arena, "limit of %s, less the static bytes", names.data);
-    if (!group->plans[0]->static_bytes || (int)strlen(label) > room)
+    bool in_tensor = group->placement->resolved->space == SP_TENSOR;
+    if (in_tensor || !group->plans[0]->static_bytes || (int)strlen(label) > room)
         label = sp_format(page->arena, "limit of %s", names.data);
     label = sp_clip(page->arena, page->style, label, room);
     sp_text line = {.arena = page->arena};
@@ -302,6 +308,7 @@ static sp_cuts cuts_of(sp_arena *arena, const sp_target_group *group, sp_boxes b
 {
     sp_cuts cuts = {0};
     *SP_PUSH(arena, cuts.items, cuts.count) = 0;
+    *SP_PUSH(arena, cuts.items, cuts.count) = group->placement->bytes;
     for (int i = 0; i < boxes.count; i++) {
         if (sp_box_is_solid(&boxes.items[i])) {
             *SP_PUSH(arena, cuts.items, cuts.count) = boxes.items[i].begin;
@@ -309,7 +316,7 @@ static sp_cuts cuts_of(sp_arena *arena, const sp_target_group *group, sp_boxes b
         }
     }
     for (int i = 0; i < group->count; i++)
-        *SP_PUSH(arena, cuts.items, cuts.count) = sp_max(0, passed_limit(group->plans[i]));
+        *SP_PUSH(arena, cuts.items, cuts.count) = sp_max(0, passed_limit(group, i));
     sp_cuts_sort(&cuts);
     return cuts;
 }
