@@ -28,7 +28,7 @@ SUBMAKE_FLAGS = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 quoted = '$(subst ','\'',$(1))'
 SETUP = CC=$(call quoted,$(CC) $(CPPFLAGS)) .ci/setup
 
-.PHONY: all demo pictures clean FORCE
+.PHONY: all demo generated-docs clean FORCE
 .DELETE_ON_ERROR:
 .PRECIOUS: $(BUILD)/%.o
 
@@ -92,8 +92,10 @@ demo:
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
 	$(BUILD)/smemplan plan examples/kernels/fa2_bwd_d128.smem.json
 
-pictures: $(BUILD)/smemplan
+generated-docs: $(BUILD)/smemplan
 	$< plan examples/attention.smem.json -f svg -o docs/attention.svg
+	{ sed '/^## /,$$d' docs/findings.md; $< explain -f markdown; } >$(BUILD)/findings.md
+	mv $(BUILD)/findings.md docs/
 
 clean:
 	rm -rf $(BUILD)

@@ -1,5 +1,5 @@
 """compare_release.py OLD NEW: asks two programs about the old one's examples, and lists each answer
-of OLD that NEW does not keep. Run it in the old release's source. A corrected result is listed too.
+of OLD that NEW does not keep. Run it in the old release's source.
 """
 
 import json
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).with_name("cli")))
-from released import broken_promises
+from released import broken_promises, corrected_for
 
 TARGETS = "sm_50,sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,sm_120,H100,RTX4090"
 LAYOUTS = sorted(Path("examples").rglob("*.smem.json"))
@@ -41,7 +41,7 @@ def breaks(old, new):
     for args in questions():
         before, now = (run(program, *args, "-f", "json") for program in (old, new))
         answers = [{"status": d.returncode, "json": json.loads(d.stdout)} for d in (before, now)]
-        yield args, list(broken_promises(*answers))
+        yield args, list(broken_promises(*answers, corrected_for(args[1])))
     with tempfile.NamedTemporaryFile(suffix=".h") as header:
         for layout in LAYOUTS:
             if run(old, "header", layout, "-t", "sm_90a", "-o", header.name).returncode == 0:

@@ -34,14 +34,22 @@ typedef enum {
     SMEMPLAN_NEEDS_OPT_IN = 5,
     SMEMPLAN_THREADS = 6,
     SMEMPLAN_BLOCKS_PER_SM = 7,
-    SMEMPLAN_CALCULATOR_BLOCKS_PER_SM = 8
+    SMEMPLAN_CALCULATOR_BLOCKS_PER_SM = 8,
+    SMEMPLAN_RESIDENT_BLOCKS = 9, /* -1 if the target has no count of SMs */
+    SMEMPLAN_RESIDENT_EXACT = 10,
+    SMEMPLAN_TENSOR_COLUMNS = 11, /* this and the next are 0 with no tensor buffers */
+    SMEMPLAN_TENSOR_ALLOCATED_COLUMNS = 12,
+    SMEMPLAN_CLUSTER_SIZE = 13,
+    SMEMPLAN_WARPGROUPS = 14 /* how many have a budget of registers */
 } smemplan_figure;
 
+/* A buffer in tensor memory has its offset and strides in columns, and no bytes. */
 typedef enum {
     SMEMPLAN_BUFFER_OFFSET = 0,
     SMEMPLAN_BUFFER_BYTES = 1,
-    SMEMPLAN_BUFFER_ROW_STRIDE = 2,  /* elements */
-    SMEMPLAN_BUFFER_STAGE_STRIDE = 3 /* bytes */
+    SMEMPLAN_BUFFER_ROW_STRIDE = 2,   /* elements */
+    SMEMPLAN_BUFFER_STAGE_STRIDE = 3, /* bytes */
+    SMEMPLAN_BUFFER_COLUMNS = 4       /* 0 in shared memory */
 } smemplan_buffer_figure;
 
 const char *smemplan_version(void);
@@ -68,10 +76,12 @@ smemplan_status smemplan_plan_for(smemplan_layout *layout, const char *target,
 /* Why the last call on this layout failed, in whole lines, or "". Valid until the next call. */
 const char *smemplan_error(const smemplan_layout *layout);
 
-/* Both give -1 for a figure that this release lacks, or a buffer that the plan does. */
+/* These give -1 for a figure that this release lacks, or a buffer or a warpgroup that the plan
+ * does. */
 int64_t smemplan_get(const smemplan_plan *plan, smemplan_figure figure);
 int64_t smemplan_buffer_get(const smemplan_plan *plan, const char *buffer,
                             smemplan_buffer_figure figure);
+int64_t smemplan_warpgroup_registers(const smemplan_plan *plan, size_t warpgroup);
 
 /* The strings last as long as the plan, and are NULL past the last problem. */
 size_t smemplan_problem_count(const smemplan_plan *plan);

@@ -1,43 +1,121 @@
 #include "findings/codes.h"
 
 const sp_code_info sp_codes[] = {
-    [SP_TOO_LARGE] = {"too-large", SP_ERROR,
-                      "The block needs more shared memory than the target allows."},
+    [SP_TOO_LARGE] =
+        {"too-large", SP_ERROR, "The block needs more shared memory than the target allows.",
+         "The buffers and the kernel's other static variables together are past the most that one "
+         "block may have, even with the opt-in. Static shared memory alone stops at 48 KiB, except "
+         "on an `a` target with CUDA 13. Use fewer stages or smaller tiles (`smemplan fit` finds "
+         "the largest that fit), shorten lifetimes so that buffers share bytes, or move a static "
+         "array into dynamic shared memory. For a Triton kernel, lower num_stages or a block "
+         "size."},
     [SP_TOO_MANY_THREADS] = {"too-many-threads", SP_ERROR,
-                             "The block has more threads than the target allows."},
-    [SP_TOO_MANY_REGISTERS] = {"too-many-registers", SP_ERROR,
-                               "The block needs more registers than the target has."},
-    [SP_BAD_CLUSTER] = {"bad-cluster", SP_ERROR, "The target cannot launch this cluster."},
-    [SP_PINNED_OVERLAP] = {"pinned-overlap", SP_ERROR,
-                           "A pinned buffer shares bytes with one that it conflicts with."},
-    [SP_MIN_BLOCKS] = {"min-blocks", SP_ERROR,
-                       "An SM holds fewer blocks than the layout requires."},
-    [SP_MAX_BYTES_EXCEEDED] = {"max-bytes", SP_ERROR,
-                               "The block needs more bytes than the layout allows itself."},
-    [SP_ASSERT] = {"assert", SP_ERROR, "An assertion of the layout is false."},
-    [SP_STALE_HEADER] = {"stale-header", SP_ERROR,
-                         "The generated header no longer matches the layout."},
+                             "The block has more threads than the target allows.",
+                             "A block has at most 1,024 threads, and at most 64 along z. A "
+                             "compiled kernel also refuses more threads than its "
+                             "`__launch_bounds__`. Use a smaller block, or raise the bound."},
+    [SP_TOO_MANY_REGISTERS] =
+        {"too-many-registers", SP_ERROR, "The block needs more registers than the target has.",
+         "A thread has at most 255 registers, and all of a block's must fit in the SM's register "
+         "file, counted in whole warps. Use fewer threads, or cap the registers with "
+         "`__launch_bounds__` or -maxrregcount."},
+    [SP_BAD_CLUSTER] =
+        {"bad-cluster", SP_ERROR, "The target cannot launch this cluster.",
+         "Clusters need sm_90 or later, have a largest size on each GPU (8 is portable), and must "
+         "divide the grid in every dimension. Use a smaller cluster, round the grid up to a "
+         "multiple of it, or give this target its own params."},
+    [SP_PINNED_OVERLAP] =
+        {"pinned-overlap", SP_ERROR,
+         "A pinned buffer shares bytes with one that it conflicts with.",
+         "Two buffers have an `offset` that puts them on the same bytes while both are needed, so "
+         "one would overwrite the other. Move one, correct its lifetime, or remove the `offset` "
+         "and let smemplan place it. Under --no-overlap, any pins that share bytes count."},
+    [SP_MIN_BLOCKS] =
+        {"min-blocks", SP_ERROR, "An SM holds fewer blocks than the layout requires.",
+         "The kernel launches, but with fewer blocks on an SM than min_blocks_per_sm asks for. The "
+         "message names what limits it. `smemplan plan` says how many bytes would gain a block, "
+         "and `smemplan fit --min-blocks N` finds the sizes that keep N."},
+    [SP_MAX_BYTES_EXCEEDED] =
+        {"max-bytes", SP_ERROR, "The block needs more bytes than the layout allows itself.",
+         "The buffers and the static variables are past the layout's own max_bytes. Shrink a "
+         "buffer, or raise that budget if the growth is meant."},
+    [SP_ASSERT] =
+        {"assert", SP_ERROR, "An assertion of the layout is false.",
+         "An expression under require.assert is 0 for these params; the message gives the values "
+         "that it used. Change the params, the -D or the instance, or correct the assertion."},
+    [SP_STALE_HEADER] =
+        {"stale-header", SP_ERROR, "The generated header no longer matches the layout.",
+         "The header was edited, or the layout has changed in a way that reaches it, so the kernel "
+         "would use offsets or sizes that the layout no longer gives. Write it again with the "
+         "command in the message, and never edit it by hand."},
     [SP_BAD_INPUT] = {"bad-input", SP_ERROR,
-                      "An input cannot be read, is not valid, or is in doubt."},
+                      "An input cannot be read, is not valid, or is in doubt.",
+                      "A file or a flag cannot be used as it is; the message gives the cause and "
+                      "the place. As a warning, the input was used, but holds something that makes "
+                      "the answer doubtful. smemplan(5) describes the layout file."},
     [SP_LOCAL_MEMORY] = {"local-memory", SP_WARNING,
-                         "The compiled kernel has a stack frame or spills registers."},
-    [SP_BAD_GRID] = {"bad-grid", SP_ERROR, "A dimension of the grid is past the target's limit."},
-    [SP_GRID_NOT_RESIDENT] = {"grid-not-resident", SP_ERROR,
-                              "A cooperative grid has more blocks than the GPU holds at once."},
-    [SP_REGISTER_BUDGET] = {"register-budget", SP_ERROR,
-                            "The warpgroups' register budgets cannot be met."},
+                         "The compiled kernel has a stack frame or spills registers.",
+                         "The kernel keeps some data in local memory, which is as slow as global "
+                         "memory when it misses the cache. The usual causes are too tight a "
+                         "register cap, an array that is indexed by a value known only at run "
+                         "time, and calls that are not inlined. Raise the cap, make the indices "
+                         "constant, or move the array to a per_thread buffer in shared memory."},
+    [SP_BAD_GRID] = {"bad-grid", SP_ERROR, "A dimension of the grid is past the target's limit.",
+                     "A grid may have 2^31 - 1 blocks along x, but only 65,535 along y and z. Put "
+                     "the long dimension on x, or let each block loop over several tiles."},
+    [SP_GRID_NOT_RESIDENT] =
+        {"grid-not-resident", SP_ERROR,
+         "A cooperative grid has more blocks than the GPU holds at once.",
+         "A cooperative launch is refused unless all its blocks are on the GPU at once. Launch at "
+         "most resident_blocks and loop over the work, or raise the occupancy. As a warning, the "
+         "grid is within a bound that may be too high: give the kernel's registers, and plan for "
+         "the real GPU or a saved device."},
+    [SP_REGISTER_BUDGET] =
+        {"register-budget", SP_ERROR, "The warpgroups' register budgets cannot be met.",
+         "setmaxnreg takes 24 to 256 registers in steps of 8, for each warpgroup of 128 threads. "
+         "The budgets come out of what the block launched with, so their sum may not exceed the "
+         "warpgroups times the launch's registers. Above that the compiler says nothing and the "
+         "kernel waits for ever. Lower a budget, or launch with more registers."},
     [SP_TENSOR_TOO_LARGE] = {"tensor-too-large", SP_ERROR,
-                             "The block needs more columns of tensor memory than an SM has."},
-    [SP_UNSUPPORTED] = {"unsupported", SP_ERROR, "The target lacks tensor memory or setmaxnreg."},
-    [SP_NO_IMAGE] = {"no-image", SP_ERROR, "A binary has no code that runs on the target."},
-    [SP_REGRESSION] = {"regression", SP_ERROR, "A kernel is worse than in the baseline."},
-    [SP_WRONG_LIFETIME] = {"wrong-lifetime", SP_ERROR,
-                           "The kernel uses two buffers that share bytes at the same time."},
+                             "The block needs more columns of tensor memory than an SM has.",
+                             "An SM has 512 columns of tensor memory, and the buffers that are "
+                             "live together need more. Use narrower accumulators or fewer stages "
+                             "of them, or shorten lifetimes so that buffers share columns."},
+    [SP_UNSUPPORTED] =
+        {"unsupported", SP_ERROR, "The target lacks tensor memory or setmaxnreg.",
+         "Tensor memory exists on sm_100, sm_103, sm_107 and sm_110, and setmaxnreg on sm_90a and "
+         "the `a` and `f` targets from sm_100 on. Drop this target, or switch the feature off "
+         "there with `when` or the target's own params. As a note, the GPU has the feature, but "
+         "the code must be built for its `a` or `f` target."},
+    [SP_NO_IMAGE] =
+        {"no-image", SP_ERROR, "A binary has no code that runs on the target.",
+         "The file has neither machine code nor PTX that this GPU can load, so a launch fails with "
+         "\"no kernel image is available\". Build it for that architecture too (-gencode, "
+         "CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST), or install a build that has it. As a "
+         "warning, only some kernels lack an image, which is usual in a library that picks its "
+         "kernels by GPU."},
+    [SP_REGRESSION] = {"regression", SP_ERROR, "A kernel is worse than in the baseline.",
+                       "A figure that --fail-on lists has become worse since the baseline: by "
+                       "default, fewer blocks on an SM or more stack. The message gives both "
+                       "values. Undo the cause, or save a new baseline if the cost is meant."},
+    [SP_WRONG_LIFETIME] =
+        {"wrong-lifetime", SP_ERROR,
+         "The kernel uses two buffers that share bytes at the same time.",
+         "In the recorded run, a buffer was read after another had overwritten its bytes, or "
+         "accesses to two buffers that share bytes had no synchronisation between them. That is a "
+         "data race in the real build. Either add the barrier or the wait between the two source "
+         "lines, or lengthen the buffer's `live` so that the two no longer share."},
     [SP_LATENT_LIFETIME] =
         {"latent-lifetime", SP_WARNING,
-         "The kernel uses two buffers at the same time that the layout lets share bytes."},
-    [SP_OUT_OF_BOUNDS] = {"out-of-bounds", SP_ERROR,
-                          "The kernel reaches outside a buffer or the launch's bytes."},
+         "The kernel uses two buffers at the same time that the layout lets share bytes.",
+         "This plan happens to keep the two buffers apart, so nothing goes wrong yet. Their "
+         "lifetimes allow them to share bytes, though, and at another size or with a later packer "
+         "they may. Lengthen a `live`, or add the barrier, as for wrong-lifetime."},
+    [SP_OUT_OF_BOUNDS] =
+        {"out-of-bounds", SP_ERROR, "The kernel reaches outside a buffer or the launch's bytes.",
+         "An access fell just outside a buffer, where the real plan has a neighbour, or past the "
+         "launch's bytes, where the hardware may let it pass unnoticed. Correct the index or the "
+         "buffer's size. If it is a read whose value is discarded, declare it with `overread`."},
 };
 
 const char *sp_code_name(sp_code code)

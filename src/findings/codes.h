@@ -34,6 +34,7 @@ typedef struct {
     const char *name;     /* such as "too-large" */
     sp_severity severity; /* the usual one */
     const char *summary;
+    const char *help; /* what it means and how to fix it */
 } sp_code_info;
 
 extern const sp_code_info sp_codes[SP_CODE_COUNT];

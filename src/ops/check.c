@@ -143,12 +143,14 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     else if (format == SP_AS_SARIF)
         sp_sarif_begin(&json);
     sp_status status = SP_STATUS_OK;
+    unsigned codes = 0;
     sp_arena *scratch = sp_arena_child(result->arena);
     for (int i = 0; i < inputs.count; i++) {
         sp_result own = sp_new_result(scratch);
         sp_checked_file file = {.path = inputs.items[i].path, .findings.arena = scratch};
         status = sp_worse(status, check_file(c, &own, &inputs.items[i], &file));
         write_file(&json, format, &file);
+        codes |= sp_codes_of(&file.findings);
         if (inputs.count > 1)
             mention_file(&own.findings, file.path);
         /* GitHub's runner shows annotations in its log, and would obey commands in a quoted line.
@@ -163,6 +165,9 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
         sp_check_json_end(&json, status == SP_STATUS_OK);
     else if (format == SP_AS_SARIF)
         sp_sarif_end(&json, (int)status);
+    const char *explain = format == SP_AS_TEXT ? sp_explain_command(result->arena, codes) : NULL;
+    if (explain)
+        sp_text_printf(&result->out, "smemplan: note: for how to fix this, run: %s\n", explain);
     return status;
 }
 

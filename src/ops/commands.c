@@ -29,9 +29,11 @@ const sp_command sp_commands[] = {
     {"scan", sp_op_scan, " FILE|FOLDER...", SP_MANY_FILES,
      TEXT_OR_JSON | 1U << SP_AS_CSV | 1U << SP_AS_MARKDOWN | 1U << SP_AS_GITHUB | 1U << SP_AS_SARIF,
      "the kernels of a binary, wheel, log or Triton cache, on each target"},
-    {"trace", sp_op_trace, " -- PROGRAM [ARGUMENT...]", SP_A_PROGRAM,
+    {"trace", sp_op_trace, " -- PROGRAM [ARGUMENT...]", SP_ANY_WORDS,
      TEXT_OR_JSON | 1U << SP_AS_SVG,
      "run a program, and test a layout against what its kernel does"},
+    {"explain", sp_op_explain, " [CODE...]", SP_ANY_WORDS, 1U << SP_AS_TEXT | 1U << SP_AS_MARKDOWN,
+     "what a finding's code means, and how to fix it"},
 };
 
 /* In the order of that table. */
@@ -46,9 +48,10 @@ enum {
     PACK = 1 << 7,
     SCAN = 1 << 8,
     TRACE = 1 << 9,
+    EXPLAIN = 1 << 10,
     LAYOUTS = PLAN | CHECK | FIT | HEADER | VERIFY | TRACE,
     LOGS = PLAN | CHECK | FIT | OCCUPANCY | VERIFY,
-    ALL = LAYOUTS | OCCUPANCY | DEVICE | PACK | SCAN
+    ALL = LAYOUTS | OCCUPANCY | DEVICE | PACK | SCAN | EXPLAIN
 };
 
 #define FIELD(name) offsetof(sp_request, name)
@@ -116,7 +119,7 @@ const sp_option sp_options[] = {
     {"strict", 0, SP_SWITCH, FIELD(strict), TRACE, NULL, "an inconclusive verdict fails too", 0, 0},
     {"emit-layout", 0, SP_SWITCH, FIELD(emit_layout), SCAN | TRACE, NULL,
      "write a starter layout for one kernel", 0, 0},
-    {"target", 't', SP_TARGET_LIST, FIELD(targets), ALL & ~PACK, "TARGET",
+    {"target", 't', SP_TARGET_LIST, FIELD(targets), ALL & ~(PACK | EXPLAIN), "TARGET",
      "sm_86, H100, native or a saved .json; repeat it, or use commas", 0, 0},
     {NULL, 'D', SP_ASSIGNMENTS, FIELD(defines), LAYOUTS, "NAME=VALUE", "replace a param or a type",
      0, 0},

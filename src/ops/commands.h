@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     sp_status (*run)(const sp_request *request, sp_result *result);
     const char *operands; /* as the help shows them */
-    enum { SP_NO_FILE, SP_ONE_FILE, SP_MANY_FILES, SP_A_PROGRAM } files;
+    enum { SP_NO_FILE, SP_ONE_FILE, SP_MANY_FILES, SP_ANY_WORDS } files;
     unsigned formats; /* 1 << sp_output_format */
     const char *summary;
 } sp_command;

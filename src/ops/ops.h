@@ -85,6 +85,7 @@ sp_status sp_op_device(const sp_request *request, sp_result *result);
 sp_status sp_op_verify(const sp_request *request, sp_result *result);
 sp_status sp_op_scan(const sp_request *request, sp_result *result);
 sp_status sp_op_trace(const sp_request *request, sp_result *result);
+sp_status sp_op_explain(const sp_request *request, sp_result *result);
 sp_status sp_op_pack(const sp_request *request, sp_result *result);
 
 sp_result sp_new_result(sp_arena *arena);

@@ -133,7 +133,7 @@ class FilesTest(CheckTest):
         self.write(layout(), "z.smem.json")
         done = self.smemplan("check", "absent.json", ".", status=2)
         self.assertEqual(done.stderr.count("error:"), 62)
-        self.assertRegex(done.stdout, r"^large.smem.json:.*\[too-large\]\n$")
+        self.assertRegex(done.stdout, r"^large.smem.json:.*\[too-large\]\n.*explain too-large\n$")
         files = self.answer("check", ".", status=2)["files"]
         self.assertEqual([file["ok"] for file in files], [False] * 62 + [True])
         finding = files[0]["findings"][0]

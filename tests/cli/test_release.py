@@ -1,14 +1,14 @@
 """Both promises of compatibility, held against files that release 0.1 read and wrote.
 
-Never regenerate tests/data/release-0.1: it stands for what users have stored. `make compare-release`
-is the larger comparison, against that release's program.
+Never regenerate tests/data/release-0.1: it stands for what users have stored.
+`make compare-release` is the larger comparison, against that release's program.
 """
 
 import json
 import re
 import shutil
 
-from released import broken_promises
+from released import broken_promises, corrected_for
 from support import ROOT, CliTest
 
 STORED = ROOT / "tests/data/release-0.1"
@@ -36,7 +36,8 @@ class Release(CliTest):
             case = json.loads(line)
             with self.subTest(case["args"]):
                 today = self.answer(*case["args"], status=case["status"])
-                self.assertEqual(list(broken_promises(case["output"], today)), [])
+                corrected = corrected_for(STORED / case["args"][1])
+                self.assertEqual(list(broken_promises(case["output"], today, corrected)), [])
 
     def test_the_comparison_sees_a_break(self):
         old = {"a": [{"b": 1, "offset": 2}], "ok": True}

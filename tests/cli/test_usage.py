@@ -57,6 +57,16 @@ class Usage(CliTest):
         files = self.answer("check", ".", "-t", "sm_90")["files"]
         self.assertEqual([file["file"] for file in files], [".hidden.smem.json", FILE])
 
+    def test_a_finding_points_to_its_explanation(self):
+        said = self.smemplan("check", FILE, "-t", "T4", "-D", "N=99999", status=1).stdout
+        command = said.splitlines()[-1].partition("run: smemplan ")[2].split()
+        self.assertEqual(command, ["explain", "too-large"])
+        explained = self.smemplan(*command).stdout
+        self.assertRegex(explained, r"(?s)^too-large\n  The block.*smemplan\sfit")
+        self.assertEqual(self.smemplan("explain", "[Too-Large]").stdout, explained)
+        self.assertIn("\nwrong-lifetime\n", self.smemplan("explain").stdout)
+        self.assertIn("did you mean 'too-large'", self.refused("explain", "too_large"))
+
     def test_mistakes_are_named(self):
         for args, words in [
             ([], "no command or file"),

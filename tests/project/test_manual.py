@@ -89,12 +89,15 @@ class Examples(CliTest):
         for layout in layouts:
             self.assertTrue(self.plan(layout)["fits"])
 
-    def test_the_program_in_smemplan_3(self):
-        (code,) = literal_blocks(PAGES[3])
+    def test_the_programs_in_smemplan_3(self):
         library, program = BINARY.parent / "lib/libsmemplan.a", self.dir / "example"
-        source = self.dir / self.write(code, "example.c")
-        run("cc", "-Wall", "-Werror", "-Iinclude", source, library, "-lcjson", "-o", program)
-        self.assertEqual(run(program).stdout, "launch with 65536 bytes\n")
+        said = []
+        for code in literal_blocks(PAGES[3]):
+            source = self.dir / self.write(code, "example.c")
+            run("cc", "-Wall", "-Werror", "-Iinclude", source, library, "-lcjson", "-o", program)
+            said.append(run(program).stdout)
+        self.assertEqual(said[0], "launch with 65536 bytes\n")
+        self.assertEqual(json.loads(said[1])["targets"][0]["best"]["params"], {"STAGES": 6})
 
 
 class Completeness(CliTest):
@@ -115,6 +118,12 @@ class Completeness(CliTest):
         header = (ROOT / "include/smemplan/smemplan.h").read_text()
         names = set(re.findall(r"\bsmemplan_\w+", header, re.I)) - {"SMEMPLAN_SMEMPLAN_H"}
         self.assertEqual(names - words(PAGES[3]), set())
+
+    def test_the_page_of_findings_is_the_programs_own(self):
+        explained = self.smemplan("explain", "-f", "markdown").stdout
+        self.assertTrue((ROOT / "docs/findings.md").read_text().endswith(explained))
+        codes = re.findall(r"^## (.*)", explained, re.M)
+        self.assertEqual(set(codes) - words((ROOT / "man/smemplan.1").read_text()), set())
 
     def test_links_lead_somewhere_and_the_readme_has_every_page(self):
         docs = sorted((ROOT / "docs").glob("*.md"))

@@ -141,6 +141,33 @@ static void a_saved_device(void)
     smemplan_layout_free(layout);
 }
 
+static void a_blackwell_launch(void)
+{
+    static const char text[] = "{\"block\": 384, \"registers\": 168, \"warpgroups\": [24, 240, "
+                               "240], \"cluster\": 2, \"buffers\": ["
+                               "{\"name\": \"tile\", \"type\": \"int\"},"
+                               "{\"name\": \"sum\", \"space\": \"tensor\", \"columns\": 96, "
+                               "\"stages\": 2, \"offset\": 8}]}";
+    smemplan_layout *layout = smemplan_layout_new();
+    OK(layout, smemplan_load_text(layout, "k", text, strlen(text)));
+    smemplan_plan *plan = plan_for(layout, "B200"), *any_chip = plan_for(layout, "sm_100a");
+    smemplan_layout_free(layout);
+    CHECK_EQUAL(smemplan_get(plan, SMEMPLAN_TENSOR_COLUMNS), 200);
+    CHECK_EQUAL(smemplan_get(plan, SMEMPLAN_TENSOR_ALLOCATED_COLUMNS), 256);
+    CHECK_EQUAL(smemplan_get(plan, SMEMPLAN_CLUSTER_SIZE), 2);
+    CHECK_EQUAL(smemplan_get(plan, SMEMPLAN_RESIDENT_BLOCKS), 148);
+    CHECK_EQUAL(smemplan_get(plan, SMEMPLAN_RESIDENT_EXACT), 0);
+    CHECK_EQUAL(smemplan_get(any_chip, SMEMPLAN_RESIDENT_BLOCKS), -1);
+    CHECK_EQUAL(smemplan_warpgroup_registers(plan, 2), 240);
+    CHECK_EQUAL(smemplan_warpgroup_registers(plan, 3), -1);
+    CHECK_EQUAL(smemplan_buffer_get(plan, "sum", SMEMPLAN_BUFFER_OFFSET), 8);
+    CHECK_EQUAL(smemplan_buffer_get(plan, "sum", SMEMPLAN_BUFFER_COLUMNS), 192);
+    CHECK_EQUAL(smemplan_buffer_get(plan, "sum", SMEMPLAN_BUFFER_BYTES), 0);
+    CHECK_EQUAL(smemplan_buffer_get(plan, "tile", SMEMPLAN_BUFFER_BYTES), 4);
+    smemplan_plan_free(plan);
+    smemplan_plan_free(any_chip);
+}
+
 int main(void)
 {
     CHECK_EQUAL(strcmp(smemplan_version(), SP_VERSION), 0);
@@ -151,5 +178,6 @@ int main(void)
     a_failure_says_why_and_changes_nothing();
     nothing_loaded();
     a_saved_device();
+    a_blackwell_launch();
     return 0;
 }

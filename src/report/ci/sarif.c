@@ -25,6 +25,7 @@ static void write_tool(sp_json_writer *json)
         sp_json_open_line(json, NULL, "{");
         sp_json_string(json, "id", sp_codes[rule].name);
         write_message(json, "shortDescription", sp_codes[rule].summary);
+        write_message(json, "help", sp_codes[rule].help);
         sp_json_open(json, "defaultConfiguration", "{");
         sp_json_string(json, "level", sp_severity_name(sp_codes[rule].severity));
         sp_json_close(json, "}");

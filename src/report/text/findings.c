@@ -1,5 +1,7 @@
 #include "report/text/findings.h"
 
+#include "report/text/table.h"
+
 void sp_write_finding_lines(sp_text *out, const sp_findings *findings)
 {
     for (int i = 0; i < findings->count; i++) {
@@ -13,4 +15,45 @@ void sp_write_finding_lines(sp_text *out, const sp_findings *findings)
                        sp_printable(findings->arena, sp_finding_text(findings->arena, finding)),
                        sp_code_name(finding->code));
     }
+}
+
+static void write_help(sp_text *out, unsigned codes, const sp_style *style, bool markdown)
+{
+    for (int code = 0, shown = 0; code < SP_CODE_COUNT; code++) {
+        const sp_code_info *info = &sp_codes[code];
+        if (!(codes & 1U << code))
+            continue;
+        sp_text_repeat(out, "\n", shown++ > 0);
+        sp_line(out, style, SP_TONE_BOLD, 0, "%s%s", markdown ? "## " : "", info->name);
+        sp_text_repeat(out, "\n", markdown);
+        sp_line(out, style, SP_TONE_PLAIN, markdown ? 0 : 2, "%s %s", info->summary, info->help);
+    }
+}
+
+void sp_write_code_help(sp_text *out, unsigned codes, const sp_style *style)
+{
+    write_help(out, codes, style, false);
+}
+
+void sp_write_code_help_markdown(sp_text *out, unsigned codes)
+{
+    write_help(out, codes, &(sp_style){.width = 110}, true);
+}
+
+const char *sp_explain_command(sp_arena *arena, unsigned codes)
+{
+    sp_text names = {.arena = arena};
+    for (sp_code code = 0; code < SP_CODE_COUNT; code++) {
+        if (codes & 1U << code && code != SP_BAD_INPUT)
+            sp_text_printf(&names, " %s", sp_code_name(code));
+    }
+    return names.length ? sp_format(arena, "smemplan explain%s", names.data) : NULL;
+}
+
+unsigned sp_codes_of(const sp_findings *findings)
+{
+    unsigned codes = 0;
+    for (int i = 0; i < findings->count; i++)
+        codes |= 1U << findings->items[i].code;
+    return codes;
 }
