@@ -1,111 +1,113 @@
 #include "report/json/occupancy.h"
-#include "base/names.h"
+#include "base/arith.h"
+#include "layout/expr.h"
 #include "ops/goals.h"
+#include "plan/verdict.h"
 #include "report/text/occupancy.h"
 
 #include <string.h>
 
-static bool read_axis(const sp_request *request, sp_result *result, sp_sweep_axis *axis)
+static bool read_axis(const char *name, sp_findings *findings, sp_sweep_axis *axis)
 {
-    sp_guess guess = {.wrong = request->sweep};
+    sp_guess guess = {.wrong = name};
     for (int i = SP_SWEEP_THREADS; i <= SP_SWEEP_SHARED; i++) {
         *axis = (sp_sweep_axis)i;
-        if (strcmp(guess.wrong, sp_sweep_axis_name(*axis)) == 0)
+        if (strcmp(name, sp_sweep_axis_name(*axis)) == 0)
             return true;
         sp_guess_offer(&guess, sp_sweep_axis_name(*axis));
     }
-    return sp_error(&result->findings, SP_NOWHERE,
-                    "--sweep takes threads, registers or shared, not '%s'%s", guess.wrong,
-                    sp_guess_hint(result->arena, &guess));
+    return sp_error(findings, SP_NOWHERE, "--sweep takes threads, registers or shared, not '%s'%s",
+                    name, sp_guess_hint(findings->arena, &guess));
 }
 
-/* A flag wins over the log, so that one figure of a real kernel can be tried at another value. */
-static int64_t first_given(int64_t flag, int64_t logged, int64_t otherwise)
+static bool read_warpgroups(sp_strings words, sp_findings *findings, sp_warpgroups *warpgroups)
 {
-    return flag >= 0 ? flag : logged >= 0 ? logged : otherwise;
+    if (words.count > SP_MAX_WARPGROUPS)
+        return sp_error(findings, SP_NOWHERE,
+                        "--warpgroups lists %d budgets, but a block has at most %d warpgroups",
+                        words.count, SP_MAX_WARPGROUPS);
+    int64_t *registers = SP_NEW(findings->arena, int64_t, words.count);
+    sp_findings muted = {.arena = findings->arena, .muted = true};
+    for (int i = 0; i < words.count; i++)
+        if (!sp_expr_constant(findings->arena, &muted, words.items[i], SP_NOWHERE, &registers[i]) ||
+            registers[i] < 0)
+            return sp_error(findings, SP_NOWHERE,
+                            "--warpgroups takes counts of registers, such as 24,240,240, not '%s'",
+                            words.items[i]);
+    *warpgroups = (sp_warpgroups){registers, words.count};
+    return true;
 }
 
-static sp_launch launch_of(const sp_request *options, const sp_kernel *compiled)
+/* A flag wins over the kernel, so that one figure of a real kernel can be tried at another value.
+ */
+static int64_t first_given(int64_t flag, int64_t compiled, int64_t otherwise)
 {
-    return (sp_launch){
-        .threads = options->threads,
-        .registers = first_given(options->registers, compiled ? compiled->registers : -1, 0),
-        .barriers = first_given(options->barriers, compiled ? compiled->barriers : -1, 1),
-        .static_bytes =
-            first_given(options->static_bytes, compiled ? compiled->static_bytes : -1, 0),
-        .dynamic_bytes = first_given(options->dynamic_bytes, -1, 0),
-        .carveout = options->carveout,
+    return flag >= 0 ? flag : compiled >= 0 ? compiled : otherwise;
+}
+
+/* NULL if neither a flag nor the kernel gives the block's size. */
+static const sp_judged_launch *judge(sp_arena *arena, const sp_request *request,
+                                     const sp_goal *goal, sp_warpgroups warpgroups)
+{
+    sp_kernel kernel =
+        goal->compiled ? *goal->compiled : sp_new_kernel(NULL, SP_FROM_LOG, (sp_arch_name){0});
+    sp_launch launch = {
+        .threads = first_given(request->threads, kernel.max_threads, 0),
+        .registers = first_given(request->registers, kernel.registers, 0),
+        .barriers = first_given(request->barriers, kernel.barriers, 1),
+        .static_bytes = first_given(request->static_bytes, kernel.static_bytes, 0),
+        .dynamic_bytes = first_given(request->dynamic_bytes, kernel.dynamic_bytes, 0),
+        .carveout = request->carveout,
+        .cluster_size = sp_max(1, request->cluster),
     };
+    sp_launch_shape shape = {.grid_size = sp_max(0, request->grid),
+                             .cooperative = request->cooperative,
+                             .warpgroups = warpgroups};
+    memcpy(shape.block, request->block_dims, sizeof shape.block);
+    memcpy(shape.cluster, request->cluster_dims, sizeof shape.cluster);
+    memcpy(shape.grid, request->grid_dims, sizeof shape.grid);
+    if (request->cluster == 1)
+        kernel.cluster_size = SP_UNKNOWN;
+    sp_add_kernel_demands(&kernel, &goal->target, &launch, &shape);
+    return launch.threads ? sp_judge_launch(arena, &goal->target, &launch, &shape) : NULL;
 }
 
-static void write_row(sp_json_writer *json, const sp_occupancy_row *row)
+static sp_status ask_for_threads(sp_findings *findings)
 {
-    sp_json_open(json, NULL, "{");
-    sp_write_target_json(json, row->target);
-    sp_json_int(json, "threads", row->launch.threads);
-    sp_json_int_or_null(json, "registers", row->launch.registers ? row->launch.registers : -1);
-    sp_json_int(json, "barriers", row->launch.barriers);
-    sp_json_int(json, "static_bytes", row->launch.static_bytes);
-    sp_json_int(json, "dynamic_bytes", row->launch.dynamic_bytes);
-    sp_json_int(json, "allocated_bytes", row->occupancy.now.allocated_bytes);
-    sp_json_bool(json, "fits", row->occupancy.now.blocks > 0);
-    sp_json_bool(json, "needs_opt_in", row->occupancy.now.needs_opt_in);
-    sp_write_occupancy_json(json, "occupancy", &row->occupancy);
-    if (row->compiled)
-        sp_write_compiled_json(json, "ptxas", row->compiled);
-    if (row->sweep)
-        sp_write_sweep_json(json, "sweep", row->sweep);
-    sp_json_close(json, "}");
-}
-
-static void write_json(sp_text *out, const sp_occupancy_row *rows, int count, bool ok)
-{
-    sp_json_writer json = {.out = out};
-    sp_json_open_versioned(&json, NULL);
-    sp_json_bool(&json, "ok", ok);
-    sp_json_open(&json, "targets", "[");
-    for (int i = 0; i < count; i++)
-        write_row(&json, &rows[i]);
-    sp_json_close(&json, "]");
-    sp_json_close(&json, "}");
-}
-
-static bool check_flags(const sp_request *request, sp_result *result, sp_sweep_axis *axis)
-{
-    if (request->threads < 1)
-        return sp_error(&result->findings, SP_NOWHERE,
-                        "occupancy needs --threads N, the block's size");
-    return !request->sweep || read_axis(request, result, axis);
+    sp_report(findings, SP_ERROR, SP_NOWHERE, "occupancy needs --threads N, the block's size");
+    return SP_STATUS_BAD_INPUT;
 }
 
 sp_status sp_op_occupancy(const sp_request *request, sp_result *result)
 {
     sp_sweep_axis axis = SP_SWEEP_THREADS;
-    if (!check_flags(request, result, &axis))
+    sp_warpgroups warpgroups;
+    if ((request->sweep && !read_axis(request->sweep, &result->findings, &axis)) ||
+        !read_warpgroups(request->warpgroups, &result->findings, &warpgroups))
         return SP_STATUS_BAD_INPUT;
     sp_goals goals;
     sp_status status = sp_choose_goals(request, result, NULL, &goals);
     if (status != SP_STATUS_OK)
         return status;
 
-    sp_occupancy_row *rows = SP_NEW(result->arena, sp_occupancy_row, goals.count);
-    int fitting = 0;
+    sp_launch_row *rows = SP_NEW(result->arena, sp_launch_row, goals.count);
+    int sound = 0;
     for (int i = 0; i < goals.count; i++) {
-        sp_occupancy_row *row = &rows[i];
-        row->target = &goals.items[i].target;
-        row->compiled = goals.items[i].compiled;
-        row->launch = launch_of(request, row->compiled);
-        row->occupancy = sp_occupancy_of(row->target, &row->launch);
+        const sp_judged_launch *judged = judge(result->arena, request, &goals.items[i], warpgroups);
+        if (!judged)
+            return ask_for_threads(&result->findings);
+        rows[i] = (sp_launch_row){.judged = judged, .compiled = goals.items[i].compiled};
         if (request->sweep) {
-            sp_sweep sweep = sp_sweep_of(result->arena, row->target, &row->launch, axis);
-            row->sweep = sp_copy(result->arena, &sweep, 1, sizeof sweep);
+            sp_sweep sweep =
+                sp_sweep_of(result->arena, &judged->target, &judged->check.launch, axis);
+            rows[i].sweep = sp_copy(result->arena, &sweep, 1, sizeof sweep);
         }
-        fitting += row->occupancy.now.blocks > 0;
+        sound += !judged->problem_count;
     }
-    bool ok = sp_goals_met(goals, fitting);
+    bool ok = sp_goals_met(goals, sound);
     if (request->format == SP_AS_JSON)
-        write_json(&result->out, rows, goals.count, ok);
+        sp_write_occupancy_rows_json(&result->out, rows, goals.count, ok);
     else
-        sp_write_occupancy_text(&result->out, rows, goals.count, goals.origin, &request->style);
+        sp_write_occupancy_text(&result->out, rows, goals.count, goals.origin, ok, &request->style);
     return ok ? SP_STATUS_OK : SP_STATUS_NO;
 }

@@ -31,11 +31,11 @@ static sp_status choose_goal(const sp_request *request, sp_result *result, const
         return status;
     if (target.origin != SP_TARGET_BUILT_IN)
         target.arch_specific |= names_a_target(result->arena, layout, target.arch);
-    const sp_ptxas_log *kernels;
+    sp_kernel_list builds;
     if (sp_goal_for(result, layout, &target, goal) != SP_STATUS_OK ||
-        !sp_load_kernels(request, result, &kernels))
+        !sp_load_builds(request, result, &builds))
         return SP_STATUS_BAD_INPUT;
-    return sp_attach_kernels(result, kernels, request->kernel, (sp_goals){goal, 1, SP_GOALS_NAMED});
+    return sp_attach_builds(result, layout, builds, &(sp_goals){goal, 1, SP_GOALS_NAMED});
 }
 
 static sp_status test_plan(const sp_request *request, sp_result *result, const sp_plan *plan)

@@ -4,7 +4,7 @@
 
 #include "kernel/kernel.h"
 #include "plan/placement.h"
-#include "target/occupancy.h"
+#include "target/judge.h"
 
 enum {
     SP_DEFAULT_EFFORT = 1000,

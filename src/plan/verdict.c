@@ -1,130 +1,135 @@
+/* Turns a layout into the launch that target/launch.h judges, and adds the layout's requirements.
+ */
 #include "plan/verdict.h"
 
 #include "base/arith.h"
+#include "plan/problems.h"
+
+#include <string.h>
 
 /* The compiler pads static variables at least to this, whatever the arena's alignment. */
 enum { LEAST_STATIC_PADDING = 16 };
 
-enum {
-    CANNOT_LAUNCH = 1U << SP_TOO_LARGE | 1U << SP_TOO_MANY_THREADS | 1U << SP_TOO_MANY_REGISTERS |
-                    1U << SP_BAD_CLUSTER
-};
+typedef struct {
+    sp_launch launch;
+    sp_launch_shape shape;
+    int64_t static_bytes, declared_static_bytes; /* of the other variables: padded, and not */
+} layout_launch;
 
-int sp_long_dimension(const sp_target *target, const sp_resolved *resolved)
+void sp_add_kernel_demands(const sp_kernel *compiled, const sp_target *target, sp_launch *launch,
+                           sp_launch_shape *shape)
 {
-    for (int d = 0; d < 3; d++) {
-        if (resolved->block[d] > target->max_block_dims[d])
-            return d;
+    shape->max_threads = compiled->max_threads;
+    shape->required_threads = compiled->required_threads;
+    if (launch->cluster_size <= 1 && compiled->cluster_size > 1) {
+        launch->cluster_size = compiled->cluster_size;
+        memset(shape->cluster, 0, sizeof shape->cluster);
     }
-    return -1;
+    /* Triton compiles a kernel without tensor memory for a GPU that has none. */
+    if (!launch->tensor_columns && target->tensor_columns)
+        launch->tensor_columns = sp_max(0, compiled->tensor_columns);
 }
 
-/* A grid given as one number is a count of blocks, of any shape. */
-static bool grid_is_whole_clusters(const sp_resolved *resolved)
+static void count_static_bytes(layout_launch *made, const sp_kernel *compiled,
+                               const sp_resolved *resolved, int64_t bytes)
 {
-    for (int d = 0; resolved->grid[1] * resolved->grid[2] > 1 && d < 3; d++) {
-        if (resolved->grid[d] % resolved->cluster[d])
-            return false;
+    int64_t padding = sp_max(LEAST_STATIC_PADDING, resolved->alignment);
+    bool is_compiled = compiled && compiled->static_bytes >= 0;
+    made->declared_static_bytes = is_compiled ? compiled->static_bytes : resolved->static_bytes;
+    if (is_compiled && resolved->layout->static_storage) {
+        /* The compiler's figure has the arena and all padding in it already. */
+        made->declared_static_bytes = sp_max(0, compiled->static_bytes - bytes);
+        padding = 1;
     }
-    return resolved->grid_size % resolved->cluster_size == 0;
+    made->static_bytes = sp_align_up(made->declared_static_bytes, padding);
 }
 
-static bool asserts_hold(const sp_resolved *resolved)
-{
-    for (int i = 0; i < resolved->layout->asserts.count; i++) {
-        if (!resolved->asserts[i])
-            return false;
-    }
-    return true;
-}
-
-static void count_bytes(sp_budget *budget, const sp_goal *goal, const sp_resolved *resolved,
-                        int64_t bytes)
+static layout_launch launch_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
+                               int64_t tensor_columns)
 {
     const sp_kernel *compiled = goal->compiled;
     bool is_static = resolved->layout->static_storage;
-    int64_t padding = sp_max(LEAST_STATIC_PADDING, resolved->alignment);
-    budget->declared_static_bytes = compiled ? compiled->static_bytes : resolved->static_bytes;
-    if (compiled && is_static) {
-        /* The log has the arena and all padding in it already. */
-        budget->declared_static_bytes = sp_max(0, compiled->static_bytes - bytes);
-        padding = 1;
-    }
-    budget->static_bytes = sp_align_up(budget->declared_static_bytes, padding);
-    budget->limit_bytes = sp_shared_limit(&goal->target);
-    if (is_static)
-        budget->limit_bytes = sp_min(budget->limit_bytes, sp_static_limit(&goal->target));
-    budget->spare_bytes = budget->limit_bytes - budget->static_bytes - bytes;
-    budget->launch = (sp_launch){
+    layout_launch made;
+    count_static_bytes(&made, compiled, resolved, bytes);
+    made.launch = (sp_launch){
         .threads = resolved->threads,
-        .registers = compiled ? compiled->registers : resolved->registers,
+        .registers =
+            compiled && compiled->registers >= 0 ? compiled->registers : resolved->registers,
         .barriers = compiled && compiled->barriers >= 0 ? compiled->barriers : resolved->barriers,
-        .static_bytes = budget->static_bytes + (is_static ? bytes : 0),
+        .static_bytes = made.static_bytes + (is_static ? bytes : 0),
         .dynamic_bytes = is_static ? 0 : bytes,
         .carveout = resolved->carveout,
+        .cluster_size = resolved->cluster_size,
+        .tensor_columns = tensor_columns,
     };
+    made.shape = (sp_launch_shape){.grid_size = resolved->grid_size,
+                                   .cooperative = resolved->cooperative,
+                                   .static_arena = is_static,
+                                   .warpgroups = {resolved->warpgroups, resolved->warpgroup_count}};
+    memcpy(made.shape.block, resolved->block, sizeof resolved->block);
+    memcpy(made.shape.cluster, resolved->cluster, sizeof resolved->cluster);
+    memcpy(made.shape.grid, resolved->grid, sizeof resolved->grid);
+    if (compiled)
+        sp_add_kernel_demands(compiled, &goal->target, &made.launch, &made.shape);
+    /* A block size that was only assumed is not held against the kernel. */
+    if (!resolved->layout->block.count)
+        made.shape.max_threads = made.shape.required_threads = 0;
+    return made;
 }
 
-static unsigned fault_if(bool wrong, sp_code kind)
+static unsigned unmet_requirements(const sp_resolved *resolved, const sp_launch_check *check)
 {
-    return wrong ? 1U << kind : 0;
+    unsigned faults = 0;
+    int64_t bytes = check->launch.static_bytes + check->launch.dynamic_bytes;
+    if (check->now.sure_blocks < resolved->min_blocks)
+        faults |= 1U << SP_MIN_BLOCKS;
+    if (resolved->max_bytes >= 0 && bytes > resolved->max_bytes)
+        faults |= 1U << SP_MAX_BYTES_EXCEEDED;
+    for (int i = 0; i < resolved->layout->asserts.count; i++)
+        if (!resolved->asserts[i])
+            faults |= 1U << SP_ASSERT;
+    return faults;
 }
 
 sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
                        int64_t tensor_columns)
 {
-    const sp_target *target = &goal->target;
-    sp_budget budget;
-    count_bytes(&budget, goal, resolved, bytes);
-    budget.launch.cluster_size = resolved->cluster_size;
-    budget.launch.tensor_columns = tensor_columns;
-    sp_residency *now = &budget.now;
-    *now = sp_residency_of(target, &budget.launch);
-    bool bad_block = now->too_many_threads || sp_long_dimension(target, resolved) >= 0 ||
-                     (!now->calculator_blocks && !now->too_large && !now->too_many_registers);
-    bool bad_cluster =
-        resolved->cluster_size > target->max_cluster_size || !grid_is_whole_clusters(resolved);
-    budget.faults = fault_if(now->too_large, SP_TOO_LARGE) |
-                    fault_if(bad_block, SP_TOO_MANY_THREADS) |
-                    fault_if(now->too_many_registers, SP_TOO_MANY_REGISTERS) |
-                    fault_if(bad_cluster, SP_BAD_CLUSTER);
-    if (budget.faults && now->blocks) {
-        now->too_many_threads = bad_block;
-        now->limiters = bad_block ? 1U << SP_LIMIT_WARPS : 0;
-        now->blocks = now->calculator_blocks = now->sure_blocks = now->warps = 0;
-    }
-    bool over_budget =
-        resolved->max_bytes >= 0 && budget.static_bytes + bytes > resolved->max_bytes;
-    budget.faults |= fault_if(now->sure_blocks < resolved->min_blocks, SP_MIN_BLOCKS) |
-                     fault_if(over_budget, SP_MAX_BYTES_EXCEEDED) |
-                     fault_if(!asserts_hold(resolved), SP_ASSERT);
-    return budget;
+    layout_launch made = launch_of(goal, resolved, bytes, tensor_columns);
+    sp_launch_check check = sp_check_launch(&goal->target, &made.launch, &made.shape);
+    return (sp_budget){.launch = check.launch,
+                       .static_bytes = made.static_bytes,
+                       .declared_static_bytes = made.declared_static_bytes,
+                       .limit_bytes = check.limit_bytes,
+                       .spare_bytes = check.spare_bytes,
+                       .now = check.now,
+                       .faults = check.faults | unmet_requirements(resolved, &check)};
 }
 
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement)
 {
     const sp_resolved *resolved = placement->resolved;
-    sp_budget budget = sp_budget_of(goal, resolved, placement->bytes, 0);
+    layout_launch made = launch_of(goal, resolved, placement->bytes, sp_tensor_columns(placement));
+    const sp_judged_launch *judged =
+        sp_judge_launch(arena, &goal->target, &made.launch, &made.shape);
+    const sp_launch_check *check = &judged->check;
     sp_plan plan = {
         .target = goal->target,
         .compiled = goal->compiled,
         .resolved = resolved,
         .placement = placement,
-        .launch = budget.launch,
-        .launch_bytes = budget.launch.dynamic_bytes,
-        .static_bytes = budget.static_bytes,
-        .declared_static_bytes = budget.declared_static_bytes,
-        .limit_bytes = budget.limit_bytes,
-        .spare_bytes = budget.spare_bytes,
-        .fits = !(budget.faults & CANNOT_LAUNCH),
-        .occupancy = sp_occupancy_of(&goal->target, &budget.launch),
+        .judged = judged,
+        .launch = check->launch,
+        .registers_assumed = check->registers_assumed,
+        .launch_bytes = check->launch.dynamic_bytes,
+        .static_bytes = made.static_bytes,
+        .declared_static_bytes = made.declared_static_bytes,
+        .limit_bytes = check->limit_bytes,
+        .spare_bytes = check->spare_bytes,
+        .fits = check->fits,
+        .occupancy = judged->occupancy,
         .grid_size = resolved->grid_size,
+        .waves = judged->waves,
     };
-    /* The occupancy model knows nothing of a block's shape or of clusters. */
-    if (plan.occupancy.now.blocks && !plan.fits)
-        plan.occupancy = (sp_occupancy){budget.now, 0, -1, -1, -1, plan.occupancy.max_threads};
-    if (plan.fits && plan.target.sm_count)
-        plan.waves = (double)plan.grid_size / (double)budget.now.resident_blocks;
-    sp_list_problems(arena, &plan, budget.faults);
+    sp_list_problems(arena, &plan, unmet_requirements(resolved, check));
     return plan;
 }

@@ -1,4 +1,4 @@
-/* Whether an arena of some size launches on a target and meets the layout's requirements. */
+/* Whether a layout of some size launches on a target and meets its own requirements. */
 #ifndef SP_PLAN_VERDICT_H
 #define SP_PLAN_VERDICT_H
 
@@ -19,9 +19,9 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
 /* The whole plan but for its advice. */
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement);
 
-/* For problems.c: the block's dimension that is too long for the target, or -1. */
-int sp_long_dimension(const sp_target *target, const sp_resolved *resolved);
-/* problems.c: puts the faults and the placement's collisions into words. */
-void sp_list_problems(sp_arena *arena, sp_plan *plan, unsigned faults);
+/* Adds what a compiled kernel demands of every launch: its launch bounds, and its cluster and
+ * tensor memory where the launch has none of its own. */
+void sp_add_kernel_demands(const sp_kernel *compiled, const sp_target *target, sp_launch *launch,
+                           sp_launch_shape *shape);
 
 #endif

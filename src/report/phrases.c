@@ -70,26 +70,32 @@ const char *sp_by_target(sp_arena *arena, const char *const *names, const char *
     return text.data;
 }
 
-const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency)
+const char *sp_faults_phrase(sp_arena *arena, unsigned faults)
 {
     sp_text list = {.arena = arena};
-    if (residency->too_large)
-        sp_list_add(&list, "too large");
-    if (residency->too_many_threads)
-        sp_list_add(&list, "too many threads");
-    if (residency->too_many_registers)
-        sp_list_add(&list, "too many registers");
-    if (list.length)
-        return list.data;
-    if (residency->limiters == 1u << SP_LIMIT_SHARED)
-        return "shared memory";
+    for (sp_code code = 0; code < SP_CODE_COUNT; code++)
+        if (faults & 1U << code)
+            sp_list_add(&list, "%s", sp_code_name(code));
+    for (char *dash = list.data; dash && (dash = strchr(dash, '-'));)
+        *dash = ' ';
+    return sp_text_string(&list);
+}
+
+const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency)
+{
+    unsigned faults = (unsigned)residency->too_large << SP_TOO_LARGE |
+                      (unsigned)residency->too_many_threads << SP_TOO_MANY_THREADS |
+                      (unsigned)residency->too_many_registers << SP_TOO_MANY_REGISTERS;
+    if (faults)
+        return sp_faults_phrase(arena, faults);
+    sp_text list = {.arena = arena};
     for (int i = 0; i < SP_LIMIT_COUNT; i++) {
-        if (residency->limiters & 1u << i)
-            sp_list_add(&list, "%s",
-                        i == SP_LIMIT_SHARED ? "shared" : sp_limiter_name((sp_limiter)i));
+        bool shortened = i == SP_LIMIT_SHARED && residency->limiters != 1U << i;
+        if (residency->limiters & 1U << i)
+            sp_list_add(&list, "%s", shortened ? "shared" : sp_limiter_title((sp_limiter)i));
     }
-    /* Only a cluster stops a block that no resource does. */
-    return list.length ? list.data : "bad cluster";
+    /* No resource stops a block whose cluster or instructions the target cannot take. */
+    return list.length ? list.data : "bad cluster or unsupported";
 }
 
 const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
@@ -106,8 +112,8 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
 
 const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled)
 {
-    bool spills = compiled && (compiled->spill_store_bytes || compiled->spill_load_bytes);
-    if (!compiled || !(spills || compiled->stack_bytes))
+    bool spills = compiled && (compiled->spill_store_bytes > 0 || compiled->spill_load_bytes > 0);
+    if (!compiled || !(spills || compiled->stack_bytes > 0))
         return NULL;
     const char *stack = sp_counted(arena, compiled->stack_bytes, "byte");
     /* A count of 0 would mislead: what a called function spills shows only as stack. */
@@ -247,17 +253,27 @@ static const char *fit_phrase(sp_arena *arena, const sp_plans *plans, int fittin
     return sp_format(arena, "fits %d of %d targets", fitting, plans->count);
 }
 
+/* Of launches whose blocks fit. */
+static const char *trouble_phrase(unsigned faults)
+{
+    if (faults & 1U << SP_REGISTER_BUDGET)
+        return " but its register budgets cannot be met";
+    return faults ? " but its grid cannot launch" : " but has problems";
+}
+
 const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
 {
     int64_t least = INT64_MAX, most = 0;
     int fitting = 0;
     bool troubled = false;
+    unsigned faults = 0;
     for (int i = 0; i < plans->count; i++) {
         const sp_plan *plan = &plans->plans[i];
         least = sp_min(least, plan->placement->bytes);
         most = sp_max(most, plan->placement->bytes);
         fitting += plan->fits;
         troubled |= plan->fits && plan->problem_count > 0;
+        faults |= plan->fits ? plan->judged->check.faults : 0;
     }
     sp_text text = {.arena = arena};
     if (least < most)
@@ -267,7 +283,7 @@ const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
     else
         sp_text_put(&text, sp_counted(arena, most, "launch byte"));
     sp_list_add(&text, "%s%s", fit_phrase(arena, plans, fitting),
-                troubled ? " but has problems" : "");
+                troubled ? trouble_phrase(faults) : "");
     return text.data;
 }
 

@@ -22,6 +22,8 @@ const char *sp_origin_phrase(sp_goals_origin origin);
 
 /* Such as "shared, registers"; or why the block cannot launch. */
 const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency);
+/* "too large, bad cluster", for bits of 1 << sp_code. */
+const char *sp_faults_phrase(sp_arena *arena, unsigned faults);
 /* "2 blocks, 16 warps (25%), limited by registers". */
 const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
                                 const sp_residency *residency);

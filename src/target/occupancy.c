@@ -6,12 +6,7 @@
 
 #include "base/arith.h"
 
-enum {
-    REGISTER_UNIT = 8, /* a warp gets its registers 256 at a time, which is 8 a thread */
-    LAUNCH_PARTITIONS = 4,
-    LEAST_TENSOR_ALLOCATION = 32,
-    MEASURED_ARCH = 90 /* the only one on which hints and clusters have been measured */
-};
+enum { LAUNCH_PARTITIONS = 4, LEAST_TENSOR_ALLOCATION = 32 };
 #define UNLIMITED INT64_MAX
 
 static int64_t align_down(int64_t value, int64_t unit)
@@ -59,7 +54,7 @@ static int64_t carveout_for(const sp_target *target, int64_t bytes)
 
 static bool follows_measured_rule(const sp_target *target, const sp_launch *launch)
 {
-    return launch->carveout >= 0 && target->arch == MEASURED_ARCH;
+    return launch->carveout >= 0 && target->arch == SP_MEASURED_ARCH;
 }
 
 /* `bytes` is static plus dynamic. NVIDIA's calculator grows a hinted carveout until one block fits.
@@ -90,7 +85,7 @@ static int64_t blocks_by_registers(const sp_target *target, int64_t registers, i
         return UNLIMITED;
     if (registers > SP_MAX_REGISTERS)
         return 0;
-    int64_t per_warp = sp_align_up(registers, REGISTER_UNIT) * SP_WARP;
+    int64_t per_warp = sp_align_up(registers, SP_REGISTER_UNIT) * SP_WARP;
     /* Even sm_60, which has two partitions, launches only what would launch with four. */
     if (per_warp * sp_align_up(warps, LAUNCH_PARTITIONS) > target->registers_per_block)
         return 0;
@@ -176,7 +171,7 @@ static void count_resident(const sp_target *target, const sp_launch *launch, sp_
         return;
     }
     now->resident_blocks = align_down(now->resident_blocks, size);
-    bool cap_is_assumed = target->arch != MEASURED_ARCH && now->calculator_blocks > per_sm;
+    bool cap_is_assumed = target->arch != SP_MEASURED_ARCH && now->calculator_blocks > per_sm;
     now->resident_exact &= size == 2 && !cap_is_assumed;
 }
 
@@ -232,10 +227,11 @@ static int64_t most_bytes(const sp_target *target, const sp_launch *launch, int6
     return best;
 }
 
-static int64_t most_registers(const sp_target *target, int64_t warps, int64_t blocks)
+int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t blocks)
 {
+    int64_t warps = sp_ceil_div(threads, SP_WARP);
     for (int64_t registers = SP_MAX_REGISTERS; registers > 0;
-         registers = align_down(registers - 1, REGISTER_UNIT))
+         registers = align_down(registers - 1, SP_REGISTER_UNIT))
         if (blocks_by_registers(target, registers, warps) >= blocks)
             return registers;
     return -1;
@@ -256,7 +252,6 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch)
     int64_t allowed[SP_LIMIT_COUNT];
     blocks_by_each(target, launch, allowed);
     sp_residency now = sp_residency_of(target, launch);
-    int64_t warps = sp_ceil_div(launch->threads, SP_WARP);
     int64_t warps_per_sm = target->max_threads_per_sm / SP_WARP;
     bool can_gain = blocks_without(allowed, SP_LIMIT_SHARED) > now.blocks;
     bool some_block_launches = !now.too_large && allowed[SP_LIMIT_BARRIERS] > 0;
@@ -265,7 +260,8 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch)
         .fraction = (double)now.warps / (double)warps_per_sm,
         .max_bytes_same_blocks = now.blocks ? most_bytes(target, launch, now.blocks) : -1,
         .max_bytes_more_blocks = can_gain ? most_bytes(target, launch, now.blocks + 1) : -1,
-        .max_registers_same_blocks = now.blocks ? most_registers(target, warps, now.blocks) : -1,
+        .max_registers_same_blocks =
+            now.blocks ? sp_most_registers(target, launch->threads, now.blocks) : -1,
         .max_threads = some_block_launches ? most_threads(target, launch->registers) : -1,
     };
 }
@@ -275,4 +271,11 @@ const char *sp_limiter_name(sp_limiter limiter)
     static const char *const names[SP_LIMIT_COUNT] = {
         "shared_memory", "registers", "warps", "blocks", "barriers", "clusters", "tensor_memory"};
     return names[limiter];
+}
+
+const char *sp_limiter_title(sp_limiter limiter)
+{
+    if (limiter == SP_LIMIT_SHARED)
+        return "shared memory";
+    return limiter == SP_LIMIT_TENSOR ? "tensor memory" : sp_limiter_name(limiter);
 }

@@ -54,6 +54,8 @@ typedef struct {
 
 sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch);
 sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch);
+/* The most registers a thread at which they allow an SM that many blocks, or -1. */
+int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t blocks);
 /* The most that ptxas accepts as static shared memory. */
 int64_t sp_static_limit(const sp_target *target);
 /* The most static and dynamic bytes that one block can have, with the opt-in. */
@@ -63,6 +65,8 @@ int64_t sp_shared_limit(const sp_target *target);
 int64_t sp_tensor_allocation(int64_t columns);
 /* As in JSON: "shared_memory", "registers", ... */
 const char *sp_limiter_name(sp_limiter limiter);
+/* As in a sentence: "shared memory". */
+const char *sp_limiter_title(sp_limiter limiter);
 
 typedef enum { SP_SWEEP_THREADS, SP_SWEEP_REGISTERS, SP_SWEEP_SHARED } sp_sweep_axis;
 

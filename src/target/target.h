@@ -5,6 +5,8 @@
 #include "findings/findings.h"
 
 enum { SP_WARP = 32, SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
+enum { SP_REGISTER_UNIT = 8 };  /* a warp gets its registers 256 at a time, which is 8 a thread */
+enum { SP_MEASURED_ARCH = 90 }; /* the only one whose rules were measured, not just documented */
 enum { SP_PORTABLE_CLUSTER = 8, SP_MAX_ASKED_CLUSTER = 32 };
 
 /* What the driver's cudaOccupancyMaxActiveClusters answers for blocks of which an SM holds a given

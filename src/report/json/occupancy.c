@@ -23,6 +23,8 @@ void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occ
     sp_json_open(json, key, "{");
     write_residency(json, &occupancy->now);
     sp_json_real(json, "fraction", occupancy->fraction);
+    sp_json_int_or_null(json, "resident_blocks", occupancy->now.resident_blocks);
+    sp_json_bool(json, "resident_exact", occupancy->now.resident_exact);
     sp_json_int_or_null(json, "max_bytes_same_blocks", occupancy->max_bytes_same_blocks);
     sp_json_int_or_null(json, "max_bytes_more_blocks", occupancy->max_bytes_more_blocks);
     sp_json_int_or_null(json, "max_registers_same_blocks", occupancy->max_registers_same_blocks);
@@ -49,16 +51,16 @@ void sp_write_compiled_json(sp_json_writer *json, const char *key, const sp_kern
 {
     sp_json_open(json, key, "{");
     sp_json_string(json, "kernel", compiled->mangled);
-    sp_json_int(json, "registers", compiled->registers);
+    sp_json_int_or_null(json, "registers", compiled->registers);
     sp_json_int_or_null(json, "barriers", compiled->barriers);
-    sp_json_int(json, "static_bytes", compiled->static_bytes);
-    sp_json_int(json, "stack_bytes", compiled->stack_bytes);
-    sp_json_int(json, "spill_store_bytes", compiled->spill_store_bytes);
-    sp_json_int(json, "spill_load_bytes", compiled->spill_load_bytes);
+    sp_json_int_or_null(json, "static_bytes", compiled->static_bytes);
+    sp_json_int_or_null(json, "stack_bytes", compiled->stack_bytes);
+    sp_json_int_or_null(json, "spill_store_bytes", compiled->spill_store_bytes);
+    sp_json_int_or_null(json, "spill_load_bytes", compiled->spill_load_bytes);
     sp_json_close(json, "}");
 }
 
-void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep)
+static void write_sweep(sp_json_writer *json, const char *key, const sp_sweep *sweep)
 {
     sp_json_open(json, key, "{");
     sp_json_string(json, "axis", sp_sweep_axis_name(sweep->axis));
@@ -72,4 +74,45 @@ void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *
     }
     sp_json_close(json, "]");
     sp_json_close(json, "}");
+}
+
+static void write_row(sp_json_writer *json, const sp_launch_row *row)
+{
+    const sp_judged_launch *judged = row->judged;
+    const sp_launch_check *check = &judged->check;
+    const sp_launch *launch = &check->launch;
+    sp_json_open(json, NULL, "{");
+    sp_write_target_json(json, &judged->target);
+    sp_json_int(json, "threads", launch->threads);
+    sp_json_int_or_null(json, "registers", launch->registers ? launch->registers : -1);
+    sp_json_bool(json, "registers_assumed", check->registers_assumed);
+    sp_json_int(json, "barriers", launch->barriers);
+    sp_json_int(json, "static_bytes", launch->static_bytes);
+    sp_json_int(json, "dynamic_bytes", launch->dynamic_bytes);
+    sp_json_int(json, "allocated_bytes", check->now.allocated_bytes);
+    sp_json_int(json, "spare_bytes", check->spare_bytes);
+    sp_json_bool(json, "fits", check->fits);
+    sp_json_bool(json, "needs_opt_in", check->now.needs_opt_in);
+    sp_write_occupancy_json(json, "occupancy", &judged->occupancy);
+    if (judged->waves > 0)
+        sp_json_real(json, "waves", judged->waves);
+    if (row->compiled)
+        sp_write_compiled_json(json, "ptxas", row->compiled);
+    if (row->sweep)
+        write_sweep(json, "sweep", row->sweep);
+    sp_write_problems_json(json, "problems", judged->problems, judged->problem_count);
+    sp_write_problems_json(json, "remarks", judged->remarks, judged->remark_count);
+    sp_json_close(json, "}");
+}
+
+void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count, bool ok)
+{
+    sp_json_writer json = {.out = out};
+    sp_json_open_versioned(&json, NULL);
+    sp_json_bool(&json, "ok", ok);
+    sp_json_open(&json, "targets", "[");
+    for (int i = 0; i < count; i++)
+        write_row(&json, &rows[i]);
+    sp_json_close(&json, "]");
+    sp_json_close(&json, "}");
 }

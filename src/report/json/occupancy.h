@@ -1,10 +1,11 @@
-/* Occupancy, its sweeps and a kernel's ptxas figures, as parts of a JSON output. */
+/* The JSON of `occupancy`, and the parts of it that other commands' outputs have too. */
 #ifndef SP_REPORT_JSON_OCCUPANCY_H
 #define SP_REPORT_JSON_OCCUPANCY_H
 
 #include "base/json_writer.h"
-#include "kernel/kernel.h"
-#include "target/occupancy.h"
+#include "report/launch_row.h"
+
+void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count, bool ok);
 
 /* The members "target" and "arch". */
 void sp_write_target_json(sp_json_writer *json, const sp_target *target);
@@ -13,6 +14,5 @@ void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occ
 void sp_write_problems_json(sp_json_writer *json, const char *key, const sp_finding *findings,
                             int count);
 void sp_write_compiled_json(sp_json_writer *json, const char *key, const sp_kernel *compiled);
-void sp_write_sweep_json(sp_json_writer *json, const char *key, const sp_sweep *sweep);
 
 #endif

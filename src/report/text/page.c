@@ -1,12 +1,12 @@
 /* Headings, bullets and the like, so that all sections look alike. */
 #include "report/text/page.h"
 
-sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *rows, int count,
-                   sp_goals_origin origin)
+sp_page sp_launch_page(sp_text *out, const sp_style *style, const sp_launch_row *rows, int count,
+                       sp_goals_origin origin)
 {
     const char **names = SP_NEW(out->arena, const char *, count);
     for (int i = 0; i < count; i++)
-        names[i] = rows[i].target->name;
+        names[i] = rows[i].judged->target.name;
     return (sp_page){.out = out,
                      .arena = out->arena,
                      .style = style,
@@ -18,13 +18,11 @@ sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *
 
 sp_page sp_plan_page(sp_text *out, const sp_style *style, const sp_plans *plans)
 {
-    sp_occupancy_row *rows = SP_NEW(out->arena, sp_occupancy_row, plans->count);
-    for (int i = 0; i < plans->count; i++) {
-        const sp_plan *plan = &plans->plans[i];
+    sp_launch_row *rows = SP_NEW(out->arena, sp_launch_row, plans->count);
+    for (int i = 0; i < plans->count; i++)
         rows[i] =
-            (sp_occupancy_row){&plan->target, plan->launch, plan->occupancy, plan->compiled, NULL};
-    }
-    sp_page page = sp_page_of(out, style, rows, plans->count, plans->origin);
+            (sp_launch_row){.judged = plans->plans[i].judged, .compiled = plans->plans[i].compiled};
+    sp_page page = sp_launch_page(out, style, rows, plans->count, plans->origin);
     page.plans = plans;
     return page;
 }

@@ -3,9 +3,9 @@
 #ifndef SP_REPORT_TEXT_PAGE_H
 #define SP_REPORT_TEXT_PAGE_H
 
+#include "report/launch_row.h"
 #include "report/memory_map.h"
 #include "report/phrases.h"
-#include "report/text/occupancy.h"
 #include "report/text/table.h"
 
 enum { SP_INDENT = 2 };
@@ -14,8 +14,8 @@ typedef struct {
     sp_text *out;
     sp_arena *arena;
     const sp_style *style;
-    const sp_occupancy_row *rows; /* one for each target */
-    const char **names;           /* of those targets */
+    const sp_launch_row *rows; /* one for each target */
+    const char **names;        /* of those targets */
     int count;
     sp_goals_origin origin;
     const sp_plans *plans; /* in step with `rows`; NULL for `occupancy` */
@@ -23,8 +23,8 @@ typedef struct {
 } sp_page;
 
 /* page.c */
-sp_page sp_page_of(sp_text *out, const sp_style *style, const sp_occupancy_row *rows, int count,
-                   sp_goals_origin origin);
+sp_page sp_launch_page(sp_text *out, const sp_style *style, const sp_launch_row *rows, int count,
+                       sp_goals_origin origin);
 sp_page sp_plan_page(sp_text *out, const sp_style *style, const sp_plans *plans);
 /* Names the section that the next of the calls below opens. */
 void sp_page_section(sp_page *page, const char *heading);
@@ -48,6 +48,8 @@ void sp_write_opt_in(sp_page *page);
 void sp_write_notes(sp_page *page);
 /* problems.c */
 void sp_write_problems(sp_page *page);
+/* Into the section that is open. */
+void sp_write_remarks(sp_page *page);
 void sp_write_budget(sp_page *page, const sp_target_group *group);
 /* map.c; false, with nothing written, if there is too much to draw in boxes. */
 bool sp_write_map(sp_page *page, const sp_target_group *group, sp_boxes boxes);
@@ -56,6 +58,6 @@ void sp_write_layout(sp_page *page, const sp_target_group *group);
 /* advice.c */
 void sp_write_advice(sp_page *page, const sp_target_group *group);
 /* sweep.c */
-void sp_write_sweep(sp_page *page, const sp_occupancy_row *row);
+void sp_write_sweep(sp_page *page, const sp_launch_row *row);
 
 #endif

@@ -6,55 +6,89 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PROBLEMS = 16, MAX_PEAK_BUFFERS = 12, MAX_BUDGETS = 8 };
+enum { MAX_FINDINGS = 16, MAX_PEAK_BUFFERS = 12, MAX_BUDGETS = 8 };
 
+/* A finding, and the targets that have it in the same words. */
 typedef struct {
-    const sp_finding *problem;
-    sp_strings names; /* of the targets that have it */
-} shared_problem;
+    const sp_finding *finding;
+    sp_strings names;
+} shared_finding;
 
-static void write_finding(sp_page *page, const shared_problem *found)
+static void write_finding(sp_page *page, const shared_finding *shared)
 {
-    const sp_finding *problem = found->problem;
+    const sp_finding *finding = shared->finding;
     sp_text where = {.arena = page->arena};
-    if (problem->loc.source)
-        sp_text_printf(&where, "line %d: ", sp_locate(problem->loc).line);
-    if (page->count > 1)
-        sp_text_printf(&where, "%s: ",
-                       found->names.count == page->count
-                           ? "all targets"
-                           : sp_name_list(page->arena, found->names.items, found->names.count));
-    sp_page_note(page, SP_TONE_BAD, "%s%s [%s]", sp_text_string(&where), problem->message,
-                 sp_code_name(problem->code));
+    if (finding->loc.source && finding->severity != SP_NOTE)
+        sp_text_printf(&where, "line %d: ", sp_locate(finding->loc).line);
+    if (shared->names.count < page->count)
+        sp_text_printf(&where,
+                       "%s: ", sp_name_list(page->arena, shared->names.items, shared->names.count));
+    else if (page->count > 1 && finding->severity == SP_ERROR)
+        sp_text_put(&where, "all targets: ");
+    if (finding->severity == SP_ERROR) {
+        sp_page_note(page, SP_TONE_BAD, "%s%s [%s]", sp_text_string(&where), finding->message,
+                     sp_code_name(finding->code));
+        return;
+    }
+    /* A remark stands among the notes, which are sentences. */
+    const char *rest = finding->message;
+    if (!where.length && *rest >= 'a' && *rest <= 'z')
+        sp_text_printf(&where, "%c", *rest++ - 'a' + 'A');
+    sp_page_note(page, finding->severity == SP_WARNING ? SP_TONE_WARN : SP_TONE_DIM, "%s%s.",
+                 sp_text_string(&where), rest);
+}
+
+/* A plan's findings are those of its launch and more. */
+static const sp_finding *findings_of(const sp_page *page, int row, bool remarks, int *count)
+{
+    const sp_judged_launch *judged = page->rows[row].judged;
+    const sp_plan *plan = page->plans ? &page->plans->plans[row] : NULL;
+    if (remarks) {
+        *count = plan ? plan->remark_count : judged->remark_count;
+        return plan ? plan->remarks : judged->remarks;
+    }
+    *count = plan ? plan->problem_count : judged->problem_count;
+    return plan ? plan->problems : judged->problems;
+}
+
+static void write_findings(sp_page *page, bool remarks)
+{
+    shared_finding shared[MAX_FINDINGS] = {0};
+    int shared_count = 0;
+    int64_t left_out = 0;
+    for (int row = 0; row < page->count; row++) {
+        int count;
+        const sp_finding *findings = findings_of(page, row, remarks, &count);
+        for (int i = 0; i < count; i++) {
+            int same = 0;
+            while (same < shared_count &&
+                   (shared[same].finding->loc.offset != findings[i].loc.offset ||
+                    strcmp(shared[same].finding->message, findings[i].message) != 0))
+                same++;
+            if (same == MAX_FINDINGS) {
+                left_out++;
+                continue;
+            }
+            if (same == shared_count)
+                shared[shared_count++].finding = &findings[i];
+            sp_strings *names = &shared[same].names;
+            *SP_PUSH(page->arena, names->items, names->count) = page->names[row];
+        }
+    }
+    for (int i = 0; i < shared_count; i++)
+        write_finding(page, &shared[i]);
+    sp_page_left_out(page, left_out, remarks ? "more remark" : "more problem");
 }
 
 void sp_write_problems(sp_page *page)
 {
-    shared_problem shared[MAX_PROBLEMS] = {0};
-    int count = 0;
-    int64_t left_out = 0;
-    for (int i = 0; i < page->count; i++) {
-        const sp_plan *plan = &page->plans->plans[i];
-        for (int p = 0; p < plan->problem_count; p++) {
-            const sp_finding *problem = &plan->problems[p];
-            int f = 0;
-            while (f < count && (shared[f].problem->loc.offset != problem->loc.offset ||
-                                 strcmp(shared[f].problem->message, problem->message) != 0))
-                f++;
-            if (f == MAX_PROBLEMS) {
-                left_out++;
-                continue;
-            }
-            if (f == count)
-                shared[count++].problem = problem;
-            sp_strings *names = &shared[f].names;
-            *SP_PUSH(page->arena, names->items, names->count) = plan->target.name;
-        }
-    }
     sp_page_section(page, "Problems");
-    for (int f = 0; f < count; f++)
-        write_finding(page, &shared[f]);
-    sp_page_left_out(page, left_out, "more problem");
+    write_findings(page, false);
+}
+
+void sp_write_remarks(sp_page *page)
+{
+    write_findings(page, true);
 }
 
 /* The terms go down and the targets across. */
@@ -83,8 +117,10 @@ static void add_arena_terms(const sp_page *page, ledger *l, const sp_placement *
     const sp_resolved *resolved = placement->resolved;
     const sp_buffer **peak = SP_NEW(page->arena, const sp_buffer *, resolved->buffer_count);
     int count = 0;
+    bool overread = false;
     for (int i = 0; i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
+        overread |= buffer->overread > 0;
         if (buffer->host < 0 && buffer->bytes &&
             (placement->no_overlap || sp_runs_has(buffer->sets, placement->peak_set)))
             peak[count++] = buffer;
@@ -104,7 +140,11 @@ static void add_arena_terms(const sp_page *page, ledger *l, const sp_placement *
                  sp_format(page->arena, "+ %s",
                            sp_counted(page->arena, count - MAX_PEAK_BUFFERS, "smaller buffer")),
                  smaller);
-    add_term(l, rest < 0 ? "- colliding pins" : "+ padding and gaps", rest < 0 ? -rest : rest);
+    add_term(l,
+             rest < 0   ? "- colliding pins"
+             : overread ? "+ gaps and over-reads"
+                        : "+ padding and gaps",
+             rest < 0 ? -rest : rest);
 }
 
 static void add_target_terms(ledger *l)
@@ -164,7 +204,10 @@ void sp_write_budget(sp_page *page, const sp_target_group *group)
     ledger l = {0};
     int over = 0;
     for (int i = 0; i < group->count; i++) {
-        if (group->plans[i]->spare_bytes >= 0 || over++ >= MAX_BUDGETS)
+        const sp_judged_launch *judged = group->plans[i]->judged;
+        /* Too many static variables beside a dynamic arena are no sum of buffers. */
+        bool not_a_sum = judged->check.static_limit_binds && !judged->shape.static_arena;
+        if (judged->check.spare_bytes >= 0 || not_a_sum || over++ >= MAX_BUDGETS)
             continue;
         l.plans[l.count++] = group->plans[i];
         columns[l.count] = (sp_column){sp_printable(page->arena, group->names[i]), SP_COLUMN_RIGHT};

@@ -124,24 +124,25 @@ static void write_steps(const chart *c, const sp_target *target)
     sp_page_left_out(page, left_out, "farther step");
 }
 
-void sp_write_sweep(sp_page *page, const sp_occupancy_row *row)
+void sp_write_sweep(sp_page *page, const sp_launch_row *row)
 {
     const sp_sweep *sweep = row->sweep;
+    const sp_target *target = &row->judged->target;
     if (!sweep->step_count)
         return;
     chart c = {.page = page,
                .sweep = sweep,
-               .ceiling = sp_sweep_ceiling(row->target, sweep),
+               .ceiling = sp_sweep_ceiling(target, sweep),
                .low = sweep->steps[0].from,
                .high = sweep->steps[sweep->step_count - 1].to,
                /* A multiple of 32 gives each count of warps in a block as many columns. */
                .width = (int)sp_min(page->style->width - GUTTER, MAX_CHART_WIDTH) / 32 * 32};
-    measure(&c, row->target);
+    measure(&c, target);
     sp_text_put(page->out, "\n");
-    sp_line(page->out, page->style, SP_TONE_BOLD, 0, "Occupancy of %s by %s%s", row->target->name,
+    sp_line(page->out, page->style, SP_TONE_BOLD, 0, "Occupancy of %s by %s%s", target->name,
             sweep->axis == SP_SWEEP_SHARED ? "dynamic " : "", sp_axis_phrase(sweep->axis));
     for (int line = CHART_LINES - 1; line >= 0; line--)
         write_chart_line(&c, line);
     write_axis(&c);
-    write_steps(&c, row->target);
+    write_steps(&c, target);
 }

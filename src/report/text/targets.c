@@ -13,19 +13,42 @@ static const char *dimensions(sp_arena *arena, const int64_t size[3])
     return text.data;
 }
 
+static void add_special_features(sp_text *list, const sp_judged_launch *judged)
+{
+    const sp_launch *launch = &judged->check.launch;
+    const sp_launch_shape *shape = &judged->shape;
+    if (launch->cluster_size > 1)
+        sp_list_add(list, "clusters of %s",
+                    shape->cluster[0] ? dimensions(list->arena, shape->cluster)
+                                      : sp_commas(launch->cluster_size).text);
+    if (shape->cooperative)
+        sp_list_add(list, "cooperative");
+    if (sp_uses_budgets(shape->warpgroups)) {
+        sp_list_add(list, "budgets");
+        for (int i = 0; i < shape->warpgroups.count; i++)
+            sp_text_printf(list, "%c%" PRId64, i ? '/' : ' ', shape->warpgroups.registers[i]);
+    }
+    if (launch->tensor_columns)
+        sp_list_add(
+            list, "%s",
+            sp_counted(list->arena, sp_tensor_allocation(launch->tensor_columns), "tensor column"));
+}
+
 static const char *say_launch(const sp_page *page, int row)
 {
-    const sp_launch *launch = &page->rows[row].launch;
+    const sp_judged_launch *judged = page->rows[row].judged;
+    const sp_launch *launch = &judged->check.launch;
     const sp_plan *plan = page->plans ? &page->plans->plans[row] : NULL;
     sp_arena *arena = page->arena;
     sp_text list = {.arena = arena};
     sp_list_add(&list, "%s", sp_counted(arena, launch->threads, "thread"));
-    if (plan && plan->resolved->block[0] != launch->threads)
-        sp_text_printf(&list, " (%s)", dimensions(arena, plan->resolved->block));
+    if (judged->shape.block[0] && judged->shape.block[0] != launch->threads)
+        sp_text_printf(&list, " (%s)", dimensions(arena, judged->shape.block));
     if (plan && !page->plans->layout->block.count)
         sp_text_put(&list, " (assumed)");
     if (launch->registers)
-        sp_list_add(&list, "%s", sp_counted(arena, launch->registers, "register"));
+        sp_list_add(&list, "%s%s", sp_counted(arena, launch->registers, "register"),
+                    judged->check.registers_assumed ? " (assumed)" : "");
     if (!plan)
         sp_list_add(&list, "%s", sp_counted(arena, launch->dynamic_bytes, "dynamic byte"));
     int64_t static_bytes = plan ? plan->static_bytes : launch->static_bytes;
@@ -37,8 +60,7 @@ static const char *say_launch(const sp_page *page, int row)
         sp_list_add(&list, "%s", sp_counted(arena, launch->barriers, "barrier"));
     if (launch->carveout >= 0)
         sp_list_add(&list, "carveout %" PRId64 "%%", launch->carveout);
-    if (plan && plan->resolved->cluster_size > 1)
-        sp_list_add(&list, "clusters of %s", dimensions(arena, plan->resolved->cluster));
+    add_special_features(&list, judged);
     return list.data;
 }
 
@@ -47,45 +69,66 @@ void sp_write_launch_line(sp_page *page)
     sp_page_line(page, SP_TONE_PLAIN, "%s", sp_page_by_target(page, say_launch));
 }
 
-static void add_target(const sp_page *page, sp_table *table, int i, bool launches_differ)
+/* Shown only where it is not simply blocks per SM times SMs, or is the question. */
+static void add_resident(sp_table *table, const sp_judged_launch *judged)
 {
-    const sp_occupancy_row *row = &page->rows[i];
-    const sp_plan *plan = page->plans ? &page->plans->plans[i] : NULL;
-    const sp_residency *now = &row->occupancy.now;
-    bool fits = plan ? plan->fits : now->blocks > 0;
-    int64_t spare =
-        plan ? plan->spare_bytes
-             : sp_shared_limit(row->target) - row->launch.static_bytes - row->launch.dynamic_bytes;
-    sp_table_cell(table, SP_TONE_BOLD, "%s", row->target->name);
-    if (plan && launches_differ)
-        sp_table_number(table, SP_TONE_PLAIN, plan->placement->bytes);
+    const sp_residency *now = &judged->check.now;
+    bool matters = judged->shape.cooperative || judged->check.launch.cluster_size > 1;
+    if (!matters || now->resident_blocks <= 0)
+        sp_table_blank(table);
+    else
+        sp_table_cell(
+            table, judged->check.faults & 1U << SP_GRID_NOT_RESIDENT ? SP_TONE_BAD : SP_TONE_PLAIN,
+            "%s%s", now->resident_exact ? "" : "<=", sp_commas(now->resident_blocks).text);
+}
+
+static const char *why_it_does_not_fit(sp_arena *arena, const sp_judged_launch *judged)
+{
+    const sp_launch_check *check = &judged->check;
+    if (check->faults == 1U << SP_TOO_LARGE && check->static_limit_binds &&
+        !judged->shape.static_arena)
+        return "too many static bytes";
+    return sp_faults_phrase(arena, check->faults);
+}
+
+static void add_target(const sp_page *page, sp_table *table, int i, bool bytes_differ)
+{
+    const sp_judged_launch *judged = page->rows[i].judged;
+    const sp_launch_check *check = &judged->check;
+    const sp_residency *now = &check->now;
+    sp_table_cell(table, SP_TONE_BOLD, "%s", judged->target.name);
+    if (bytes_differ)
+        sp_table_number(table, SP_TONE_PLAIN, page->plans->plans[i].placement->bytes);
     else
         sp_table_blank(table);
-    sp_table_cell(table, fits ? SP_TONE_GOOD : SP_TONE_BAD, "%s", fits ? "yes" : "NO");
-    sp_table_number(table, spare < 0 ? SP_TONE_BAD : SP_TONE_PLAIN, spare);
-    if (!fits) {
+    sp_table_cell(table, check->fits ? SP_TONE_GOOD : SP_TONE_BAD, "%s",
+                  check->fits ? "yes" : "NO");
+    sp_table_number(table, check->spare_bytes < 0 ? SP_TONE_BAD : SP_TONE_PLAIN,
+                    check->spare_bytes);
+    if (!check->fits) {
         for (int column = 0; column < 3; column++)
             sp_table_cell(table, SP_TONE_DIM, "-");
-        sp_table_cell(table, SP_TONE_BAD, "%s",
-                      now->too_large && spare >= 0 ? "too many static bytes"
-                                                   : sp_limiter_phrase(page->arena, now));
+        sp_table_blank(table);
+        sp_table_cell(table, SP_TONE_BAD, "%s", why_it_does_not_fit(page->arena, judged));
         return;
     }
     sp_table_cell(table, now->needs_opt_in ? SP_TONE_WARN : SP_TONE_PLAIN, "%s",
                   now->needs_opt_in ? "needed" : "no");
     sp_table_number(table, SP_TONE_BOLD, now->blocks);
     sp_table_cell(table, SP_TONE_PLAIN, "%s",
-                  sp_percent(page->arena, now->warps * SP_WARP, row->target->max_threads_per_sm));
+                  sp_percent(page->arena, now->warps * SP_WARP, judged->target.max_threads_per_sm));
+    add_resident(table, judged);
     sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_limiter_phrase(page->arena, now));
 }
 
 void sp_write_target_table(sp_page *page)
 {
     static const sp_column columns[] = {
-        {"target", SP_COLUMN_LEFT},     {"bytes", SP_COLUMN_RIGHT},
-        {"fit", SP_COLUMN_LEFT},        {"spare", SP_COLUMN_RIGHT},
-        {"opt-in", SP_COLUMN_LEFT},     {"blocks/SM", SP_COLUMN_RIGHT},
-        {"occupancy", SP_COLUMN_RIGHT}, {"limited by", SP_COLUMN_PROSE},
+        {"target", SP_COLUMN_LEFT},      {"bytes", SP_COLUMN_RIGHT},
+        {"fit", SP_COLUMN_LEFT},         {"spare", SP_COLUMN_RIGHT},
+        {"opt-in", SP_COLUMN_LEFT},      {"blocks/SM", SP_COLUMN_RIGHT},
+        {"occupancy", SP_COLUMN_RIGHT},  {"resident", SP_COLUMN_RIGHT},
+        {"limited by", SP_COLUMN_PROSE},
     };
     bool differ = false;
     for (int i = 1; page->plans && i < page->count; i++)
@@ -120,8 +163,8 @@ static void write_call(sp_page *page, int64_t bytes)
 
 static int64_t opt_in_bytes(const sp_page *page, int i)
 {
-    const sp_residency *now = &page->rows[i].occupancy.now;
-    return now->needs_opt_in && now->blocks > 0 ? page->rows[i].launch.dynamic_bytes : 0;
+    const sp_launch_check *check = &page->rows[i].judged->check;
+    return check->now.needs_opt_in && check->fits ? check->launch.dynamic_bytes : 0;
 }
 
 void sp_write_opt_in(sp_page *page)
