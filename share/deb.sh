@@ -23,6 +23,8 @@ gzip -9n "$root"/usr/share/man/man*/*
 mkdir "$root/DEBIAN"
 touch debian/control
 depends=$(dpkg-shlibdeps -O "${programs[@]}")
+# scan opens these when a file first needs one, so dpkg-shlibdeps cannot see them.
+loaded_late="libzstd1, liblz4-1, libarchive13t64 | libarchive13"
 
 cat >"$root/DEBIAN/control" <<END
 Package: smemplan
@@ -30,7 +32,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $name <$email>
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
-Depends: ${depends#shlibs:Depends=}
+Depends: ${depends#shlibs:Depends=}, $loaded_late
 Suggests: libcjson-dev
 Section: devel
 Priority: optional

@@ -91,7 +91,7 @@ static bool apply(sp_request *request, sp_findings *findings, const sp_command *
         *SP_PUSH(findings->arena, request->files.items, request->files.count) = given->name;
     if (given->kind == SUPPLIED)
         *SP_PUSH(findings->arena, request->texts, request->text_count) =
-            (sp_supplied_text){given->name, given->value, given->length};
+            (sp_source){given->name, given->value, given->length};
     if (given->kind != OPTION)
         return true;
     const sp_option *option = sp_find_option(findings, given->name);

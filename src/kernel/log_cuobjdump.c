@@ -37,9 +37,7 @@ void sp_log_read_function(sp_log_reader *in)
 {
     sp_log_cursor *cursor = &in->cursor;
     sp_loc loc = sp_log_place(in);
-    const char *symbol = cursor->at[0] == ' ' || cursor->at[0] == '\n' || cursor->at[0] == '\r'
-                             ? sp_log_word(cursor, in->scratch, ": REG:")
-                             : NULL;
+    const char *symbol = sp_log_word(cursor, in->scratch, ": REG:");
     if (!symbol)
         return;
     int64_t registers, stack = SP_UNKNOWN, shared;

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* A word is not followed further, so that a log of nothing but words takes linear time. */
-enum { MAX_WORD_BYTES = 1 << 20 };
-
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -90,16 +87,11 @@ bool sp_log_number(sp_log_cursor *cursor, int64_t *value)
 
 const char *sp_log_word(sp_log_cursor *cursor, sp_arena *arena, const char *end)
 {
-    sp_log_cursor trial = *cursor;
-    sp_log_skip_blanks(&trial);
+    sp_log_skip_blanks(cursor);
     sp_text word = {.arena = arena};
-    size_t length;
-    while (word.length < MAX_WORD_BYTES && (length = strcspn(trial.at, " \t\r\n\x1b'\":(),"))) {
-        sp_text_add(&word, trial.at, length);
-        trial.at = past_wrap(cursor, trial.at + length);
+    for (size_t length; (length = strcspn(cursor->at, " \t\r\n\x1b'\":(),"));) {
+        sp_text_add(&word, cursor->at, length);
+        cursor->at = past_wrap(cursor, cursor->at + length);
     }
-    if (!word.length || !sp_log_accept(&trial, end))
-        return NULL;
-    *cursor = trial;
-    return word.data;
+    return sp_log_accept(cursor, end) ? word.data : NULL;
 }

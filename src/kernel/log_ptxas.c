@@ -154,13 +154,13 @@ static void begin_properties(sp_log_reader *in)
 
 void sp_log_read_frame(sp_log_reader *in)
 {
-    sp_log_cursor ahead = in->cursor;
+    sp_log_cursor start = in->cursor;
     int64_t bytes;
-    sp_log_number(&ahead, &bytes);
-    if (!sp_log_accept(&ahead, "bytes stack frame")) {
-        in->cursor.at += strspn(in->cursor.at, "0123456789");
+    if (!sp_log_number(&in->cursor, &bytes))
+        in->cursor.at++; /* a "0x" with no digits */
+    if (!sp_log_accept(&in->cursor, "bytes stack frame"))
         return;
-    }
+    in->cursor = start;
     read_figures(in, &in->list->items[in->waiting]);
     in->in_properties = false;
 }

@@ -34,11 +34,15 @@ bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list
         sp_list_add(&from, "'%s'", request->logs.items[i]);
     }
     sp_prefer_linked(result->arena, &all, 0);
-    for (int i = 0; i < request->binaries.count; i++) {
-        sp_read_options options = {.on_file = note_file, .data = result};
-        ok &= sp_error(&result->findings, SP_NOWHERE, "--binary is not built yet") || options.data;
+    sp_read_options options = {.supplied = request->texts,
+                               .supplied_count = request->text_count,
+                               .on_file = note_file,
+                               .data = result};
+    if (request->binaries.count)
+        ok &= sp_read_all_kernels(result->arena, &result->findings, request->binaries, &options,
+                                  &all);
+    for (int i = 0; i < request->binaries.count; i++)
         sp_list_add(&from, "'%s'", request->binaries.items[i]);
-    }
     if (!from.length)
         return !request->kernel || sp_error(&result->findings, SP_NOWHERE,
                                             "--kernel chooses among compiled kernels, so it needs "
@@ -212,10 +216,11 @@ sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp
 
 sp_plan_options sp_plan_options_of(const sp_request *request)
 {
-    return (sp_plan_options){.defines = request->defines,
-                             .effort = request->effort < 0 ? SP_DEFAULT_EFFORT : request->effort,
-                             .grid_size = request->grid < 0 ? 0 : request->grid,
-                             .no_overlap = request->no_overlap};
+    return (sp_plan_options){
+        .defines = request->defines,
+        .effort = request->effort < 0 ? SP_DEFAULT_EFFORT : request->effort,
+        .grid = {request->grid_dims[0], request->grid_dims[1], request->grid_dims[2]},
+        .no_overlap = request->no_overlap};
 }
 
 bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels)

@@ -27,7 +27,7 @@ const sp_source *sp_load_input(const sp_request *request, sp_result *result, con
                                int max_mib)
 {
     for (int i = request->text_count - 1; i >= 0; i--) {
-        const sp_supplied_text *given = &request->texts[i];
+        const sp_source *given = &request->texts[i];
         if (!strcmp(given->name, path))
             return sp_source_from(result->arena, &result->findings, given->name, given->text,
                                   given->length, max_mib);

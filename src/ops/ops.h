@@ -42,12 +42,6 @@ typedef struct {
     void *data;
 } sp_host;
 
-/* A text that a caller of the library gives in place of the file of that name. */
-typedef struct {
-    const char *name, *text;
-    size_t length;
-} sp_supplied_text;
-
 /* Options have been checked against their command and range. An absent one is -1, NULL or false. */
 typedef struct {
     sp_strings files, targets, defines, vary;
@@ -62,7 +56,7 @@ typedef struct {
         cluster_dims[3]; /* of threads, grid and cluster; 0 if absent */
     bool no_overlap, cooperative, all, emit_layout, trace, strict, list, help, version;
 
-    sp_supplied_text *texts;
+    sp_source *texts; /* that a caller of the library gives in place of the files of their names */
     int text_count;
     sp_style style; /* of where the result is going */
     sp_host host;

@@ -162,6 +162,12 @@ class ReadingTest(LogTest):
         self.assertEqual(self.usage(log)["registers"], 64)
         self.assertIn("64 MiB", self.complaint(log + "\n"))
 
+    def test_repeated_beginnings_are_read_in_one_pass(self):
+        # Each would take hours if the reader went back over the text for each beginning.
+        for piece in ("Function\n", "info :\n", "1\n", "info : Used 1 registers x", "i" + " " * 99):
+            log = entry().partition("    0 bytes")[0] + piece * (2_000_000 // len(piece))
+            self.assertIn("build.log", self.complaint(log))
+
     def test_separate_compilation_gets_a_warning(self):
         flags = self.flags(entry() + "nvlink info    : 0 bytes gmem\n")
         said = self.smemplan("occupancy", *flags, "-t", "sm_90", "--threads", 32).stderr

@@ -57,8 +57,8 @@ static void plan_outlives_its_layout(void)
     CHECK_EQUAL(smemplan_buffer_get(plan, "kv", SMEMPLAN_BUFFER_STAGE_STRIDE), 32768);
     CHECK_EQUAL(smemplan_buffer_get(plan, "o", SMEMPLAN_BUFFER_ROW_STRIDE), 132);
     CHECK_EQUAL(smemplan_problem_count(plan), 0);
-    CHECK_EQUAL(smemplan_get(plan, (smemplan_figure)9), -1);
-    CHECK_EQUAL(smemplan_buffer_get(plan, "o", (smemplan_buffer_figure)4), -1);
+    CHECK_EQUAL(smemplan_get(plan, (smemplan_figure)99), -1);
+    CHECK_EQUAL(smemplan_buffer_get(plan, "o", (smemplan_buffer_figure)99), -1);
     CHECK_EQUAL(smemplan_buffer_get(plan, "absent", SMEMPLAN_BUFFER_BYTES), -1);
     smemplan_plan_free(plan);
 }
