@@ -70,8 +70,10 @@ static void add_plan_findings(sp_findings *findings, const sp_plans *plans)
     for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++) {
         for (int i = 0; i < plan->problem_count; i++)
             add_of_plan(findings, &seen, plan, plan->problems[i]);
-        for (int i = 0; i < plan->remark_count; i++)
-            add_of_plan(findings, &seen, plan, plan->remarks[i]);
+        for (int i = 0; i < plan->remark_count; i++) {
+            if (plan->remarks[i].severity != SP_NOTE) /* `check` is quiet when all is well */
+                add_of_plan(findings, &seen, plan, plan->remarks[i]);
+        }
         const char *local = sp_local_memory_phrase(findings->arena, plan->compiled);
         if (!local)
             continue;

@@ -162,7 +162,6 @@ sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel
         goal->target.suffix = (char)(goal->compiled->arch_specific ? 'a'
                                      : suffix == 'a'               ? 0
                                                                    : suffix);
-        goal->target.arch_specific = goal->compiled->arch_specific;
     }
     return status;
 }
@@ -221,18 +220,4 @@ sp_plan_options sp_plan_options_of(const sp_request *request)
         .effort = request->effort < 0 ? SP_DEFAULT_EFFORT : request->effort,
         .grid = {request->grid_dims[0], request->grid_dims[1], request->grid_dims[2]},
         .no_overlap = request->no_overlap};
-}
-
-bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels)
-{
-    sp_kernel_list *builds = SP_NEW(result->arena, sp_kernel_list, 1);
-    *kernels = builds;
-    return sp_load_builds(request, result, builds);
-}
-
-sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
-                            sp_goals goals)
-{
-    (void)name;
-    return sp_attach_builds(result, NULL, *kernels, &goals);
 }

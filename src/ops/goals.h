@@ -29,10 +29,6 @@ sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel
  * Each has its build. */
 sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
                           sp_goals *goals);
-typedef sp_kernel_list sp_ptxas_log; /* Going away, with these two: use the calls above. */
-bool sp_load_kernels(const sp_request *request, sp_result *result, const sp_ptxas_log **kernels);
-sp_status sp_attach_kernels(sp_result *result, const sp_ptxas_log *kernels, const char *name,
-                            sp_goals goals);
 /* From -D, --effort, --grid and --no-overlap. */
 sp_plan_options sp_plan_options_of(const sp_request *request);
 

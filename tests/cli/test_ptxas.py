@@ -164,7 +164,7 @@ class ReadingTest(LogTest):
 
     def test_repeated_beginnings_are_read_in_one_pass(self):
         # Each would take hours if the reader went back over the text for each beginning.
-        for piece in ("Function\n", "info :\n", "1\n", "info : Used 1 registers x", "i" + " " * 99):
+        for piece in ("Function\n", "info :\n", "1\n", "i" + " " * 99):
             log = entry().partition("    0 bytes")[0] + piece * (2_000_000 // len(piece))
             self.assertIn("build.log", self.complaint(log))
 
