@@ -26,10 +26,11 @@ static void try_candidate(search *s, int64_t number)
 {
     sp_fit_judge *judge = &s->judge;
     int64_t searches = judge->searches;
-    sp_estimate estimate;
-    if (s->estimator && !sp_estimate_candidate(s->estimator, number, s->places, &estimate))
+    const sp_estimate *estimate =
+        s->estimator ? sp_estimate_of(s->estimator, number, s->places) : NULL;
+    if (s->estimator && !estimate)
         judge->fit->skipped++;
-    else if (!s->estimator || sp_worth_judging(judge, number, &estimate))
+    else if (!estimate || sp_worth_judging(judge, number, estimate))
         sp_judge_candidate(judge, number);
     const sp_fit_options *options = judge->options;
     if ((s->tried++ % PROGRESS_EVERY == 0 || judge->searches > searches) && options->progress)
@@ -162,7 +163,7 @@ static bool read_objective(sp_arena *arena, sp_findings *findings, const sp_layo
     sp_loc loc = sp_flag_loc(arena, "--maximize", text);
     judge->objective = sp_expr_parse(arena, findings, &layout->scope, SP_IN_OBJECTIVE, text, loc);
     unsigned used = sp_expr_variables(judge->objective);
-    judge->scored_by = used >> SP_VAR_BYTES << SP_VAR_BYTES;
+    judge->score_follows_size = used >> SP_VAR_BYTES;
     if (!layout->block.count && used & (1U << SP_VAR_THREADS | 1U << SP_VAR_WARPS))
         return sp_error(findings, loc,
                         "'threads' and 'warps' need the block size: add \"block\" to the file");
@@ -196,6 +197,7 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *lay
                 .estimates = sp_arena_child(work),
                 .places = SP_NEW(work, int64_t, candidates->axis_count),
                 .share = 1.0 / goals.count};
+    s.judge.searched = SP_NEW(work, sp_searched, sp_min(candidates->count, SP_SEARCHES_KEPT));
     s.judge.binding = (sp_binding){.arena = sp_arena_child(work),
                                    .layout = layout,
                                    .defines = options->plan.defines,

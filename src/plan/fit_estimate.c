@@ -27,14 +27,13 @@ enum {
 /* A bit for each axis with several values. SP_MAX_CANDIDATES allows fewer than 32 of those. */
 typedef uint32_t axis_set;
 
-/* What a part resolves to. */
-typedef struct {
-    int32_t key; /* 0 in an unused entry */
-    bool fails, asserts_hold;
-    /* For each space, the most that its buffers could take and then the load of each set; after
-     * those, the value of each of the part's leaves. */
-    int64_t figures[];
-} entry;
+/* What a part resolves to is a row of numbers. Those before the key are summed over the parts. */
+enum {
+    FAILURES,
+    FAILED_ASSERTS,
+    SIZES /* for each space, sp_most_bytes() and the load of each set; then the key, plus one; and
+             then the value of each leaf */
+};
 
 typedef struct {
     axis_set axes;
@@ -46,9 +45,10 @@ typedef struct {
         int64_t count;
     } digits[32]; /* of its key */
     int digit_count;
-    char *entries; /* the key's low bits choose one */
-    size_t entry_size, slot_mask;
-    sp_resolved *launches; /* beside the entries, in the part that has the launch */
+    int64_t *rows; /* the key's low bits choose one */
+    int64_t width, slot_mask;
+    const int64_t *row;    /* the one that is in the sums now */
+    sp_resolved *launches; /* beside the rows, in the part that has the launch */
 } part;
 
 struct sp_estimator {
@@ -58,8 +58,14 @@ struct sp_estimator {
     bool no_overlap;
     part parts[MAX_PARTS + 1]; /* the last takes whatever finds no room */
     int part_count;
-    int sets, load_count; /* figures of an entry for one space, less one; and for all spaces */
-    sp_layout launch;     /* the whole layout without its buffers and asserts */
+    int sets;   /* whose loads are kept */
+    int summed; /* how many numbers of a row are */
+    int64_t *sums;
+    sp_estimate estimate;
+    int moving[32];     /* the axis of each bit of an axis_set */
+    int64_t places[32]; /* on those, of the last candidate; -1 before the first */
+    int moving_count;
+    sp_layout launch; /* the whole layout without its buffers and asserts */
     sp_values values;
     axis_set *param_axes, *type_axes, block_axes;
 };
@@ -135,11 +141,11 @@ static void follow_axes(sp_estimator *e)
 {
     const sp_layout *whole = e->binding->bound;
     const sp_candidates *candidates = e->binding->candidates;
-    axis_set bit = 1;
     for (int i = 0; i < candidates->axis_count; i++) {
         if (moves(&candidates->axes[i])) {
-            e->param_axes[candidates->axes[i].param] = bit;
-            bit <<= 1;
+            e->param_axes[candidates->axes[i].param] = 1U << e->moving_count;
+            e->places[e->moving_count] = -1;
+            e->moving[e->moving_count++] = i;
         }
     }
     for (int i = 0; i < whole->step_count; i++) {
@@ -264,14 +270,15 @@ static void finish_part(sp_estimator *e, part *p, bool has_launch, int64_t candi
             keys *= p->digits[p->digit_count++].count = axis->count;
         }
     }
-    p->entry_size = sizeof(entry) + (size_t)(e->load_count + p->leaf_count) * sizeof(int64_t);
-    size_t each = p->entry_size + (has_launch ? sizeof(sp_resolved) : 0), slots = 1;
+    p->width = e->summed + 1 + p->leaf_count;
+    size_t each = (size_t)p->width * sizeof *p->rows + (has_launch ? sizeof *p->launches : 0),
+           slots = 1;
     size_t room = (size_t)sp_min(PART_CACHE_BYTES, ALL_CACHE_BYTES / e->part_count);
-    /* If every candidate has a key of its own, no entry would be used twice. */
+    /* If every candidate has a key of its own, no row would be used twice. */
     while (keys < candidate_count && (int64_t)slots < keys && 2 * slots * each <= room)
         slots *= 2;
-    p->slot_mask = slots - 1;
-    p->entries = sp_alloc(e->arena, slots, p->entry_size);
+    p->slot_mask = (int64_t)slots - 1;
+    p->rows = SP_NEW(e->arena, int64_t, (int64_t)slots * p->width);
     p->launches = has_launch ? SP_NEW(e->arena, sp_resolved, slots) : NULL;
 }
 
@@ -291,7 +298,9 @@ sp_estimator *sp_estimator_new(sp_arena *arena, sp_binding *binding, int arch,
     e->arch = arch;
     e->no_overlap = no_overlap;
     e->sets = no_overlap ? 1 : (int)sp_min(sp_flow_set_count(&whole->flow), MAX_SETS);
-    e->load_count = (1 + e->sets) * (whole->has_tensor_buffers ? SP_SPACE_COUNT : 1);
+    e->summed = SIZES + (1 + e->sets) * (whole->has_tensor_buffers ? SP_SPACE_COUNT : 1);
+    e->sums = SP_NEW(arena, int64_t, e->summed);
+    e->estimate.values = &e->values;
     e->values.params = SP_NEW(arena, int64_t, whole->param_count);
     e->values.types = SP_NEW(arena, sp_type, whole->type_count);
     e->param_axes = SP_NEW(arena, axis_set, whole->param_count);
@@ -308,35 +317,43 @@ sp_estimator *sp_estimator_new(sp_arena *arena, sp_binding *binding, int arch,
     return e;
 }
 
-static void measure(const sp_estimator *e, const sp_resolved *resolved, int64_t *figures)
+int64_t sp_most_bytes(const sp_pack_problem *problem)
+{
+    int64_t bytes = 0;
+    for (const sp_item *item = problem->items; item < problem->items + problem->item_count; item++)
+        bytes += item->size ? sp_max(item->pin, item->align - 1) + item->size + item->overread : 0;
+    return bytes;
+}
+
+static void measure(const sp_estimator *e, const sp_resolved *resolved, int64_t *sizes)
 {
     sp_pack_problem problem = sp_problem_of(e->scratch, resolved, e->no_overlap);
+    sizes[0] = sp_most_bytes(&problem);
     for (const sp_item *item = problem.items; item < problem.items + problem.item_count; item++) {
-        figures[0] += sp_max(item->pin, 0) + item->align + item->size + item->overread;
         for (const sp_run *run = item->sets.items; run < item->sets.items + item->sets.count; run++)
             for (int set = run->begin; set < run->end && set < e->sets; set++)
-                figures[1 + set] += item->size;
+                sizes[1 + set] += item->size;
     }
 }
 
-static void fill(sp_estimator *e, const part *p, int64_t candidate, entry *out, sp_resolved *launch)
+static void fill(sp_estimator *e, const part *p, int64_t candidate, int64_t *row,
+                 sp_resolved *launch)
 {
     sp_arena_reset(e->scratch);
     sp_findings muted = {.arena = e->scratch, .muted = true};
     sp_bind_candidate(e->binding, &muted, candidate);
     sp_resolved *resolved = sp_resolve(e->scratch, &muted, &p->layout, e->arch);
-    memset(out, 0, p->entry_size);
-    out->fails = !resolved;
+    memset(row, 0, (size_t)p->width * sizeof *row);
+    row[FAILURES] = !resolved;
     if (!resolved)
         return;
-    out->asserts_hold = true;
     for (int i = 0; i < p->layout.asserts.count; i++)
-        out->asserts_hold &= resolved->asserts[i];
-    measure(e, resolved, out->figures);
+        row[FAILED_ASSERTS] += !resolved->asserts[i];
+    measure(e, resolved, row + SIZES);
     if (resolved->tensor)
-        measure(e, resolved->tensor, out->figures + 1 + e->sets);
+        measure(e, resolved->tensor, row + SIZES + 1 + e->sets);
     for (int i = 0; i < p->leaf_count; i++)
-        out->figures[e->load_count + i] = *home_of(&resolved->values, p->leaves[i]);
+        row[e->summed + 1 + i] = *home_of(&resolved->values, p->leaves[i]);
     if (launch) {
         *launch = *resolved;
         launch->layout = &e->launch;
@@ -348,43 +365,52 @@ static void fill(sp_estimator *e, const part *p, int64_t candidate, entry *out, 
     }
 }
 
-bool sp_estimate_candidate(sp_estimator *estimator, int64_t candidate, const int64_t *places,
-                           sp_estimate *estimate)
+/* Takes the part's last row out of the sums, and puts the candidate's in. */
+static void update(sp_estimator *e, part *p, int64_t candidate, const int64_t *places)
+{
+    int64_t key = 0, *sums = e->sums;
+    const int summed = e->summed;
+    for (int d = 0; d < p->digit_count; d++)
+        key = key * p->digits[d].count + places[p->digits[d].axis];
+    int64_t slot = key & p->slot_mask, *row = p->rows + slot * p->width;
+    for (int i = 0; p->row && i < summed; i++)
+        sums[i] -= p->row[i];
+    if (p->launches)
+        e->estimate.launch = &p->launches[slot];
+    if (row[summed] != key + 1) {
+        fill(e, p, candidate, row, p->launches ? e->estimate.launch : NULL);
+        row[summed] = key + 1;
+    }
+    p->row = row;
+    for (int i = 0; i < summed; i++)
+        sums[i] += row[i];
+    for (int i = 0; i < p->leaf_count; i++)
+        *home_of(&e->values, p->leaves[i]) = row[summed + 1 + i];
+}
+
+const sp_estimate *sp_estimate_of(sp_estimator *estimator, int64_t candidate, const int64_t *places)
 {
     sp_estimator *e = estimator;
-    const int64_t *loads[MAX_PARTS];
-    int loaded = 0;
-    *estimate = (sp_estimate){.values = &e->values, .asserts_hold = true, .most = {SP_MAX_ALIGN}};
-    for (const part *p = e->parts; p < e->parts + e->part_count; p++) {
-        int64_t key = 0;
-        for (int d = 0; d < p->digit_count; d++)
-            key = key * p->digits[d].count + places[p->digits[d].axis];
-        size_t slot = (size_t)key & p->slot_mask;
-        entry *found = (void *)(p->entries + slot * p->entry_size);
-        if (found->key != key + 1) {
-            fill(e, p, candidate, found, p->launches ? &p->launches[slot] : NULL);
-            found->key = (int32_t)key + 1;
-        }
-        if (found->fails)
-            return false;
-        estimate->asserts_hold &= found->asserts_hold;
-        if (p->launches)
-            estimate->launch = &p->launches[slot];
-        if (p->layout.buffer_count)
-            loads[loaded++] = found->figures;
-        for (int i = 0; i < p->leaf_count; i++)
-            *home_of(&e->values, p->leaves[i]) = found->figures[e->load_count + i];
+    axis_set changed = 0;
+    for (int i = 0; i < e->moving_count; i++) {
+        changed |= (axis_set)(e->places[i] != places[e->moving[i]]) << i;
+        e->places[i] = places[e->moving[i]];
     }
-    for (int space = 0, at = 0; at < e->load_count; space++) {
-        for (int set = -1; set < e->sets; set++, at++) {
-            int64_t sum = 0;
-            for (int i = 0; i < loaded; i++)
-                sum += loads[i][at];
-            if (set < 0)
-                estimate->most[space] += sum;
-            else
-                estimate->least[space] = sp_max(estimate->least[space], sum);
-        }
+    for (part *p = e->parts; p < e->parts + e->part_count; p++) {
+        if (p->axes & changed || !p->row)
+            update(e, p, candidate, places);
     }
-    return true;
+    if (e->sums[FAILURES])
+        return NULL;
+    e->estimate.asserts_hold = !e->sums[FAILED_ASSERTS];
+    sp_range *range = e->estimate.sizes;
+    for (const int64_t *sizes = e->sums + SIZES; sizes < e->sums + e->summed;
+         sizes += 1 + e->sets) {
+        int64_t peak = 0;
+        for (int set = 1; set <= e->sets; set++)
+            peak = sp_max(peak, sizes[set]);
+        *range++ = (sp_range){peak, sizes[0]};
+    }
+    e->estimate.sizes[SP_SHARED].most += SP_MAX_ALIGN;
+    return &e->estimate;
 }

@@ -5,8 +5,11 @@
 #include "plan/fit_judge.h"
 
 #include "base/arith.h"
+#include "layout/expr_range.h"
 #include "plan/audit.h"
 #include "plan/verdict.h"
+
+#include <string.h>
 
 enum {
     FAILED = 1U << SP_BAD_INPUT,
@@ -23,13 +26,13 @@ typedef struct {
     sp_resolved *resolved;
     sp_values *values;
     unsigned faults; /* that the verdict cannot see */
+    sp_range sizes[SP_SPACE_COUNT];
 } subject;
 
 /* The trial that it would be at some size. */
 typedef struct {
     sp_trial trial;
-    bool scored;
-    int64_t most_blocks; /* at this size or any larger */
+    int64_t most_blocks, most_resident; /* at this size or any larger */
 } outcome;
 
 bool sp_beats(const sp_trial *a, const sp_trial *b)
@@ -43,123 +46,159 @@ static void keep_better(sp_trial *kept, const sp_trial *other)
         *kept = *other;
 }
 
-/* Whether a candidate with that many spare bytes would be the near miss. */
-static bool misses_less(const sp_fit *fit, const sp_trial *trial, bool score_known)
+static bool misses_less(const sp_fit *fit, const sp_trial *trial)
 {
     const sp_trial *miss = &fit->near_miss;
-    if (score_known && !sp_beats(trial, &fit->best))
+    if (!sp_beats(trial, &fit->best))
         return false;
-    if (miss->exists && trial->spare_bytes != miss->spare_bytes)
-        return trial->spare_bytes > miss->spare_bytes;
-    return !score_known || sp_beats(trial, miss);
+    return miss->exists && trial->spare_bytes != miss->spare_bytes
+               ? trial->spare_bytes > miss->spare_bytes
+               : sp_beats(trial, miss);
 }
 
 void sp_consider_miss(sp_fit *fit, const sp_trial *trial)
 {
     if (trial->faults & 1U << SP_TOO_LARGE && !(trial->faults & ~(unsigned)BYTE_FAULTS) &&
-        trial->spare_bytes < 0 && misses_less(fit, trial, true))
+        trial->spare_bytes < 0 && misses_less(fit, trial))
         fit->near_miss = *trial;
 }
 
-static void set_variables(int64_t *variables, const sp_trial *trial)
+static outcome outcome_at(const subject *s, int64_t bytes, int64_t columns)
 {
-    variables[SP_VAR_BYTES] = trial->bytes;
-    variables[SP_VAR_BLOCKS_PER_SM] = trial->blocks_per_sm;
-    variables[SP_VAR_WARPS_PER_SM] = trial->warps_per_sm;
-    variables[SP_VAR_RESIDENT_BLOCKS] = trial->resident_blocks;
-    variables[SP_VAR_TENSOR_COLUMNS] = trial->tensor_columns;
-}
-
-static outcome outcome_at(const subject *s, const int64_t sizes[SP_SPACE_COUNT])
-{
-    const sp_fit_judge *judge = s->judge;
-    const sp_goal *goal = &judge->fit->goal;
-    sp_budget budget = sp_budget_of(goal, s->resolved, sizes[SP_SHARED], sizes[SP_TENSOR]);
+    const sp_goal *goal = &s->judge->fit->goal;
+    sp_budget budget = sp_budget_of(goal, s->resolved, bytes, columns);
     int64_t blocks = budget.now.sure_blocks;
     outcome result = {{.number = s->number,
                        .score = s->score,
-                       .bytes = sizes[SP_SHARED],
+                       .bytes = bytes,
                        .spare_bytes = budget.spare_bytes,
-                       .tensor_columns = sizes[SP_TENSOR],
+                       .tensor_columns = columns,
                        .blocks_per_sm = blocks,
                        .warps_per_sm = blocks * sp_ceil_div(s->resolved->threads, SP_LANES),
                        .resident_blocks = budget.now.resident_blocks,
                        .faults = budget.faults | s->faults,
                        .needs_opt_in = budget.now.needs_opt_in,
                        .exists = true},
-                      .scored = true,
-                      .most_blocks = blocks};
+                      blocks,
+                      budget.now.resident_blocks};
     if (budget.launch.carveout >= 0) {
         budget.launch.carveout = -1;
-        result.most_blocks = sp_residency_of(&goal->target, &budget.launch).sure_blocks;
-    }
-    if (judge->scored_by) {
-        set_variables(s->values->variables, &result.trial);
-        result.scored =
-            sp_expr_eval(judge->findings, s->values, judge->objective, &result.trial.score);
-        if (!result.scored)
-            result.trial.score = INT64_MIN;
+        sp_residency unhinted = sp_residency_of(&goal->target, &budget.launch);
+        result.most_blocks = unhinted.sure_blocks;
+        result.most_resident = unhinted.resident_blocks;
     }
     return result;
 }
 
-/* Whether the score is the same at every size from one outcome to another (NULL for any above). */
-static bool score_is_known(const subject *s, const outcome *low, const outcome *high)
+static outcome at_least(const subject *s)
 {
-    unsigned used = s->judge->scored_by;
-    if (!used)
+    return outcome_at(s, s->sizes[SP_SHARED].least, s->sizes[SP_TENSOR].least);
+}
+
+static outcome at_most(const subject *s)
+{
+    return outcome_at(s, s->sizes[SP_SHARED].most, s->sizes[SP_TENSOR].most);
+}
+
+/* Evaluates an objective that follows the sizes. If that fails, the score is the lowest. */
+static bool score_trial(const subject *s, sp_trial *trial)
+{
+    const sp_fit_judge *judge = s->judge;
+    int64_t *variables = s->values->variables;
+    variables[SP_VAR_BYTES] = trial->bytes;
+    variables[SP_VAR_BLOCKS_PER_SM] = trial->blocks_per_sm;
+    variables[SP_VAR_WARPS_PER_SM] = trial->warps_per_sm;
+    variables[SP_VAR_RESIDENT_BLOCKS] = trial->resident_blocks;
+    variables[SP_VAR_TENSOR_COLUMNS] = trial->tensor_columns;
+    if (!judge->score_follows_size ||
+        sp_expr_eval(judge->findings, s->values, judge->objective, &trial->score))
         return true;
-    if (!high || !low->scored || s->resolved->carveout >= 0)
+    trial->score = INT64_MIN;
+    return false;
+}
+
+/* Raises the score to the most that the candidate could have with that many blocks. False if there
+ * is no telling, or the objective might fail. */
+static bool score_at_best(const subject *s, int64_t blocks, sp_range resident, sp_trial *trial)
+{
+    if (!s->judge->score_follows_size)
+        return true;
+    int64_t warps = blocks * sp_ceil_div(s->resolved->threads, SP_LANES);
+    sp_range variables[SP_VAR_COUNT], scores;
+    variables[SP_VAR_BYTES] = s->sizes[SP_SHARED];
+    variables[SP_VAR_BLOCKS_PER_SM] = (sp_range){blocks, blocks};
+    variables[SP_VAR_WARPS_PER_SM] = (sp_range){warps, warps};
+    variables[SP_VAR_RESIDENT_BLOCKS] = resident;
+    variables[SP_VAR_TENSOR_COLUMNS] = s->sizes[SP_TENSOR];
+    if (!sp_expr_range(s->values, variables, s->judge->objective, &scores))
         return false;
-    int64_t at_low[SP_VAR_COUNT] = {0}, at_high[SP_VAR_COUNT] = {0};
-    set_variables(at_low, &low->trial);
-    set_variables(at_high, &high->trial);
-    for (int v = SP_VAR_BYTES; v < SP_VAR_COUNT; v++) {
-        if (used & 1U << v && at_low[v] != at_high[v])
-            return false;
-    }
+    trial->score = scores.most;
     return true;
 }
 
-/* Whether the result could depend on the size, if that lies between those of two outcomes. A NULL
- * `high` is no upper bound. */
+/* Whether it could be the near miss, if it is too large and has at most that many spare bytes. */
+static bool could_miss_less(const subject *s, int64_t spare_bytes)
+{
+    const sp_fit *fit = s->judge->fit;
+    if (fit->near_miss.exists && spare_bytes < fit->near_miss.spare_bytes)
+        return false;
+    sp_trial trial;
+    trial.number = s->number;
+    trial.score = s->score;
+    trial.spare_bytes = spare_bytes;
+    return !score_at_best(s, 0, (sp_range){0, 0}, &trial) || misses_less(fit, &trial);
+}
+
+/* Whether the result could depend on where in its range the size lies. `low` and `high` are for the
+ * two ends; without `high` this is quicker, and more often true. */
 static bool could_matter(const subject *s, const outcome *low, const outcome *high)
 {
-    const sp_fit_judge *judge = s->judge;
-    const sp_trial *trial = &low->trial;
-    if (trial->faults & ~(unsigned)BYTE_FAULTS)
+    sp_trial trial = low->trial;
+    if (trial.faults & ~(unsigned)BYTE_FAULTS)
         return false;
-    bool known = score_is_known(s, low, high), hinted = s->resolved->carveout >= 0;
-    if ((!high || high->trial.faults & 1U << SP_TOO_LARGE) && misses_less(judge->fit, trial, known))
+    bool could_be_too_large =
+        high ? high->trial.faults & 1U << SP_TOO_LARGE
+             : s->sizes[SP_SHARED].most - trial.bytes + SP_MAX_ALIGN > trial.spare_bytes;
+    if (could_be_too_large && could_miss_less(s, trial.spare_bytes))
         return true;
-    if (trial->faults & ~(hinted ? (unsigned)BLOCK_FAULTS : 0))
+    bool hinted = s->resolved->carveout >= 0, has_floor = high && !hinted;
+    if (trial.faults & ~(hinted ? (unsigned)BLOCK_FAULTS : 0))
         return false;
-    int64_t least =
-        sp_max(s->resolved->min_blocks, high && !hinted ? high->trial.blocks_per_sm : 1);
-    for (int64_t blocks = sp_max(least, 1); blocks <= low->most_blocks; blocks++) {
-        if (!known || sp_beats(trial, &judge->at_blocks[blocks]))
+    int64_t least = sp_max(s->resolved->min_blocks, has_floor ? high->trial.blocks_per_sm : 1);
+    sp_range resident = {has_floor ? high->trial.resident_blocks : 0, low->most_resident};
+    for (int64_t blocks = low->most_blocks; blocks >= sp_max(least, 1); blocks--) {
+        if (!score_at_best(s, blocks, resident, &trial) ||
+            sp_beats(&trial, &s->judge->at_blocks[blocks]))
             return true;
     }
     return false;
 }
 
-/* The same, and notes why the candidate does not fit, where the lower end shows that. */
-static bool goes_on(const subject *s, const outcome *low, const outcome *high)
+/* The same for the range as it is now. If not, notes what is wrong even at its lower end. */
+static bool goes_on(const subject *s)
 {
-    if (could_matter(s, low, high))
+    if (s->judge->fit->all)
         return true;
-    s->judge->fit->faults |= low->trial.faults;
+    outcome low = at_least(s);
+    if (could_matter(s, &low, NULL)) {
+        outcome high = at_most(s);
+        if (could_matter(s, &low, &high))
+            return true;
+    }
+    s->judge->fit->faults |= low.trial.faults;
     return false;
 }
 
-static void record(sp_fit_judge *judge, const outcome *result)
+static void record(const subject *s)
 {
+    sp_fit_judge *judge = s->judge;
     sp_fit *fit = judge->fit;
-    sp_trial trial = result->trial;
+    sp_trial trial = at_most(s).trial;
+    bool scored = score_trial(s, &trial);
     fit->faults |= trial.faults;
     if (trial.faults) {
         sp_consider_miss(fit, &trial);
-    } else if (result->scored) {
+    } else if (scored) {
         keep_better(&fit->best, &trial);
         keep_better(&judge->at_blocks[trial.blocks_per_sm], &trial);
     } else {
@@ -182,7 +221,7 @@ static bool prepare(subject *s)
     if (resolved->max_bytes < 0 ||
         (options->max_bytes >= 0 && options->max_bytes < resolved->max_bytes))
         resolved->max_bytes = options->max_bytes;
-    return !judge->objective || judge->scored_by ||
+    return !judge->objective || judge->score_follows_size ||
            sp_expr_eval(judge->findings, s->values, judge->objective, &s->score);
 }
 
@@ -193,22 +232,16 @@ bool sp_worth_judging(sp_fit_judge *judge, int64_t candidate, const sp_estimate 
                  0,
                  estimate->launch,
                  estimate->values,
-                 estimate->asserts_hold ? 0 : 1U << SP_ASSERT};
+                 estimate->asserts_hold ? 0 : 1U << SP_ASSERT,
+                 {estimate->sizes[SP_SHARED], estimate->sizes[SP_TENSOR]}};
     if (!prepare(&s))
         return true;
     /* Most are far too large, which takes no verdict to see. */
-    sp_trial at_best = {.number = candidate,
-                        .score = s.score,
-                        .spare_bytes = judge->shared_limit - estimate->least[SP_SHARED]};
-    if (at_best.spare_bytes < 0 && !misses_less(judge->fit, &at_best, !judge->scored_by)) {
-        judge->fit->faults |= 1U << SP_TOO_LARGE;
-        return false;
-    }
-    outcome low = outcome_at(&s, estimate->least);
-    if (!goes_on(&s, &low, NULL))
-        return false;
-    outcome high = outcome_at(&s, estimate->most);
-    return goes_on(&s, &low, &high);
+    int64_t spare_bytes = judge->shared_limit - s.sizes[SP_SHARED].least;
+    if (spare_bytes >= 0 || could_miss_less(&s, spare_bytes))
+        return goes_on(&s);
+    judge->fit->faults |= 1U << SP_TOO_LARGE;
+    return false;
 }
 
 static bool pins_collide(const sp_fit_judge *judge, const sp_resolved *space,
@@ -220,54 +253,67 @@ static bool pins_collide(const sp_fit_judge *judge, const sp_resolved *space,
     return count > 0;
 }
 
+static bool is_proved(const subject *s)
+{
+    return s->sizes[SP_SHARED].least == s->sizes[SP_SHARED].most &&
+           s->sizes[SP_TENSOR].least == s->sizes[SP_TENSOR].most;
+}
+
+/* A search may take a second, and the same one is often wanted again for the next target. */
+static void search_sizes(subject *s, const sp_resolved *const *spaces)
+{
+    sp_fit_judge *judge = s->judge;
+    sp_searched *known = &judge->searched[s->number % SP_SEARCHES_KEPT];
+    const sp_target_desc *entry = judge->binding.entry;
+    int arch = s->resolved->layout->uses_arch ? judge->fit->goal.target.arch : 0;
+    entry = entry && entry->param_count ? entry : NULL;
+    if (!known->exists || known->number != s->number || known->entry != entry ||
+        known->arch != arch) {
+        judge->searches++;
+        for (int i = 0; i < SP_SPACE_COUNT; i++) {
+            known->sizes[i] = s->sizes[i];
+            if (!spaces[i] || s->sizes[i].least == s->sizes[i].most)
+                continue;
+            sp_packing packing =
+                sp_pack_space(judge->scratch, spaces[i], &judge->options->plan, true);
+            known->sizes[i] = (sp_range){packing.lower_bound, packing.bytes};
+        }
+        known->exists = true;
+        known->number = s->number;
+        known->entry = entry;
+        known->arch = arch;
+    }
+    memcpy(s->sizes, known->sizes, sizeof s->sizes);
+}
+
 static void pack_candidate(subject *s)
 {
     sp_fit_judge *judge = s->judge;
-    const sp_plan_options *options = &judge->options->plan;
     const sp_resolved *spaces[SP_SPACE_COUNT] = {s->resolved, s->resolved->tensor};
     sp_pack_problem problems[SP_SPACE_COUNT];
-    int64_t least[SP_SPACE_COUNT] = {0}, most[SP_SPACE_COUNT] = {0};
-    bool prunes = !judge->fit->all;
     for (int i = 0; i < SP_SPACE_COUNT && spaces[i]; i++) {
-        problems[i] = sp_problem_of(judge->scratch, spaces[i], options->no_overlap);
-        least[i] = prunes ? sp_pack_quick_bound(judge->scratch, &problems[i]) : 0;
+        problems[i] = sp_problem_of(judge->scratch, spaces[i], judge->options->plan.no_overlap);
+        s->sizes[i] = (sp_range){sp_pack_quick_bound(judge->scratch, &problems[i]),
+                                 sp_most_bytes(&problems[i])};
     }
-    outcome low = outcome_at(s, least);
-    if (prunes && !goes_on(s, &low, NULL))
+    if (!goes_on(s))
         return;
-
-    bool proved = true;
     for (int i = 0; i < SP_SPACE_COUNT && spaces[i]; i++) {
         sp_packing greedy =
             sp_pack(judge->scratch, &problems[i], &(sp_pack_options){.capacity = -1});
-        least[i] = greedy.lower_bound;
-        most[i] = greedy.bytes;
-        proved &= least[i] == most[i];
+        s->sizes[i] = (sp_range){greedy.lower_bound, greedy.bytes};
         if (pins_collide(judge, spaces[i], greedy.offsets))
             s->faults |= 1U << SP_PINNED_OVERLAP;
     }
-    outcome high = outcome_at(s, most);
-    if (proved) {
-        record(judge, &high);
-        return;
+    if (!is_proved(s)) {
+        if (!goes_on(s))
+            return;
+        search_sizes(s, spaces);
+        sp_trial hope = at_least(s).trial;
+        if (!hope.faults && !is_proved(s) && score_trial(s, &hope))
+            keep_better(&judge->fit->undecided, &hope);
     }
-    low = outcome_at(s, least);
-    if (prunes && !goes_on(s, &low, &high))
-        return;
-
-    judge->searches++;
-    for (int i = 0; i < SP_SPACE_COUNT && spaces[i]; i++) {
-        if (least[i] == most[i])
-            continue;
-        sp_packing packing = sp_pack_space(judge->scratch, spaces[i], options, true);
-        least[i] = packing.lower_bound;
-        most[i] = packing.bytes;
-    }
-    low = outcome_at(s, least);
-    high = outcome_at(s, most);
-    if (!low.trial.faults && low.scored)
-        keep_better(&judge->fit->undecided, &low.trial);
-    record(judge, &high);
+    record(s);
 }
 
 void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate)

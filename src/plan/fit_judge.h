@@ -6,18 +6,30 @@
 #include "plan/fit.h"
 #include "plan/fit_estimate.h"
 
+enum { SP_SEARCHES_KEPT = 4099 };
+
+/* What the packer's search made of a candidate. */
+typedef struct {
+    bool exists;
+    int64_t number;
+    const sp_target_desc *entry; /* NULL if the target has no params of its own */
+    int arch;                    /* 0 if the layout does not use it */
+    sp_range sizes[SP_SPACE_COUNT];
+} sp_searched;
+
 typedef struct {
     sp_arena *scratch;
     sp_findings *findings; /* of the candidates; muted, except to explain a failure */
     const sp_fit_options *options;
     const sp_expr *objective; /* may be NULL */
-    unsigned scored_by;       /* 1 << sp_variable, for those of the objective's that follow sizes */
+    bool score_follows_size;  /* it uses bytes, blocks_per_sm or the like */
     int64_t shared_limit;     /* the target's */
     sp_binding binding;
     sp_fit *fit;
-    sp_trial *at_blocks; /* the best with each number of blocks */
-    int64_t unscored;    /* one that failed by its objective alone, or -1 */
-    int64_t searches;    /* how often the packer had to search */
+    sp_trial *at_blocks;   /* the best with each number of blocks */
+    int64_t unscored;      /* one that failed by its objective alone, or -1 */
+    int64_t searches;      /* how often the packer had to search */
+    sp_searched *searched; /* SP_SEARCHES_KEPT of them, by the remainder of the number */
 } sp_fit_judge;
 
 /* False if the estimate shows that the candidate cannot change the result. */
