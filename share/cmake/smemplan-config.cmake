@@ -2,12 +2,19 @@
 #
 #   smemplan_add_header(<target> LAYOUT <file>
 #                       [OUTPUT <header>] [TARGETS <gpu>...] [DEFINES <name=value>...]
-#                       [PREFIX <prefix>] [EFFORT <n>] [NO_OVERLAP] [DEPENDS <file>...])
+#                       [PREFIX <prefix>] [EFFORT <n>] [NO_OVERLAP] [TRACE] [DEPENDS <file>...])
 #
 # It writes the header before <target> is built, again whenever the layout or the options change,
 # and puts it on the include path of <target> and of what links to it. OUTPUT is the name to
 # include; for gemm.smem.json it defaults to gemm_smem.h. DEPENDS is for saved device files that the
-# layout names. The other options are those of `smemplan header`.
+# layout names. TRACE is for a build that `smemplan trace` will run: it writes the traced header,
+# and compiles CUDA with -lineinfo. The other options are those of `smemplan header`.
+#
+#   smemplan_add_scan(<target> [BASELINE <scan.json>] [TARGETS <gpu>...] [FAIL_ON <what>...]
+#                     [LAUNCHES <file>] [KERNEL <name>])
+#
+# It adds the CTest test <target>_scan, which runs `smemplan scan` on what <target> builds. With
+# BASELINE, building <target>_baseline saves that file, and the test fails on a regression from it.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
@@ -20,7 +27,7 @@ if(NOT SMEMPLAN_EXECUTABLE)
 endif()
 
 function(smemplan_add_header target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_OVERLAP" "LAYOUT;OUTPUT;PREFIX;EFFORT"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_OVERLAP;TRACE" "LAYOUT;OUTPUT;PREFIX;EFFORT"
                         "TARGETS;DEFINES;DEPENDS")
   if(NOT TARGET ${target})
     message(FATAL_ERROR "smemplan_add_header: '${target}' is not a target")
@@ -66,6 +73,9 @@ function(smemplan_add_header target)
   if(arg_NO_OVERLAP)
     list(APPEND flags --no-overlap)
   endif()
+  if(arg_TRACE)
+    list(APPEND flags --trace)
+  endif()
 
   # smemplan leaves an unchanged header untouched, so nothing is compiled again for nothing.
   add_custom_command(
@@ -85,6 +95,46 @@ function(smemplan_add_header target)
     set(scope INTERFACE)
   endif()
   target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${include_dir}>")
+  if(arg_TRACE)
+    target_compile_options(${target} ${scope}
+                           "$<BUILD_INTERFACE:$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-lineinfo>>")
+  endif()
+endfunction()
+
+function(smemplan_add_scan target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASELINE;LAUNCHES;KERNEL" "TARGETS;FAIL_ON")
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "smemplan_add_scan: '${target}' is not a target")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "smemplan_add_scan: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+
+  set(scan "${SMEMPLAN_EXECUTABLE}" scan "$<TARGET_FILE:${target}>")
+  foreach(gpu IN LISTS arg_TARGETS)
+    list(APPEND scan -t "${gpu}")
+  endforeach()
+  if(DEFINED arg_LAUNCHES)
+    list(APPEND scan --launches "${arg_LAUNCHES}")
+  endif()
+  if(DEFINED arg_KERNEL)
+    list(APPEND scan --kernel "${arg_KERNEL}")
+  endif()
+
+  set(gate "")
+  if(DEFINED arg_BASELINE)
+    add_custom_target(${target}_baseline
+      COMMAND ${scan} -f json -o "${arg_BASELINE}"
+      WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+      COMMENT "Saving the kernels' figures in ${arg_BASELINE}"
+      VERBATIM)
+    add_dependencies(${target}_baseline ${target})
+    set(gate --baseline "${arg_BASELINE}")
+  endif()
+  foreach(what IN LISTS arg_FAIL_ON)
+    list(APPEND gate --fail-on "${what}")
+  endforeach()
+  add_test(NAME ${target}_scan COMMAND ${scan} ${gate}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 endfunction()
 
 cmake_policy(POP)

@@ -1,8 +1,12 @@
-# Checks every *.smem.json in a repository, on a runner with no GPU and no CUDA.
+# Checks every *.smem.json in a repository, on a runner with no GPU and no CUDA. It can also compare
+# a build's kernels with a saved scan.
 #
 # Copy this file to .github/workflows/, and set two repository variables:
 #   SMEMPLAN_GIT_URL   where to clone smemplan from
 #   SMEMPLAN_REF       the commit or tag to build
+# For the comparison, add the steps that build your code, and set two more:
+#   SMEMPLAN_BINARY    the library, program or wheel that they build
+#   SMEMPLAN_BASELINE  its committed scan, from `smemplan scan BINARY -o BASELINE.json`
 name: smemplan
 
 on:
@@ -18,12 +22,15 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
+      pull-requests: write # only for the comment
       security-events: write # only for the upload
     steps:
       - uses: actions/checkout@v4
 
-      - name: Install cJSON
-        run: sudo apt-get update -q && sudo apt-get install -qy libcjson-dev
+      - name: Install libraries
+        run: |
+          sudo apt-get update -q
+          sudo apt-get install -qy libcjson-dev libiberty-dev libzstd-dev liblz4-dev libarchive-dev
 
       # Outside the workspace, or the check would find smemplan's own examples.
       - name: Build smemplan
@@ -39,6 +46,24 @@ jobs:
 
       - name: Check the layouts
         run: smemplan check . -f github
+
+      - name: Compare the kernels with their baseline
+        id: scan
+        if: ${{ !cancelled() && vars.SMEMPLAN_BINARY != '' }}
+        env:
+          BINARY: ${{ vars.SMEMPLAN_BINARY }}
+          BASELINE: ${{ vars.SMEMPLAN_BASELINE }}
+        run: smemplan scan "$BINARY" --baseline "$BASELINE" -f markdown -o smemplan.md
+
+      # A pull request from a fork may not comment, but still gets the job's summary.
+      - name: Show the comparison
+        if: ${{ !cancelled() && steps.scan.outcome != 'skipped' && hashFiles('smemplan.md') != '' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          PULL: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.event.number || '' }}
+        run: |
+          cat smemplan.md >> "$GITHUB_STEP_SUMMARY"
+          [ -z "$PULL" ] || gh pr comment "$PULL" --body-file smemplan.md --edit-last --create-if-none
 
       # The last two steps feed code scanning. They run if the variable SMEMPLAN_SARIF is "true".
       - name: Write SARIF

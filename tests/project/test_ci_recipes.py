@@ -59,7 +59,7 @@ class RecipeTest(CliTest):
         self.assertIn('"other"', self.call("actionlint", "broken.yml", status=1))
 
     def test_the_recipes_commands_gate_and_leave_a_log_to_upload(self):
-        gate, sarif = re.findall(r"run: (smemplan .*)", RECIPE.read_text())
+        gate, _, sarif = re.findall(r"run: (smemplan .*)", RECIPE.read_text())
         self.write(layout(1024), "src/good.smem.json")
         self.assertEqual(self.call("bash", "-ec", gate), "")
         self.write(layout(200_000), "src/bad.smem.json")
@@ -67,3 +67,14 @@ class RecipeTest(CliTest):
         self.call("bash", "-ec", sarif)
         log = json.loads((self.dir / "smemplan.sarif").read_text())
         self.assertEqual([result["ruleId"] for result in log["runs"][0]["results"]], ["too-large"])
+
+    def test_the_recipes_comparison_fails_on_a_regression_and_leaves_a_comment(self):
+        (compare,) = re.findall(r"run: (smemplan scan .*)", RECIPE.read_text())
+        compare = f"BINARY=build.log BASELINE=old.json; {compare}"
+        log = "ptxas info    : Compiling entry function 'gemm' for 'sm_80'\n"
+        log += "ptxas info    : Used %d registers\n"
+        self.smemplan("scan", self.write(log % 32, "build.log"), "-o", "old.json")
+        self.call("bash", "-ec", compare)
+        self.write(log % 200, "build.log")
+        self.call("bash", "-ec", compare, status=1)
+        self.assertRegex((self.dir / "smemplan.md").read_text(), "gemm.*200")

@@ -110,6 +110,33 @@ class Package(HeaderTest):
         odd = layout.replace('"BK": 32', '"BK": 24')
         self.assertIn("whole fragments", self.build_after(odd, "gemm.smem.json", fails=True))
 
+    def test_a_scan_gates_a_build_and_trace_changes_its_header(self):
+        project = """
+            cmake_minimum_required(VERSION 3.18)
+            project(use CUDA)
+            enable_testing()
+            find_package(smemplan REQUIRED)
+            add_library(k STATIC k.cu)
+            smemplan_add_header(k LAYOUT k.smem.json %s)
+            smemplan_add_scan(k BASELINE "old scan.json" TARGETS A100 FAIL_ON shared stack)
+        """
+        kernel = """
+            #include "k_smem.h"
+            __global__ void k(char *p) { K_SMEM_DECLARE(s); s[*p] = 1; __syncthreads(); *p = s[1]; }
+        """
+        self.write(project % "", "src/CMakeLists.txt")
+        self.write(LAYOUT | {"storage": "static"}, "src/k.smem.json")
+        self.write(kernel, "src/k.cu")
+        self.configure(
+            f"-DCMAKE_CUDA_COMPILER={self.tool('nvcc')}", "-DCMAKE_CUDA_ARCHITECTURES=80"
+        )
+        self.command("cmake", "--build", "out", "--target", "k_baseline")
+        gate = ["ctest", "--test-dir", "out", "--output-on-failure", "--no-tests=error"]
+        self.command(*gate)
+        self.build_after(project % "TRACE", "CMakeLists.txt")  # The buffers no longer share bytes.
+        self.assertIn("regression", self.command(*gate, fails=True))
+        self.assertIn("-lineinfo", (self.dir / "out/CMakeFiles/k.dir/flags.make").read_text())
+
 
 if __name__ == "__main__":
     unittest.main()
