@@ -100,13 +100,14 @@ static void advise_holds(adviser *a)
     }
 }
 
-/* A TMA swizzle needs rows of just its span, and here must not cost bytes of its own. */
+/* The widest swizzle that does as well as the padding and costs no bytes, or 0. */
 static int free_swizzle(sp_buffer unpadded, int64_t threads, int wavefronts)
 {
     int64_t row = unpadded.row_stride * unpadded.type->bits, bytes = unpadded.bytes;
-    for (int span = 32; span <= 128 && !unpadded.desc->per_thread; span *= 2) {
+    int64_t align = unpadded.own_align;
+    for (int span = 128; span >= 32 && !unpadded.desc->per_thread; span /= 2) {
         unpadded.swizzle = span;
-        unpadded.own_align = sp_max(unpadded.own_align, INT64_C(8) * span);
+        unpadded.own_align = sp_max(align, INT64_C(8) * span);
         if (row % (INT64_C(8) * span) || !sp_measure_buffer(&unpadded, threads) ||
             unpadded.bytes > bytes)
             continue;

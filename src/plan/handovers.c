@@ -57,7 +57,7 @@ const char *sp_describe_needs(sp_arena *arena, unsigned needs)
     if (needs & 1U << SP_NEEDS_PROXY_FENCE)
         sp_list_add(&list, "fence.proxy.async");
     if (needs & 1U << SP_NEEDS_TENSOR_FENCE)
-        sp_list_add(&list, "tcgen05.fence");
+        sp_text_put(&list, " with tcgen05.fence");
     return list.data;
 }
 

@@ -42,7 +42,6 @@ typedef struct {
     const sp_instance *instance; /* laid over those; NULL for the file's own values */
     int64_t effort;
     int64_t grid[3]; /* replaces the file's; 0s for none */
-    int64_t grid_size;
     bool no_overlap;
     bool advise;
     bool all_instances; /* sp_plan_all() goes on to plan each of the layout's instances */

@@ -55,9 +55,6 @@ static const sp_resolved *resolve_for(const planner *p, sp_arena *arena, const s
     if (resolved && grid[0]) {
         memcpy(resolved->grid, grid, sizeof resolved->grid);
         resolved->grid_size = grid[0] * grid[1] * grid[2];
-    } else if (resolved && p->options->grid_size) {
-        resolved->grid[0] = resolved->grid_size = p->options->grid_size;
-        resolved->grid[1] = resolved->grid[2] = 1;
     }
     return resolved;
 }

@@ -47,6 +47,53 @@ class Banks(CliTest):
             self.assertEqual(wavefronts(self.placed(buffer, block=32)), wanted, buffer)
         self.assertEqual(self.placed(tile(wide))["accesses"][0]["ideal"], 4)
 
+    def test_a_swizzled_row_takes_whole_spans(self):
+        for keys, size in [
+            ({"type": "half", "shape": [64, 16], "swizzle": 128}, 8192),
+            ({"type": "half", "shape": [64, 72], "swizzle": 64}, 64 * 192),
+            ({"type": "fp4", "shape": [2, 8, 32], "swizzle": 32}, 512),
+            ({"type": "float3", "shape": [8, 3], "swizzle": 32}, 512),
+            ({"type": "half", "shape": [64, 0], "swizzle": 32}, 0),
+            ({"type": "half", "count": 16, "swizzle": 128}, 32),
+        ]:
+            self.assertEqual(self.placed({"name": "a", **keys})["bytes"], size, keys)
+
+    def test_a_swizzled_tile_is_slabs(self):
+        """Each access takes as many wavefronts as its addresses do in a plain array."""
+        rng = random.Random(10)
+        tiles, arrays = [], []
+        for i in range(60):
+            span, rows = rng.choice([32, 64, 128]), rng.choice([8, 12, 32])
+            columns, group = rng.choice([4, 8, 32, 48, 128]), rng.choice([1, 2, 8])
+            row, column = f"lane / {group} % {rows}", f"lane * {rng.randint(0, 9)} % {columns}"
+            tiles.append(tile({"index": [row, column]}, name=f"t{i}", shape=[rows, columns]))
+            tiles[-1]["swizzle"] = span
+            byte = f"(({column}) * 4 / {span} * {rows} + {row}) * {span} + ({column}) * 4 % {span}"
+            word = f"(({byte}) ^ ({byte}) / 128 % {span // 16} * 16) / 4"
+            arrays.append(tile({"index": [word]}, name=f"a{i}", shape=[4096]))
+        got, wanted = (
+            list(map(wavefronts, self.plan({"buffers": each}, status=(0, 1))["buffers"]))
+            for each in (tiles, arrays)
+        )
+        self.assertEqual(got, wanted)
+        self.assertGreater(len({count for (count,) in got}), 3)
+
+    def test_the_worst_warp_counts(self):
+        by_warp = {"index": ["warp == 2 ? lane : 0", "warp == 2 ? 0 : lane"]}
+        for block, worst in [(64, (1, 0)), (70, (6, 2)), (128, (32, 2))]:
+            (access,) = self.placed(tile(by_warp), block=block)["accesses"]
+            self.assertEqual((access["wavefronts"], access["warp"]), worst)
+        padded = self.placed(tile(by_warp, pad="auto"), block=128)
+        self.assertEqual((padded["pad"], wavefronts(padded)), (1, [1]))
+        for access, keys, words in [
+            ({"index": [0, "lane + warp"]}, {"block": 64}, "lane 31 of warp 1 has index 32"),
+            ({"index": [0, "warp"], "bytes": 8}, {"block": 64}, "lane 0 of warp 1 is misaligned"),
+            (by_warp, {}, "'warp' needs the block size"),
+            (ROW, {"block": "warp"}, "'warp' can be used only in the 'index'"),
+        ]:
+            layout = {"buffers": [tile(access)], **keys}
+            self.assertIn(words, self.refused(self.write(layout), "-t", "sm_90"))
+
     def test_auto_says_what_it_cost_and_what_would_be_free(self):
         for access, pad, swizzle in [(COLUMN, 1, None), (COLUMN | {"bytes": 16}, 4, 128)]:
             plan = self.plan({"buffers": [tile(access, pad="auto")]})

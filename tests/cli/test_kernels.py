@@ -34,3 +34,14 @@ class Kernels(CliTest):
             apart = ", ".join(f"`{a}`/`{b}`" for a, b in known["must_not_overlap"])
             row = " | ".join([f"{name}.smem.json)", plan["target"], *figures, apart]).rstrip()
             self.assertIn(row + " |\n", page)
+
+    def test_the_docs_have_the_planned_columns(self):
+        page = (ROOT / "docs/kernels.md").read_text()
+        blackwell = {
+            name: known["columns"] for name, known in KERNELS.items() if "columns" in known
+        }
+        self.assertEqual(len(blackwell), 2)
+        for name, (used, allocated) in blackwell.items():
+            tensor = self.plans(name)[0]["tensor"]
+            self.assertEqual([tensor["columns"], tensor["allocated_columns"]], [used, allocated])
+            self.assertIn(f"| {name} | {used} | {allocated} |", page)

@@ -56,6 +56,19 @@ class Sizes(CliTest):
         plan = self.plan({"phases": ["p"], "buffers": buffers})
         self.assertEqual([buffer["name"] for buffer in plan["buffers"]], ["d"])
 
+    def test_a_vector_spelt_like_a_narrow_integer_gets_a_warning(self):
+        for name, size, warned in [
+            ("INT2", 8, True),
+            ("UInt3", 12, True),
+            ("int2", 8, False),
+            ("INT8", 1, False),
+        ]:
+            path = self.write({"buffers": [{"name": "a", "type": name}]})
+            done = self.smemplan(path, "-t", "sm_90")
+            self.assertRegex(done.stdout, f"k: {size} launch byte")
+            words = f"warning: type '{name}' is taken as CUDA's {size}-byte vector"
+            self.assertEqual((words in done.stderr, bool(done.stderr)), (warned, warned))
+
     def test_a_host_takes_on_the_lifetime_and_alignment_of_its_alias(self):
         buffers = [
             chars(40, live="p", stages=2),
@@ -65,7 +78,8 @@ class Sizes(CliTest):
         plan = self.plan({"phases": ["p", "q"], "buffers": buffers})
         host, view, _ = plan["buffers"]
         self.assertEqual((host["bytes"], host["align"], view["offset"]), (80, 32, 64))
-        self.assertEqual((plan["bytes"], plan["unpacked_bytes"], plan["handovers"]), (81, 81, []))
+        self.assertEqual((plan["bytes"], plan["unpacked_bytes"]), (81, 81))
+        self.assertEqual([(h["from"], h["to"]) for h in plan["handovers"]], [("a", "view")])
 
 
 class Params(CliTest):

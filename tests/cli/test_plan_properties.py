@@ -37,6 +37,8 @@ class Properties(CliTest):
         seen = 0
         for model, plan, offsets in self.plans(1, 250, most_buffers=12):
             wanted = [model.handover(*pair) for pair in self.check_safety(model, plan, offsets)]
+            for handover in plan["handovers"]:
+                del handover["points"]  # test_barriers.py has those
             self.assertCountEqual(plan["handovers"], wanted)
             seen += len(wanted)
         self.assertGreater(seen, 200)

@@ -64,7 +64,8 @@ class Picture(CliTest):
         plan = self.answer("plan", path, *args, status=(0, 1))["targets"][0]
         root = self.draw(path, *args)
         drawn = boxes(root)
-        self.assertEqual(set(drawn), {b["name"] for b in plan["buffers"] if b["bytes"]})
+        in_tensor = {b["name"] for b in plan.get("tensor", {"buffers": []})["buffers"]}
+        self.assertEqual(set(drawn), {b["name"] for b in plan["buffers"] if b["bytes"]} | in_tensor)
         rule = of_class(root, "rule")[0]
         marks = {(plan["limit_bytes"] - plan["static_bytes"], int(rule.get("y1")))}
         for b in (b for b in plan["buffers"] if b["bytes"]):
@@ -85,7 +86,12 @@ class Picture(CliTest):
         for path in KERNELS:
             plan, root = self.check_geometry(path)
             told = [line for g in of_class(root, "handover") for line in tooltip(g).splitlines()]
-            pairs = ["{from} → {to}".format_map(handover) for handover in plan["handovers"]]
+            pairs = [
+                "{from} → {to}".format_map(point)
+                for space in (plan, plan.get("tensor", {"handovers": []}))
+                for handover in space["handovers"]
+                for point in handover["points"]
+            ]
             self.assertCountEqual([line.split(":")[0] for line in told], pairs)
             for name, group in boxes(root).items():
                 self.assertIn(name, words(group).split())

@@ -28,17 +28,17 @@ class Plan(ReportTest):
     def test_real_kernels_agree_with_their_json(self):
         self.assertTrue(KERNELS)
         for path in KERNELS:
-            args = ("plan", path, "-t", "sm_90")
+            args = ("plan", path, "-t", "sm_100a")
             plan = self.answer(*args, status=(0, 1))["targets"][0]
             text = self.text(*args, status=(0, 1))
             for b in plan["buffers"]:
                 self.assertIn(f" {b['name']} {b['offset']:,} {b['bytes']:,} {b['align']:,} ", text)
-            for handover in plan["handovers"]:
-                row = r" {after} {before} .* {from}→{to}\b".format_map(handover)
+            for point in [point for each in plan["handovers"] for point in each["points"]]:
+                row = r"\n {after} .* {before}:[^;]* {from}→{to}\b".format_map(point)
                 self.assertRegex(text, row)
             opt_in = "needed" if plan["needs_opt_in"] else "no"
             blocks = plan["occupancy"]["blocks_per_sm"]
-            self.assertIn(f" sm_90 yes {plan['spare_bytes']:,} {opt_in} {blocks} ", text)
+            self.assertIn(f" sm_100a yes {plan['spare_bytes']:,} {opt_in} {blocks} ", text)
 
     def test_each_placement_is_shown_once(self):
         text = self.text("plan", ATTENTION)
@@ -109,7 +109,8 @@ class Plan(ReportTest):
             buffer("tile", 1024, "two", swizzle=128, fresh=True),
         ]
         text = self.report(layout(*buffers, phases=THREE, cluster=2, loops=["one..two"]))
-        self.assertIn("one two cluster barrier, mbarrier.inval, fence.proxy.async ↺ bar→tile", text)
+        self.assertIn("one cluster barrier, mbarrier.inval, fence.proxy.async two: bar→tile", text)
+        self.assertIn("fence.proxy.async next one: tile→bar", text)
         self.assertNotIn("no loop was assumed", text)
 
     def test_many_small_blocks_in_clusters_are_called_out(self):

@@ -106,7 +106,7 @@ class Terminal(CliTest):
         self.assertTrue(KERNELS)
         for path in [ATTENTION, *KERNELS]:
             plan = self.answer("plan", path, "-t", "sm_90", status=(0, 1))["targets"][0]
-            text = self.piped("plan", path, "-t", "sm_90", width=200)
+            text = self.piped("plan", path, "-t", "sm_90", width=200).split("\nTensor memory")[0]
             lines = [line for line in text.splitlines() if re.match(r" +[\d,]+ +[┌├└│]", line)]
             at = {int(line.split()[0].replace(",", "")): line for line in lines}
             for b in plan["buffers"]:

@@ -13,8 +13,9 @@ static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source
         return;
     sp_goal goals[2] = {{.entry = layout->target_count ? layout->targets : NULL}};
     sp_target_of_arch(90, &goals[0].target);
-    sp_target_of_arch(61, &goals[1].target);
-    sp_plan_options options = {.effort = 1, .advise = true, .no_overlap = source->length % 8 == 0};
+    sp_target_of_arch(source->length % 2 ? 61 : 100, &goals[1].target);
+    sp_plan_options options = {
+        .effort = 1, .advise = true, .all_instances = true, .no_overlap = source->length % 8 == 0};
     const sp_plans *plans =
         sp_plan_all(arena, findings, layout, (sp_goals){goals, 2, SP_GOALS_NAMED}, &options);
     for (int i = 0; i < findings->count; i++)

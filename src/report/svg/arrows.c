@@ -60,8 +60,7 @@ static void add_point(const sp_svg_map *map, sp_handover_point point, unsigned n
         arena, "%s → %s: %s from offset %s; after %s, before %s; needs %s", from->buffer->name,
         to->buffer->name, sp_counted(arena, end - begin, sp_unit_of(map->placement)),
         sp_commas(begin).text, map->flow->phases[point.after],
-        sp_before_phrase(arena, map->flow, point.after, point.before),
-        sp_describe_needs(arena, needs));
+        sp_before_phrase(arena, map->flow, point), sp_describe_needs(arena, needs));
 }
 
 void sp_svg_draw_handovers(sp_svg_map *map)

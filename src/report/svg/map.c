@@ -198,19 +198,20 @@ static void list_barriers(sp_svg_map *map)
 {
     sp_svg *svg = map->svg;
     sp_barrier_list list = sp_barrier_list_of(svg->arena, map->placement, " → ", MAX_BARRIERS);
-    svg->y += list.count ? 8 : 0;
+    const char *refills = sp_refills_phrase(svg->arena, map->placement);
+    svg->y += list.count || refills ? 8 : 0;
     for (const sp_barrier_row *row = list.rows; row < list.rows + list.count; row++)
         sp_svg_paragraph(svg, "body",
-                         sp_format(svg->arena, "After %s, before %s: %s for %s.",
+                         sp_format(svg->arena, "After %s: %s. Before %s.",
                                    map->flow->phases[row->after],
-                                   sp_before_phrase(svg->arena, map->flow, row->after, row->before),
-                                   sp_describe_needs(svg->arena, row->needs),
-                                   sp_barrier_causes(svg->arena, row)));
+                                   sp_describe_needs(svg->arena, row->needs), row->points));
     if (list.left_out || map->placement->handovers_truncated)
         sp_svg_paragraph(svg, "dim",
                          sp_format(svg->arena, "%s%s not listed here.",
                                    map->placement->handovers_truncated ? "Over " : "",
                                    sp_counted(svg->arena, list.left_out, "more handover")));
+    if (refills)
+        sp_svg_paragraph(svg, "body", refills);
 }
 
 void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)

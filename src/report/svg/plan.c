@@ -32,7 +32,7 @@ static const char shapes[] =
     ".bracket,.curve{fill:none}.curve{stroke-width:1.5px}.area{opacity:.14}\n"
     ".hover{opacity:0}.step:hover .hover{opacity:.15}.point{stroke-width:1.5px}\n"
     ".padding{fill:url(#hatch);stroke:none}.clash{fill:url(#cross);stroke-width:2px}\n"
-    ".overread{fill:none;stroke-width:1.5px}"
+    ".overread{fill:none;stroke-width:1.5px}\n"
     ".arrow{stroke-width:1.5px;stroke-linejoin:round}.drop,.trail{stroke-dasharray:2 2}\n";
 
 typedef struct {
@@ -171,8 +171,9 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
         longest = sp_max(longest, plan->limit_bytes - sp_min(plan->spare_bytes, 0));
         names[i] = plan->target.name;
         for (int p = 0; p < plan->problem_count && !problems[i]; p++) {
-            if (plan->problems[p].code != SP_TOO_LARGE ||
-                plan->spare_bytes >= 0) /* else the bar says it */
+            bool bar_says_it =
+                plan->problems[p].code == SP_TOO_LARGE && plan->static_bytes <= plan->limit_bytes;
+            if (!bar_says_it)
                 problems[i] = plan->problems[p].message;
         }
     }

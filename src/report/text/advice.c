@@ -238,7 +238,7 @@ static void write_allocation(sp_page *page, int64_t columns)
     int64_t allocated = sp_tensor_allocation(columns), half = allocated / 2;
     if (sp_tensor_allocation(half) < allocated && columns - half < allocated - columns)
         sp_page_note(page, SP_TONE_ACCENT,
-                     "An allocation is a power of two, so with %s less it would be %s.",
+                     "An allocation is a power of two, so saving %s would halve it to %s.",
                      sp_counted(page->arena, columns - half, "column"), sp_commas(half).text);
 }
 

@@ -88,37 +88,34 @@ static void explain_needs(sp_page *page, unsigned needs)
                      "after_thread_sync behind it.");
 }
 
-static void write_barriers(sp_page *page, const sp_placement *placement, int max_rows)
+static void write_handovers(sp_page *page, const sp_placement *placement, int max_rows)
 {
-    static const sp_column columns[] = {{"after", SP_COLUMN_LEFT},
-                                        {"before", SP_COLUMN_LEFT},
-                                        {"needs", SP_COLUMN_PROSE},
-                                        {"buffers", SP_COLUMN_PROSE}};
+    static const sp_column columns[] = {
+        {"after", SP_COLUMN_LEFT}, {"needs", SP_COLUMN_PROSE}, {"before", SP_COLUMN_PROSE}};
     sp_arena *arena = page->arena;
-    const sp_flow *flow = &placement->resolved->layout->flow;
     sp_barrier_list list =
         sp_barrier_list_of(arena, placement, sp_glyph(page, "→", "->"), max_rows);
     sp_table table = {.arena = arena, .columns = columns, .column_count = SP_COUNT(columns)};
     unsigned needs = 0;
     for (const sp_barrier_row *row = list.rows; row < list.rows + list.count; row++) {
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", flow->phases[row->after]);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s",
-                      sp_before_phrase(arena, flow, row->after, row->before));
+                      placement->resolved->layout->flow.phases[row->after]);
         sp_table_cell(&table, SP_TONE_WARN, "%s", sp_describe_needs(arena, row->needs));
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_barrier_causes(arena, row));
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", row->points);
         needs |= row->needs;
     }
-    const char *heading = !placement->refill_count    ? "Handovers"
-                          : placement->handover_count ? "Handovers and refills"
-                                                      : "Refills";
-    bool in_tensor = placement->resolved->space == SP_TENSOR;
-    sp_page_section(page, sp_format(arena, "%s%s", heading, in_tensor ? " in tensor memory" : ""));
+    if (list.count)
+        sp_page_section(page, placement->resolved->space == SP_TENSOR ? "Handovers in tensor memory"
+                                                                      : "Handovers");
     sp_page_table(page, &table);
     if (placement->handovers_truncated)
         sp_page_line(page, SP_TONE_DIM, "Over %s left out.",
                      sp_counted(arena, list.left_out, "more handover"));
     else
         sp_page_left_out(page, list.left_out, "more handover");
+    const char *refills = sp_refills_phrase(arena, placement);
+    if (refills)
+        sp_page_line(page, SP_TONE_PLAIN, "%s", refills);
     explain_needs(page, needs);
 }
 
@@ -144,5 +141,5 @@ void sp_write_layout(sp_page *page, const sp_target_group *group)
     if (placement->bytes && !sp_write_map(page, group, boxes) && flow->phase_count > 1)
         write_timelines(page, flow, boxes);
     write_buffers(page, resolved, boxes);
-    write_barriers(page, placement, whole ? MAX_BARRIERS : SAMPLE_BARRIERS);
+    write_handovers(page, placement, whole ? MAX_BARRIERS : SAMPLE_BARRIERS);
 }

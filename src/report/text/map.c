@@ -377,7 +377,6 @@ bool sp_write_map(sp_page *page, const sp_target_group *group, sp_boxes boxes)
     share_lines(&m, boxes, placement->bytes);
     m.cells = SP_NEW(page->arena, cell, m.width * (m.first_line[m.cuts.count - 1] + 1));
     paint_boxes(&m, boxes);
-    sp_text_put(page->out, "\n");
     const char *key = phases > 1 ? write_phases(&m) : NULL;
     write_brackets(&m);
     write_lines(&m, group, boxes);
