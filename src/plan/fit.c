@@ -222,5 +222,9 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *lay
 
 const char *sp_first_problem(const sp_trial *trial)
 {
-    return trial->faults ? sp_code_name((sp_code)__builtin_ctz(trial->faults)) : NULL;
+    /* What keeps the kernel from launching comes before what the layout itself rules out. */
+    unsigned own = 1U << SP_PINNED_OVERLAP | 1U << SP_MIN_BLOCKS | 1U << SP_MAX_BYTES_EXCEEDED |
+                   1U << SP_ASSERT;
+    unsigned first = trial->faults & ~own ? trial->faults & ~own : trial->faults;
+    return first ? sp_code_name((sp_code)__builtin_ctz(first)) : NULL;
 }

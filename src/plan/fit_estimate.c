@@ -406,7 +406,7 @@ const sp_estimate *sp_estimate_of(sp_estimator *estimator, int64_t candidate, co
     sp_range *range = e->estimate.sizes;
     for (const int64_t *sizes = e->sums + SIZES; sizes < e->sums + e->summed;
          sizes += 1 + e->sets) {
-        int64_t peak = 0;
+        int64_t peak = sizes[0] > 0;
         for (int set = 1; set <= e->sets; set++)
             peak = sp_max(peak, sizes[set]);
         *range++ = (sp_range){peak, sizes[0]};

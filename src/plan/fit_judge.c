@@ -154,7 +154,9 @@ static bool could_miss_less(const subject *s, int64_t spare_bytes)
 static bool could_matter(const subject *s, const outcome *low, const outcome *high)
 {
     sp_trial trial = low->trial;
-    if (trial.faults & ~(unsigned)BYTE_FAULTS)
+    /* A cluster is also bad where the GPU has no room for one, and that depends on the size. */
+    unsigned unsure = trial.faults & 1U << SP_TOO_LARGE ? 0 : 1U << SP_BAD_CLUSTER;
+    if (trial.faults & ~(BYTE_FAULTS | unsure))
         return false;
     bool could_be_too_large =
         high ? high->trial.faults & 1U << SP_TOO_LARGE
@@ -162,7 +164,7 @@ static bool could_matter(const subject *s, const outcome *low, const outcome *hi
     if (could_be_too_large && could_miss_less(s, trial.spare_bytes))
         return true;
     bool hinted = s->resolved->carveout >= 0, has_floor = high && !hinted;
-    if (trial.faults & ~(hinted ? (unsigned)BLOCK_FAULTS : 0))
+    if (trial.faults & ~(hinted ? BLOCK_FAULTS | unsure : 0))
         return false;
     int64_t least = sp_max(s->resolved->min_blocks, has_floor ? high->trial.blocks_per_sm : 1);
     sp_range resident = {has_floor ? high->trial.resident_blocks : 0, low->most_resident};

@@ -1,79 +1,11 @@
-"""`fit`, against plain enumeration by `plan`."""
+"""`fit`: its flags and its reports. test_fit_properties.py holds its answers to `plan`."""
 
-import itertools
 import json
-import random
 
-from model import random_layout
-from support import CliTest, on_terminal
+from support import SANITIZED, CliTest, on_terminal
 
 CHUNK = {"params": {"N": 1, "M": 1}, "buffers": [{"name": "a", "type": "float", "count": "N * M"}]}
-SIZE_CODES = {"too-large", "min-blocks", "max-bytes"}
-OBJECTIVES = [None, "A * B", "B - A", "bytes", "warps_per_sm * A", "-bytes + 50000 * blocks_per_sm"]
-
-
-def varied_layout(rng):
-    """Its sizes rise and fall with the params, and some values are errors."""
-    layout = random_layout(rng, pins=False)
-    for buffer in layout["buffers"]:
-        scale = rng.choice(["A", "B", "A * B", "(7 - A)", "(A * 5 % 7)", "12 / (B - 1)"])
-        buffer["count"] = f"{buffer['count'] * rng.choice([17, 31, 61])} * {scale} + 1"
-    return layout | {
-        "params": {"A": 1, "B": 1},
-        "block": rng.choice([128, "A * 200", "B * 32"]),
-        "registers": rng.choice([32, 64]),
-        "carveout": rng.choice([100, 100, 25]),
-        "require": {
-            "assert": [rng.choice([1, 1, "A != B"])],
-            "min_blocks_per_sm": rng.choice([0, 0, 2]),
-        },
-    }
-
-
-class Enumeration(CliTest):
-    def enumerate(self, layout, objective, target):
-        """Every valid candidate, the best first, with its problems and spare bytes."""
-        pairs = [{"A": a, "B": b} for a, b in itertools.product(range(1, 7), [1, 2, 4, 8])]
-        if "B - 1" in json.dumps(layout):
-            pairs = [params for params in pairs if params["B"] != 1]
-        targets = [{"target": target, "params": params} for params in pairs]
-        plans = self.answer(self.write(layout | {"targets": targets}), status=(0, 1))["targets"]
-        rows = []
-        for params, plan in zip(pairs, plans, strict=True):
-            blocks = plan["occupancy"]["calculator_blocks_per_sm"]
-            figures = {"bytes": plan["bytes"], "blocks_per_sm": blocks}
-            names = params | figures | {"warps_per_sm": blocks * -(-plan["threads"] // 32)}
-            rank = (eval(objective or "0", names), params["A"], params["B"])
-            problems = {problem["code"] for problem in plan["problems"]}
-            rows.append((rank, {"params": params} | figures, problems, plan["spare_bytes"]))
-        return [row[1:] for row in sorted(rows, key=lambda row: row[0], reverse=True)]
-
-    def test_fit_agrees_with_plan(self):
-        rng, misses, trade_offs = random.Random(3), 0, 0
-        for _ in range(200):
-            layout, objective = varied_layout(rng), rng.choice(OBJECTIVES)
-            target = rng.choice(["sm_61", "sm_75", "sm_86", "sm_90"])
-            rows = self.enumerate(layout, objective, target)
-            good = [candidate for candidate, problems, _ in rows if not problems]
-            frontier = {c["blocks_per_sm"]: c for c in reversed(good)}
-            over = [
-                candidate | {"over_bytes": -spare}
-                for candidate, problems, spare in itertools.takewhile(lambda row: row[1], rows)
-                if "too-large" in problems and problems <= SIZE_CODES
-            ]
-            flags = ["--vary", "A=1..6", "--vary", "B=pow2:1..8", "-t", target]
-            flags += ["--maximize", objective] * bool(objective)
-            (fit,) = self.answer("fit", self.write(layout), *flags, status=int(not good))["targets"]
-            wanted = {
-                "best": good[0] if good else None,
-                "frontier": [frontier[blocks] for blocks in sorted(frontier)],
-                "near_miss": min(over, key=lambda c: c["over_bytes"], default=None),
-                "skipped": 24 - len(rows),
-            }
-            self.assertEqual({key: fit[key] for key in wanted}, wanted, (layout, flags))
-            misses += bool(over)
-            trade_offs += len(frontier) > 2
-        self.assertGreater(min(misses, trade_offs), 15)
+TYPED = {"types": {"T": "half"}, "buffers": [{"name": "a", "type": "T", "count": 16000}]}
 
 
 class Fit(CliTest):
@@ -150,6 +82,89 @@ class Fit(CliTest):
         flags = ["-t", "sm_86", "--vary", "N=pow2:4096..65536", "--maximize", "bytes / (N - N)"]
         self.assertIn("division by zero", self.refused("fit", name, *flags))
 
+    def test_all_is_in_the_order_written(self):
+        flags = ["--vary", "N=64,256,128,64", "--vary", "M=pow2:1..2", "--all"]
+        (fit,) = self.fit(*flags)["targets"]
+        pairs = [(row["params"]["N"], row["params"]["M"]) for row in fit["all"]]
+        self.assertEqual(pairs, [(64, 1), (64, 2), (256, 1), (256, 2), (128, 1), (128, 2)])
+        self.assertEqual(fit["best"]["params"], {"N": 256, "M": 2})
+        self.assertNotIn("all", self.fit(*flags[:-1])["targets"][0])
+
+    def test_all_as_text_and_csv(self):
+        flags = ["fit", self.write(CHUNK), "-t", "sm_86,sm_90", "--vary", "N=-1,100,30000"]
+        self.assertEqual(
+            self.smemplan(*flags, "-f", "csv").stdout.splitlines(),
+            [
+                "target,N,bytes,blocks_per_sm,ok,problem",
+                "sm_86,-1,,0,false,bad-input",
+                "sm_86,100,400,6,true,",
+                "sm_86,30000,120000,0,false,too-large",
+                "sm_90,-1,,0,false,bad-input",
+                "sm_90,100,400,8,true,",
+                "sm_90,30000,120000,1,true,",
+            ],
+        )
+        text = self.smemplan(*flags, "--all").stdout
+        self.assertRegex(text, r"N=100 +400 +6 +best\n +N=30000 +120,000 +0 +too-large\n")
+
+    def test_the_widest_type_that_fits_wins(self):
+        layout = TYPED | {"types": TYPED["types"] | {"pair": {"size": 6, "align": 2}}}
+        for types, best in [
+            ("half,float,double", "float"),
+            ("double, float, half", "float"),
+            ("bf16,half", "bf16"),
+            ("pair,float,unsigned short", "pair"),
+        ]:
+            (fit,) = self.fit("--vary", f"T={types}", layout=layout)["targets"]
+            self.assertEqual(fit["best"]["params"], {"T": best})
+
+    def test_the_text_says_how_to_set_a_type(self):
+        flags = ["fit", self.write(TYPED), "--vary", "T=half,float,double", "-t"]
+        self.assertIn('Set T=float in "types"', self.smemplan(*flags, "sm_86,sm_89").stdout)
+        text = self.smemplan(*flags, "sm_86,sm_90").stdout
+        self.assertIn("T=float for sm_86; T=double for sm_90", text)
+
+    def test_a_type_in_a_cycle_is_a_candidate_with_an_error(self):
+        layout = TYPED | {"types": {"T": "half", "U": "T"}}
+        (fit,) = self.fit("--vary", "T=U,half", layout=layout)["targets"]
+        self.assertEqual((fit["skipped"], fit["best"]["params"]), (1, {"T": "half"}))
+        self.assertIn("depends on itself", self.refused("fit", "k.smem.json", "--vary", "T=U"))
+
+    def test_unknown_registers_are_said_in_every_format(self):
+        flags = ["fit", "k.smem.json", "-t", "sm_86", "--vary", "N=1..4", "-f"]
+        for layout, known in [(CHUNK, False), (CHUNK | {"registers": 40}, True)]:
+            (fit,) = self.fit("--vary", "N=1..4", layout=layout)["targets"]
+            self.assertEqual(fit["registers_known"], known)
+            for form in ("text", "json", "csv"):
+                done = self.smemplan(*flags, form)
+                self.assertEqual("registers are unknown" in done.stdout + done.stderr, not known)
+
+    def test_a_log_gives_the_registers_and_static_bytes(self):
+        log = (
+            "ptxas info    : Compiling entry function 'k' for 'sm_86'\n"
+            "ptxas info    : Used 128 registers, 1024 bytes smem\n"
+        )
+        flags = ["--ptxas", self.write(log, "k.log"), "--vary", "N=1..30000", "--vary", "M=1..32"]
+        layout = {"params": {"N": 1, "M": 1}, "block": "M * 32"}
+        layout["buffers"] = [{"name": "a", "type": "float", "count": "N"}]
+        (fit,) = self.fit(*flags, layout=layout)["targets"]
+        self.assertEqual(fit["best"]["params"], {"N": (101376 - 1024) // 4, "M": 16})
+        self.assertTrue(fit["registers_known"])
+
+    def test_tensor_columns_bound_the_search_and_can_be_maximised(self):
+        buffers = [{"name": "acc", "space": "tensor", "columns": "N * 24", "stages": "M"}]
+        name = self.write(CHUNK | {"buffers": buffers})
+        flags = ["-t", "B200", "--vary", "N=1..20", "--vary", "M=1..8"]
+        (fit,) = self.answer("fit", name, *flags, "--maximize", "tensor_columns")["targets"]
+        self.assertEqual(fit["best"]["params"], {"N": 7, "M": 3})
+        self.assertEqual(fit["best"]["tensor_columns"], 504)
+
+    def test_the_limit_on_verdicts(self):
+        flags = ["fit", self.write(CHUNK), "-t", "sm_86,sm_90", "--all", "-f", "csv", "--vary"]
+        self.assertIn("1,000,000", self.refused(*flags, "N=0..500000"))
+        if not SANITIZED:
+            self.assertEqual(self.smemplan(*flags, "N=1..500000").stdout.count("\n"), 1_000_001)
+
     def test_bad_flags(self):
         for flags, words in [
             ([], "needs --vary"),
@@ -174,5 +189,11 @@ class Fit(CliTest):
             (["--vary", "N=1..4", "--maximize", "threads"], "block"),
             (["--vary", "N=1..4", "--maximize", "N / 0"], "division by zero"),
             (["--vary", "N=1..4", "--maximize", "bytes / 0"], "division by zero"),
+            (["--vary", "N=1..4", "--maximize", "resident_blocks"], "number of SMs"),
+            (["--vary", "N=1..4", "--candidates", "c.csv"], "only one"),
+            (["--vary", "T=half,,float"], "a type is missing"),
+            (["--vary", "T=half,flaot"], "did you mean 'float'"),
+            (["--vary", "T=half", "--vary", "T=float"], "twice"),
         ]:
-            self.assertIn(words, self.refused("fit", self.write(CHUNK), "-t", "sm_86", *flags))
+            name = self.write(CHUNK | {"types": {"T": "half"}})
+            self.assertIn(words, self.refused("fit", name, "-t", "sm_86", *flags))
