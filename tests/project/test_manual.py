@@ -87,7 +87,9 @@ class Examples(CliTest):
         layouts = literal_blocks(PAGES[5]) + fenced_blocks("json")
         self.assertGreaterEqual(len(layouts), 6)
         for layout in layouts:
-            self.assertTrue(self.plan(layout)["fits"])
+            target = json.loads(layout).get("targets", ["sm_90"])[0]
+            name = target if isinstance(target, str) else target["target"]
+            self.assertTrue(self.plan(layout, target=name)["fits"])
 
     def test_the_programs_in_smemplan_3(self):
         library, program = BINARY.parent / "lib/libsmemplan.a", self.dir / "example"

@@ -15,6 +15,7 @@ except ImportError as error:
 
 SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").iterdir()}
 EXAMPLES = sorted((ROOT / "examples").rglob("*.smem.json"))
+BOTH_MEMORIES = ROOT / "tests/fuzz/seeds/layout/both_memories.json"
 COLLIDING = PINNED_CASES["an alias keeps its host"][0]
 LOG = """\
 ptxas info    : Compiling entry function '_Z1kv' for 'sm_90'
@@ -74,7 +75,7 @@ class Outputs(SchemaTest):
         layouts = [COLLIDING, every_probe(), transpose_tile(pad="auto"), {"buffers": []}]
         layouts += map(random_layout, range(20))
         plans = [self.ask("plan", self.write(layout), "-t", "sm_50,H100") for layout in layouts]
-        plans += [self.ask("plan", path) for path in EXAMPLES]
+        plans += [self.ask("plan", path) for path in [*EXAMPLES, BOTH_MEMORIES]]
         plans += [self.ask("plan", EXAMPLES[0], *self.logged, "--grid", 1000)]
         self.assert_describes("plan", *plans)
         self.assertLessEqual(keys_of(SCHEMAS["common.schema.json"]), keys_in(plans))
