@@ -204,10 +204,10 @@ static void read_alias(const sp_reader *r, const cJSON *alias, sp_buffer_desc *b
 
 static void count_access(sp_reader *r, const cJSON *node, bool uses_warp)
 {
-    if (r->access_count > SP_MAX_ACCESSES)
+    if (r->layout->access_count > SP_MAX_ACCESSES)
         return;
-    r->access_count += uses_warp ? SP_MAX_WARPS : 1;
-    if (r->access_count > SP_MAX_ACCESSES)
+    r->layout->access_count += uses_warp ? SP_MAX_WARPS : 1;
+    if (r->layout->access_count > SP_MAX_ACCESSES)
         SP_BAD(r, node, "the file has more than the limit of %s accesses%s",
                sp_commas(SP_MAX_ACCESSES).text,
                uses_warp ? ", where one that uses 'warp' counts as 32" : "");

@@ -13,7 +13,6 @@ typedef struct {
     sp_arena *scratch;
     sp_layout *layout;
     sp_names phases, buffers;
-    int access_count;
     int64_t inherited_items;
 } sp_reader;
 

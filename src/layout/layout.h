@@ -175,6 +175,7 @@ typedef struct {
     sp_buffer_desc *buffers; /* of every space */
     int buffer_count;
     bool has_tensor_buffers;
+    int access_count; /* of all buffers, as SP_MAX_ACCESSES counts them */
     sp_loc loc, buffers_loc;
     /* Set by sp_layout_bind(). */
     const sp_instance *instance; /* NULL for the file's own values */

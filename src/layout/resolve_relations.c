@@ -11,24 +11,25 @@
 typedef struct {
     sp_run *items;
     int count;
-} heap;
+} run_list;
 
-/* What other buffers add to one. */
+/* What a buffer takes on from others: its aliases' phases, and a set for each `conflicts` pair. */
 typedef struct {
-    heap live, held, pairs;
+    run_list live, held, pairs;
 } additions;
 
-static void add(sp_arena *arena, heap *to, sp_runs runs)
+static void add(sp_arena *arena, run_list *to, sp_runs runs)
 {
     for (int i = 0; i < runs.count; i++)
         *SP_PUSH(arena, to->items, to->count) = runs.items[i];
 }
 
-static sp_runs with(sp_arena *arena, sp_runs own, heap added)
+static sp_runs merged(sp_arena *arena, sp_runs own, run_list added)
 {
     return added.count ? sp_runs_union(arena, own, sp_runs_from(added.items, added.count)) : own;
 }
 
+/* A buffer that is empty now may not be at run time. */
 static bool takes_room(const sp_resolver *r, const sp_buffer *buffer)
 {
     return buffer->bytes || sp_buffer_varies(r->layout, buffer->desc);
@@ -56,9 +57,9 @@ static void find_sets(const sp_resolver *r, sp_buffer *buffer, const additions *
 {
     const sp_flow *flow = &r->layout->flow;
     sp_runs held =
-        sp_flow_held(r->arena, flow, with(r->arena, buffer->live, added->live), buffer->fresh);
-    buffer->held = with(r->arena, held, added->held);
-    buffer->sets = with(r->arena, sp_flow_sets(r->arena, flow, buffer->held), added->pairs);
+        sp_flow_held(r->arena, flow, merged(r->arena, buffer->live, added->live), buffer->fresh);
+    buffer->held = merged(r->arena, held, added->held);
+    buffer->sets = merged(r->arena, sp_flow_sets(r->arena, flow, buffer->held), added->pairs);
 }
 
 static bool check_alias(const sp_resolver *r, const sp_buffer *alias, const sp_buffer *host)

@@ -1,3 +1,4 @@
+/* Each piece of advice is found by changing the packer's items and packing them again. */
 #include "plan/advice.h"
 
 #include "base/arith.h"
@@ -8,7 +9,7 @@
 
 enum {
     MAX_HOLD_TRIALS = 64,
-    EFFORT_PER_TRIAL = 100 /* one in this many of the plan's */
+    EFFORT_DIVISOR = 100 /* a trial gets the plan's effort divided by this */
 };
 
 typedef struct {
@@ -22,8 +23,8 @@ typedef struct {
     sp_advice advice;
 } adviser;
 
-/* Every change only frees the packer, so the plan's own offsets would still do, unless they
- * collide. */
+/* Every change drops a constraint, so the plan's own offsets would still do and the result is never
+ * larger, unless pins collide in them. */
 static sp_what_if try_items(const adviser *a, int64_t effort)
 {
     sp_arena_reset(a->scratch);
@@ -171,7 +172,7 @@ sp_advice sp_advise(sp_arena *arena, const sp_placement *placement, int64_t effo
                  .work = sp_arena_child(arena),
                  .placement = placement,
                  .resolved = placement->resolved,
-                 .effort = sp_ceil_div(effort, EFFORT_PER_TRIAL)};
+                 .effort = sp_ceil_div(effort, EFFORT_DIVISOR)};
     a.scratch = sp_arena_child(a.work);
     a.problem = sp_problem_of(a.work, a.resolved, placement->no_overlap);
     a.items = sp_edit_items(a.work, &a.problem);
@@ -248,6 +249,6 @@ sp_advice sp_advice_for(sp_arena *arena, const sp_advice *common, const sp_goal 
         own.tensor = sp_copy(arena, &tensor, 1, sizeof tensor);
     }
     if (own.scratch_count)
-        sp_find_largest_block(arena, goal, placement, sp_ceil_div(effort, EFFORT_PER_TRIAL), &own);
+        sp_find_largest_block(arena, goal, placement, sp_ceil_div(effort, EFFORT_DIVISOR), &own);
     return own;
 }

@@ -1,5 +1,7 @@
-/* Buffers are laid on a skyline of phases from the lowest up. Each raises the phases that it holds,
- * and must start above the roof of those and of all that can be under way beside them. */
+/* The audit goes through the buffers from the lowest offset up, and keeps for each phase the
+ * highest end of the buffers so far that hold it (a skyline; see base/skyline.h). A buffer must
+ * begin at or above that end in each phase that it holds, and in each that is concurrent with one
+ * of those. */
 #include "plan/audit.h"
 
 #include "base/arith.h"
@@ -11,12 +13,12 @@ typedef struct {
     const sp_flow *flow;
     const int64_t *offsets;
     bool no_overlap;
-    sp_run *beside; /* for each phase, the span of the forward `concurrent` lists that have it */
-    int *struck;    /* for each buffer, one that it starts inside of, or -1 */
-    int loose;      /* a free buffer that is part of a collision, or -1 */
+    sp_run *concurrent_spans; /* for each phase, what its forward `concurrent` lists cover */
+    int *begins_inside;       /* for each buffer, one that it starts inside of, or -1 */
+    int unpinned_collider;    /* -1 if only pins collide */
 } auditor;
 
-static sp_run *spans_beside(sp_arena *arena, const sp_flow *flow)
+static sp_run *concurrent_spans_of(sp_arena *arena, const sp_flow *flow)
 {
     sp_run *spans = SP_NEW(arena, sp_run, flow->phase_count);
     for (int p = 0; p < flow->phase_count; p++)
@@ -35,8 +37,10 @@ static sp_run *spans_beside(sp_arena *arena, const sp_flow *flow)
     return spans;
 }
 
-/* A list that goes round a loop is a column of its own, after the phases. */
-static sp_runs columns_of(const auditor *a, sp_arena *arena, const sp_buffer *buffer, bool widen)
+/* The skyline has a column for each phase, and then one for each `concurrent` list that goes round
+ * a loop. */
+static sp_runs skyline_columns(const auditor *a, sp_arena *arena, const sp_buffer *buffer,
+                               bool with_concurrent)
 {
     const sp_flow *flow = a->flow;
     sp_run *runs = SP_NEW(arena, sp_run, buffer->held.count + flow->wrapped_count);
@@ -47,8 +51,9 @@ static sp_runs columns_of(const auditor *a, sp_arena *arena, const sp_buffer *bu
     int count = 0;
     for (; count < buffer->held.count; count++) {
         sp_run run = buffer->held.items[count];
-        runs[count] =
-            widen ? (sp_run){a->beside[run.begin].begin, a->beside[run.end - 1].end} : run;
+        runs[count] = with_concurrent ? (sp_run){a->concurrent_spans[run.begin].begin,
+                                                 a->concurrent_spans[run.end - 1].end}
+                                      : run;
     }
     for (int i = 0; i < flow->wrapped_count; i++) {
         if (sp_runs_meet(buffer->held, flow->wrapped[i]) >= 0)
@@ -57,14 +62,14 @@ static sp_runs columns_of(const auditor *a, sp_arena *arena, const sp_buffer *bu
     return sp_runs_from(runs, count);
 }
 
-static void strike(auditor *a, int upper, int lower)
+static void note_collision(auditor *a, int upper, int lower)
 {
-    if (a->struck[upper] < 0)
-        a->struck[upper] = lower;
+    if (a->begins_inside[upper] < 0)
+        a->begins_inside[upper] = lower;
     if (a->resolved->buffers[upper].pin < 0)
-        a->loose = upper;
+        a->unpinned_collider = upper;
     if (a->resolved->buffers[lower].pin < 0)
-        a->loose = lower;
+        a->unpinned_collider = lower;
 }
 
 static void sweep_phases(auditor *a)
@@ -76,13 +81,13 @@ static void sweep_phases(auditor *a)
     sp_arena *scratch = sp_arena_child(a->arena);
     for (const sp_keyed *at = order; at < order + count; at++) {
         const sp_buffer *buffer = &a->resolved->buffers[at->index];
-        sp_runs reach = columns_of(a, scratch, buffer, true);
+        sp_runs reach = skyline_columns(a, scratch, buffer, true);
         for (int i = 0; i < SP_COUNT(skylines); i++) {
             sp_roof roof = sp_skyline_highest(skylines[i], reach);
             if (roof.height > at->key)
-                strike(a, at->index, roof.owner);
+                note_collision(a, at->index, roof.owner);
         }
-        sp_skyline_raise(skylines[buffer->pin < 0], columns_of(a, scratch, buffer, false),
+        sp_skyline_raise(skylines[buffer->pin < 0], skyline_columns(a, scratch, buffer, false),
                          (sp_roof){at->key + buffer->bytes, at->index});
         sp_arena_reset(scratch);
     }
@@ -100,7 +105,7 @@ static void compare_named_pairs(auditor *a)
             int lower = x_first ? x : y, upper = x_first ? y : x;
             if (x != y && buffers[upper].bytes &&
                 a->offsets[lower] + buffers[lower].bytes > a->offsets[upper])
-                strike(a, upper, lower);
+                note_collision(a, upper, lower);
         }
     }
 }
@@ -114,11 +119,11 @@ static auditor examine(sp_arena *scratch, const sp_resolved *resolved, const int
                  flow,
                  offsets,
                  no_overlap,
-                 spans_beside(scratch, flow),
+                 concurrent_spans_of(scratch, flow),
                  SP_NEW(scratch, int, resolved->buffer_count),
                  -1};
     for (int i = 0; i < resolved->buffer_count; i++)
-        a.struck[i] = -1;
+        a.begins_inside[i] = -1;
     sweep_phases(&a);
     compare_named_pairs(&a);
     return a;
@@ -132,8 +137,8 @@ sp_collision *sp_find_collisions(sp_arena *arena, const sp_resolved *resolved,
     sp_collision *collisions = NULL;
     *count = 0;
     for (int i = 0; i < resolved->buffer_count; i++) {
-        if (a.struck[i] >= 0)
-            *SP_PUSH(arena, collisions, *count) = (sp_collision){i, a.struck[i]};
+        if (a.begins_inside[i] >= 0)
+            *SP_PUSH(arena, collisions, *count) = (sp_collision){i, a.begins_inside[i]};
     }
     sp_arena_free(scratch);
     return collisions;
@@ -165,11 +170,12 @@ const char *sp_audit(sp_arena *arena, const sp_resolved *resolved, const int64_t
         end = sp_max(end, offsets[i] + resolved->buffers[i].bytes + resolved->buffers[i].overread);
     }
     if (end != bytes)
-        return "the total is not the end of the highest buffer";
+        return "the total is not the end of the highest buffer or over-read";
     sp_arena *scratch = sp_arena_child(arena);
-    int loose = examine(scratch, resolved, offsets, no_overlap).loose;
+    int unpinned_collider = examine(scratch, resolved, offsets, no_overlap).unpinned_collider;
     sp_arena_free(scratch);
-    return loose < 0 ? NULL
-                     : sp_format(arena, "'%s' shares bytes with a buffer that it conflicts with",
-                                 resolved->buffers[loose].name);
+    return unpinned_collider < 0
+               ? NULL
+               : sp_format(arena, "'%s' shares bytes with a buffer that it conflicts with",
+                           resolved->buffers[unpinned_collider].name);
 }

@@ -15,8 +15,7 @@ typedef struct {
     int64_t effort;
 } trial;
 
-/* Where the block is just a param, that is what changes, so that all which depends on it follows.
- */
+/* If the block is just a param, the trials change that param, so that whatever uses it follows. */
 static void make_block_variable(sp_arena *arena, trial *t)
 {
     sp_layout *layout = &t->layout;

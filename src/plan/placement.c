@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-/* Drops each free buffer onto those beneath it, as a header will at run time. */
+/* Moves each unpinned buffer down to just above the conflicting ones beneath it, as a header will
+ * at run time. */
 static void settle(sp_arena *arena, const sp_resolved *resolved, const sp_pack_problem *problem,
                    int64_t *offsets)
 {

@@ -64,7 +64,7 @@ int64_t sp_tensor_columns(const sp_placement *placement);
 sp_pack_problem sp_problem_of(sp_arena *arena, const sp_resolved *resolved, bool no_overlap);
 /* The items of a problem, to be changed; the problem then has these. */
 sp_item *sp_edit_items(sp_arena *arena, sp_pack_problem *problem);
-/* The buffers that take bytes of their own, from the lowest up, keyed by offset. */
+/* The "solid" buffers, which are neither aliases nor empty, from the lowest up, keyed by offset. */
 sp_keyed *sp_solid_by_offset(sp_arena *arena, const sp_resolved *resolved, const int64_t *offsets,
                              int *count);
 /* An alias's host; any other buffer itself. */

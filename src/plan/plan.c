@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+/* One set of values for the params, and its placement. */
 typedef struct {
     const sp_target_desc *entry; /* NULL if it has no params */
     int arch;
@@ -88,7 +89,7 @@ static const variant *variant_for(planner *p, const sp_goal *goal)
     return made;
 }
 
-static void warn_of_a_foreign_log(sp_findings *findings, const sp_plan *plan)
+static void warn_if_log_is_too_small(sp_findings *findings, const sp_plan *plan)
 {
     if (plan->compiled && plan->resolved->layout->static_storage &&
         plan->compiled->static_bytes < plan->placement->bytes)
@@ -124,24 +125,41 @@ static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_
         *plan = sp_plan_of(arena, goal, shared->placement);
         plan->advice =
             sp_advice_for(arena, &shared->advice, goal, plan->placement, options->effort);
-        warn_of_a_foreign_log(findings, plan);
+        warn_if_log_is_too_small(findings, plan);
         sound += !plan->problem_count;
     }
     plans->ok = sp_goals_met(goals, sound);
     return plans;
 }
 
+/* Each pair of a target and an instance may need its own copy of all that the layout resolves to.
+ */
+static bool is_within_limit(sp_findings *findings, const sp_layout *layout, int targets,
+                            int instances)
+{
+    int64_t plans = (int64_t)targets * (instances + 1);
+    if (!instances)
+        return plans * layout->buffer_count <= SP_MAX_PLANNED_BUFFERS ||
+               sp_error(findings, layout->buffers_loc,
+                        "%s buffers on each of %d targets is past the limit of %s in one run",
+                        sp_commas(layout->buffer_count).text, targets,
+                        sp_commas(SP_MAX_PLANNED_BUFFERS).text);
+    int64_t parts = layout->buffer_count + layout->access_count + layout->param_count +
+                    layout->type_count + layout->flow.phase_count;
+    return plans * parts <= SP_MAX_PLANNED_PARTS ||
+           sp_error(findings, layout->instances->loc,
+                    "%s buffers, accesses, params, types and phases in each of %s plans, for every "
+                    "instance and target, is past the limit of %s in one run",
+                    sp_commas(parts).text, sp_commas(plans).text,
+                    sp_commas(SP_MAX_PLANNED_PARTS).text);
+}
+
 sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                       sp_goals goals, const sp_plan_options *options)
 {
     int instances = options->all_instances ? layout->instance_count : 0;
-    if ((int64_t)goals.count * (instances + 1) * layout->buffer_count > SP_MAX_PLANNED_BUFFERS) {
-        sp_report(findings, SP_ERROR, layout->buffers_loc,
-                  "%s buffers on each of %d targets%s is past the limit of %s in one run",
-                  sp_commas(layout->buffer_count).text, goals.count,
-                  instances ? " for every instance" : "", sp_commas(SP_MAX_PLANNED_BUFFERS).text);
+    if (!is_within_limit(findings, layout, goals.count, instances))
         return NULL;
-    }
     sp_plans *first = plan_instance(arena, findings, layout, goals, options), *last = first;
     sp_plan_options own = *options;
     for (int i = 0; last && i < instances; i++) {

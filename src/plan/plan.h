@@ -8,7 +8,8 @@
 
 enum {
     SP_DEFAULT_EFFORT = 1000,
-    SP_MAX_PLANNED_BUFFERS = 4000000 /* buffers times targets times instances */
+    SP_MAX_PLANNED_BUFFERS = 4000000, /* buffers times targets */
+    SP_MAX_PLANNED_PARTS = 500000     /* with instances: a layout's parts times its plans */
 };
 
 /* The plan as it would be after some change. */

@@ -1,7 +1,9 @@
-/* Every byte that is shared costs a handover, so a buffer shares none unless that keeps the plan
- * small. Buffers get bytes of their own one at a time, and never lose them again. In a layout of
- * the size that people write, each is tried by packing anew with it in every set. In any layout,
- * those that still share then move to a gap, if there is one. */
+/* Every byte that is shared costs a barrier, so a buffer shares none unless that keeps the plan
+ * small. Buffers get bytes of their own one at a time, and never lose them again.
+ *
+ * Up to 1,000 buffers, each is tried by packing anew as if it conflicted with all the others; the
+ * result is kept if it is no larger. After that, in a layout of any size, each buffer that still
+ * shares moves to a gap that is large enough, if there is one. */
 #include "plan/placement.h"
 
 #include "base/arith.h"
@@ -10,8 +12,8 @@
 
 enum {
     MAX_REPACKED = 1000,
-    EFFORT_PER_REPACKING =
-        200, /* one in this many of the plan's, or in as many as there are buffers */
+    /* A repacking gets the plan's effort divided by this, or by the number of buffers if larger. */
+    EFFORT_DIVISOR = 200,
     MAX_GAP_STEPS = 20000000
 };
 
@@ -20,14 +22,14 @@ typedef struct {
     const sp_resolved *resolved;
     int64_t *offsets;
     int64_t bytes;
-    sp_keyed *order; /* of the solid buffers, by offset */
+    sp_keyed *order; /* the buffers that take bytes, by offset */
     int64_t *ends;   /* in that order */
     int count;
-    bool *shares;
-} spreader;
+    bool *shares; /* for each buffer: whether it overlaps another */
+} unsharer;
 
 /* Brings `order`, `ends` and `shares` up to date with the offsets. False if nothing is shared. */
-static bool survey(spreader *s)
+static bool find_sharers(unsharer *s)
 {
     for (int k = 0; k < s->count; k++)
         s->order[k].key = s->offsets[s->order[k].index];
@@ -44,8 +46,8 @@ static bool survey(spreader *s)
     return any;
 }
 
-/* Barriers first, since reusing them takes an extra step; then the small, which cost least. */
-static sp_keyed *by_claim(const spreader *s)
+/* Mbarriers first, since reusing their bytes needs mbarrier.inval; then from the smallest up. */
+static sp_keyed *by_priority(const unsharer *s)
 {
     sp_keyed *queue = sp_copy(s->arena, s->order, (size_t)s->count, sizeof *queue);
     for (int k = 0; k < s->count; k++) {
@@ -57,7 +59,7 @@ static sp_keyed *by_claim(const spreader *s)
 }
 
 /* A pin that shares bytes with another pin does so whatever moves. */
-static bool is_stuck(const spreader *s, int index)
+static bool overlaps_another_pin(const unsharer *s, int index)
 {
     const sp_buffer *buffers = s->resolved->buffers, *own = &buffers[index];
     for (int k = 0; own->pin >= 0 && k < s->count; k++) {
@@ -69,7 +71,7 @@ static bool is_stuck(const spreader *s, int index)
     return false;
 }
 
-static void repack_apart(spreader *s, sp_pack_problem problem, int index, int64_t effort)
+static void repack_apart(unsharer *s, sp_pack_problem problem, int index, int64_t effort)
 {
     sp_arena_reset(s->scratch);
     const sp_run every_set = {0, problem.set_count};
@@ -85,11 +87,11 @@ static void repack_apart(spreader *s, sp_pack_problem problem, int index, int64_
     if (packing.bytes > s->bytes)
         return;
     memcpy(s->offsets, packing.offsets, (size_t)problem.item_count * sizeof *s->offsets);
-    survey(s);
+    find_sharers(s);
 }
 
 /* The lowest place where a buffer would touch no other, or -1. */
-static int64_t find_gap(const spreader *s, int index, int64_t overread)
+static int64_t find_gap(const unsharer *s, int index, int64_t overread)
 {
     const sp_buffer *buffer = &s->resolved->buffers[index];
     int64_t reached = 0;
@@ -106,7 +108,7 @@ static int64_t find_gap(const spreader *s, int index, int64_t overread)
     return -1;
 }
 
-static void move_to_gaps(spreader *s, const sp_item *items, const sp_keyed *queue)
+static void move_to_gaps(unsharer *s, const sp_item *items, const sp_keyed *queue)
 {
     enum { STEPS_PER_SORTED_BUFFER = 16 };
     int64_t steps = 0;
@@ -122,7 +124,7 @@ static void move_to_gaps(spreader *s, const sp_item *items, const sp_keyed *queu
                 continue;
             steps += (int64_t)s->count * STEPS_PER_SORTED_BUFFER;
             s->offsets[i] = gap;
-            moved = survey(s);
+            moved = find_sharers(s);
         }
     }
 }
@@ -130,17 +132,17 @@ static void move_to_gaps(spreader *s, const sp_item *items, const sp_keyed *queu
 void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
                 int64_t effort, int64_t bytes, int64_t *offsets)
 {
-    spreader s = {.arena = arena, .resolved = resolved, .offsets = offsets, .bytes = bytes};
+    unsharer s = {.arena = arena, .resolved = resolved, .offsets = offsets, .bytes = bytes};
     s.order = sp_solid_by_offset(arena, resolved, offsets, &s.count);
     s.ends = SP_NEW(arena, int64_t, s.count);
     s.shares = SP_NEW(arena, bool, resolved->buffer_count);
-    if (!survey(&s))
+    if (!find_sharers(&s))
         return;
     s.scratch = sp_arena_child(arena);
-    const sp_keyed *queue = by_claim(&s);
-    int64_t share = sp_ceil_div(effort, sp_max(EFFORT_PER_REPACKING, s.count));
+    const sp_keyed *queue = by_priority(&s);
+    int64_t share = sp_ceil_div(effort, sp_max(EFFORT_DIVISOR, s.count));
     for (int k = 0; s.count <= MAX_REPACKED && k < s.count; k++) {
-        if (s.shares[queue[k].index] && !is_stuck(&s, queue[k].index))
+        if (s.shares[queue[k].index] && !overlaps_another_pin(&s, queue[k].index))
             repack_apart(&s, problem, queue[k].index, share);
     }
     move_to_gaps(&s, problem.items, queue);

@@ -87,6 +87,15 @@ sp_barrier_list sp_barrier_list_of(sp_arena *arena, const sp_placement *placemen
     return list;
 }
 
+const char *sp_left_out_phrase(sp_arena *arena, const sp_placement *placement, sp_barrier_list list)
+{
+    const char *more = sp_counted(arena, list.left_out, "more handover");
+    if (!placement->handovers_truncated)
+        return list.left_out ? sp_format(arena, "%s left out; see -f json.", more) : NULL;
+    return list.left_out ? sp_format(arena, "Over %s left out.", more)
+                         : "There are more handovers or refills than smemplan lists.";
+}
+
 /* The buffers that are refilled after one phase, from refill *next on, each named once. */
 static const char *refilled_buffers(sp_arena *arena, const sp_placement *placement, int *next)
 {

@@ -20,6 +20,9 @@ typedef struct {
 
 sp_barrier_list sp_barrier_list_of(sp_arena *arena, const sp_placement *placement,
                                    const char *arrow, int max_rows);
+/* Says what a list leaves out; NULL if it is complete. */
+const char *sp_left_out_phrase(sp_arena *arena, const sp_placement *placement,
+                               sp_barrier_list list);
 /* The name of phase `before`, or "next load" if the way to it goes round a loop. */
 const char *sp_before_phrase(sp_arena *arena, const sp_flow *flow, sp_handover_point point);
 /* "Refills need a barrier: a, b after mma; c after store." NULL if there are none. */

@@ -88,6 +88,13 @@ class Instances(CliTest):
         for most, said, keys in [
             (64, "64", arguments),
             (256, "256", lambda n: arguments(1) | {"instances": [{}] * n}),
+            (
+                1998,
+                "500,000",
+                lambda n: (
+                    arguments(1) | {"instances": [{}] * 249, "phases": list(map(str, range(n + 1)))}
+                ),
+            ),
             (8, "8", lambda n: {"block": 1024, "warpgroups": [0] * n}),
             (3125, "100,000", accesses),
         ]:

@@ -4,9 +4,10 @@ import itertools
 import random
 import xml.etree.ElementTree as ET
 
+import test_out_of_memory
 from model import Model, align_up, random_layout
 from report_support import buffer
-from support import CliTest
+from support import ROOT, CliTest
 
 
 def tensor(name, columns, **keys):
@@ -168,7 +169,19 @@ class Overreads(MemoryTest):
     def test_the_text_and_the_picture_say_what_they_cost(self):
         layout = {"buffers": [buffer("b", 256, overread=300)]}
         self.assertIn("Over-reads cost 300 bytes", self.text(layout, "sm_90"))
+        self.assertIn("556 end of what is over-read", self.text(layout, "sm_90"))
         words = "b is read 300 bytes past its end, up to offset 556"
         self.assertIn(words, self.picture(layout, "sm_90"))
         layout["buffers"].append(buffer("x", 300))
         self.assertNotIn("Over-reads cost", self.text(layout, "sm_90"))
+
+
+class OutOfMemory(CliTest):
+    run_failing = test_out_of_memory.OutOfMemory.run_failing
+    fail_each = test_out_of_memory.OutOfMemory.fail_each
+
+    def test_both_memories_with_instances_and_barriers(self):
+        for form in ("text", "json", "svg"):
+            self.fail_each(
+                ROOT / "tests/fuzz/seeds/layout/both_memories.json", "-f", form, status=1
+            )

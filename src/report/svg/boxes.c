@@ -50,8 +50,10 @@ static int host_share(const sp_svg_map *map, sp_rect rect)
 static sp_rect box_rect(const sp_svg_map *map, const sp_box *box, sp_run phases)
 {
     sp_rect rect = rect_of(map, phases, box->begin, box->end);
-    if (box->buffer->host >= 0 && rect.width > 20) {
-        int left = host_share(map, rect);
+    const sp_box *host = sp_box_of(map->boxes, box->buffer->host);
+    if (host && rect.width > 20) {
+        bool beside_label = !phases.begin || !sp_runs_has(host->used, phases.begin - 1);
+        int left = beside_label ? host_share(map, rect) : 0;
         rect.x += left;
         rect.width -= left + 4;
     }

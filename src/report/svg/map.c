@@ -205,11 +205,9 @@ static void list_barriers(sp_svg_map *map)
                          sp_format(svg->arena, "After %s: %s. Before %s.",
                                    map->flow->phases[row->after],
                                    sp_describe_needs(svg->arena, row->needs), row->points));
-    if (list.left_out || map->placement->handovers_truncated)
-        sp_svg_paragraph(svg, "dim",
-                         sp_format(svg->arena, "%s%s not listed here.",
-                                   map->placement->handovers_truncated ? "Over " : "",
-                                   sp_counted(svg->arena, list.left_out, "more handover")));
+    const char *left_out = sp_left_out_phrase(svg->arena, map->placement, list);
+    if (left_out)
+        sp_svg_paragraph(svg, "dim", left_out);
     if (refills)
         sp_svg_paragraph(svg, "body", refills);
 }

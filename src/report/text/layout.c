@@ -108,11 +108,9 @@ static void write_handovers(sp_page *page, const sp_placement *placement, int ma
         sp_page_section(page, placement->resolved->space == SP_TENSOR ? "Handovers in tensor memory"
                                                                       : "Handovers");
     sp_page_table(page, &table);
-    if (placement->handovers_truncated)
-        sp_page_line(page, SP_TONE_DIM, "Over %s left out.",
-                     sp_counted(arena, list.left_out, "more handover"));
-    else
-        sp_page_left_out(page, list.left_out, "more handover");
+    const char *left_out = sp_left_out_phrase(arena, placement, list);
+    if (left_out)
+        sp_page_line(page, SP_TONE_DIM, "%s", left_out);
     const char *refills = sp_refills_phrase(arena, placement);
     if (refills)
         sp_page_line(page, SP_TONE_PLAIN, "%s", refills);

@@ -344,6 +344,18 @@ static void share_lines(map *m, sp_boxes boxes, int64_t total)
     }
 }
 
+/* Above the highest buffer there are only bytes that one over-reads. */
+static void label_overread(const map *m, sp_boxes boxes, int64_t total)
+{
+    static const char label[] = "end of what is over-read";
+    for (int i = 0; i < boxes.count; i++) {
+        if (boxes.items[i].end == total)
+            return;
+    }
+    put_text(line_at(m, m->first_line[sp_cut_at(m->cuts, total)]), label,
+             (int)sp_min((int)strlen(label), m->width), INK_DIM);
+}
+
 static void write_key(const map *m, sp_boxes boxes, const char *phases)
 {
     bool waits = false;
@@ -377,6 +389,7 @@ bool sp_write_map(sp_page *page, const sp_target_group *group, sp_boxes boxes)
     share_lines(&m, boxes, placement->bytes);
     m.cells = SP_NEW(page->arena, cell, m.width * (m.first_line[m.cuts.count - 1] + 1));
     paint_boxes(&m, boxes);
+    label_overread(&m, boxes, placement->bytes);
     const char *key = phases > 1 ? write_phases(&m) : NULL;
     write_brackets(&m);
     write_lines(&m, group, boxes);
