@@ -5,6 +5,11 @@
 #include "header/record.h"
 #include "header/writer.h"
 
+#include "base/arith.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 /* Compilers stop at 256 nested brackets. */
 enum { MAX_DEPTH = 200 };
 
@@ -60,6 +65,9 @@ static const helper helpers[SP_HELPER_COUNT] = {
     [SP_HELPER_FAIL] = {"fail", 0, 0, NULL, NULL},
     [SP_HELPER_SIZE] = {"size", 1, FAILS, "a < 0 || a > 1LL << 40", "a"},
     [SP_HELPER_POSITIVE] = {"positive", 1, FAILS, "a < 1 || a > 1LL << 40", "a"},
+    [SP_HELPER_UP_TO] = {"up_to", 2, FAILS, "a < 0 || a > b", "a"},
+    [SP_HELPER_POWER_OF_2] = {"power_of_2", 2, FAILS, "a < 1 || a > b || (a & (a - 1))", "a"},
+    [SP_HELPER_WHOLE_BYTES] = {"whole_bytes", 1, FAILS, "a % 8", "a / 8"},
 };
 
 const char *sp_header_op_name(sp_op op)
@@ -67,24 +75,76 @@ const char *sp_header_op_name(sp_op op)
     return helpers[op].name;
 }
 
-bool sp_header_fold(const sp_resolved *resolved, const sp_expr *expr, int64_t *value)
+bool sp_header_is_constant(const char *code, int64_t *value)
 {
-    sp_findings muted = {.muted = true};
-    return !sp_expr_varies(resolved->layout, expr) &&
-           sp_expr_eval(&muted, &resolved->values, expr, value);
+    size_t digits = strspn(code, "0123456789");
+    *value = strtoll(code, NULL, 10);
+    return digits > 0 && (!code[digits] || !strcmp(code + digits, "LL"));
+}
+
+/* What a helper gives for operands that are not negative; false if it fails. */
+static bool evaluate(int id, int64_t a, int64_t b, int64_t *result)
+{
+    *result = a;
+    switch (id) {
+    case SP_HELPER_SIZE:
+        return a <= SP_MAX_BYTES;
+    case SP_HELPER_POSITIVE:
+        return a >= 1 && a <= SP_MAX_BYTES;
+    case SP_HELPER_UP_TO:
+        return a <= b;
+    case SP_HELPER_POWER_OF_2:
+        return sp_is_pow2(a) && a <= b;
+    case SP_HELPER_WHOLE_BYTES:
+        *result = a / 8;
+        return a % 8 == 0;
+    default: {
+        const sp_expr first = {.op = SP_OP_NUMBER, .value = a};
+        const sp_expr second = {.op = SP_OP_NUMBER, .value = b};
+        const sp_expr whole = {.op = (sp_op)id,
+                               .operands = {&first, helpers[id].operands > 1 ? &second : NULL}};
+        sp_findings muted = {.muted = true};
+        return sp_expr_eval(&muted, &(sp_values){0}, &whole, result);
+    }
+    }
 }
 
 const char *sp_header_call(sp_header_writer *w, int id, const char *a, const char *b)
 {
+    int64_t first, second = 0, result;
+    bool b_is_known = !b || sp_header_is_constant(b, &second);
+    if (sp_header_is_constant(a, &first) && b_is_known && evaluate(id, first, second, &result))
+        return sp_header_literal(w->arena, result);
+    if ((id == SP_OP_MUL || id == SP_OP_ALIGN_UP) && b_is_known && second == 1)
+        return a;
     w->helpers |= BIT(id) | helpers[id].calls;
+    w->may_fail |= (helpers[id].calls & FAILS) != 0;
     return sp_format(w->arena, "$_impl_%s(%s%s%s%s)", helpers[id].name,
                      helpers[id].calls & FAILS ? "&ok, " : "", a, b ? ", " : "", b ? b : "");
+}
+
+static const char *type_figure(sp_header_writer *w, int type, const char *figure, int64_t planned)
+{
+    if (!sp_type_depends(&w->on, type))
+        return sp_header_literal(w->arena, planned);
+    return sp_format(w->arena, "%s_%s", figure,
+                     w->layout->types[sp_underlying_type(&w->on, type)].name);
+}
+
+const char *sp_header_type_bits(sp_header_writer *w, int type)
+{
+    return type_figure(w, type, "bits", sp_type_of(w->resolved->values.types, type)->bits);
+}
+
+const char *sp_header_type_align(sp_header_writer *w, int type)
+{
+    return type_figure(w, type, "alignof", sp_type_of(w->resolved->values.types, type)->align);
 }
 
 const char *sp_header_truth(sp_header_writer *w, const sp_expr *expr)
 {
     int64_t value;
-    if (sp_header_fold(w->resolved, expr, &value))
+    if (sp_fold(&w->on, expr, &value))
         return value ? "true" : "false";
     const char *code = sp_header_expr(w, expr);
     return BIT(expr->op) & TESTS ? code : sp_header_call(w, SP_OP_NE, code, "0");
@@ -104,23 +164,34 @@ static const char *operation(sp_header_writer *w, const sp_expr *expr)
     return sp_header_call(w, (int)expr->op, a, b);
 }
 
+static const char *leaf(sp_header_writer *w, const sp_expr *expr)
+{
+    int index = (int)expr->value;
+    if (expr->op == SP_OP_PARAM) {
+        w->param_used[index] = true;
+        return sp_format(w->arena, "param_%s", w->layout->params[index].name);
+    }
+    if (expr->op == SP_OP_SIZEOF)
+        return sp_header_call(w, SP_HELPER_WHOLE_BYTES, sp_header_type_bits(w, index), NULL);
+    if (expr->op == SP_OP_ALIGNOF)
+        return sp_header_type_align(w, index);
+    if (index == SP_VAR_LANE || index == SP_VAR_WARP)
+        return index == SP_VAR_LANE ? "thread % 32" : "thread / 32";
+    return index == SP_VAR_THREADS ? "layout.threads"
+                                   : sp_header_call(w, SP_OP_CEIL_DIV, "layout.threads", "32");
+}
+
 const char *sp_header_expr(sp_header_writer *w, const sp_expr *expr)
 {
     int64_t value;
-    if (sp_header_fold(w->resolved, expr, &value))
+    if (sp_fold(&w->on, expr, &value))
         return sp_header_literal(w->arena, value);
-    if (expr->op == SP_OP_PARAM) {
-        w->param_used[expr->value] = true;
-        return sp_format(w->arena, "param_%s", w->layout->params[expr->value].name);
-    }
-    if (expr->op == SP_OP_VARIABLE)
-        return expr->value == SP_VAR_THREADS
-                   ? "layout.threads"
-                   : sp_header_call(w, SP_OP_CEIL_DIV, "layout.threads", "32");
+    if (!expr->operands[0])
+        return leaf(w, expr);
     if (w->depth == MAX_DEPTH) {
         sp_report(w->findings, SP_ERROR, expr->loc,
-                  "more than %d operators in a row on a runtime param are too many for a C "
-                  "compiler; move some into a param of their own",
+                  "more than %d operators in a row are too many for the header's compiler; move "
+                  "some into a param of their own",
                   MAX_DEPTH);
         return "0";
     }
@@ -128,6 +199,42 @@ const char *sp_header_expr(sp_header_writer *w, const sp_expr *expr)
     const char *code = operation(w, expr);
     w->depth--;
     return code;
+}
+
+const char *sp_header_size(sp_header_writer *w, const sp_expr *expr, const char *absent)
+{
+    return expr ? sp_header_call(w, SP_HELPER_SIZE, sp_header_expr(w, expr), NULL) : absent;
+}
+
+void sp_header_quote(sp_header_writer *w, const char *key, const sp_expr *expr)
+{
+    if (expr && sp_expr_depends(&w->on, expr) && expr->text && expr->operands[0])
+        sp_header_comment(w, "%s: %s", key, expr->text);
+}
+
+void sp_header_fail_if(sp_header_writer *w, const char *condition)
+{
+    sp_header_if(w, condition, "ok", "0");
+    w->may_fail = true;
+}
+
+void sp_header_rule(sp_header_writer *w, unsigned depends, const char *format, ...)
+{
+    if (!w->is_template || !w->may_fail)
+        return;
+    w->may_fail = false;
+    int number = -1;
+    if (!(depends & SP_ON_RUNTIME)) {
+        sp_text message = {.arena = w->arena};
+        va_list arguments;
+        va_start(arguments, format);
+        sp_text_vprintf(&message, format, arguments);
+        va_end(arguments);
+        *SP_PUSH(w->keep, w->rules.items, w->rules.count) =
+            sp_format(w->keep, "%s_smem: %s", w->prefix, message.data);
+        number = w->rules.count;
+    }
+    sp_header_line(w, "$_impl_blame(&ok, &all.broken, %d);", number);
 }
 
 static void write_helper(sp_header_writer *w, int id)
@@ -154,11 +261,20 @@ void sp_header_write_helpers(sp_header_writer *w)
                           "    *ok = 0;\n"
                           "    return 0;\n"
                           "}\n");
+    if (w->is_template)
+        sp_header_code(w, "\n/* Keeps the number of the first rule that fails. One that a runtime "
+                          "param breaks has -1. */\n"
+                          "@_IMPL_CONSTEXPR void $_impl_blame(int *ok, int *broken, int rule)\n"
+                          "{\n"
+                          "    if (!*ok && *broken <= 0)\n"
+                          "        *broken = rule;\n"
+                          "    *ok = 1;\n"
+                          "}\n");
     for (int id = 0; id < SP_HELPER_COUNT; id++) {
         if (!(w->helpers & BIT(id)))
             continue;
         sp_header_claim_name(w, w->prefix, sp_format(w->arena, "impl_%s", helpers[id].name),
-                             (sp_header_claim){.loc = w->layout->loc});
+                             sp_header_own_claim(w));
         if (helpers[id].result)
             write_helper(w, id);
     }

@@ -1,275 +1,250 @@
-/* Digests of what a header relies on. Headers in users' repositories hold them, so what goes into
- * each, and in which order, is fixed for good: tests/cli/frozen/ holds it to that. They are made
- * from meanings, not spellings. Constant expressions count by value, and buffers and params by
- * name in any order. The hash is 64-bit FNV-1a, which guards against accidents and nothing more. */
+/* Digests of what a header relies on for one plan; digest.h has the rules. Whatever the first
+ * release did not know is added only where a layout uses it, so that its headers keep their
+ * digests: tests/cli/frozen/ holds this file to that. */
+#include "header/digest.h"
 #include "header/record.h"
 
-typedef struct {
-    const sp_resolved *resolved;
-    uint64_t value;
-} digest;
-
-uint64_t sp_digest_byte(uint64_t value, unsigned char byte)
-{
-    return (value ^ byte) * UINT64_C(0x100000001b3);
-}
-
-static digest start(const sp_resolved *resolved)
-{
-    return (digest){resolved, SP_DIGEST_START};
-}
-
-static void add_bits(digest *d, uint64_t bits)
-{
-    for (int i = 0; i < 64; i += 8)
-        d->value = sp_digest_byte(d->value, (unsigned char)(bits >> i));
-}
-
-static void add_number(digest *d, int64_t number)
-{
-    add_bits(d, (uint64_t)number);
-}
-
-static void add_text(digest *d, const char *text)
-{
-    do
-        d->value = sp_digest_byte(d->value, (unsigned char)*text);
-    while (*text++);
-}
-
-/* A digest as a term of a sum. FNV's last steps are nearly linear, so unmixed terms could cancel
- * when two items swap values. */
-static uint64_t term(digest d)
-{
-    add_bits(&d, d.value);
-    return d.value;
-}
-
-static void add_runs(digest *d, sp_runs runs)
-{
-    add_number(d, runs.count);
-    for (int i = 0; i < runs.count; i++) {
-        add_number(d, runs.items[i].begin);
-        add_number(d, runs.items[i].end);
-    }
-}
-
-static void add_expr(digest *d, const sp_expr *expr)
-{
-    int64_t value;
-    if (sp_header_fold(d->resolved, expr, &value)) {
-        add_text(d, "number");
-        add_number(d, value);
-    } else if (expr->op == SP_OP_PARAM) {
-        add_text(d, "param");
-        add_text(d, d->resolved->layout->params[expr->value].name);
-    } else if (expr->op == SP_OP_VARIABLE) {
-        add_text(d, expr->value == SP_VAR_THREADS ? "threads" : "warps");
-    } else {
-        add_text(d, sp_header_op_name(expr->op));
-        for (int i = 0; i < SP_COUNT(expr->operands) && expr->operands[i]; i++)
-            add_expr(d, expr->operands[i]);
-    }
-}
+#include "plan/verdict.h"
 
 /* A figure whose expression (may be NULL) gave `planned`. */
-static void add_figure(digest *d, const sp_expr *expr, int64_t planned)
+static void add_figure(sp_digest *d, const sp_expr *expr, int64_t planned)
 {
     sp_expr constant = {.op = SP_OP_NUMBER, .value = planned};
-    add_expr(d, expr && sp_expr_varies(d->resolved->layout, expr) ? expr : &constant);
+    sp_digest_expr(d, sp_expr_depends(d->on, expr) ? expr : &constant);
 }
 
-static uint64_t params_digest(const sp_resolved *resolved)
+static sp_digest start_named(const sp_dependence *on, const char *name)
 {
-    const sp_layout *layout = resolved->layout;
-    digest order = start(resolved);
+    sp_digest d = sp_digest_start(on);
+    sp_digest_text(&d, name);
+    return d;
+}
+
+static uint64_t params_digest(const sp_dependence *on)
+{
+    const sp_layout *layout = on->resolved->layout;
+    sp_digest order = sp_digest_start(on);
     for (int i = 0; i < layout->runtime_count; i++)
-        add_text(&order, layout->params[layout->runtime[i]].name);
-    uint64_t sum = term(order);
+        sp_digest_text(&order, layout->params[layout->runtime[i]].name);
+    uint64_t sum = sp_digest_term(order);
     for (int i = 0; i < layout->param_count; i++) {
         const sp_param *param = &layout->params[i];
-        digest d = start(resolved);
-        add_text(&d, param->name);
+        sp_digest d = start_named(on, param->name);
         if (!param->runtime)
-            add_figure(&d, param->value, resolved->values.params[i]);
-        sum += term(d);
+            add_figure(&d, param->value, on->resolved->values.params[i]);
+        sum += sp_digest_term(d);
     }
     return sum;
 }
 
-static uint64_t launch_digest(const sp_resolved *resolved)
+static uint64_t launch_digest(const sp_dependence *on)
 {
+    const sp_resolved *resolved = on->resolved;
     const sp_exprs *block = &resolved->layout->block;
-    digest d = start(resolved);
+    sp_digest d = sp_digest_start(on);
     for (int i = 0; i < 3; i++) {
         add_figure(&d, i < block->count ? block->items[i] : NULL, resolved->block[i]);
-        add_number(&d, resolved->cluster[i]);
+        sp_digest_number(&d, resolved->cluster[i]);
     }
-    add_number(&d, resolved->carveout);
-    add_number(&d, resolved->alignment);
-    add_number(&d, resolved->layout->static_storage);
+    sp_digest_number(&d, resolved->carveout);
+    sp_digest_number(&d, resolved->alignment);
+    sp_digest_number(&d, resolved->layout->static_storage);
+    for (int i = 0; i < resolved->warpgroup_count; i++)
+        sp_digest_number(&d, resolved->warpgroups[i]);
     return d.value;
 }
 
-static uint64_t rule_term(const sp_resolved *resolved, const char *kind, const sp_expr *expr)
-{
-    if (!sp_expr_varies(resolved->layout, expr))
-        return 0;
-    digest d = start(resolved);
-    add_text(&d, kind);
-    add_expr(&d, expr);
-    return term(d);
-}
-
-bool sp_grid_varies(const sp_layout *layout)
-{
-    bool varies = false;
-    for (int i = 0; i < layout->grid.count; i++)
-        varies |= sp_expr_varies(layout, layout->grid.items[i]);
-    return varies;
-}
-
-/* What is tested at run time and sizes nothing. */
-static uint64_t rules_digest(const sp_resolved *resolved)
-{
-    const sp_layout *layout = resolved->layout;
-    uint64_t sum = rule_term(resolved, "min_blocks_per_sm", layout->min_blocks) +
-                   rule_term(resolved, "max_bytes", layout->max_bytes);
-    if (sp_grid_varies(layout)) {
-        digest d = start(resolved);
-        for (int i = 0; i < layout->grid.count; i++)
-            add_expr(&d, layout->grid.items[i]);
-        sum += term(d);
-    }
-    for (int i = 0; i < layout->asserts.count; i++)
-        sum += rule_term(resolved, "assert", layout->asserts.items[i]);
-    return sum;
-}
-
-static uint64_t buffer_digest(const sp_resolved *resolved, const sp_buffer *buffer, bool varies)
+static uint64_t buffer_digest(const sp_dependence *on, const sp_resolved *space,
+                              const sp_buffer *buffer)
 {
     const sp_buffer_desc *desc = buffer->desc;
-    digest d = start(resolved);
-    add_text(&d, buffer->type->cuda ? buffer->type->cuda : "void");
-    add_number(&d, buffer->type->bits);
-    add_number(&d, desc->shape.count);
+    bool varies = sp_buffer_varies(space->layout, desc);
+    sp_digest d = start_named(on, buffer->type->cuda ? buffer->type->cuda : "void");
+    sp_digest_number(&d, buffer->type->bits);
+    sp_digest_number(&d, desc->shape.count);
     for (int i = 0; i < desc->shape.count; i++)
         add_figure(&d, desc->shape.items[i], buffer->shape[i]);
     add_figure(&d, desc->pad, buffer->pad);
     add_figure(&d, desc->stages, desc->stages ? buffer->stages : -1);
-    add_number(&d, desc->per_thread);
-    add_number(&d, buffer->swizzle);
-    add_text(&d, buffer->host >= 0 ? resolved->buffers[buffer->host].name : "");
+    sp_digest_number(&d, desc->per_thread);
+    sp_digest_number(&d, buffer->swizzle);
+    sp_digest_text(&d, buffer->host >= 0 ? space->buffers[buffer->host].name : "");
     /* A fixed stride shows all that the alignment does to it. */
-    add_number(&d, !varies ? buffer->stage_stride : desc->stages ? buffer->own_align : 0);
+    sp_digest_number(&d, !varies ? buffer->stage_stride : desc->stages ? buffer->own_align : 0);
+    if (space->layout->runtime_count > 0 && desc->overread && !sp_never(on, desc->overread))
+        sp_digest_expr(&d, desc->overread);
     return d.value;
 }
 
-static uint64_t names_sum(const sp_resolved *resolved, const int *buffers, int count)
+static uint64_t accesses_digest(const sp_dependence *on)
+{
+    const sp_resolved *resolved = on->resolved;
+    uint64_t sum = 0;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer_desc *desc = resolved->buffers[i].desc;
+        if (desc->access_count == 0 || !sp_accesses_vary(resolved->layout, desc))
+            continue;
+        sp_digest d = start_named(on, desc->name);
+        sp_digest_accesses(&d, desc);
+        sum += sp_digest_term(d);
+    }
+    return sum;
+}
+
+static uint64_t names_sum(const sp_resolved *space, const int *buffers, int count)
 {
     uint64_t sum = 0;
-    for (int i = 0; i < count; i++) {
-        digest d = start(resolved);
-        add_text(&d, resolved->buffers[buffers[i]].name);
-        sum += term(d);
-    }
+    for (int i = 0; i < count; i++)
+        sum += sp_name_term(space->buffers[buffers[i]].name);
     return sum;
 }
 
-static uint64_t flow_term(const sp_resolved *resolved)
+static uint64_t input_term(const sp_resolved *space, const sp_buffer *buffer)
 {
-    const sp_flow *flow = &resolved->layout->flow;
-    digest d = start(resolved);
-    add_number(&d, flow->phase_count);
-    for (int i = 0; flow->phase_count > 1 && i < flow->phase_count; i++)
-        add_text(&d, flow->phases[i]);
-    uint64_t sum = term(d);
-    for (int i = 0; i < flow->loop_count + flow->concurrent_count; i++) {
-        bool loop = i < flow->loop_count;
-        d = start(resolved);
-        add_text(&d, loop ? "loop" : "concurrent");
-        add_runs(&d, loop ? (sp_runs){&flow->loops[i], 1} : flow->concurrent[i - flow->loop_count]);
-        sum += term(d);
+    sp_digest d = start_named(NULL, buffer->name);
+    sp_digest_number(&d, buffer->bytes);
+    sp_digest_number(&d, buffer->align);
+    sp_digest_number(&d, sp_fixed_start(buffer));
+    sp_digest_number(&d, buffer->type->has_mbarrier);
+    sp_digest_runs(&d, buffer->live);
+    sp_digest_runs(&d, buffer->held);
+    sp_digest_bits(&d, names_sum(space, buffer->conflicts, buffer->conflict_count));
+    if (buffer->overread)
+        sp_digest_number(&d, buffer->overread);
+    return sp_digest_term(d);
+}
+
+static uint64_t fresh_term(const sp_buffer *buffer)
+{
+    sp_digest d = start_named(NULL, buffer->name);
+    sp_digest_runs(&d, buffer->fresh);
+    return sp_digest_term(d);
+}
+
+static uint64_t place_term(const sp_stack *stack, int index)
+{
+    const sp_resolved *space = stack->placement->resolved;
+    const sp_buffer *buffer = &space->buffers[index];
+    const sp_slot *slot = &stack->slots[index];
+    sp_digest d = start_named(NULL, buffer->name);
+    sp_digest_number(&d, stack->placement->offsets[index]);
+    sp_digest_number(&d, buffer->bytes);
+    if (space->layout->runtime_count > 0) {
+        sp_digest_number(&d, sp_fixed_start(buffer));
+        sp_digest_number(&d, slot->offset_varies ? buffer->align : 0);
+        sp_digest_bits(&d, names_sum(space, slot->beneath, slot->beneath_count));
     }
-    return sum;
+    return sp_digest_term(d);
 }
 
-static uint64_t inputs_digest(const sp_resolved *resolved)
+static sp_digest start_point(const sp_resolved *space, sp_handover_point point)
 {
-    uint64_t sum = flow_term(resolved);
-    for (int i = 0; i < resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &resolved->buffers[i];
-        digest d = start(resolved);
-        add_text(&d, buffer->name);
-        add_number(&d, buffer->bytes);
-        add_number(&d, buffer->align);
-        add_number(&d, sp_fixed_start(buffer));
-        add_number(&d, buffer->type->has_mbarrier);
-        add_runs(&d, buffer->live);
-        add_runs(&d, buffer->held);
-        add_bits(&d, names_sum(resolved, buffer->conflicts, buffer->conflict_count));
-        sum += term(d);
+    sp_digest d = start_named(NULL, space->buffers[point.from].name);
+    sp_digest_text(&d, space->buffers[point.to].name);
+    sp_digest_text(&d, space->layout->flow.phases[point.after]);
+    sp_digest_text(&d, space->layout->flow.phases[point.before]);
+    return d;
+}
+
+static void add_barriers(sp_plan_record *record, const sp_placement *placement)
+{
+    const sp_resolved *space = placement->resolved;
+    for (int i = 0; i < placement->handover_count; i++) {
+        const sp_handover *h = &placement->handovers[i];
+        sp_digest d = start_point(space, (sp_handover_point){h->from, h->to, h->after, h->before});
+        sp_digest_number(&d, h->repeats);
+        sp_digest_number(&d, h->needs);
+        if (space->buffers[h->from].host < 0 && space->buffers[h->to].host < 0)
+            record->facts[SP_FACT_PLAN] += sp_digest_term(d);
+        for (int j = 0; j < h->point_count; j++) {
+            d = start_point(space, h->points[j]);
+            sp_digest_number(&d, h->needs);
+            record->facts[SP_FACT_BARRIERS] += sp_digest_term(d);
+        }
     }
-    return sum;
+    for (int i = 0; i < placement->refill_count; i++) {
+        sp_refill refill = placement->refills[i];
+        sp_handover_point point = {refill.buffer, refill.buffer, refill.after, refill.before};
+        record->facts[SP_FACT_BARRIERS] += sp_digest_term(start_point(space, point));
+    }
 }
 
-static uint64_t handover_term(const sp_resolved *resolved, const sp_handover *handover)
-{
-    digest d = start(resolved);
-    add_text(&d, resolved->buffers[handover->from].name);
-    add_text(&d, resolved->buffers[handover->to].name);
-    add_text(&d, resolved->layout->flow.phases[handover->after]);
-    add_text(&d, resolved->layout->flow.phases[handover->before]);
-    add_number(&d, handover->repeats);
-    add_number(&d, handover->needs);
-    return term(d);
-}
-
-static uint64_t plan_digest(const sp_resolved *resolved, const sp_stack *stack)
+static void add_space(sp_arena *arena, sp_plan_record *record, const sp_dependence *on,
+                      const sp_stack *stack)
 {
     const sp_placement *placement = stack->placement;
-    bool runtime = resolved->layout->runtime_count > 0;
-    uint64_t sum = 0;
-    for (int i = 0; i < resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &resolved->buffers[i];
-        const sp_slot *slot = &stack->slots[i];
-        digest d = start(resolved);
-        add_text(&d, buffer->name);
-        add_number(&d, placement->offsets[i]);
-        add_number(&d, buffer->bytes);
-        if (runtime) {
-            add_number(&d, sp_fixed_start(buffer));
-            add_number(&d, slot->offset_varies ? buffer->align : 0);
-            add_bits(&d, names_sum(resolved, slot->beneath, slot->beneath_count));
-        }
-        sum += term(d);
+    const sp_resolved *space = placement->resolved;
+    sp_buffer_record *buffers = SP_NEW(arena, sp_buffer_record, space->buffer_count);
+    record->spaces[space->space] =
+        (sp_space_record){placement->bytes, buffers, space->buffer_count};
+    for (int i = 0; i < space->buffer_count; i++) {
+        const sp_buffer *buffer = &space->buffers[i];
+        buffers[i] = (sp_buffer_record){buffer->name, placement->offsets[i],
+                                        buffer_digest(on, space, buffer)};
+        record->facts[SP_FACT_INPUTS] += input_term(space, buffer);
+        record->facts[SP_FACT_FRESH] += fresh_term(buffer);
+        record->facts[SP_FACT_PLAN] += place_term(stack, i);
     }
-    for (int i = 0; i < placement->handover_count; i++)
-        sum += handover_term(resolved, &placement->handovers[i]);
-    return sum;
+    add_barriers(record, placement);
 }
 
-sp_header_record sp_header_record_of(sp_arena *arena, const sp_plan *plan, const sp_stack *stack)
+bool sp_header_needs_opt_in(const sp_plan *plan, int64_t bytes)
+{
+    const sp_goal goal = {.target = plan->target, .compiled = plan->compiled};
+    return sp_budget_of(&goal, plan->resolved, bytes, 0).now.needs_opt_in;
+}
+
+sp_plan_record sp_plan_record_of(sp_arena *arena, const sp_plan *plan)
 {
     const sp_resolved *resolved = plan->resolved;
-    digest name = start(resolved);
-    add_text(&name, resolved->layout->name);
-    sp_header_record record = {.bytes = plan->placement->bytes,
-                               .needs_opt_in =
-                                   stack->bytes_vary ? -1 : plan->occupancy.now.needs_opt_in,
-                               .facts = {[SP_FACT_NAME] = name.value,
-                                         [SP_FACT_PARAMS] = params_digest(resolved),
-                                         [SP_FACT_LAUNCH] = launch_digest(resolved),
-                                         [SP_FACT_RULES] = rules_digest(resolved),
-                                         [SP_FACT_INPUTS] = inputs_digest(resolved),
-                                         [SP_FACT_PLAN] = plan_digest(resolved, stack)},
-                               .buffers = SP_NEW(arena, sp_buffer_record, resolved->buffer_count),
-                               .buffer_count = resolved->buffer_count};
-    for (int i = 0; i < resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &resolved->buffers[i];
-        record.buffers[i] =
-            (sp_buffer_record){buffer->name, plan->placement->offsets[i],
-                               buffer_digest(resolved, buffer, stack->slots[i].size_varies)};
+    const sp_dependence on = sp_dependence_of_plan(resolved);
+    sp_stack stack = sp_stack_of(arena, plan->placement);
+    bool has_macro = !stack.bytes_vary && resolved->layout->template_arg_count == 0;
+    sp_plan_record record = {
+        .arguments = sp_arguments_digest(resolved),
+        .needs_opt_in = has_macro ? plan->occupancy.now.needs_opt_in : -1,
+        .facts = {[SP_FACT_NAME] = start_named(NULL, resolved->layout->name).value,
+                  [SP_FACT_PARAMS] = params_digest(&on),
+                  [SP_FACT_LAUNCH] = launch_digest(&on),
+                  [SP_FACT_RULES] = sp_rules_digest(&on),
+                  [SP_FACT_INPUTS] = sp_flow_digest(&resolved->layout->flow),
+                  [SP_FACT_ACCESSES] = accesses_digest(&on)}};
+    add_space(arena, &record, &on, &stack);
+    if (plan->placement->tensor) {
+        stack = sp_stack_of(arena, plan->placement->tensor);
+        add_space(arena, &record, &on, &stack);
     }
     return record;
+}
+
+sp_header_record sp_header_record_of(sp_arena *arena, sp_header_plans plans)
+{
+    const sp_dependence on = sp_dependence_of_header(arena, plans.plans[0]->resolved);
+    sp_header_record record = {.general_form = sp_general_form_digest(&on),
+                               .plans = SP_NEW(arena, sp_plan_record, plans.count),
+                               .plan_count = plans.count};
+    for (int i = 0; i < plans.count; i++)
+        record.plans[i] = sp_plan_record_of(arena, plans.plans[i]);
+    /* So that a release that knows nothing of tracing finds a traced header stale too. */
+    if (plans.apart)
+        record.plans->facts[SP_FACT_LAUNCH] += sp_name_term("traced");
+    return record;
+}
+
+uint32_t sp_header_fingerprint(const sp_header_record *record)
+{
+    uint64_t sum = record->general_form;
+    for (const sp_plan_record *plan = record->plans; plan < record->plans + record->plan_count;
+         plan++) {
+        sum += plan->facts[SP_FACT_PARAMS] + plan->facts[SP_FACT_LAUNCH] +
+               plan->facts[SP_FACT_RULES] + plan->facts[SP_FACT_PLAN] +
+               plan->facts[SP_FACT_ACCESSES];
+        for (const sp_space_record *space = plan->spaces; space < plan->spaces + SP_SPACE_COUNT;
+             space++) {
+            sum += (uint64_t)space->bytes;
+            for (int i = 0; i < space->buffer_count; i++)
+                sum += space->buffers[i].digest;
+        }
+    }
+    return (uint32_t)(sum ^ sum >> 32);
 }

@@ -1,5 +1,7 @@
-/* The figures that are the same at every launch, as tables of macros. */
+/* The figures that are the same at every launch and for every instance, as tables of macros. */
 #include "header/writer.h"
+
+#include "base/arith.h"
 
 typedef struct {
     const char *name, *note;
@@ -11,20 +13,6 @@ typedef struct {
     macro *items;
     int count;
 } macros;
-
-bool sp_row_stride_varies(const sp_layout *layout, const sp_buffer_desc *buffer)
-{
-    int rank = buffer->shape.count;
-    return sp_expr_varies(layout, buffer->pad) ||
-           (rank > 0 && sp_expr_varies(layout, buffer->shape.items[rank - 1]));
-}
-
-bool sp_stage_stride_varies(const sp_layout *layout, const sp_buffer_desc *buffer)
-{
-    sp_buffer_desc one_stage = *buffer;
-    one_stage.stages = NULL;
-    return sp_buffer_varies(layout, &one_stage);
-}
 
 /* The name is taken even if the macro is left out, so that it can never mean something else. */
 static void add(macros *table, sp_header_claim claim, const char *rest, int64_t value, bool varies,
@@ -62,23 +50,54 @@ static void write_table(const macros *table, const char *heading)
     }
 }
 
+static void add_own(macros *table, const char *rest, int64_t value, unsigned depends,
+                    const char *note)
+{
+    add(table, sp_header_own_claim(table->w), rest, value, depends != 0, note);
+}
+
+static void add_dimensions(macros *table, const char *what, sp_exprs exprs, const int64_t *values)
+{
+    sp_header_writer *w = table->w;
+    for (int i = 0; i < 3; i++)
+        add_own(table, sp_format(w->arena, "%s_%c", what, "XYZ"[i]), values[i],
+                i < exprs.count ? sp_expr_depends(&w->on, exprs.items[i]) : 0, NULL);
+}
+
+static void add_arena(macros *table)
+{
+    sp_header_writer *w = table->w;
+    const sp_plan *plan = w->plans.plans[0];
+    int64_t bytes = w->stack.placement->bytes, alignment = 1;
+    unsigned varies = w->is_template || w->stack.bytes_vary;
+    for (int i = 0; i < w->plans.count; i++)
+        alignment = sp_max(alignment, w->plans.plans[i]->resolved->alignment);
+    add_own(table, "SMEM_BYTES", bytes, varies, "the arena's size");
+    add_own(table, "LAUNCH_BYTES", w->layout->static_storage ? 0 : bytes, varies,
+            "the launch's third argument");
+    add_own(table, "SMEM_ALIGN", alignment, 0,
+            w->is_template ? "enough for every listed instance" : NULL);
+    add_own(table, "NEEDS_OPT_IN", sp_header_needs_opt_in(plan, bytes), varies, NULL);
+}
+
 static void write_launch(sp_header_writer *w)
 {
-    static const char *const axes[] = {"BLOCK_X", "BLOCK_Y", "BLOCK_Z"};
-    const sp_exprs *block = &w->layout->block;
-    bool varies = w->stack.bytes_vary;
-    sp_header_claim own = {.loc = w->layout->loc};
+    const sp_layout *layout = w->layout;
+    const sp_resolved *resolved = w->resolved;
     macros table = {.w = w};
-    add(&table, own, "SMEM_BYTES", w->plan->placement->bytes, varies,
-        "the end of the highest buffer");
-    add(&table, own, "LAUNCH_BYTES", w->plan->launch_bytes, varies, "the launch's third argument");
-    add(&table, own, "SMEM_ALIGN", w->resolved->alignment, false, NULL);
-    add(&table, own, "NEEDS_OPT_IN", w->plan->occupancy.now.needs_opt_in, varies, NULL);
-    add(&table, own, "THREADS", w->resolved->threads, w->layout->threads_vary,
-        block->count == 0 ? "assumed: the layout has no \"block\"" : NULL);
-    for (int i = 0; i < SP_COUNT(axes); i++)
-        add(&table, own, axes[i], w->resolved->block[i],
-            i < block->count && sp_expr_varies(w->layout, block->items[i]), NULL);
+    add_arena(&table);
+    add_own(&table, "THREADS", resolved->threads, sp_threads_depend(&w->on),
+            layout->block.count == 0 ? "assumed: the layout has no \"block\"" : NULL);
+    add_dimensions(&table, "BLOCK", layout->block, resolved->block);
+    if (layout->cluster.count > 0) {
+        add_own(&table, "CLUSTER_SIZE", resolved->cluster_size,
+                sp_exprs_depend(&w->on, layout->cluster), NULL);
+        add_dimensions(&table, "CLUSTER", layout->cluster, resolved->cluster);
+    }
+    for (int i = 0; i < layout->warpgroups.count; i++)
+        add_own(&table, sp_format(w->arena, "WARPGROUP_%d_REGISTERS", i), resolved->warpgroups[i],
+                sp_expr_depends(&w->on, layout->warpgroups.items[i]),
+                resolved->warpgroups[i] ? NULL : "keeps the launch's: no setmaxnreg");
     write_table(&table, "The launch.");
 }
 
@@ -89,38 +108,52 @@ static void write_params(sp_header_writer *w)
         const sp_param *param = &w->layout->params[i];
         add(&table, (sp_header_claim){"param", param->name, param->loc},
             sp_format(w->arena, "PARAM_%s", param->name), w->resolved->values.params[i],
-            param->varies, NULL);
+            sp_param_depends(&w->on, i) != 0, NULL);
     }
     write_table(&table, "The params.");
 }
 
-static void add_figure(macros *table, const sp_buffer *buffer, const char *figure, int64_t value,
-                       bool varies)
+static void add_buffers(macros *table, const sp_stack *stack)
 {
-    add(table, sp_header_buffer_claim(buffer),
-        sp_format(table->w->arena, "%s_%s", buffer->name, figure), value, varies, NULL);
+    sp_header_writer *w = table->w;
+    const sp_resolved *space = stack->placement->resolved;
+    for (int i = 0; i < space->buffer_count; i++) {
+        const sp_buffer *buffer = &space->buffers[i];
+        const int64_t values[SP_FIGURE_COUNT] = {stack->placement->offsets[i], buffer->bytes,
+                                                 buffer->row_stride, buffer->stage_stride};
+        const bool varies[SP_FIGURE_COUNT] = {stack->slots[i].offset_varies,
+                                              stack->slots[i].size_varies,
+                                              sp_row_stride_varies(w->layout, buffer->desc),
+                                              sp_stage_stride_varies(w->layout, buffer->desc)};
+        for (int figure = 0; figure < SP_FIGURE_COUNT; figure++) {
+            const char *name = sp_header_figure_name(w, buffer->desc, (sp_figure)figure);
+            if (name)
+                add(table, sp_header_buffer_claim(buffer->desc), name, values[figure],
+                    varies[figure], NULL);
+        }
+    }
 }
 
 static void write_buffers(sp_header_writer *w)
 {
-    macros table = {.w = w};
-    for (int i = 0; i < w->resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &w->resolved->buffers[i];
-        const sp_slot *slot = &w->stack.slots[i];
-        add_figure(&table, buffer, "OFFSET", w->plan->placement->offsets[i], slot->offset_varies);
-        add_figure(&table, buffer, "BYTES", buffer->bytes, slot->size_varies);
-        if (!buffer->swizzle)
-            add_figure(&table, buffer, "ROW_STRIDE", buffer->row_stride,
-                       sp_row_stride_varies(w->layout, buffer->desc));
-        add_figure(&table, buffer, "STAGE_STRIDE", buffer->stage_stride,
-                   sp_stage_stride_varies(w->layout, buffer->desc));
+    macros shared = {.w = w}, tensor = {.w = w};
+    add_buffers(&shared, &w->stack);
+    write_table(&shared, "The buffers. A row stride counts elements, and everything else bytes.");
+    if (w->layout->has_tensor_buffers)
+        add_own(&tensor, "TMEM_COLUMNS", sp_tensor_allocation(sp_tensor_columns(w->named)), 0,
+                "to give tcgen05.alloc");
+    if (w->named->tensor) {
+        sp_stack stack = sp_stack_of(w->keep, w->named->tensor);
+        add_buffers(&tensor, &stack);
     }
-    write_table(&table, "The buffers. A row stride counts elements, and everything else bytes.");
+    write_table(&tensor, "Tensor memory, in columns. Add a buffer's column to the allocation's "
+                         "address.");
 }
 
 void sp_header_write_macros(sp_header_writer *w)
 {
     write_launch(w);
     write_params(w);
-    write_buffers(w);
+    if (!w->is_template)
+        write_buffers(w);
 }

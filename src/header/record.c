@@ -1,10 +1,12 @@
 /* The comment that ends a header, written and read. After a first line with its form's version,
  * each line is a key and up to three words, with %XX for any byte that a comment or the splitting
- * could trip on. A reader skips keys that it does not know. The last line has a checksum of all the
+ * could trip on. A reader skips keys that it does not know. In a template's record, each `instance`
+ * line starts the lines of another plan. The last line has a checksum of all the
  * text before it, in which a CRLF counts as a line feed. */
 #include "header/record.h"
 
 #include "base/arith.h"
+#include "header/digest.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -15,73 +17,38 @@ enum { RECORD_VERSION = 1, MAX_WORDS = 4 };
 #define MAX_END (INT64_C(1) << 58) /* above any arena, and within what sp_launch takes */
 
 static const char opening[] = "\n/* smemplan-record ", closing[] = "\n * checksum ";
-static const char *const fact_keys[SP_FACT_COUNT] = {"name",  "params", "launch",
-                                                     "rules", "inputs", "plan"};
+static const char *const fact_keys[SP_FACT_COUNT] = {
+    "name", "params", "launch", "rules", "inputs", "plan", "accesses", "fresh", "barriers"};
+static const char *const size_keys[SP_SPACE_COUNT] = {"bytes", "columns"};
+static const char *const buffer_keys[SP_SPACE_COUNT] = {"buffer", "tensor"};
 
-static bool is_plain(char c, const char *also)
+static uint64_t checksum(const char *text, size_t length)
 {
-    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-           strchr(also, c);
+    sp_digest d = sp_digest_start(NULL);
+    for (size_t i = 0; i < length; i++)
+        if (text[i] != '\r' || text[i + 1] != '\n')
+            sp_digest_byte(&d, (unsigned char)text[i]);
+    return d.value;
 }
 
 static void add_word(sp_text *out, const char *word)
 {
-    const char *at = word;
-    while (*at && is_plain(*at, "_=.+-/"))
-        at++;
-    const char *quote = *at ? "'" : "";
-    sp_text_printf(out, " %s", quote);
-    for (at = word; *at; at++)
-        sp_text_printf(out, *at == '\'' ? "'\\%c'" : "%c", *at);
-    sp_text_put(out, quote);
-}
-
-static void add_flag(sp_text *out, const char *flag, const char *value)
-{
-    add_word(out, flag);
-    add_word(out, value);
-}
-
-const char *sp_header_command(sp_arena *arena, const char *layout, const sp_header_options *options,
-                              const char *output)
-{
-    sp_text out = {.arena = arena};
-    sp_text_put(&out, "smemplan header");
-    add_word(&out, layout);
-    for (int i = 0; i < options->target_count; i++) {
-        const sp_header_target *target = &options->targets[i];
-        sp_findings muted = {.arena = arena, .muted = true};
-        sp_target known;
-        bool built_in = sp_target_find(arena, &muted, SP_NOWHERE, target->name, &known);
-        add_flag(&out, "-t", built_in ? target->name : sp_format(arena, "sm_%d", target->arch));
+    sp_text_put(out, " ");
+    for (; *word; word++) {
+        bool plain = sp_word_length((char[]){*word, 0}) || strchr("=.+-()/:", *word);
+        sp_text_printf(out, plain ? "%c" : "%%%02X", (unsigned char)*word);
     }
-    for (int i = 0; i < options->plan.defines.count; i++)
-        add_flag(&out, "-D", options->plan.defines.items[i]);
-    if (options->prefix)
-        add_flag(&out, "--prefix", options->prefix);
-    if (options->plan.effort != SP_DEFAULT_EFFORT)
-        sp_text_printf(&out, " --effort %" PRId64, options->plan.effort);
-    if (options->plan.no_overlap)
-        sp_text_put(&out, " --no-overlap");
-    if (output)
-        add_flag(&out, "-o", output);
-    return sp_text_string(&out);
-}
-
-static uint64_t checksum(const char *text, size_t length)
-{
-    uint64_t digest = SP_DIGEST_START;
-    for (size_t i = 0; i < length; i++)
-        if (text[i] != '\r' || text[i + 1] != '\n')
-            digest = sp_digest_byte(digest, (unsigned char)text[i]);
-    return digest;
 }
 
 static void start_line(sp_text *out, const char *key, const char *word)
 {
-    sp_text_printf(out, "\n * %-8s ", key);
-    for (; *word; word++)
-        sp_text_printf(out, is_plain(*word, "_=.+-()") ? "%c" : "%%%02X", (unsigned char)*word);
+    sp_text_printf(out, "\n * %-8s", key);
+    add_word(out, word);
+}
+
+static void write_digest(sp_text *out, const char *key, uint64_t digest)
+{
+    sp_text_printf(out, "\n * %-8s %016" PRIx64, key, digest);
 }
 
 static void write_options(sp_text *out, const sp_header_options *options)
@@ -89,6 +56,8 @@ static void write_options(sp_text *out, const sp_header_options *options)
     for (int i = 0; i < options->target_count; i++) {
         start_line(out, "target", options->targets[i].name);
         sp_text_printf(out, " %d", options->targets[i].arch);
+        if (options->targets[i].device)
+            add_word(out, options->targets[i].device);
     }
     for (int i = 0; i < options->plan.defines.count; i++)
         start_line(out, "define", options->plan.defines.items[i]);
@@ -96,7 +65,26 @@ static void write_options(sp_text *out, const sp_header_options *options)
         start_line(out, "prefix", options->prefix);
     if (options->plan.no_overlap)
         start_line(out, "overlap", "no");
+    if (options->traced)
+        start_line(out, "traced", "yes");
     sp_text_printf(out, "\n * effort   %" PRId64, options->plan.effort);
+}
+
+static void write_plan(sp_text *out, const sp_plan_record *plan)
+{
+    if (plan->needs_opt_in >= 0)
+        sp_text_printf(out, "\n * opt-in   %" PRId64, plan->needs_opt_in);
+    for (int i = 0; i < SP_FACT_COUNT; i++)
+        write_digest(out, fact_keys[i], plan->facts[i]);
+    for (int space = 0; space < SP_SPACE_COUNT; space++) {
+        const sp_space_record *own = &plan->spaces[space];
+        if (space == SP_SHARED || own->buffer_count > 0)
+            sp_text_printf(out, "\n * %-8s %" PRId64, size_keys[space], own->bytes);
+        for (int i = 0; i < own->buffer_count; i++) {
+            write_digest(out, buffer_keys[space], own->buffers[i].digest);
+            sp_text_printf(out, " %s %" PRId64, own->buffers[i].name, own->buffers[i].offset);
+        }
+    }
 }
 
 void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *record,
@@ -104,15 +92,14 @@ void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *
 {
     sp_text_printf(out, "%s%d (read by smemplan check --header)", opening, RECORD_VERSION);
     write_options(out, options);
-    sp_text_printf(out, "\n * bytes    %" PRId64, record->bytes);
-    if (record->needs_opt_in >= 0)
-        sp_text_printf(out, "\n * opt-in   %" PRId64, record->needs_opt_in);
-    for (int i = 0; i < SP_FACT_COUNT; i++)
-        sp_text_printf(out, "\n * %-8s %016" PRIx64, fact_keys[i], record->facts[i]);
-    for (int i = 0; i < record->buffer_count; i++) {
-        const sp_buffer_record *buffer = &record->buffers[i];
-        sp_text_printf(out, "\n * buffer   %016" PRIx64 " %s %" PRId64, buffer->digest,
-                       buffer->name, buffer->offset);
+    if (record->general_form) {
+        write_digest(out, "template", record->general_form);
+        write_digest(out, "defaults", record->plans->arguments);
+    }
+    for (int i = 0; i < record->plan_count; i++) {
+        if (i > 0)
+            write_digest(out, "instance", record->plans[i].arguments);
+        write_plan(out, &record->plans[i]);
     }
     uint64_t sum = checksum(out->data + start, out->length - start);
     sp_text_printf(out, "%s%016" PRIx64 " */\n", closing, sum);
@@ -148,38 +135,65 @@ static int64_t number(const char *word, int64_t largest)
     return sp_max(0, sp_min(strtoll(word, NULL, 10), largest));
 }
 
-static void read_line(sp_arena *arena, const char *const words[MAX_WORDS], sp_header_record *record,
-                      sp_header_options *options)
+static uint64_t digest_of(const char *word)
+{
+    return strtoull(word, NULL, 16);
+}
+
+static void read_option(sp_arena *arena, const char *const words[MAX_WORDS],
+                        sp_header_options *options)
 {
     const char *key = words[0], *value = words[1];
-    if (strcmp(key, "buffer") == 0)
-        *SP_PUSH(arena, record->buffers, record->buffer_count) =
-            (sp_buffer_record){words[2], number(words[3], MAX_END), strtoull(value, NULL, 16)};
-    else if (strcmp(key, "target") == 0 && options->target_count < SP_MAX_TARGETS)
-        *SP_PUSH(arena, options->targets, options->target_count) =
-            (sp_header_target){value, (int)number(words[2], INT16_MAX)};
+    if (strcmp(key, "target") == 0 && options->target_count < SP_MAX_TARGETS)
+        *SP_PUSH(arena, options->targets, options->target_count) = (sp_header_target){
+            value, (int)number(words[2], INT16_MAX), *words[3] ? words[3] : NULL};
     else if (strcmp(key, "define") == 0)
         *SP_PUSH(arena, options->plan.defines.items, options->plan.defines.count) = value;
     else if (strcmp(key, "prefix") == 0)
         options->prefix = value;
     else if (strcmp(key, "overlap") == 0)
         options->plan.no_overlap = true;
+    else if (strcmp(key, "traced") == 0)
+        options->traced = true;
     else if (strcmp(key, "effort") == 0)
         options->plan.effort = number(value, INT32_MAX);
-    else if (strcmp(key, "bytes") == 0)
-        record->bytes = number(value, MAX_END);
-    else if (strcmp(key, "opt-in") == 0)
-        record->needs_opt_in = number(value, 1);
-    for (int i = 0; i < SP_FACT_COUNT; i++)
-        if (strcmp(key, fact_keys[i]) == 0)
-            record->facts[i] = strtoull(value, NULL, 16);
+}
+
+static void read_fact(sp_arena *arena, const char *const words[MAX_WORDS], sp_header_record *record)
+{
+    const char *key = words[0], *value = words[1];
+    sp_plan_record *plan = &record->plans[record->plan_count - 1];
+    for (int space = 0; space < SP_SPACE_COUNT; space++) {
+        sp_space_record *own = &plan->spaces[space];
+        if (strcmp(key, buffer_keys[space]) == 0)
+            *SP_PUSH(arena, own->buffers, own->buffer_count) =
+                (sp_buffer_record){words[2], number(words[3], MAX_END), digest_of(value)};
+        else if (strcmp(key, size_keys[space]) == 0)
+            own->bytes = number(value, MAX_END);
+    }
+    for (int i = 0; i < SP_FACT_COUNT; i++) {
+        if (strcmp(key, fact_keys[i]) == 0) {
+            plan->facts[i] = digest_of(value);
+            record->first_release &= i < SP_FACT_ACCESSES;
+        }
+    }
+    if (strcmp(key, "opt-in") == 0)
+        plan->needs_opt_in = number(value, 1);
+    else if (strcmp(key, "template") == 0)
+        record->general_form = digest_of(value);
+    else if (strcmp(key, "defaults") == 0)
+        plan->arguments = digest_of(value);
+    else if (strcmp(key, "instance") == 0 && record->plan_count <= SP_MAX_INSTANCES)
+        *SP_PUSH(arena, record->plans, record->plan_count) =
+            (sp_plan_record){.arguments = digest_of(value), .needs_opt_in = -1};
 }
 
 static const sp_header_record *read_lines(sp_arena *arena, char *text, sp_header_options *options)
 {
     sp_header_record *record = SP_NEW(arena, sp_header_record, 1);
-    record->needs_opt_in = -1;
-    *options = (sp_header_options){.plan.effort = SP_DEFAULT_EFFORT};
+    record->first_release = true;
+    SP_PUSH(arena, record->plans, record->plan_count)->needs_opt_in = -1;
+    *options = (sp_header_options){.plan = {.effort = SP_DEFAULT_EFFORT, .all_instances = true}};
     for (char *line = text, *end; line; line = end) {
         if ((end = strchr(line, '\n')))
             *end++ = 0;
@@ -187,7 +201,8 @@ static const sp_header_record *read_lines(sp_arena *arena, char *text, sp_header
         char *rest, *word = strtok_r(line, " *\r", &rest);
         for (int i = 0; word && i < MAX_WORDS; i++, word = strtok_r(NULL, " \r", &rest))
             words[i] = decode(word);
-        read_line(arena, words, record, options);
+        read_option(arena, words, options);
+        read_fact(arena, words, record);
     }
     record->has_prefix = options->prefix;
     return record;

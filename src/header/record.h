@@ -2,6 +2,7 @@
 #ifndef SP_HEADER_RECORD_H
 #define SP_HEADER_RECORD_H
 
+#include "header/depend.h"
 #include "header/header.h"
 #include "header/stack.h"
 
@@ -13,6 +14,10 @@ typedef enum {
     SP_FACT_RULES,
     SP_FACT_INPUTS, /* all that a packer and the handovers go by */
     SP_FACT_PLAN,   /* what came of that */
+    /* The first release did not record the rest. */
+    SP_FACT_ACCESSES, /* those that k_layout_for() tests */
+    SP_FACT_FRESH,    /* what the barriers go by, besides the inputs */
+    SP_FACT_BARRIERS, /* every one that the header lists */
     SP_FACT_COUNT
 } sp_fact;
 
@@ -22,21 +27,38 @@ typedef struct {
     uint64_t digest; /* of its type and shape */
 } sp_buffer_record;
 
-struct sp_header_record {
-    bool has_prefix;
+typedef struct {
     int64_t bytes;
-    int64_t needs_opt_in; /* -1 if the header does not say */
-    uint64_t facts[SP_FACT_COUNT];
     sp_buffer_record *buffers;
     int buffer_count;
+} sp_space_record;
+
+typedef struct {
+    uint64_t arguments;   /* a digest of a template's */
+    int64_t needs_opt_in; /* -1 if the header does not say */
+    uint64_t facts[SP_FACT_COUNT];
+    sp_space_record spaces[SP_SPACE_COUNT];
+} sp_plan_record;
+
+struct sp_header_record {
+    bool has_prefix;
+    bool first_release;    /* it has no facts from SP_FACT_ACCESSES on */
+    uint64_t general_form; /* all that a template's other arguments rely on; 0 with no template */
+    sp_plan_record *plans; /* as in sp_header_plans, so there is at least one */
+    int plan_count;
 };
 
 /* facts.c */
 
-#define SP_DIGEST_START UINT64_C(0xcbf29ce484222325)
-uint64_t sp_digest_byte(uint64_t value, unsigned char byte);
-bool sp_grid_varies(const sp_layout *layout);
-sp_header_record sp_header_record_of(sp_arena *arena, const sp_plan *plan, const sp_stack *stack);
+sp_plan_record sp_plan_record_of(sp_arena *arena, const sp_plan *plan);
+sp_header_record sp_header_record_of(sp_arena *arena, sp_header_plans plans);
+/* Differs between headers whose code does. */
+uint32_t sp_header_fingerprint(const sp_header_record *record);
+
+/* template_facts.c */
+
+uint64_t sp_arguments_digest(const sp_resolved *resolved);
+uint64_t sp_general_form_digest(const sp_dependence *on);
 
 /* record.c */
 
@@ -44,11 +66,14 @@ sp_header_record sp_header_record_of(sp_arena *arena, const sp_plan *plan, const
 void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *record,
                             const sp_header_options *options);
 
+/* first_release.c */
+
+/* What the first release's k_layout_for() gets wrong for this plan's layout, or NULL. */
+const char *sp_first_release_fault(sp_arena *arena, const sp_resolved *planned, sp_loc *loc);
+
 /* expr.c */
 
 /* An operator's name in generated code and in digests. */
 const char *sp_header_op_name(sp_op op);
-/* True, with the value, if an expression is the same at every launch and does not fail. */
-bool sp_header_fold(const sp_resolved *resolved, const sp_expr *expr, int64_t *value);
 
 #endif

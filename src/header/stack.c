@@ -5,9 +5,8 @@
  * turns out empty takes its floor as its end.
  *
  * A buffer that is empty as planned must not do that, since its floor in one column would lift what
- * follows in another, away from the plan. So a free one goes on top of everything. A pinned one, a
- * "ghost", stays at its pin but hides nothing: what follows rests both on it and on what is below.
- */
+ * follows in another, away from the plan. So a free one goes on top of everything. A pinned one
+ * stays at its pin but hides nothing: what follows rests both on it and on what is below. */
 #include "header/stack.h"
 
 #include "base/arith.h"
@@ -26,7 +25,7 @@ typedef struct {
     sp_arena *arena;
     sp_stack *stack;
     const sp_buffer *buffers;
-    /* Heights are places in the order, from 1. The first skyline lacks the ghosts. */
+    /* Heights are places in the order, from 1. The first skyline lacks the empty pins. */
     sp_skyline *solid, *all;
     int group_start; /* the height that the present host's aliases lie above */
     int *named_by;   /* for each buffer, the height of the last one to rest on it */
@@ -74,11 +73,11 @@ static void sort_buffers(sp_arena *arena, sp_stack *stack)
         const sp_buffer *buffer = &resolved->buffers[i];
         sp_slot *slot = &stack->slots[i];
         bool solid = buffer->bytes > 0;
-        slot->size_varies = sp_buffer_varies(resolved->layout, buffer->desc);
+        slot->size_varies = stack->all_vary || sp_buffer_varies(resolved->layout, buffer->desc);
         if (!solid && !slot->size_varies)
             continue;
-        slot->ghost = !solid && sp_fixed_start(buffer) >= 0;
-        int64_t start = solid || slot->ghost ? planned_start(stack->placement, i) : INT64_MAX;
+        slot->empty_pin = !solid && sp_fixed_start(buffer) >= 0;
+        int64_t start = solid || slot->empty_pin ? planned_start(stack->placement, i) : INT64_MAX;
         places[stack->count++] = (place){buffer->host, start, solid, i};
     }
     qsort(places, (size_t)stack->count, sizeof *places, compare_places);
@@ -152,20 +151,30 @@ static void lay_down(builder *b, int height)
     for (int i = 0; i < slot->beneath_count; i++) {
         sp_slot *below = &stack->slots[slot->beneath[i]];
         slot->floor_varies |= sp_end_varies(stack, slot->beneath[i]);
-        below->covered |= below->ghost || !slot->ghost;
+        below->covered |= below->empty_pin || !slot->empty_pin;
     }
-    slot->offset_varies = offset_varies(stack, buffer);
+    slot->offset_varies = stack->all_vary || offset_varies(stack, buffer);
     sp_skyline_raise(b->all, columns_of(b, buffer), (sp_roof){height, buffer});
-    if (!slot->ghost)
+    if (!slot->empty_pin)
         sp_skyline_raise(b->solid, columns_of(b, buffer), (sp_roof){height, buffer});
 }
 
-sp_stack sp_stack_of(sp_arena *arena, const sp_placement *placement)
+static bool moves_the_top(const sp_stack *stack, int index)
+{
+    const sp_buffer *buffer = &stack->placement->resolved->buffers[index];
+    const sp_slot *slot = &stack->slots[index];
+    if (buffer->desc->overread && (slot->size_varies || slot->offset_varies))
+        return true;
+    return buffer->host < 0 && !slot->covered && sp_end_varies(stack, index);
+}
+
+static sp_stack build(sp_arena *arena, const sp_placement *placement, bool all_vary)
 {
     const sp_resolved *resolved = placement->resolved;
     sp_stack stack = {.placement = placement,
-                      .slots = SP_NEW(arena, sp_slot, resolved->buffer_count)};
-    if (resolved->layout->runtime_count == 0)
+                      .slots = SP_NEW(arena, sp_slot, resolved->buffer_count),
+                      .all_vary = all_vary};
+    if (!all_vary && (resolved->layout->runtime_count == 0 || resolved->space != SP_SHARED))
         return stack;
     sort_buffers(arena, &stack);
     builder b = {.arena = arena,
@@ -177,7 +186,46 @@ sp_stack sp_stack_of(sp_arena *arena, const sp_placement *placement)
     for (int height = 1; height <= stack.count; height++)
         lay_down(&b, height);
     for (int i = 0; i < resolved->buffer_count; i++)
-        if (resolved->buffers[i].host < 0 && !stack.slots[i].covered && sp_end_varies(&stack, i))
-            stack.bytes_vary = true;
+        stack.bytes_vary |= moves_the_top(&stack, i);
+    return stack;
+}
+
+sp_stack sp_stack_of(sp_arena *arena, const sp_placement *placement)
+{
+    return build(arena, placement, false);
+}
+
+sp_stack sp_stack_of_envelope(sp_arena *arena, const sp_placement *placement)
+{
+    return build(arena, placement, true);
+}
+
+/* Traced buffers lie in the file's order, so the first size that varies moves all that follow. */
+sp_stack sp_traced_stack(sp_arena *arena, const sp_apart *apart)
+{
+    const sp_resolved *resolved = apart->real->resolved;
+    sp_placement *traced = sp_copy(arena, apart->real, 1, sizeof *traced);
+    traced->offsets = apart->offsets;
+    traced->bytes = apart->bytes;
+    sp_stack stack = {.placement = traced, .slots = SP_NEW(arena, sp_slot, resolved->buffer_count)};
+    bool *overread_varies = SP_NEW(arena, bool, resolved->buffer_count);
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer_desc *desc = resolved->buffers[i].desc;
+        stack.slots[i].size_varies = sp_buffer_varies(resolved->layout, desc);
+        overread_varies[sp_outermost(resolved, i)] |= desc->overread && stack.slots[i].size_varies;
+    }
+    for (int i = 0; apart->all_apart && i < resolved->buffer_count; i++) {
+        sp_slot *slot = &stack.slots[i];
+        if (resolved->buffers[i].host >= 0)
+            continue;
+        slot->offset_varies = stack.bytes_vary || slot->size_varies;
+        stack.bytes_vary |= slot->size_varies || overread_varies[i];
+    }
+    for (int i = 0; apart->all_apart && i < resolved->buffer_count; i++) {
+        int host = resolved->buffers[i].host;
+        if (host >= 0)
+            stack.slots[i].offset_varies =
+                stack.slots[i].size_varies || stack.slots[host].offset_varies;
+    }
     return stack;
 }

@@ -1,165 +1,299 @@
 /* Whether a header is still right. Its text is never compared with a new one, since another release
  * may word it or pack it differently. Instead, all that reaches its code whatever the packer must
  * be unchanged, and its own offsets must be safe for today's layout. Only if the packer's inputs
- * have changed as well is it held to today's plan. */
+ * have changed as well is it held to today's plan. A template's plans are judged one by one. */
 #include "header/record.h"
 
+#include "layout/describe.h"
 #include "plan/audit.h"
+#include "plan/verdict.h"
 
+/* One of the header's plans, beside today's. */
 typedef struct {
     sp_arena *arena;
-    const sp_header_record *old;
-    sp_header_record now;
+    const sp_header_record *header;
+    const sp_plan_record *old;
+    sp_plan_record now;
     const sp_plan *plan;
-    int64_t *offsets; /* the header's, for each of today's buffers */
+    int64_t *offsets[SP_SPACE_COUNT]; /* the header's, for each of today's buffers */
     sp_loc *loc;
-} trial;
+} comparison;
 
-static sp_header_record record_of(sp_arena *arena, const sp_plan *plan)
+static comparison start_comparison(sp_arena *arena, const sp_header_record *header,
+                                   const sp_plan_record *old, const sp_plan *plan, sp_loc *loc)
 {
-    sp_stack stack = sp_stack_of(arena, plan->placement);
-    return sp_header_record_of(arena, plan, &stack);
+    comparison c = {arena, header, old, sp_plan_record_of(arena, plan), plan, {NULL}, loc};
+    for (int space = 0; space < SP_SPACE_COUNT; space++)
+        c.offsets[space] = SP_NEW(arena, int64_t, c.now.spaces[space].buffer_count);
+    *loc = plan->resolved->layout->loc;
+    return c;
 }
 
-static bool changed(const trial *t, sp_fact fact)
+static bool changed(const comparison *c, sp_fact fact)
 {
-    return t->old->facts[fact] != t->now.facts[fact];
+    bool recorded = !c->header->first_release || fact < SP_FACT_ACCESSES;
+    return recorded && c->old->facts[fact] != c->now.facts[fact];
 }
 
-static const char *blame(const trial *t, int index, const char *what)
+static const char *blame(const comparison *c, const sp_buffer *buffer, const char *what)
 {
-    const sp_buffer *buffer = &t->plan->resolved->buffers[index];
-    *t->loc = buffer->desc->loc;
-    return sp_format(t->arena, "buffer '%s' %s", buffer->name, what);
+    *c->loc = buffer->desc->loc;
+    return sp_format(c->arena, "buffer '%s' %s", buffer->name, what);
 }
 
-static const char *compare_buffers(const trial *t)
+static const char *compare_buffers(const comparison *c, sp_memory_space space)
 {
-    sp_names old = {.arena = t->arena}, now = {.arena = t->arena};
-    for (int i = 0; i < t->old->buffer_count; i++)
-        sp_names_add(&old, t->old->buffers[i].name, i);
-    for (int i = 0; i < t->now.buffer_count; i++) {
-        int was = sp_names_find(&old, t->now.buffers[i].name);
+    const sp_space_record *old = &c->old->spaces[space], *now = &c->now.spaces[space];
+    const sp_resolved *today = space == SP_SHARED ? c->plan->resolved : c->plan->resolved->tensor;
+    sp_names old_names = {.arena = c->arena}, new_names = {.arena = c->arena};
+    for (int i = 0; i < old->buffer_count; i++)
+        sp_names_add(&old_names, old->buffers[i].name, i);
+    for (int i = 0; i < now->buffer_count; i++) {
+        int was = sp_names_find(&old_names, now->buffers[i].name);
         if (was < 0)
-            return blame(t, i, "is new");
-        if (t->old->buffers[was].digest != t->now.buffers[i].digest)
-            return blame(t, i, "has another type, size or shape");
-        t->offsets[i] = t->old->buffers[was].offset;
-        sp_names_add(&now, t->now.buffers[i].name, i);
+            return blame(c, &today->buffers[i], "is new");
+        if (old->buffers[was].digest != now->buffers[i].digest)
+            return blame(c, &today->buffers[i], "has another type, size or shape");
+        c->offsets[space][i] = old->buffers[was].offset;
+        sp_names_add(&new_names, now->buffers[i].name, i);
     }
-    for (int i = 0; i < t->old->buffer_count; i++) {
-        if (sp_names_find(&now, t->old->buffers[i].name) < 0) {
-            *t->loc = t->plan->resolved->layout->buffers_loc;
-            return sp_format(t->arena, "buffer '%s' is gone", t->old->buffers[i].name);
+    for (int i = 0; i < old->buffer_count; i++) {
+        if (sp_names_find(&new_names, old->buffers[i].name) < 0) {
+            *c->loc = c->plan->resolved->layout->buffers_loc;
+            return sp_format(c->arena, "buffer '%s' is gone", old->buffers[i].name);
         }
     }
     return NULL;
 }
 
-static const char *compare_code(const trial *t)
+static const char *compare_code(const comparison *c)
 {
-    const sp_layout *layout = t->plan->resolved->layout;
-    if (changed(t, SP_FACT_NAME) && !t->old->has_prefix)
+    const sp_layout *layout = c->plan->resolved->layout;
+    if (changed(c, SP_FACT_NAME) && !c->header->has_prefix)
         return "the layout has another name";
-    const char *why = compare_buffers(t);
-    if (why)
-        return why;
-    if (changed(t, SP_FACT_PARAMS)) {
-        *t->loc = layout->param_count > 0 ? layout->params[0].loc : layout->loc;
+    for (int space = 0; space < SP_SPACE_COUNT; space++) {
+        const char *why = compare_buffers(c, (sp_memory_space)space);
+        if (why)
+            return why;
+    }
+    if (changed(c, SP_FACT_PARAMS)) {
+        *c->loc = layout->param_count > 0 ? layout->params[0].loc : layout->loc;
         return "the params have changed";
     }
-    if (changed(t, SP_FACT_LAUNCH))
-        return "the block, cluster, carveout, storage or alignment has changed";
-    if (changed(t, SP_FACT_RULES)) {
-        *t->loc = layout->asserts.count > 0 ? layout->asserts.items[0]->loc : layout->loc;
+    if (changed(c, SP_FACT_LAUNCH))
+        return "the block, cluster, warpgroups, carveout, storage or alignment has changed";
+    if (changed(c, SP_FACT_RULES)) {
+        *c->loc = layout->asserts.count > 0 ? layout->asserts.items[0]->loc : layout->loc;
         return "an assert, a requirement or a grid that uses a runtime param has changed";
     }
-    return NULL;
+    if (changed(c, SP_FACT_ACCESSES)) {
+        *c->loc = layout->buffers_loc;
+        return "an access that is tested at run time has changed";
+    }
+    return c->header->first_release ? sp_first_release_fault(c->arena, c->plan->resolved, c->loc)
+                                    : NULL;
 }
 
-static const char *compare_offsets(const trial *t)
+/* What makes the header's offsets in one space unsafe, apart from what the audit finds. */
+static const char *find_clash(const comparison *c, const sp_placement *today)
 {
-    const sp_resolved *resolved = t->plan->resolved;
-    bool no_overlap = t->plan->placement->no_overlap;
+    const sp_resolved *space = today->resolved;
+    const int64_t *offsets = c->offsets[space->space];
     int count;
     const sp_collision *collisions =
-        sp_find_collisions(t->arena, resolved, t->offsets, no_overlap, &count);
+        sp_find_collisions(c->arena, space, offsets, today->no_overlap, &count);
     if (count > 0)
-        return blame(t, collisions->buffer,
-                     sp_format(t->arena, "shares bytes there with '%s', and now they conflict",
-                               resolved->buffers[collisions->other].name));
-    if (changed(t, SP_FACT_INPUTS) && changed(t, SP_FACT_PLAN)) {
-        for (int i = 0; i < resolved->buffer_count; i++)
-            if (t->offsets[i] != t->plan->placement->offsets[i])
-                return blame(t, i, "has moved");
-        *t->loc = resolved->layout->buffers_loc;
-        return resolved->layout->runtime_count > 0
-                   ? "the planned sizes, the order of the buffers or the handovers have changed"
-                   : "the handovers have changed";
+        return blame(c, &space->buffers[collisions->buffer],
+                     sp_format(c->arena, "shares %ss there with '%s', and now they conflict",
+                               sp_spaces[space->space].unit,
+                               space->buffers[collisions->other].name));
+    for (int i = 0; i < space->buffer_count; i++) {
+        const sp_buffer *buffer = &space->buffers[i];
+        if (buffer->overread &&
+            offsets[i] + buffer->bytes + buffer->overread > c->old->spaces[space->space].bytes)
+            return blame(c, buffer, "is read past the end of the header's bytes");
     }
-    if (sp_audit(t->arena, resolved, t->offsets, no_overlap, t->old->bytes))
-        return "its offsets break the layout's alignments, pins or aliases";
     return NULL;
 }
 
-/* With the header's bytes in place of the plan's. */
-static sp_residency residency_of(const sp_header_record *record, const sp_plan *plan)
+static const char *compare_with_plan(const comparison *c)
 {
-    sp_launch launch = plan->launch;
-    *(plan->resolved->layout->static_storage ? &launch.static_bytes : &launch.dynamic_bytes) +=
-        record->bytes - plan->placement->bytes;
-    return sp_residency_of(&plan->target, &launch);
+    const sp_layout *layout = c->plan->resolved->layout;
+    bool resized = c->old->spaces[SP_SHARED].bytes != c->plan->placement->bytes;
+    if (!changed(c, SP_FACT_INPUTS) && !changed(c, SP_FACT_FRESH))
+        return NULL;
+    if (!changed(c, SP_FACT_PLAN) && !changed(c, SP_FACT_BARRIERS))
+        return resized ? "the over-reads have changed its size" : NULL;
+    for (const sp_placement *today = c->plan->placement; today; today = today->tensor) {
+        const sp_resolved *space = today->resolved;
+        for (int i = 0; i < space->buffer_count; i++)
+            if (c->offsets[space->space][i] != today->offsets[i])
+                return blame(c, &space->buffers[i], "has moved");
+    }
+    *c->loc = layout->buffers_loc;
+    return layout->runtime_count > 0
+               ? "the planned sizes, the order of the buffers or the handovers have changed"
+               : "the handovers or refills have changed";
+}
+
+static const char *compare_offsets(const comparison *c)
+{
+    const char *why = NULL;
+    for (const sp_placement *today = c->plan->placement; today && !why; today = today->tensor)
+        why = find_clash(c, today);
+    if (!why)
+        why = compare_with_plan(c);
+    for (const sp_placement *today = c->plan->placement; today && !why; today = today->tensor) {
+        sp_memory_space space = today->resolved->space;
+        if (sp_audit(c->arena, today->resolved, c->offsets[space], today->no_overlap,
+                     c->old->spaces[space].bytes))
+            why = "its offsets break the layout's alignments, pins or aliases";
+    }
+    return why;
+}
+
+/* Another packer may have taken more room than the plan on which `check` gives its verdict. */
+static const char *compare_launch(const comparison *c)
+{
+    const sp_plan *plan = c->plan;
+    const sp_goal goal = {.target = plan->target, .compiled = plan->compiled};
+    int64_t bytes = c->old->spaces[SP_SHARED].bytes, columns = c->old->spaces[SP_TENSOR].bytes;
+    sp_budget budget = sp_budget_of(&goal, plan->resolved, bytes, columns);
+    if (c->old->needs_opt_in >= 0 && c->old->needs_opt_in != budget.now.needs_opt_in)
+        return "the need to opt in has changed";
+    if (!budget.faults || plan->problem_count > 0)
+        return NULL;
+    bool shared = bytes > plan->placement->bytes;
+    return sp_format(c->arena, "its %s %s are too many, where %s would do",
+                     sp_commas(shared ? bytes : columns).text, shared ? "bytes" : "columns",
+                     sp_commas(c->now.spaces[shared ? SP_SHARED : SP_TENSOR].bytes).text);
+}
+
+static const char *compare_plan(const comparison *c)
+{
+    const char *why = compare_code(c);
+    if (!why)
+        why = compare_offsets(c);
+    return why ? why : compare_launch(c);
+}
+
+/* NULL if the header has no plan for these arguments. */
+static const sp_plan_record *plan_for(const sp_header_record *record, const sp_plan *plan)
+{
+    if (!record->general_form || plan->resolved->layout->template_arg_count == 0)
+        return record->plans;
+    uint64_t arguments = sp_arguments_digest(plan->resolved);
+    for (int i = 0; i < record->plan_count; i++) {
+        if (record->plans[i].arguments == arguments)
+            return &record->plans[i];
+    }
+    return NULL;
+}
+
+static const char *compare_form(sp_arena *arena, const sp_header_record *record,
+                                const sp_resolved *resolved)
+{
+    const sp_dependence on = sp_dependence_of_header(arena, resolved);
+    uint64_t general_form = sp_general_form_digest(&on);
+    if (general_form == record->general_form)
+        return NULL;
+    if (!general_form || !record->general_form)
+        return general_form ? "the layout is now a template" : "the layout is no longer a template";
+    return "the template's arguments have changed, or an expression, lifetime or rule that other "
+           "instances rely on";
+}
+
+/* The same arguments may be listed twice, and a type may have another name of the same size. */
+static const sp_plan_record *counterpart(const sp_header_record *record, const sp_plan *plan,
+                                         int index)
+{
+    bool in_place = index < record->plan_count &&
+                    record->plans[index].arguments == sp_arguments_digest(plan->resolved);
+    return in_place ? &record->plans[index] : plan_for(record, plan);
+}
+
+const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
+                                sp_header_plans plans, sp_loc *loc)
+{
+    const sp_layout *layout = plans.plans[0]->resolved->layout;
+    for (int i = 0; i < plans.count; i++) {
+        const sp_plan *plan = plans.plans[i];
+        const sp_plan_record *old = counterpart(record, plan, i);
+        const char *arguments = sp_describe_arguments(arena, plan->resolved);
+        if (!old) {
+            *loc = i ? layout->instances[i - 1].loc : layout->loc;
+            return sp_format(arena, "it has no plan for %s", arguments);
+        }
+        if (i > 0 && !record->general_form)
+            break;
+        comparison c = start_comparison(arena, record, old, plan, loc);
+        const char *why = compare_plan(&c);
+        if (why)
+            return i ? sp_format(arena, "in %s, %s", arguments, why) : why;
+    }
+    *loc = layout->loc;
+    const char *why = compare_form(arena, record, plans.plans[0]->resolved);
+    return why || plans.count == record->plan_count ? why : "the instances have changed";
+}
+
+const sp_placement *sp_header_placement(sp_arena *arena, const sp_header_record *record,
+                                        const sp_plan *plan, const char **why)
+{
+    const sp_plan_record *old = plan_for(record, plan);
+    if (!old) {
+        *why = sp_format(arena, "it has no plan for %s, which 'instances' would have to list",
+                         sp_describe_arguments(arena, plan->resolved));
+        return NULL;
+    }
+    sp_loc loc;
+    comparison c = start_comparison(arena, record, old, plan, &loc);
+    if ((*why = compare_plan(&c)))
+        return NULL;
+    sp_placement *shipped = SP_NEW(arena, sp_placement, 1);
+    *shipped = (sp_placement){.resolved = plan->resolved,
+                              .offsets = c.offsets[SP_SHARED],
+                              .bytes = old->spaces[SP_SHARED].bytes,
+                              .unpacked_bytes = plan->placement->unpacked_bytes,
+                              .lower_bound = plan->placement->lower_bound,
+                              .no_overlap = plan->placement->no_overlap};
+    sp_find_handovers(arena, shipped);
+    return shipped;
 }
 
 bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan)
 {
-    return record->needs_opt_in == 0 && residency_of(record, plan).needs_opt_in;
+    sp_launch launch = plan->launch;
+    *(plan->resolved->layout->static_storage ? &launch.static_bytes : &launch.dynamic_bytes) +=
+        record->plans->spaces[SP_SHARED].bytes - plan->placement->bytes;
+    return record->plans->needs_opt_in == 0 && sp_residency_of(&plan->target, &launch).needs_opt_in;
 }
 
-/* Another packer may have taken more bytes than the plan on which `check` gives its verdict. */
-static const char *compare_launch(const trial *t)
+/* The first release listed each pair once, said whether the bytes go back, and knew no aliases. */
+bool sp_header_lacks_barriers(const sp_header_record *record, const sp_plan *plan)
 {
-    const sp_plan *plan = t->plan;
-    const sp_resolved *resolved = plan->resolved;
-    int64_t extra = t->old->bytes - plan->placement->bytes;
-    sp_residency residency = residency_of(t->old, plan);
-    if (t->old->needs_opt_in >= 0 && t->old->needs_opt_in != residency.needs_opt_in)
-        return "the need to opt in has changed";
-    bool over =
-        extra > plan->spare_bytes || residency.calculator_blocks < resolved->min_blocks ||
-        (resolved->max_bytes >= 0 && plan->static_bytes + t->old->bytes > resolved->max_bytes);
-    if (extra > 0 && over && plan->problem_count == 0)
-        return sp_format(t->arena, "its %s bytes are too many, where %s would do",
-                         sp_commas(t->old->bytes).text, sp_commas(plan->placement->bytes).text);
-    return NULL;
+    const sp_placement *placement = plan->placement;
+    for (int i = 0; record->first_release && i < placement->handover_count; i++) {
+        const sp_handover *handover = &placement->handovers[i];
+        if (handover->point_count > 1 + handover->repeats ||
+            plan->resolved->buffers[handover->from].host >= 0 ||
+            plan->resolved->buffers[handover->to].host >= 0)
+            return true;
+    }
+    return false;
 }
 
-static trial start_trial(sp_arena *arena, const sp_header_record *old, const sp_plan *plan,
-                         sp_loc *loc)
-{
-    *loc = plan->resolved->layout->loc;
-    int64_t *offsets = SP_NEW(arena, int64_t, plan->resolved->buffer_count);
-    return (trial){arena, old, record_of(arena, plan), plan, offsets, loc};
-}
-
-const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
-                                const sp_plan *plan, sp_loc *loc)
-{
-    trial t = start_trial(arena, record, plan, loc);
-    const char *why = compare_code(&t);
-    if (!why)
-        why = compare_offsets(&t);
-    return why ? why : compare_launch(&t);
-}
-
-bool sp_header_serves_both(sp_arena *arena, const sp_plan *a, const sp_plan *b)
+bool sp_header_serves_both(sp_arena *arena, sp_header_plans a, sp_header_plans b)
 {
     sp_arena *scratch = sp_arena_child(arena);
-    sp_header_record first = record_of(scratch, a);
-    sp_loc loc;
-    trial t = start_trial(scratch, &first, b, &loc);
-    bool same =
-        !compare_code(&t) && !changed(&t, SP_FACT_PLAN) && first.needs_opt_in == t.now.needs_opt_in;
+    sp_header_record first = sp_header_record_of(scratch, a);
+    bool same = !compare_form(scratch, &first, b.plans[0]->resolved);
+    for (int i = 0; same && i < a.count; i++) {
+        sp_loc loc;
+        comparison c = start_comparison(scratch, &first, &first.plans[i], b.plans[i], &loc);
+        same = !compare_code(&c) && !changed(&c, SP_FACT_PLAN) &&
+               c.old->spaces[SP_SHARED].bytes == c.now.spaces[SP_SHARED].bytes &&
+               c.old->needs_opt_in == c.now.needs_opt_in;
+    }
     sp_arena_free(scratch);
     return same;
 }

@@ -1,3 +1,4 @@
+/* Lines, comments and constants of generated code. */
 #include "header/writer.h"
 
 #include "base/arith.h"
@@ -60,7 +61,7 @@ void sp_header_line(sp_header_writer *w, const char *format, ...)
     expand(w, &text, format, arguments);
     va_end(arguments);
     const char *line = text.data, *end = line + text.length, *cut;
-    for (int indent = 0, depth = 0;; line = cut + 1) {
+    for (int indent = w->indent, depth = 0;; line = cut + 1) {
         size_t room = (size_t)(CODE_WIDTH - indent);
         cut = (size_t)(end - line) > room ? best_break(line, room) : NULL;
         sp_text_printf(w->out, "%*s", indent, "");
@@ -70,12 +71,38 @@ void sp_header_line(sp_header_writer *w, const char *format, ...)
             return;
         for (const char *at = line; at < cut; at++)
             depth += (*at == '(') - (*at == ')');
-        indent = (int)sp_min(8 + 4 * (int64_t)depth, MAX_INDENT);
+        indent = (int)sp_min(w->indent + 4 + 4 * (int64_t)depth, MAX_INDENT);
     }
 }
 
-/* Both ends of a comment, and the start of a trigraph. */
-static bool must_part(char first, char second)
+void sp_header_open(sp_header_writer *w, const char *head)
+{
+    sp_header_line(w, "%s%s{", head, *head ? " " : "");
+    w->indent += SP_HEADER_INDENT;
+}
+
+void sp_header_close(sp_header_writer *w)
+{
+    w->indent -= SP_HEADER_INDENT;
+    sp_header_line(w, "}");
+}
+
+void sp_header_assign(sp_header_writer *w, const char *variable, const char *value)
+{
+    sp_header_line(w, "%s = %s;", variable, value);
+}
+
+void sp_header_if(sp_header_writer *w, const char *condition, const char *variable,
+                  const char *value)
+{
+    sp_header_line(w, "if (%s)", condition);
+    w->indent += SP_HEADER_INDENT;
+    sp_header_assign(w, variable, value);
+    w->indent -= SP_HEADER_INDENT;
+}
+
+/* Whether two characters together would open or close a comment, or start a trigraph. */
+static bool needs_space_between(char first, char second)
 {
     return (first == '*' && second == '/') || (first == '/' && second == '*') ||
            (first == '?' && second == '?');
@@ -89,7 +116,7 @@ const char *sp_header_harmless(sp_arena *arena, const char *text)
     sp_text safe = {.arena = arena};
     for (const char *at = sp_printable(arena, flat); *at; at++) {
         sp_text_add(&safe, at, 1);
-        if (must_part(at[0], at[1]))
+        if (needs_space_between(at[0], at[1]))
             sp_text_put(&safe, " ");
         else if (at[0] == '\\' && (at[1] == ' ' || !at[1]))
             sp_text_put(&safe, "x5c"); /* it could end a line, and join the next to it */
@@ -114,16 +141,26 @@ void sp_header_wrap(sp_header_writer *w, const char *lead, const char *hang, con
     }
 }
 
-void sp_header_comment(sp_header_writer *w, const char *indent, const char *format, ...)
+void sp_header_comment(sp_header_writer *w, const char *format, ...)
 {
     sp_text text = {.arena = w->arena};
     va_list arguments;
     va_start(arguments, format);
     sp_text_vprintf(&text, format, arguments);
     va_end(arguments);
-    sp_header_wrap(w, sp_format(w->arena, "%s/*", indent), sp_format(w->arena, "%s *", indent),
+    sp_header_wrap(w, sp_format(w->arena, "%*s/*", w->indent, ""),
+                   sp_format(w->arena, "%*s *", w->indent, ""),
                    sp_header_harmless(w->arena, sp_text_string(&text)));
     sp_text_put(w->out, " */\n");
+}
+
+void sp_header_static_assert(sp_header_writer *w, const char *condition, const char *message)
+{
+    sp_header_line(w, "static_assert(%s,", condition);
+    sp_text_printf(w->out, "%*s\"", w->indent + (int)strlen("static_assert("), "");
+    for (const char *at = sp_header_harmless(w->arena, message); *at; at++)
+        sp_text_printf(w->out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+    sp_text_put(w->out, "\");\n");
 }
 
 const char *sp_header_upper(sp_arena *arena, const char *name)

@@ -2,48 +2,65 @@
 #ifndef SP_HEADER_WRITER_H
 #define SP_HEADER_WRITER_H
 
+#include "header/depend.h"
 #include "header/header.h"
 #include "header/stack.h"
+
+enum { SP_HEADER_INDENT = 4 };
+
+/* Who a generated name is for: a kind such as "buffer" and its name, or NULLs for the header. */
+typedef struct {
+    const char *kind, *name;
+    sp_loc loc;
+} sp_header_claim;
 
 typedef struct {
     sp_arena *keep;  /* lasts until the header is done */
     sp_arena *arena; /* for pieces of text; reset from one buffer to the next */
     sp_findings *findings;
     sp_text *out;
-    const sp_plan *plan;
-    const sp_resolved *resolved;
+    sp_header_plans plans;
+    const sp_resolved *resolved; /* at the file's own values */
     const sp_layout *layout;
-    sp_stack stack;
+    sp_dependence on;
+    bool is_template, has_runtime;
+    /* The buffers that get names: those of the plan, or of a template all that can exist. */
+    const sp_placement *named;
+    sp_stack stack; /* of the file's own values, with the offsets that this header gives */
     const char *prefix, *upper_prefix;
+    int indent; /* of lines and comments */
     sp_text scratch;
     sp_names names; /* every name defined so far, to its place in `claims` */
-    struct sp_header_claim *claims;
+    sp_header_claim *claims;
     int claim_count;
     int depth;        /* of the expression being written */
     uint64_t helpers; /* 1 << sp_helper, for each that the code calls */
     bool *param_used; /* by the code of expressions */
+    bool may_fail;    /* the code since the last rule can clear `ok` */
+    sp_strings rules; /* the message of each of a template's static_asserts */
 } sp_header_writer;
-
-/* Who a generated name is for: a kind such as "buffer" and its name, or NULLs for the header. */
-typedef struct sp_header_claim {
-    const char *kind, *name;
-    sp_loc loc;
-} sp_header_claim;
 
 /* text.c */
 
 /* In what the format gives, $ stands for the prefix and @ for the same in capitals. */
 SP_PRINTF(2, 3) void sp_header_code(sp_header_writer *w, const char *format, ...);
-/* The same for one line of code, which is broken where it is too long. */
+/* The same for one line of code, which is indented, and broken where it is too long. */
 SP_PRINTF(2, 3) void sp_header_line(sp_header_writer *w, const char *format, ...);
+/* A block in braces, after a head such as "if (x)" or none. */
+void sp_header_open(sp_header_writer *w, const char *head);
+void sp_header_close(sp_header_writer *w);
+void sp_header_assign(sp_header_writer *w, const char *variable, const char *value);
+/* An assignment under a condition. */
+void sp_header_if(sp_header_writer *w, const char *condition, const char *variable,
+                  const char *value);
 /* Users' text on one line, unable to open, close or continue a comment. */
 const char *sp_header_harmless(sp_arena *arena, const char *text);
 /* Harmless text broken into lines. The first starts with `lead` and the others with `hang`; the
  * last is left open. */
 void sp_header_wrap(sp_header_writer *w, const char *lead, const char *hang, const char *text);
-/* A whole comment after `indent`, made harmless. */
-SP_PRINTF(3, 4)
-void sp_header_comment(sp_header_writer *w, const char *indent, const char *format, ...);
+/* These two may be given users' text. */
+SP_PRINTF(2, 3) void sp_header_comment(sp_header_writer *w, const char *format, ...);
+void sp_header_static_assert(sp_header_writer *w, const char *condition, const char *message);
 const char *sp_header_upper(sp_arena *arena, const char *name);
 /* A constant that is one operand wherever it stands. */
 const char *sp_header_literal(sp_arena *arena, int64_t value);
@@ -52,43 +69,86 @@ int sp_header_widen(int width, const char *cell);
 
 /* names.c */
 
+typedef enum { SP_OFFSET, SP_BYTES, SP_ROW_STRIDE, SP_STAGE_STRIDE, SP_FIGURE_COUNT } sp_figure;
+
+/* "tile_offset", or for a tensor buffer "acc_column"; NULL if the buffer has no such figure. */
+const char *sp_header_figure_name(sp_header_writer *w, const sp_buffer_desc *buffer,
+                                  sp_figure figure);
+/* The variable that holds it in the layout function. */
+const char *sp_header_figure(sp_header_writer *w, const sp_buffer_desc *buffer, sp_figure figure);
 /* Takes the name `prefix`_`rest` and gives it, after an error if it was not free. */
 const char *sp_header_claim_name(sp_header_writer *w, const char *prefix, const char *rest,
                                  sp_header_claim claim);
+/* The same for a name that stands alone in a template's struct. */
+void sp_header_claim_member(sp_header_writer *w, const char *name, sp_header_claim claim);
 /* Takes the names that belong to no buffer or param. */
 void sp_header_claim_own_names(sp_header_writer *w);
-sp_header_claim sp_header_buffer_claim(const sp_buffer *buffer);
+sp_header_claim sp_header_own_claim(const sp_header_writer *w);
+sp_header_claim sp_header_buffer_claim(const sp_buffer_desc *buffer);
 
-/* expr.c */
+/* expr.c: these give code, which clears `ok` where it fails. */
 
 /* A function that generated code calls: an sp_op with operands, or one of these. */
 typedef enum {
     SP_HELPER_FAIL = SP_OP_CHOOSE + 1,
-    SP_HELPER_SIZE,     /* its operand, if that is from 0 to SP_MAX_BYTES */
-    SP_HELPER_POSITIVE, /* the same from 1 */
+    SP_HELPER_SIZE,        /* its operand, if that is from 0 to SP_MAX_BYTES */
+    SP_HELPER_POSITIVE,    /* the same from 1 */
+    SP_HELPER_UP_TO,       /* its first operand, if that is from 0 to the second */
+    SP_HELPER_POWER_OF_2,  /* its first operand, if that is one and at most the second */
+    SP_HELPER_WHOLE_BYTES, /* bits as bytes */
     SP_HELPER_COUNT
 } sp_helper;
 
-/* The code of a call; `b` is NULL for one operand. */
+/* `b` is NULL for one operand. Constants are worked out here, so they give a constant. */
 const char *sp_header_call(sp_header_writer *w, int id, const char *a, const char *b);
-/* The code that evaluates an expression, or clears `ok`. */
+/* True, with the value, if the code is a constant that is not negative. */
+bool sp_header_is_constant(const char *code, int64_t *value);
 const char *sp_header_expr(sp_header_writer *w, const sp_expr *expr);
 /* The same as a condition. */
 const char *sp_header_truth(sp_header_writer *w, const sp_expr *expr);
+/* An expression that must be from 0 to SP_MAX_BYTES; `absent` if it is NULL. */
+const char *sp_header_size(sp_header_writer *w, const sp_expr *expr, const char *absent);
+const char *sp_header_type_bits(sp_header_writer *w, int type);
+const char *sp_header_type_align(sp_header_writer *w, int type);
+/* Writes the expression (may be NULL) as the file has it, unless its code is as plain. */
+void sp_header_quote(sp_header_writer *w, const char *key, const sp_expr *expr);
+void sp_header_fail_if(sp_header_writer *w, const char *condition);
+/* In a template, blames a failure of the code since the last rule on this one. That is a
+ * static_assert with this message, unless `depends` has SP_ON_RUNTIME. */
+SP_PRINTF(3, 4) void sp_header_rule(sp_header_writer *w, unsigned depends, const char *format, ...);
 void sp_header_write_helpers(sp_header_writer *w);
 
-/* The sections: summary.c, macros.c, runtime.c and cuda.c. */
+/* The parts of the layout function: values.c, sizes.c, accesses.c and places.c. */
 
-void sp_header_write_summary(sp_header_writer *w, const sp_header_options *options);
-void sp_header_write_macros(sp_header_writer *w);
-void sp_header_write_layout_for(sp_header_writer *w);
+void sp_header_write_values(sp_header_writer *w);
+void sp_header_write_sizes(sp_header_writer *w, const sp_resolved *space);
+/* The code for the bytes that one lane touches. */
+const char *sp_header_access_width(sp_header_writer *w, const sp_buffer_desc *buffer, int access);
+/* `row` and `swizzle` are the code for the elements in a padded row, and the swizzle's span. */
+void sp_header_write_accesses(sp_header_writer *w, const sp_buffer_desc *buffer, const char *row,
+                              const char *swizzle);
+/* These set every offset of one space, and leave its size in `top`. */
+void sp_header_write_places(sp_header_writer *w, const sp_stack *stack);
+void sp_header_write_traced_places(sp_header_writer *w, const sp_stack *stack,
+                                   const sp_apart *apart);
+
+/* The sections of the header, each in a file of its own. */
+
+void sp_header_write_summary(sp_header_writer *w, const char *command);
 void sp_header_write_includes(sp_header_writer *w);
-void sp_header_write_accessors(sp_header_writer *w);
+void sp_header_write_macros(sp_header_writer *w);
 void sp_header_write_declare(sp_header_writer *w);
+void sp_header_write_layout_function(sp_header_writer *w);
+void sp_header_write_accessors(sp_header_writer *w);
+void sp_header_write_prepare_helper(sp_header_writer *w);
 void sp_header_write_prepare(sp_header_writer *w);
+void sp_header_write_template(sp_header_writer *w);
 
-/* Whether these figures of a buffer depend on a runtime param. */
-bool sp_row_stride_varies(const sp_layout *layout, const sp_buffer_desc *buffer);
-bool sp_stage_stride_varies(const sp_layout *layout, const sp_buffer_desc *buffer);
+/* includes.c: the type of an element where there is no CUDA compiler to have `type`. */
+const char *sp_header_stand_in(sp_header_writer *w, const sp_type *type);
+/* layout_function.c: "long long param_N, ...", or without `typed` just the names. */
+const char *sp_header_runtime_list(sp_header_writer *w, bool typed);
+/* accessors.c: whether a buffer's elements are one of the file's own types with a "ctype". */
+bool sp_header_has_ctype(const sp_header_writer *w, const sp_buffer *buffer);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include "header/header.h"
 #include "input/source.h"
+#include "input/target_entries.h"
 #include "ops/header.h"
+#include "ops/header_command.h"
 
 enum { MAX_HEADER_MIB = 512 };
 
@@ -14,100 +16,125 @@ typedef struct {
     sp_findings *problems;
     const sp_header_record *record;
     sp_header_options options;
-} trial;
+} header_check;
 
-/* A saved or local device is stood in for by its architecture, so that no path and no GPU is
- * needed. It keeps its name, by which the layout may have params for it. */
-static sp_target recall_target(sp_result *result, sp_header_target recorded)
+/* A saved or local device is stood in for by its architecture, so that neither its file nor the GPU
+ * is needed. It keeps its name and its path or number, by which the layout may have params for it.
+ */
+static sp_target recall_target(const header_check *c, sp_header_target recorded)
 {
-    sp_findings muted = {.arena = result->arena, .muted = true};
+    sp_arena *arena = c->result->arena;
+    sp_findings muted = {.arena = arena, .muted = true};
     sp_target target;
-    if (sp_target_find(result->arena, &muted, SP_NOWHERE, recorded.name, &target) &&
-        target.arch == recorded.arch)
+    bool built_in = sp_target_find(arena, &muted, SP_NOWHERE, recorded.name, &target) &&
+                    target.arch == recorded.arch;
+    if (built_in && !recorded.device)
         return target;
     if (!sp_target_of_arch(recorded.arch, &target))
-        target = sp_stand_in_target(result);
+        target = sp_stand_in_target(c->result, c->layout);
     target.name = recorded.name;
     target.arch = recorded.arch;
+    if (recorded.device) {
+        target.ordinal = sp_native_ordinal(recorded.device);
+        target.origin = target.ordinal >= 0 ? SP_TARGET_NATIVE : SP_TARGET_SAVED;
+        if (target.ordinal < 0)
+            target.path = sp_path_beside_header(arena, recorded.device, c->path);
+    }
     return target;
 }
 
-static sp_status recall_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
-                              const sp_header_options *options, sp_goals *goals)
+static sp_status recall_goals(const header_check *c, const sp_host *host, sp_goals *goals)
 {
+    if (c->options.target_count == 0)
+        return sp_named_goals(&(sp_request){.host = *host}, c->result, c->layout, goals);
     sp_status status = SP_STATUS_OK;
     *goals = (sp_goals){0};
-    for (int i = 0; status == SP_STATUS_OK && i < options->target_count; i++) {
-        sp_target target = recall_target(result, options->targets[i]);
-        status = sp_goal_for(result, layout, &target,
-                             SP_PUSH(result->arena, goals->items, goals->count));
+    for (int i = 0; status == SP_STATUS_OK && i < c->options.target_count; i++) {
+        sp_target target = recall_target(c, c->options.targets[i]);
+        status = sp_goal_for(c->result, c->layout, &target,
+                             SP_PUSH(c->result->arena, goals->items, goals->count));
     }
-    return options->target_count > 0 ? status : sp_named_goals(request, result, layout, goals);
+    return status;
 }
 
-static void add(const trial *t, sp_code kind, sp_loc loc, const char *message)
+static void add(const header_check *c, sp_code kind, sp_loc loc, const char *message)
 {
-    sp_add_finding(t->problems, (sp_finding){.code = kind, .loc = loc, .message = message});
+    sp_add_finding(c->problems, (sp_finding){.code = kind, .loc = loc, .message = message});
 }
 
-static void add_stale(const trial *t, sp_loc loc, const char *why)
+/* The command for the header that ships, even if this one is traced. */
+static const char *command(const header_check *c)
 {
-    sp_arena *arena = t->result->arena;
-    const char *path = t->path;
-    add(t, SP_STALE_HEADER, loc,
-        sp_format(arena, "%s is stale: %s; run: %s", path, why,
-                  sp_header_command(arena, t->layout->source->name, &t->options, path)));
+    sp_header_options options = c->options;
+    options.traced = false;
+    return sp_command_for_header(c->result->arena, c->layout->source->name, &options, c->path);
 }
 
-static void compare(const trial *t, const sp_plans *plans)
+static void add_stale(const header_check *c, sp_loc loc, const char *why)
 {
+    add(c, SP_STALE_HEADER, loc,
+        sp_format(c->result->arena, "%s is stale: %s; run: %s", c->path, why, command(c)));
+}
+
+static void compare(const header_check *c, const sp_plans *plans)
+{
+    sp_arena *arena = c->result->arena;
     for (int i = 0; i < plans->count; i++) {
-        const sp_plan *plan = &plans->plans[i];
         sp_loc loc;
-        const char *why = sp_header_staleness(t->result->arena, t->record, plan, &loc);
+        const char *why =
+            sp_header_staleness(arena, c->record, sp_header_plans_for(arena, plans, i), &loc);
         if (why) {
-            add_stale(t, loc,
-                      i > 0 ? sp_format(t->result->arena, "for %s, %s", plan->target.name, why)
+            add_stale(c, loc,
+                      i > 0 ? sp_format(arena, "for %s, %s", plans->plans[i].target.name, why)
                             : why);
             return;
         }
     }
 }
 
-/* Adds what `header` would now refuse to write, unless the file's own plans say the same. */
-static void add_plan_problems(const trial *t, const sp_plans *plans, bool stand_in)
+/* `said` has the messages that have been given already. */
+static void add_problems_of(const header_check *c, const sp_plan *plan, bool stand_in,
+                            sp_names *said)
 {
-    sp_arena *arena = t->result->arena;
-    sp_names said = {.arena = arena};
-    for (int i = 0; t->own_plans && i < t->own_plans->count; i++)
-        for (int j = 0; j < t->own_plans->plans[i].problem_count; j++)
-            sp_names_add(&said, t->own_plans->plans[i].problems[j].message, 0);
-    for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++) {
-        sp_target known;
-        bool has_limits = !stand_in && sp_target_of_arch(plan->target.arch, &known);
-        for (int j = 0; j < plan->problem_count; j++) {
-            const sp_finding *problem = &plan->problems[j];
-            bool limit = sp_is_hardware_limit(problem->code);
-            if ((limit && !has_limits) || sp_names_add(&said, problem->message, 0) >= 0)
-                continue;
-            add(t, problem->code, problem->loc,
-                sp_format(arena, "with the options of %s%s%s: %s", t->path, limit ? ", on " : "",
-                          limit ? plan->target.name : "", problem->message));
-        }
+    sp_arena *arena = c->result->arena;
+    sp_target known;
+    bool has_limits = !stand_in && sp_target_of_arch(plan->target.arch, &known);
+    for (int i = 0; i < plan->problem_count; i++) {
+        const sp_finding *problem = &plan->problems[i];
+        bool limit = sp_is_hardware_limit(problem->code);
+        if ((limit && !has_limits) || sp_names_add(said, problem->message, 0) >= 0)
+            continue;
+        add(c, problem->code, problem->loc,
+            sp_format(arena, "with the options of %s%s%s: %s%s", c->path, limit ? ", on " : "",
+                      limit ? plan->target.name : "", sp_instance_label(arena, plan),
+                      problem->message));
     }
 }
 
-/* Writing the header again would not mend this, since `header` reads no log. */
-static void compare_with_log(const trial *t)
+/* Adds what `header` would now refuse to write, unless the file's own plans say the same. */
+static void add_plan_problems(const header_check *c, const sp_plans *plans, bool stand_in)
 {
-    for (int i = 0; t->own_plans && i < t->own_plans->count; i++) {
-        const sp_plan *plan = &t->own_plans->plans[i];
-        if (plan->compiled && sp_header_lacks_opt_in(t->record, plan)) {
-            add(t, SP_STALE_HEADER, t->layout->loc,
-                sp_format(t->result->arena,
+    sp_names said = {.arena = c->result->arena};
+    for (const sp_plans *own = c->own_plans; own; own = own->next)
+        for (int i = 0; i < own->count; i++)
+            for (int j = 0; j < own->plans[i].problem_count; j++)
+                sp_names_add(&said, own->plans[i].problems[j].message, 0);
+    for (; plans; plans = plans->next)
+        for (int i = 0; i < plans->count; i++)
+            add_problems_of(c, &plans->plans[i], stand_in, &said);
+}
+
+/* Writing the header again would not mend this, since `header` reads no log. */
+static void compare_with_log(const header_check *c)
+{
+    for (int i = 0; c->own_plans && i < c->own_plans->count; i++) {
+        const sp_plan *plan = &c->own_plans->plans[i];
+        if (plan->compiled && sp_header_lacks_opt_in(c->record, plan)) {
+            add(c, SP_STALE_HEADER, c->layout->loc,
+                sp_format(c->result->arena,
                           "%s says that no opt-in is needed, but with the log's %s static bytes "
                           "one is; set \"static_bytes\", and write the header again",
-                          t->path, sp_commas(plan->compiled->static_bytes).text));
+                          c->path, sp_commas(plan->compiled->static_bytes).text));
             return;
         }
     }
@@ -121,55 +148,102 @@ static const char *first_error(const sp_findings *findings)
     return finding->message;
 }
 
-static sp_status judge(const trial *t, const sp_host *host)
+/* Its code is right, so this fails nothing. */
+static void warn_of_missing_barriers(const header_check *c)
 {
-    sp_result *result = t->result;
+    sp_add_finding(c->problems,
+                   (sp_finding){.code = SP_STALE_HEADER,
+                                .severity = SP_WARNING,
+                                .loc = c->layout->loc,
+                                .message = sp_format(c->result->arena,
+                                                     "the code of %s is right, but its comment "
+                                                     "lists too few barriers; run: %s",
+                                                     c->path, command(c))});
+}
+
+static sp_status judge(const header_check *c, const sp_host *host)
+{
+    sp_arena *arena = c->result->arena;
     sp_goals goals;
-    sp_status status =
-        recall_goals(&(sp_request){.host = *host}, result, t->layout, &t->options, &goals);
+    sp_status status = recall_goals(c, host, &goals);
     if (status != SP_STATUS_OK)
         return status;
-
-    sp_result replay = sp_new_result(result->arena);
-    const sp_plan_options *options = &t->options.plan;
-    const sp_plans *plans = NULL;
-    bool stand_in = goals.count == 0;
-    if (!stand_in || sp_stand_in_goal(&replay, t->layout, options->defines, &goals) == SP_STATUS_OK)
-        plans = sp_plan_all(result->arena, &replay.findings, t->layout, goals, options);
+    sp_result replay = sp_new_result(arena);
+    const sp_plans *plans = sp_plan_or_stand_in(&replay, c->layout, goals, c->options.plan);
     if (!plans) {
-        add_stale(t, t->layout->loc,
-                  sp_format(result->arena, "its options no longer suit the layout: %s",
+        add_stale(c, c->layout->loc,
+                  sp_format(arena, "its options no longer suit the layout: %s",
                             first_error(&replay.findings)));
         return SP_STATUS_NO;
     }
-    compare(t, plans);
-    if (!t->problems->count)
-        compare_with_log(t);
-    add_plan_problems(t, plans, stand_in);
-    return t->problems->count ? SP_STATUS_NO : SP_STATUS_OK;
+    compare(c, plans);
+    if (!c->problems->count)
+        compare_with_log(c);
+    add_plan_problems(c, plans, goals.count == 0);
+    if (c->problems->count)
+        return SP_STATUS_NO;
+    if (sp_header_lacks_barriers(c->record, plans->plans))
+        warn_of_missing_barriers(c);
+    return SP_STATUS_OK;
+}
+
+/* Reads the header of --header. With SP_STATUS_NO, `why` says what keeps it from shipping, whatever
+ * the layout. */
+static sp_status read_header(const sp_request *request, header_check *c, const char **why)
+{
+    sp_arena *arena = c->result->arena;
+    const sp_source *source = sp_load_input(request, c->result, c->path, MAX_HEADER_MIB);
+    if (!source)
+        return SP_STATUS_BAD_INPUT;
+    sp_header_state state = sp_read_header(arena, source, &c->record, &c->options);
+    if (state == SP_HEADER_UNKNOWN) {
+        sp_report(&c->result->findings, SP_ERROR, (sp_loc){source, 0},
+                  "a later smemplan wrote this header in a form that this one cannot judge");
+        return SP_STATUS_BAD_INPUT;
+    }
+    if (state == SP_HEADER_INTACT && !c->options.traced)
+        return SP_STATUS_OK;
+    if (state == SP_HEADER_INTACT)
+        *why = sp_format(arena, "%s was written with --trace, so it is not the header that ships",
+                         c->path);
+    else
+        *why = sp_format(arena, "%s %s; write it again with smemplan header", c->path,
+                         state == SP_HEADER_EDITED ? "was edited after it was generated"
+                                                   : "does not end in smemplan's record: it was "
+                                                     "edited, cut short or never generated");
+    return SP_STATUS_NO;
 }
 
 sp_status sp_check_header(const sp_request *request, sp_result *result, const sp_layout *layout,
                           const sp_plans *plans, sp_findings *problems)
 {
-    const char *path = request->header;
-    const sp_source *source = sp_load_input(request, result, path, MAX_HEADER_MIB);
-    if (!source)
-        return SP_STATUS_BAD_INPUT;
-    trial t = {
-        .result = result, .path = path, .layout = layout, .own_plans = plans, .problems = problems};
-    sp_header_state state = sp_read_header(result->arena, source, &t.record, &t.options);
-    if (state == SP_HEADER_INTACT)
-        return judge(&t, &request->host);
-    if (state == SP_HEADER_UNKNOWN) {
-        sp_report(&result->findings, SP_ERROR, (sp_loc){source, 0},
-                  "a later smemplan wrote this header in a form that this one cannot judge");
-        return SP_STATUS_BAD_INPUT;
-    }
-    add(&t, SP_STALE_HEADER, layout->loc,
-        sp_format(result->arena, "%s %s; write it again with smemplan header", path,
-                  state == SP_HEADER_EDITED ? "was edited after it was generated"
-                                            : "does not end in smemplan's record: it was edited, "
-                                              "cut short or never generated"));
-    return SP_STATUS_NO;
+    header_check c = {.result = result,
+                      .path = request->header,
+                      .layout = layout,
+                      .own_plans = plans,
+                      .problems = problems};
+    const char *why;
+    sp_status status = read_header(request, &c, &why);
+    if (status == SP_STATUS_NO)
+        add(&c, SP_STALE_HEADER, layout->loc,
+            c.options.traced ? sp_format(result->arena, "%s; for that, run: %s", why, command(&c))
+                             : why);
+    return status == SP_STATUS_OK ? judge(&c, &request->host) : status;
+}
+
+const sp_placement *sp_shipped_placement(const sp_request *request, sp_result *result,
+                                         const sp_plan *plan)
+{
+    header_check c = {.result = result, .path = request->header, .layout = plan->resolved->layout};
+    const char *why;
+    sp_status status = read_header(request, &c, &why);
+    if (status == SP_STATUS_NO)
+        sp_report(&result->findings, SP_ERROR, SP_NOWHERE, "%s", why);
+    if (status != SP_STATUS_OK)
+        return NULL;
+    const sp_placement *shipped = sp_header_placement(result->arena, c.record, plan, &why);
+    if (!shipped)
+        sp_report(&result->findings, SP_ERROR, c.layout->loc,
+                  "%s is not right for this layout with these -t and -D: %s", c.path, why);
+    return shipped;
 }

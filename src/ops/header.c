@@ -1,103 +1,190 @@
 #include "ops/header.h"
 
 #include "header/header.h"
+#include "layout/describe.h"
+#include "ops/header_command.h"
 
-/* With no target, a header is planned for a roomy one, whose limits fail nothing. */
-#define STAND_IN_TARGET "sm_90a"
+#include <string.h>
 
-sp_target sp_stand_in_target(sp_result *result)
+sp_target sp_stand_in_target(sp_result *result, const sp_layout *layout)
 {
     sp_target target = {0};
-    sp_target_find(result->arena, &result->findings, SP_NOWHERE, STAND_IN_TARGET, &target);
+    sp_target_find(result->arena, &result->findings, SP_NOWHERE,
+                   layout->has_tensor_buffers ? "sm_100a" : "sm_90a", &target);
     return target;
 }
 
-sp_status sp_stand_in_goal(sp_result *result, const sp_layout *layout, sp_strings defines,
-                           sp_goals *goals)
+const sp_plans *sp_plan_or_stand_in(sp_result *result, const sp_layout *layout, sp_goals goals,
+                                    sp_plan_options options)
 {
-    const sp_layout *bound =
-        sp_layout_bind(result->arena, &result->findings, layout, NULL, defines);
-    if (!bound)
-        return SP_STATUS_BAD_INPUT;
-    if (bound->uses_arch) {
-        sp_report(&result->findings, SP_ERROR, layout->loc,
-                  "the layout uses 'arch', so its header needs a target: give -t or \"targets\"");
-        return SP_STATUS_BAD_INPUT;
+    bool stand_in = goals.count == 0;
+    if (stand_in)
+        SP_PUSH(result->arena, goals.items, goals.count)->target =
+            sp_stand_in_target(result, layout);
+    for (int i = -1; stand_in && i < layout->instance_count; i++) {
+        const sp_layout *bound =
+            sp_layout_bind_instance(result->arena, &result->findings, layout, NULL, options.defines,
+                                    i < 0 ? NULL : &layout->instances[i]);
+        if (bound && bound->uses_arch)
+            sp_report(
+                &result->findings, SP_ERROR, layout->loc,
+                "the layout uses 'arch', so its header needs a target: give -t or \"targets\"");
+        if (!bound || bound->uses_arch)
+            return NULL;
     }
-    *goals = (sp_goals){.items = SP_NEW(result->arena, sp_goal, 1), .count = 1};
-    goals->items->target = sp_stand_in_target(result);
-    return SP_STATUS_OK;
+    options.all_instances = true;
+    return sp_plan_all(result->arena, &result->findings, layout, goals, &options);
+}
+
+sp_status sp_plan_for_header(const sp_request *request, sp_result *result, const sp_layout *layout,
+                             const sp_plans **plans, bool *stand_in)
+{
+    sp_goals goals;
+    sp_status status = sp_named_goals(request, result, layout, &goals);
+    if (status != SP_STATUS_OK)
+        return status;
+    *stand_in = goals.count == 0;
+    *plans = sp_plan_or_stand_in(result, layout, goals, sp_plan_options_of(request));
+    return *plans ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
 }
 
 bool sp_is_hardware_limit(sp_code kind)
 {
-    return kind != SP_PINNED_OVERLAP && kind != SP_MAX_BYTES_EXCEEDED && kind != SP_ASSERT;
+    return kind != SP_PINNED_OVERLAP && kind != SP_MAX_BYTES_EXCEEDED && kind != SP_ASSERT &&
+           kind != SP_REGISTER_BUDGET && kind != SP_TENSOR_TOO_LARGE;
 }
 
-/* True if there was no error among them. */
-static bool report_problems(sp_result *result, const sp_plans *plans, bool stand_in)
+const char *sp_instance_label(sp_arena *arena, const sp_plan *plan)
+{
+    const sp_instance *instance = plan->resolved->layout->instance;
+    return instance ? sp_format(arena, "instance %d %s: ", instance->index,
+                                sp_describe_arguments(arena, plan->resolved))
+                    : "";
+}
+
+static void report_problems(sp_result *result, const sp_plan *plan, bool stand_in)
+{
+    for (int i = 0; i < plan->problem_count; i++) {
+        const sp_finding *problem = &plan->problems[i];
+        bool limit = sp_is_hardware_limit(problem->code);
+        const char *where = sp_format(result->arena, "%s: ", plan->target.name);
+        sp_report(&result->findings, stand_in && limit ? SP_WARNING : SP_ERROR, problem->loc,
+                  "%s%s%s [%s]", stand_in && !limit ? "" : where,
+                  sp_instance_label(result->arena, plan), problem->message,
+                  sp_code_name(problem->code));
+    }
+}
+
+static bool has_no_problem(sp_result *result, const sp_plans *plans, bool stand_in)
 {
     int64_t errors = result->findings.errors;
-    for (int i = 0; i < plans->count; i++) {
-        const sp_plan *plan = &plans->plans[i];
-        for (int j = 0; j < plan->problem_count; j++) {
-            const sp_finding *problem = &plan->problems[j];
-            bool limit = sp_is_hardware_limit(problem->code);
-            const char *where = sp_format(result->arena, "%s: ", plan->target.name);
-            sp_report(&result->findings, stand_in && limit ? SP_WARNING : SP_ERROR, problem->loc,
-                      "%s%s [%s]", stand_in && !limit ? "" : where, problem->message,
-                      sp_code_name(problem->code));
-        }
-    }
+    for (; plans; plans = plans->next)
+        for (int i = 0; i < plans->count; i++)
+            report_problems(result, &plans->plans[i], stand_in);
     return result->findings.errors == errors;
 }
 
 static bool targets_agree(const sp_request *request, sp_result *result, const sp_plans *plans)
 {
-    const sp_plan *first = plans->plans;
+    sp_header_plans first = sp_header_plans_for(result->arena, plans, 0);
     for (int i = 1; i < plans->count; i++) {
-        const sp_plan *other = &plans->plans[i];
-        if (!sp_header_serves_both(result->arena, first, other))
+        if (!sp_header_serves_both(result->arena, first,
+                                   sp_header_plans_for(result->arena, plans, i)))
             return sp_error(&result->findings,
                             request->targets.count > 0 ? SP_NOWHERE : plans->layout->targets[0].loc,
                             "the plans for %s and %s differ, so no one header serves both; choose "
                             "a target with -t, and tell several headers apart with --prefix",
-                            first->target.name, other->target.name);
+                            plans->plans[0].target.name, plans->plans[i].target.name);
     }
     return true;
 }
 
-static sp_header_options options_of(const sp_request *request, sp_result *result, sp_goals goals)
+static void warn_of_tracing(sp_result *result, const sp_plan *plan, const sp_apart *apart)
 {
-    sp_header_options options = {.prefix = request->prefix, .plan = sp_plan_options_of(request)};
-    for (int i = 0; request->targets.count > 0 && i < goals.count; i++)
-        *SP_PUSH(result->arena, options.targets, options.target_count) =
-            (sp_header_target){goals.items[i].target.name, goals.items[i].target.arch};
+    const sp_resolved *resolved = plan->resolved;
+    const char *label = sp_instance_label(result->arena, plan);
+    sp_text together = {.arena = result->arena};
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        if (resolved->buffers[i].host < 0 && apart->groups[i] != i)
+            sp_list_add(&together, "'%s' with '%s'", resolved->buffers[i].name,
+                        resolved->buffers[apart->groups[i]].name);
+    }
+    if (together.length > 0)
+        sp_report(&result->findings, SP_WARNING, resolved->layout->buffers_loc,
+                  "%sthe buffers do not all fit apart, so trace cannot judge %s; smaller params "
+                  "or a target with more shared memory would help",
+                  label, together.data);
+    if (!plan->occupancy.now.needs_opt_in && sp_header_needs_opt_in(plan, apart->bytes))
+        sp_report(&result->findings, SP_WARNING, resolved->layout->loc,
+                  "%straced, the arena takes %s bytes and needs the opt-in, so the program must "
+                  "call the header's prepare function",
+                  label, sp_commas(apart->bytes).text);
+}
+
+/* False after an error. */
+static bool lay_apart(sp_result *result, const sp_plans *plans, sp_header_plans *chosen)
+{
+    chosen->apart = SP_NEW(result->arena, const sp_apart *, chosen->count);
+    for (int i = 0; plans; plans = plans->next, i++) {
+        chosen->apart[i] = sp_lay_apart(result->arena, &result->findings, plans->plans->placement,
+                                        sp_room_for_trace(plans->plans, plans->count));
+        if (!chosen->apart[i])
+            return false;
+        warn_of_tracing(result, plans->plans, chosen->apart[i]);
+    }
+    return true;
+}
+
+/* The file that the header will be; NULL if it goes to a stream. */
+static const char *header_path(const sp_request *request)
+{
+    const char *path = request->output;
+    bool stream = !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
+                  !strncmp(path, "/dev/fd/", strlen("/dev/fd/"));
+    return stream ? NULL : path;
+}
+
+static sp_header_options options_of(const sp_request *request, sp_arena *arena,
+                                    const sp_plans *plans)
+{
+    sp_header_options options = {
+        .prefix = request->prefix, .plan = sp_plan_options_of(request), .traced = request->trace};
+    for (int i = 0; request->targets.count > 0 && i < plans->count; i++) {
+        const sp_target *target = &plans->plans[i].target;
+        const char *device = NULL;
+        if (target->origin == SP_TARGET_NATIVE)
+            device = sp_format(arena, "native:%d", target->ordinal);
+        else if (target->path)
+            device = sp_path_from_header(arena, target->path, header_path(request));
+        *SP_PUSH(arena, options.targets, options.target_count) =
+            (sp_header_target){target->name, target->arch, device};
+    }
     return options;
 }
 
 sp_status sp_op_header(const sp_request *request, sp_result *result)
 {
-    const sp_layout *layout = sp_load_layout(request, result, request->files.items[0]);
+    sp_arena *arena = result->arena;
+    const char *path = request->files.items[0], *output = header_path(request);
+    const sp_layout *layout = sp_load_layout(request, result, path);
     if (!layout)
         return SP_STATUS_BAD_INPUT;
-    sp_goals goals;
-    sp_status status = sp_named_goals(request, result, layout, &goals);
+    const sp_plans *plans;
+    bool stand_in;
+    sp_status status = sp_plan_for_header(request, result, layout, &plans, &stand_in);
     if (status != SP_STATUS_OK)
         return status;
-    sp_header_options options = options_of(request, result, goals);
-    bool stand_in = goals.count == 0;
-    if (stand_in &&
-        (status = sp_stand_in_goal(result, layout, options.plan.defines, &goals)) != SP_STATUS_OK)
-        return status;
-    const sp_plans *plans =
-        sp_plan_all(result->arena, &result->findings, layout, goals, &options.plan);
-    if (!plans || !targets_agree(request, result, plans))
+    if (!targets_agree(request, result, plans))
         return SP_STATUS_BAD_INPUT;
-    if (!report_problems(result, plans, stand_in))
+    if (!has_no_problem(result, plans, stand_in))
         return SP_STATUS_NO;
-    if (sp_write_header(&result->out, &result->findings, plans->plans, &options))
+    sp_header_plans chosen = sp_header_plans_for(arena, plans, 0);
+    if (request->trace && !lay_apart(result, plans, &chosen))
+        return SP_STATUS_BAD_INPUT;
+    sp_header_options options = options_of(request, arena, plans);
+    const char *command = sp_command_in_header(arena, path, &options, output);
+    if (sp_write_header(&result->out, &result->findings, chosen, &options, command))
         return SP_STATUS_OK;
-    result->out = (sp_text){.arena = result->arena};
+    result->out = (sp_text){.arena = arena};
     return SP_STATUS_BAD_INPUT;
 }

@@ -1,13 +1,21 @@
-/* How `header` plans when it has no target, which `check --header` must repeat. */
+/* How `header` plans, which `check --header` and `trace` must repeat. */
 #ifndef SP_OPS_HEADER_H
 #define SP_OPS_HEADER_H
 
 #include "ops/goals.h"
 
-sp_target sp_stand_in_target(sp_result *result);
-sp_status sp_stand_in_goal(sp_result *result, const sp_layout *layout, sp_strings defines,
-                           sp_goals *goals);
-/* Such a problem says nothing if the target only stands in. */
+/* The plans for the targets of -t or of the layout, with its instances in `next`. With no target,
+ * a roomy one stands in. */
+sp_status sp_plan_for_header(const sp_request *request, sp_result *result, const sp_layout *layout,
+                             const sp_plans **plans, bool *stand_in);
+/* The same for goals that are known already; there may be none. NULL after an error. */
+const sp_plans *sp_plan_or_stand_in(sp_result *result, const sp_layout *layout, sp_goals goals,
+                                    sp_plan_options options);
+sp_target sp_stand_in_target(sp_result *result, const sp_layout *layout);
+/* Whether a problem may be gone on another GPU, and so says nothing if the target only stands in.
+ */
 bool sp_is_hardware_limit(sp_code kind);
+/* "instance 1 <double, 128>: " to start a message with; "" for the file's own values. */
+const char *sp_instance_label(sp_arena *arena, const sp_plan *plan);
 
 #endif

@@ -77,7 +77,8 @@ class Figures(HeaderTest):
         paths = sorted(ROOT.glob("examples/**/*.smem.json"))
         self.assertTrue(paths)
         for i, path in enumerate(paths):
-            self.smemplan("header", path, "-t", "sm_90a", "--prefix", f"e{i}", "-o", f"e{i}.h")
+            target = "sm_100a" if '"tensor"' in path.read_text() else "sm_90a"
+            self.smemplan("header", path, "-t", target, "--prefix", f"e{i}", "-o", f"e{i}.h")
         self.compiles("".join(f'#include "e{i}.h"\n' for i in range(len(paths))) + "int x;\n")
 
     def test_no_buffers(self):

@@ -1,0 +1,132 @@
+/* The functions that point to each buffer: k_tile(), or tile() in a template's struct. */
+#include "header/writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The name of the template's argument that a buffer's elements are, or NULL. */
+static const char *type_argument(const sp_header_writer *w, const sp_buffer *buffer)
+{
+    int type = sp_underlying_type(&w->on, buffer->desc->type);
+    return w->is_template && type >= 0 && w->on.is_type_argument[type] ? w->layout->types[type].name
+                                                                       : NULL;
+}
+
+bool sp_header_has_ctype(const sp_header_writer *w, const sp_buffer *buffer)
+{
+    return buffer->type->custom && buffer->type->cuda && !type_argument(w, buffer);
+}
+
+/* A figure of a buffer: from `layout`, from the template's struct, or from its macro. */
+static const char *figure(sp_header_writer *w, const sp_buffer *buffer, sp_figure which)
+{
+    const char *name = sp_header_figure_name(w, buffer->desc, which);
+    if (w->has_runtime)
+        return sp_format(w->arena, "layout.%s", name);
+    return w->is_template ? name : sp_format(w->arena, "@_%s", sp_header_upper(w->arena, name));
+}
+
+static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const char *element)
+{
+    const char *star = element[strlen(element) - 1] == '*' ? "*" : " *";
+    sp_header_line(w, "@_IMPL_FN %s%s%s%s(void *base%s%s)", element, star,
+                   w->is_template ? "" : "$_", buffer->name,
+                   w->has_runtime ? ", struct $_layout layout" : "",
+                   buffer->desc->stages ? ", int stage" : "");
+    const char *offset = figure(w, buffer, SP_OFFSET);
+    if (buffer->desc->stages)
+        offset = sp_format(w->arena, "%s + stage * %s", offset, figure(w, buffer, SP_STAGE_STRIDE));
+    sp_header_open(w, "");
+    sp_header_line(w, "return (%s%s)%simpl_at(base, %s);", element, star,
+                   w->is_template ? "" : "$_", offset);
+    sp_header_close(w);
+}
+
+/* CUDA 13 deprecates double4 and its kin in favour of the _16a and _32a ones. That is for the code
+ * that uses such a type to hear, not for all that includes the header. */
+static void write_cuda_accessor(sp_header_writer *w, const sp_buffer *buffer)
+{
+    const sp_type *type = buffer->type;
+    bool deprecated = type->bits == 256 && !strchr(type->cuda, '_');
+    if (deprecated)
+        sp_header_code(w, "#ifdef __NV_SILENCE_DEPRECATION_BEGIN\n"
+                          "__NV_SILENCE_DEPRECATION_BEGIN\n"
+                          "#endif\n");
+    write_accessor(w, buffer, type->cuda);
+    if (deprecated)
+        sp_header_code(w, "#ifdef __NV_SILENCE_DEPRECATION_END\n"
+                          "__NV_SILENCE_DEPRECATION_END\n"
+                          "#endif\n");
+}
+
+/* In a template both figures are 0 for a buffer that is switched off. */
+static void write_ctype_asserts(sp_header_writer *w, const sp_buffer *buffer)
+{
+    sp_arena *arena = w->arena;
+    const char *ctype = buffer->type->cuda, *name = buffer->name;
+    const char *size = sp_header_literal(arena, buffer->type->bits / 8);
+    const char *align = sp_header_literal(arena, buffer->own_align), *unless = "";
+    if (w->is_template) {
+        size = sp_format(arena, "impl.%s_element_bits / 8", name);
+        align = sp_format(arena, "impl.%s_align", name);
+        unless = sp_format(arena, "!%s || ", align);
+    }
+    sp_header_static_assert(
+        w, sp_format(arena, "%ssizeof(%s) == %s", unless, ctype, size),
+        sp_format(arena, "the layout has another size for the ctype of %s", name));
+    sp_header_static_assert(
+        w, sp_format(arena, "%salignof(%s) <= %s", unless, ctype, align),
+        sp_format(arena, "the layout aligns %s less than its ctype needs", name));
+}
+
+static void write_buffer(sp_header_writer *w, const sp_buffer *buffer)
+{
+    const sp_type *type = buffer->type;
+    const char *argument = type_argument(w, buffer);
+    if (w->is_template)
+        sp_header_claim_member(w, buffer->name, sp_header_buffer_claim(buffer->desc));
+    else
+        sp_header_claim_name(w, w->prefix, buffer->name, sp_header_buffer_claim(buffer->desc));
+    sp_header_code(w, "\n");
+    if (buffer->desc->description && *buffer->desc->description)
+        sp_header_comment(w, "%s", buffer->desc->description);
+    if (buffer->desc->per_thread)
+        sp_header_comment(w, "Element i of thread t is at [i * threads + t].");
+    if (type->bits == 4 && !argument)
+        sp_header_comment(w, "Each byte holds two elements.");
+    if (argument || !type->cuda || (type->plain_c && !type->custom)) {
+        write_accessor(w, buffer, argument ? argument : type->cuda ? type->cuda : "void");
+        return;
+    }
+    sp_header_code(w, "#ifdef %s\n", type->custom ? "__cplusplus" : "__CUDACC__");
+    if (type->custom) {
+        write_ctype_asserts(w, buffer);
+        write_accessor(w, buffer, type->cuda);
+    } else {
+        write_cuda_accessor(w, buffer);
+    }
+    sp_header_code(w, "#else\n");
+    write_accessor(w, buffer, type->custom ? "void" : sp_header_stand_in(w, type));
+    sp_header_code(w, "#endif\n");
+}
+
+void sp_header_write_accessors(sp_header_writer *w)
+{
+    const sp_resolved *shared = w->named->resolved;
+    if (shared->buffer_count == 0)
+        return;
+    sp_header_code(w, "\n");
+    sp_header_line(w, "@_IMPL_FN void *%simpl_at(void *base, long long offset)",
+                   w->is_template ? "" : "$_");
+    sp_header_open(w, "");
+    if (w->is_template && !w->layout->static_storage)
+        sp_header_code(w, "#ifdef __CUDA_ARCH__\n"
+                          "        $_impl_realign<align>::arena();\n"
+                          "#endif\n");
+    sp_header_line(w, "return (unsigned char *)base + offset;");
+    sp_header_close(w);
+    for (int i = 0; i < shared->buffer_count; i++) {
+        write_buffer(w, &shared->buffers[i]);
+        sp_arena_reset(w->arena);
+    }
+}
