@@ -33,6 +33,7 @@
     X(LaunchKernelEx, 11060)                                                                       \
     X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                             \
     X(OccupancyMaxActiveClusters, 11070)                                                           \
+    X(OccupancyMaxPotentialClusterSize, 11070)                                                     \
     X(TensorMapEncodeTiled, 12000)
 
 typedef struct {

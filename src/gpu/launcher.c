@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MAX_ATTRIBUTES = 2 }; /* of a launch */
+
 typedef struct {
     sp_launcher launcher; /* first, so that a pointer to it is one to the whole */
     sp_driver driver;
@@ -91,6 +93,7 @@ static bool asked_too_much(const cuda_launcher *gpu, const sp_probe_kernel *kern
     CUresult result = gpu->driver.result;
     return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
            result == CUDA_ERROR_INVALID_CLUSTER_SIZE ||
+           result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
            (result == CUDA_ERROR_OUT_OF_MEMORY && kernel->local_bytes > 0);
 }
 
@@ -99,52 +102,62 @@ static unsigned narrow(int64_t value)
     return (unsigned)sp_min(value, SP_BEYOND_ANY_LIMIT);
 }
 
-static bool set_attributes(sp_driver *driver, CUfunction function, const sp_shot *shot)
+static bool set_attributes(sp_driver *driver, CUfunction function, const sp_probe_launch *setup)
 {
-    const int64_t *cluster = shot->cluster;
+    const int64_t *cluster = setup->cluster;
     bool portable = !cluster || cluster[0] * cluster[1] * cluster[2] <= SP_PORTABLE_CLUSTER;
-    return (!shot->opt_in || SP_CU(driver, FuncSetAttribute, function,
-                                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                   (int)narrow(shot->dynamic_bytes))) &&
-           (shot->carveout < 0 ||
+    return (!setup->opt_in || SP_CU(driver, FuncSetAttribute, function,
+                                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    (int)narrow(setup->dynamic_bytes))) &&
+           (setup->carveout < 0 ||
             SP_CU(driver, FuncSetAttribute, function,
-                  CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, (int)shot->carveout)) &&
+                  CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, (int)setup->carveout)) &&
            (portable || SP_CU(driver, FuncSetAttribute, function,
                               CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
 }
 
-static CUlaunchConfig config_of(const sp_shot *shot, CUlaunchAttribute *cluster)
+static CUlaunchConfig config_of(const sp_probe_launch *setup,
+                                CUlaunchAttribute attributes[MAX_ATTRIBUTES])
 {
-    const int64_t single[3] = {1, 1, 1}, *size = shot->cluster ? shot->cluster : single;
-    memset(cluster, 0, sizeof *cluster);
-    cluster->id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    cluster->value.clusterDim.x = narrow(size[0]);
-    cluster->value.clusterDim.y = narrow(size[1]);
-    cluster->value.clusterDim.z = narrow(size[2]);
-    return (CUlaunchConfig){.gridDimX = narrow(shot->grid * size[0]),
+    const int64_t single[3] = {1, 1, 1}, *size = setup->cluster ? setup->cluster : single;
+    memset(attributes, 0, MAX_ATTRIBUTES * sizeof *attributes);
+    CUlaunchAttribute *next = attributes;
+    if (setup->cluster) {
+        next->id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        next->value.clusterDim.x = narrow(size[0]);
+        next->value.clusterDim.y = narrow(size[1]);
+        next->value.clusterDim.z = narrow(size[2]);
+        next++;
+    }
+    if (setup->cooperative) {
+        next->id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        next->value.cooperative = 1;
+        next++;
+    }
+    return (CUlaunchConfig){.gridDimX = narrow(setup->grid * size[0]),
                             .gridDimY = narrow(size[1]),
                             .gridDimZ = narrow(size[2]),
-                            .blockDimX = narrow(shot->block[0]),
-                            .blockDimY = narrow(shot->block[1]),
-                            .blockDimZ = narrow(shot->block[2]),
-                            .sharedMemBytes = narrow(shot->dynamic_bytes),
-                            .attrs = cluster,
-                            .numAttrs = shot->cluster != NULL};
+                            .blockDimX = narrow(setup->block[0]),
+                            .blockDimY = narrow(setup->block[1]),
+                            .blockDimZ = narrow(setup->block[2]),
+                            .sharedMemBytes = narrow(setup->dynamic_bytes),
+                            .attrs = attributes,
+                            .numAttrs = (unsigned)(next - attributes)};
 }
 
-static bool send_job(cuda_launcher *gpu, const sp_shot *shot)
+static bool send_job(cuda_launcher *gpu, const sp_probe_launch *setup)
 {
     sp_driver *driver = &gpu->driver;
-    if (shot->job_bytes > gpu->job_capacity) {
+    if (setup->job_bytes > gpu->job_capacity) {
         CUdeviceptr larger, smaller = gpu->job;
-        if (!SP_CU(driver, MemAlloc, &larger, 2 * shot->job_bytes))
+        if (!SP_CU(driver, MemAlloc, &larger, 2 * setup->job_bytes))
             return false;
         gpu->job = larger;
-        gpu->job_capacity = 2 * shot->job_bytes;
+        gpu->job_capacity = 2 * setup->job_bytes;
         if (smaller && !SP_CU(driver, MemFree, smaller))
             return false;
     }
-    return SP_CU(driver, MemcpyHtoD, gpu->job, shot->job, shot->job_bytes);
+    return SP_CU(driver, MemcpyHtoD, gpu->job, setup->job, setup->job_bytes);
 }
 
 /* Sees the start of the job as one tile, whose rows are as wide as the swizzle. */
@@ -161,50 +174,70 @@ static bool map_tile(cuda_launcher *gpu, int swizzle, CUtensorMap *map)
                  CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
-static bool launch(sp_launcher *launcher, const sp_probe_kernel *kernel, const sp_shot *shot)
+static bool launch(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                   const sp_probe_launch *setup)
 {
     cuda_launcher *gpu = (cuda_launcher *)launcher;
     sp_driver *driver = &gpu->driver;
     if (launcher->error)
         return false;
-    if (!set_attributes(driver, kernel->handle, shot))
+    if (!set_attributes(driver, kernel->handle, setup))
         return give_up(gpu, asked_too_much(gpu, kernel));
     _Alignas(128) CUtensorMap map;
-    if (!send_job(gpu, shot) || (shot->swizzle && !map_tile(gpu, shot->swizzle, &map)) ||
+    if (!send_job(gpu, setup) || (setup->swizzle && !map_tile(gpu, setup->swizzle, &map)) ||
         !SP_CU(driver, EventRecord, gpu->start, NULL))
         return give_up(gpu, false);
-    CUlaunchAttribute cluster;
-    CUlaunchConfig config = config_of(shot, &cluster);
+    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
+    CUlaunchConfig config = config_of(setup, attributes);
     void *arguments[] = {&gpu->job, &map};
     if (!SP_CU(driver, LaunchKernelEx, &config, kernel->handle, arguments, NULL))
-        return give_up(gpu, asked_too_much(gpu, kernel));
+        return give_up(gpu, asked_too_much(gpu, kernel) ||
+                                (setup->cooperative && driver->result == CUDA_ERROR_NOT_SUPPORTED));
     float milliseconds;
     if (!SP_CU(driver, EventRecord, gpu->stop, NULL) ||
         !SP_CU(driver, EventSynchronize, gpu->stop) ||
         !SP_CU(driver, EventElapsedTime, &milliseconds, gpu->start, gpu->stop) ||
-        !SP_CU(driver, MemcpyDtoH, shot->job, gpu->job, shot->job_bytes))
+        !SP_CU(driver, MemcpyDtoH, setup->job, gpu->job, setup->job_bytes))
         return give_up(gpu, false);
     launcher->milliseconds = milliseconds;
     return true;
 }
 
-static bool capacity(sp_launcher *launcher, const sp_probe_kernel *kernel, const sp_shot *shot,
-                     int64_t *count)
+static bool capacity(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                     const sp_probe_launch *setup, int64_t *count)
 {
     cuda_launcher *gpu = (cuda_launcher *)launcher;
     sp_driver *driver = &gpu->driver;
     if (launcher->error)
         return false;
-    CUlaunchAttribute cluster;
-    CUlaunchConfig config = config_of(shot, &cluster);
+    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
+    CUlaunchConfig config = config_of(setup, attributes);
     int threads = (int)(config.blockDimX * config.blockDimY * config.blockDimZ), answer;
-    if (!set_attributes(driver, kernel->handle, shot) ||
-        !(shot->cluster
+    if (!set_attributes(driver, kernel->handle, setup) ||
+        !(setup->cluster
               ? SP_CU(driver, OccupancyMaxActiveClusters, &answer, kernel->handle, &config)
               : SP_CU(driver, OccupancyMaxActiveBlocksPerMultiprocessor, &answer, kernel->handle,
                       threads, config.sharedMemBytes)))
         return give_up(gpu, asked_too_much(gpu, kernel));
     *count = answer;
+    return true;
+}
+
+static bool largest_cluster(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                            const sp_probe_launch *setup, int64_t *size)
+{
+    cuda_launcher *gpu = (cuda_launcher *)launcher;
+    sp_driver *driver = &gpu->driver;
+    if (launcher->error)
+        return false;
+    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
+    CUlaunchConfig config = config_of(setup, attributes);
+    int answer;
+    if (!SP_CU(driver, FuncSetAttribute, kernel->handle,
+               CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1) ||
+        !SP_CU(driver, OccupancyMaxPotentialClusterSize, &answer, kernel->handle, &config))
+        return give_up(gpu, false);
+    *size = answer;
     return true;
 }
 
@@ -225,8 +258,11 @@ static void close_launcher(void *data)
 sp_launcher *sp_gpu_open(sp_arena *arena, int ordinal, const char **why)
 {
     cuda_launcher *gpu = SP_NEW(arena, cuda_launcher, 1);
-    gpu->launcher =
-        (sp_launcher){.refusal = "", .load = load, .launch = launch, .capacity = capacity};
+    gpu->launcher = (sp_launcher){.refusal = "",
+                                  .load = load,
+                                  .launch = launch,
+                                  .capacity = capacity,
+                                  .largest_cluster = largest_cluster};
     sp_arena_defer(arena, close_launcher, gpu);
     sp_driver *driver = &gpu->driver;
     if (sp_driver_open(arena, ordinal, driver) &&

@@ -8,12 +8,16 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
-enum { MAX_DEVICE_MIB = 1, MAX_BLOCK_DIM = 1 << 16, MAX_CARVEOUT_KIB = 1 << 12 };
+enum {
+    MAX_DEVICE_MIB = 1,
+    MAX_BLOCK_DIM = 1 << 16,
+    MAX_CARVEOUT_KIB = 1 << 12,
+    MAX_CLUSTERS = 1 << 21
+};
 
 /* The keys of sp_limit_fields follow these. */
-enum { SCHEMA, VERSION, NAME, ARCH, ARCH_SPECIFIC, BLOCK_DIMS, CARVEOUTS, FIRST_LIMIT };
+enum { SCHEMA, VERSION, NAME, ARCH, ARCH_SPECIFIC, BLOCK_DIMS, CARVEOUTS, CLUSTERS, FIRST_LIMIT };
 enum { KEY_COUNT = FIRST_LIMIT + SP_LIMIT_FIELDS };
 
 static bool read_bounded(const sp_json *json, const cJSON *node, const char *what, int64_t least,
@@ -45,13 +49,14 @@ static bool start_unknown_arch(const sp_json *json, const char *const *keys, con
 {
     sp_text missing = {.arena = json->arena};
     for (int i = BLOCK_DIMS; i < KEY_COUNT; i++)
-        if (!found[i] && (i < FIRST_LIMIT || !sp_limit_fields[i - FIRST_LIMIT].nullable))
+        if (!found[i] &&
+            (i < FIRST_LIMIT ? i != CLUSTERS : !sp_limit_fields[i - FIRST_LIMIT].optional))
             sp_text_printf(&missing, "%s'%s'", missing.length ? ", " : "", keys[i]);
     if (missing.length)
         return sp_error(json->findings, sp_json_loc(json, found[ARCH]),
                         "sm_%d is not a built-in architecture, so the file must also give %s", arch,
                         missing.data);
-    *target = (sp_target){.arch = arch, .max_clustered_blocks = SP_PORTABLE_CLUSTER};
+    *target = (sp_target){.arch = arch, .max_clustered_blocks = SP_USUAL_CLUSTERED_BLOCKS};
     return true;
 }
 
@@ -72,7 +77,6 @@ static bool read_arch(const sp_json *json, const char *const *keys, const cJSON 
     if (!start_unknown_arch(json, keys, found, parsed.arch, target))
         return false;
     target->suffix = parsed.suffix;
-    target->arch_specific = parsed.suffix == 'a';
     return true;
 }
 
@@ -117,14 +121,62 @@ static void read_carveouts(const sp_json *json, const cJSON *node, sp_target *ta
     }
 }
 
+/* False after an error. Every row has `*sizes` counts, which the first one sets. */
+static bool read_cluster_counts(const sp_json *json, const cJSON *row, int *sizes,
+                                sp_cluster_counts *counts)
+{
+    int length = cJSON_IsArray(row) ? cJSON_GetArraySize(row) : 0;
+    if (length < 1 || length > SP_MAX_ASKED_CLUSTER || (*sizes && length != *sizes))
+        return sp_error(json->findings, sp_json_loc(json, row),
+                        "the rows of 'resident_clusters' must be lists of one length, from 1 to %d",
+                        SP_MAX_ASKED_CLUSTER);
+    *sizes = length;
+    int32_t *count = counts->of_size;
+    for (const cJSON *item = row->child; item; item = item->next) {
+        int64_t value;
+        if (!read_bounded(json, item, "a count of clusters", 0, MAX_CLUSTERS, &value))
+            return false;
+        *count++ = (int32_t)value;
+    }
+    return true;
+}
+
+static void read_resident_clusters(const sp_json *json, const cJSON *node, sp_target *target)
+{
+    int rows = cJSON_IsArray(node) ? cJSON_GetArraySize(node) : 0, sizes = 0;
+    if (rows < 1 || rows > SP_MAX_ASKED_BLOCKS) {
+        sp_report(json->findings, SP_ERROR, sp_json_loc(json, node),
+                  "'resident_clusters' must be null or a list of 1 to %d rows",
+                  SP_MAX_ASKED_BLOCKS);
+        return;
+    }
+    sp_cluster_counts *table = SP_NEW(json->arena, sp_cluster_counts, rows), *counts = table;
+    for (const cJSON *row = node->child; row; row = row->next)
+        if (!read_cluster_counts(json, row, &sizes, counts++))
+            return;
+    /* A file that was edited to stand for another chip still has the old one's counts. */
+    if (table->of_size[0] != target->sm_count || sizes < target->max_cluster_size) {
+        sp_report(json->findings, SP_WARNING, sp_json_loc(json, node),
+                  "'resident_clusters' is for %s and clusters of up to %d, unlike 'sm_count' and "
+                  "'max_cluster_size'; ignoring it",
+                  sp_counted(json->arena, table->of_size[0], "SM"), sizes);
+        return;
+    }
+    target->resident_clusters = table;
+    target->max_clustered_blocks = rows;
+}
+
 static void read_fields(const sp_json *json, const cJSON **found, sp_target *target)
 {
     target->origin = SP_TARGET_SAVED;
     target->path = sp_format(json->arena, "%s", json->source->name);
     const char *name = found[NAME] ? sp_json_read_string(json, found[NAME], "'name'") : NULL;
     target->name = name && *name ? name : json->source->name;
-    if (found[ARCH_SPECIFIC])
-        sp_json_read_bool(json, found[ARCH_SPECIFIC], "'arch_specific'", &target->arch_specific);
+    bool is_a;
+    if (found[ARCH_SPECIFIC] &&
+        sp_json_read_bool(json, found[ARCH_SPECIFIC], "'arch_specific'", &is_a) &&
+        is_a != (target->suffix == 'a'))
+        target->suffix = is_a ? 'a' : '\0';
     for (int i = 0; i < SP_LIMIT_FIELDS; i++)
         if (found[FIRST_LIMIT + i])
             read_limit(json, found[FIRST_LIMIT + i], &sp_limit_fields[i], target);
@@ -132,12 +184,15 @@ static void read_fields(const sp_json *json, const cJSON **found, sp_target *tar
         read_block_dims(json, found[BLOCK_DIMS], target);
     if (found[CARVEOUTS])
         read_carveouts(json, found[CARVEOUTS], target);
+    if (found[CLUSTERS] && !cJSON_IsNull(found[CLUSTERS]))
+        read_resident_clusters(json, found[CLUSTERS], target);
 }
 
 static bool read_root(const sp_json *json, const cJSON *root, sp_target *target)
 {
-    const char *keys[KEY_COUNT + 1] = {"$schema",       "version",        "name",         "arch",
-                                       "arch_specific", "max_block_dims", "carveouts_kib"};
+    const char *keys[KEY_COUNT + 1] = {"$schema",       "version",          "name",
+                                       "arch",          "arch_specific",    "max_block_dims",
+                                       "carveouts_kib", "resident_clusters"};
     for (int i = 0; i < SP_LIMIT_FIELDS; i++)
         keys[FIRST_LIMIT + i] = sp_limit_fields[i].key;
     const cJSON *found[KEY_COUNT + 1] = {0};

@@ -110,6 +110,38 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
         sp_percent(arena, residency->warps * SP_WARP, target->max_threads_per_sm), limiters);
 }
 
+const char *sp_dimensions_phrase(sp_arena *arena, const int64_t size[3])
+{
+    sp_text text = {.arena = arena};
+    int count = size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
+    for (int i = 0; i < count; i++)
+        sp_text_printf(&text, "%s%" PRId64, i ? "x" : "", size[i]);
+    return text.data;
+}
+
+const char *sp_features_phrase(sp_arena *arena, const sp_judged_launch *judged)
+{
+    sp_text list = {.arena = arena};
+    const sp_launch *launch = &judged->check.launch;
+    const sp_launch_shape *shape = &judged->shape;
+    if (launch->cluster_size > 1)
+        sp_list_add(&list, "clusters of %s",
+                    shape->cluster[0] ? sp_dimensions_phrase(arena, shape->cluster)
+                                      : sp_commas(launch->cluster_size).text);
+    if (shape->cooperative)
+        sp_list_add(&list, "cooperative");
+    if (sp_uses_budgets(shape->warpgroups)) {
+        sp_list_add(&list, "budgets");
+        for (int i = 0; i < shape->warpgroups.count; i++)
+            sp_text_printf(&list, "%c%" PRId64, i ? '/' : ' ', shape->warpgroups.registers[i]);
+    }
+    if (launch->tensor_columns)
+        sp_list_add(
+            &list, "%s",
+            sp_counted(arena, sp_tensor_allocation(launch->tensor_columns), "tensor column"));
+    return list.data;
+}
+
 const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled)
 {
     bool spills = compiled && (compiled->spill_store_bytes > 0 || compiled->spill_load_bytes > 0);

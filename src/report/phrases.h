@@ -27,6 +27,11 @@ const char *sp_faults_phrase(sp_arena *arena, unsigned faults);
 /* "2 blocks, 16 warps (25%), limited by registers". */
 const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
                                 const sp_residency *residency);
+/* "16x16". */
+const char *sp_dimensions_phrase(sp_arena *arena, const int64_t size[3]);
+/* "clusters of 2, cooperative, budgets 24/240, 256 tensor columns"; NULL if it has none of these.
+ */
+const char *sp_features_phrase(sp_arena *arena, const sp_judged_launch *judged);
 /* The stack and spills in a log's entry (may be NULL), or NULL if it has none. */
 const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled);
 /* "threads per block", and so on. */

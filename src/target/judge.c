@@ -249,12 +249,12 @@ static void list_remarks(sp_arena *arena, sp_judged_launch *judged)
                          launch->registers));
     if ((tensor || budgets) && !judged->target.suffix)
         remark(arena, judged, SP_NOTE, SP_UNSUPPORTED,
-               sp_format(arena,
-                         "code that uses %s must be compiled for an 'a'%s target, such as sm_%da",
-                         !budgets ? "tensor memory"
-                         : tensor ? "tensor memory and setmaxnreg"
-                                  : "setmaxnreg",
-                         judged->target.arch >= 100 ? " or 'f'" : "", judged->target.arch));
+               sp_format(
+                   arena, "code that uses %s must be compiled for an 'a'%s target, such as sm_%da",
+                   !budgets ? "tensor memory"
+                   : tensor ? "tensor memory and setmaxnreg"
+                            : "setmaxnreg",
+                   judged->target.arch >= SP_FIRST_F_ARCH ? " or 'f'" : "", judged->target.arch));
     if (tensor && judged->check.now.blocks > 1)
         remark(arena, judged, SP_NOTE, SP_GRID_NOT_RESIDENT,
                "blocks share an SM's tensor memory only if each gives up its permit to allocate, "

@@ -8,21 +8,23 @@
 #define FIELD(name, label) #name, label, offsetof(sp_target, name)
 
 const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS] = {
-    {FIELD(sm_count, "SMs"), 1, 1 << 16, true, true},
-    {FIELD(max_threads_per_block, "threads per block"), 1, 1 << 16, false, false},
-    {FIELD(max_threads_per_sm, "threads per SM"), SP_WARP, 1 << 16, false, false},
-    {FIELD(max_blocks_per_sm, "blocks per SM"), 1, 1 << 10, false, false},
-    {FIELD(registers_per_sm, "registers per SM"), 1, 1 << 24, false, false},
-    {FIELD(registers_per_block, "registers per block"), 1, 1 << 24, false, false},
-    {FIELD(register_partitions, "register partitions"), 1, 64, false, false},
-    {FIELD(shared_per_sm, "shared bytes per SM"), 1, 1 << 22, false, false},
-    {FIELD(shared_per_block, "shared bytes per block"), 0, SP_MAX_BYTES, false, false},
+    {FIELD(sm_count, "SMs"), 1, 1 << 16, true, true, true},
+    {FIELD(max_threads_per_block, "threads per block"), 1, 1 << 16, false, false, false},
+    {FIELD(max_threads_per_sm, "threads per SM"), SP_WARP, 1 << 16, false, false, false},
+    {FIELD(max_blocks_per_sm, "blocks per SM"), 1, 1 << 10, false, false, false},
+    {FIELD(registers_per_sm, "registers per SM"), 1, 1 << 24, false, false, false},
+    {FIELD(registers_per_block, "registers per block"), 1, 1 << 24, false, false, false},
+    {FIELD(register_partitions, "register partitions"), 1, 64, false, false, false},
+    {FIELD(shared_per_sm, "shared bytes per SM"), 1, 1 << 22, false, false, false},
+    {FIELD(shared_per_block, "shared bytes per block"), 0, SP_MAX_BYTES, false, false, false},
     {FIELD(shared_per_block_optin, "shared bytes per block, opted in"), 0, SP_MAX_BYTES, false,
+     false, false},
+    {FIELD(reserved_shared_per_block, "shared bytes reserved per block"), 0, 1 << 22, false, false,
      false},
-    {FIELD(reserved_shared_per_block, "shared bytes reserved per block"), 0, 1 << 22, false, false},
-    {FIELD(shared_granularity, "shared allocation unit"), 16, 1 << 16, false, false},
-    {FIELD(barriers_per_sm, "barriers per SM"), SP_MAX_BARRIERS, 1 << 16, true, false},
-    {FIELD(max_cluster_size, "blocks per cluster"), 1, 1 << 10, false, true},
+    {FIELD(shared_granularity, "shared allocation unit"), 16, 1 << 16, false, false, false},
+    {FIELD(barriers_per_sm, "barriers per SM"), SP_MAX_BARRIERS, 1 << 16, true, false, true},
+    {FIELD(max_cluster_size, "blocks per cluster"), 1, 1 << 10, false, true, false},
+    {FIELD(tensor_columns, "columns of tensor memory"), 0, 1 << 16, false, false, true},
 };
 
 int64_t sp_limit_get(const sp_target *target, const sp_limit_field *field)

@@ -13,9 +13,10 @@ typedef struct {
     int64_t least, most;
     bool nullable; /* 0 is written as null */
     bool per_chip; /* chips of one architecture differ in it */
+    bool optional; /* 0 if it is absent, even for an architecture that the table lacks */
 } sp_limit_field;
 
-enum { SP_LIMIT_FIELDS = 14 };
+enum { SP_LIMIT_FIELDS = 15 };
 extern const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS];
 
 int64_t sp_limit_get(const sp_target *target, const sp_limit_field *field);

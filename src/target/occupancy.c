@@ -16,8 +16,7 @@ static int64_t align_down(int64_t value, int64_t unit)
 
 int64_t sp_static_limit(const sp_target *target)
 {
-    return target->suffix == 'a' || target->arch_specific ? target->shared_per_block_optin
-                                                          : target->shared_per_block;
+    return target->suffix == 'a' ? target->shared_per_block_optin : target->shared_per_block;
 }
 
 int64_t sp_shared_limit(const sp_target *target)

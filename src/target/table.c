@@ -3,10 +3,7 @@
 
 #include <string.h>
 
-enum {
-    KIB = 1024,
-    CLUSTERED_BLOCKS = 8 /* measured on sm_90, and assumed of later architectures */
-};
+enum { KIB = 1024 };
 
 /* What differs between architectures; sp_target_of_arch() fills in the rest. */
 static const struct arch_row {
@@ -155,7 +152,7 @@ static const struct product_row {
                 H100(b, 14), H100(b, 15), H100(b, 16)                                              \
         }                                                                                          \
     }
-static const sp_cluster_counts h100_sxm_clusters[CLUSTERED_BLOCKS] = {
+static const sp_cluster_counts h100_sxm_clusters[SP_USUAL_CLUSTERED_BLOCKS] = {
     H100_ROW(1), H100_ROW(2), H100_ROW(3), H100_ROW(4),
     H100_ROW(5), H100_ROW(6), H100_ROW(7), H100_ROW(8)};
 
@@ -191,7 +188,7 @@ static sp_target expand(const struct arch_row *row)
         .shared_granularity = row->arch >= 80 ? 128 : 256,
         .barriers_per_sm = row->barriers,
         .max_cluster_size = row->cluster,
-        .max_clustered_blocks = CLUSTERED_BLOCKS,
+        .max_clustered_blocks = SP_USUAL_CLUSTERED_BLOCKS,
         .tensor_columns = row->tensor_columns,
     };
     add_carveouts(row, &target);

@@ -7,7 +7,11 @@
 enum { SP_WARP = 32, SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
 enum { SP_REGISTER_UNIT = 8 };  /* a warp gets its registers 256 at a time, which is 8 a thread */
 enum { SP_MEASURED_ARCH = 90 }; /* the only one whose rules were measured, not just documented */
-enum { SP_PORTABLE_CLUSTER = 8, SP_MAX_ASKED_CLUSTER = 32 };
+enum { SP_PORTABLE_CLUSTER = 8 };
+/* On an SM, under clusters: measured on sm_90, and assumed of any GPU that has not been asked. */
+enum { SP_USUAL_CLUSTERED_BLOCKS = 8 };
+/* The largest cluster, and the most blocks on an SM, that a table of cluster counts can hold. */
+enum { SP_MAX_ASKED_CLUSTER = 32, SP_MAX_ASKED_BLOCKS = 32 };
 
 /* What the driver's cudaOccupancyMaxActiveClusters answers for blocks of which an SM holds a given
  * number: of_size[n - 1] clusters of n blocks. It depends on how the chip's SMs are grouped. */
@@ -21,12 +25,11 @@ typedef enum { SP_TARGET_BUILT_IN, SP_TARGET_SAVED, SP_TARGET_NATIVE } sp_target
 typedef struct {
     const char *name; /* "sm_90a", "RTX 4090", or what a device calls itself */
     sp_target_origin origin;
-    int ordinal;        /* of a native device */
-    const char *path;   /* of a saved device, as it was opened */
-    int arch;           /* 86 for sm_86 */
-    char suffix;        /* of the code that is built for it: 'a', 'f' or 0 */
-    bool arch_specific; /* going away: use `suffix` */
-    int64_t sm_count;   /* 0 if unknown */
+    int ordinal;      /* of a native device */
+    const char *path; /* of a saved device, as it was opened */
+    int arch;         /* 86 for sm_86 */
+    char suffix;      /* of the code that is built for it: 'a', 'f' or 0 */
+    int64_t sm_count; /* 0 if unknown */
     int64_t max_threads_per_block, max_threads_per_sm, max_blocks_per_sm;
     int64_t max_block_dims[3];
     int64_t registers_per_sm, registers_per_block, register_partitions;
@@ -41,6 +44,8 @@ typedef struct {
     int64_t carveouts_kib[SP_MAX_CARVEOUTS];
     int carveout_count;
 } sp_target;
+
+enum { SP_FIRST_A_ARCH = 90, SP_FIRST_F_ARCH = 100 };
 
 typedef struct {
     int arch;

@@ -12,7 +12,7 @@ bool sp_uses_budgets(sp_warpgroups warpgroups)
 
 bool sp_has_setmaxnreg(const sp_target *target)
 {
-    return target->arch >= 90;
+    return target->arch >= SP_FIRST_A_ARCH;
 }
 
 static bool is_legal(int64_t budget)

@@ -5,7 +5,7 @@
 static int64_t expected_base(const sp_session *session)
 {
     const sp_plan *plan = session->plan;
-    if (plan->target.arch != 90 || session->launcher->device.arch != 90)
+    if (plan->target.arch != SP_MEASURED_ARCH || session->launcher->device.arch != SP_MEASURED_ARCH)
         return -1;
     bool is_static = plan->resolved->layout->static_storage;
     return plan->target.reserved_shared_per_block + (is_static ? 0 : plan->static_bytes);
@@ -35,12 +35,12 @@ void sp_probe_alignment(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
     const sp_resolved *resolved = plan->resolved;
-    sp_shot shot = sp_plan_shot(plan);
+    sp_probe_launch setup = sp_planned_launch(plan);
     sp_census_job *job =
-        sp_add_census_job(session, &shot, plan->placement->bytes, resolved->buffer_count);
+        sp_add_census_job(session, &setup, plan->placement->bytes, resolved->buffer_count);
     for (int i = 0; i < resolved->buffer_count; i++)
         job->addresses[i] = (uint32_t)plan->placement->offsets[i];
-    if (!sp_launch_kernel(session, probe, &session->stand_in, &shot))
+    if (!sp_launch_kernel(session, probe, &session->stand_in, &setup))
         return;
 
     probe->expected = resolved->buffer_count;

@@ -16,7 +16,7 @@ enum { NO_CONFLICT, FULL_CONFLICT, CONTROLS };
 enum { DISTINCT_STAGES = 4 };
 enum { CONTROL_BYTES = 4096 };
 
-/* One stage of one access. */
+/* One warp's load in one stage. */
 typedef struct {
     sp_bank_timing *timing;
     sp_timed_load load;
@@ -60,16 +60,16 @@ static bool time_batch(sp_session *session, sp_probe *probe, const sp_probe_kern
                        sample **samples, int count)
 {
     int64_t bytes = sp_max(session->plan->placement->bytes, CONTROL_BYTES);
-    sp_shot shot = sp_plain_shot((int64_t)SP_BANK_WARPS * SP_WARP, bytes);
-    shot.job_bytes = sizeof(sp_banks_job) + (size_t)(CONTROLS + count) * sizeof(sp_timed_load);
-    sp_banks_job *job = shot.job = sp_alloc(session->scratch, 1, shot.job_bytes);
+    sp_probe_launch setup = sp_plain_launch((int64_t)SP_BANK_WARPS * SP_WARP, bytes);
+    setup.job_bytes = sizeof(sp_banks_job) + (size_t)(CONTROLS + count) * sizeof(sp_timed_load);
+    sp_banks_job *job = setup.job = sp_alloc(session->scratch, 1, setup.job_bytes);
     job->bytes = (uint32_t)bytes;
     job->count = (uint32_t)(CONTROLS + count);
     job->loads[NO_CONFLICT] = strided_load(4);
     job->loads[FULL_CONFLICT] = strided_load(128);
     for (int i = 0; i < count; i++)
         job->loads[CONTROLS + i] = samples[i]->load;
-    if (!sp_launch_kernel(session, probe, kernel, &shot))
+    if (!sp_launch_kernel(session, probe, kernel, &setup))
         return false;
 
     double least = steady_cycles(&job->loads[NO_CONFLICT]);
@@ -114,29 +114,39 @@ static void list_accesses(sp_session *session)
     }
 }
 
+/* Adds one warp's load in each stage that can differ. */
+static void add_samples(sp_session *session, sp_bank_timing *timing, const sp_access *warp,
+                        sample **samples, int *count)
+{
+    const sp_buffer *buffer = &session->plan->resolved->buffers[timing->buffer];
+    for (int64_t stage = 0; stage < sp_min(buffer->stages, DISTINCT_STAGES); stage++) {
+        int64_t base =
+            session->plan->placement->offsets[timing->buffer] + stage * buffer->stage_stride;
+        sample *added = SP_PUSH(session->scratch, *samples, *count);
+        *added =
+            (sample){timing, {.width = (uint32_t)warp->width, .lanes = (uint32_t)warp->lanes}, -1};
+        for (int lane = 0; lane < warp->lanes; lane++)
+            added->load.offsets[lane] = (uint32_t)(base + warp->address[lane]);
+    }
+}
+
+/* Every warp is timed, since which one is the worst is also the model's claim. */
 static sample *list_samples(sp_session *session, int *count)
 {
-    const sp_plan *plan = session->plan;
     sample *samples = NULL;
     *count = 0;
     for (int i = 0; i < session->verdict->bank_timing_count; i++) {
         sp_bank_timing *timing = &session->verdict->bank_timings[i];
-        const sp_buffer *buffer = &plan->resolved->buffers[timing->buffer];
-        const sp_access *access = &buffer->accesses[timing->access];
-        for (int64_t stage = 0; stage < sp_min(buffer->stages, DISTINCT_STAGES); stage++) {
-            int64_t base = plan->placement->offsets[timing->buffer] + stage * buffer->stage_stride;
-            sample *added = SP_PUSH(session->scratch, samples, *count);
-            *added =
-                (sample){timing, {(uint32_t)access->width, (uint32_t)access->lanes, {0}, {0}}, -1};
-            for (int lane = 0; lane < access->lanes; lane++)
-                added->load.offsets[lane] = (uint32_t)(base + access->address[lane]);
-        }
+        const sp_buffer *buffer = &session->plan->resolved->buffers[timing->buffer];
+        for (const sp_access *warp = &buffer->accesses[timing->access]; warp;
+             warp = warp->next_warp)
+            add_samples(session, timing, warp, &samples, count);
     }
     return samples;
 }
 
-/* An access takes its worst stage's figure, provided that all are clear. */
-static void merge_stages(const sample *samples, int count)
+/* An access takes the figure of its worst warp and stage, provided that all are clear. */
+static void merge_samples(const sample *samples, int count)
 {
     for (int i = 0; i < count; i++)
         if (samples[i].wavefronts > samples[i].timing->measured)
@@ -187,7 +197,7 @@ void sp_probe_banks(sp_session *session, sp_probe *probe)
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
         if (!time_samples(session, probe, &kernel, samples, count))
             return;
-    merge_stages(samples, count);
+    merge_samples(samples, count);
     judge(session, probe);
     if (probe->status != SP_FAIL)
         sp_probe_swizzles(session, probe);

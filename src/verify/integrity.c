@@ -4,11 +4,12 @@
 
 enum { THREADS = 256 };
 
-static sp_integrity_job *add_job(sp_session *session, sp_shot *shot, const sp_script *script)
+static sp_integrity_job *add_job(sp_session *session, sp_probe_launch *setup,
+                                 const sp_script *script)
 {
     const sp_resolved *resolved = session->plan->resolved;
-    shot->job_bytes = sizeof(sp_integrity_job) + (size_t)script->count * sizeof(sp_touch);
-    sp_integrity_job *job = shot->job = sp_alloc(session->scratch, 1, shot->job_bytes);
+    setup->job_bytes = sizeof(sp_integrity_job) + (size_t)script->count * sizeof(sp_touch);
+    sp_integrity_job *job = setup->job = sp_alloc(session->scratch, 1, setup->job_bytes);
     job->count = (uint32_t)script->count;
     job->passes = 1;
     while ((resolved->buffer_count - 1) / 256 >> (8 * (job->passes - 1)) > 0)
@@ -76,11 +77,11 @@ void sp_probe_integrity(sp_session *session, sp_probe *probe)
     }
     sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_INTEGRITY);
     spec.registers = spec.barriers = 0;
-    sp_shot shot = sp_plain_shot(THREADS, session->plan->launch_bytes);
-    const sp_integrity_job *job = add_job(session, &shot, &script);
+    sp_probe_launch setup = sp_plain_launch(THREADS, session->plan->launch_bytes);
+    const sp_integrity_job *job = add_job(session, &setup, &script);
     sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel) ||
-        !sp_launch_kernel(session, probe, &kernel, &shot))
+        !sp_launch_kernel(session, probe, &kernel, &setup))
         return;
     probe->measured = collect_overwrites(session, &script, job);
     if (probe->measured > 0)

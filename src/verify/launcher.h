@@ -41,13 +41,14 @@ typedef struct {
     int64_t grid; /* blocks, or clusters */
     int64_t block[3];
     const int64_t *cluster; /* three dimensions, or NULL */
+    bool cooperative;       /* only for a kernel that never waits for another block */
     int64_t dynamic_bytes;
     bool opt_in;      /* set the dynamic size attribute; a kernel keeps it from then on */
     int64_t carveout; /* -1 for no preference */
     int swizzle;      /* of a tensor map over an sp_swizzle_job, the second argument; 0 for none */
     void *job;        /* from jobs.h; copied to the GPU and back */
     size_t job_bytes;
-} sp_shot;
+} sp_probe_launch;
 
 /* A call that gives false was either refused for asking too much, which is a measurement, or broke.
  * Once `error` is set every call gives false, so a probe need not tell the two apart: whoever reads
@@ -61,10 +62,14 @@ struct sp_launcher {
     /* The kernel lasts as long as the arena, which the launcher must outlive. */
     bool (*load)(sp_launcher *launcher, sp_arena *arena, const sp_kernel_spec *spec,
                  sp_probe_kernel *kernel);
-    bool (*launch)(sp_launcher *launcher, const sp_probe_kernel *kernel, const sp_shot *shot);
+    bool (*launch)(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                   const sp_probe_launch *setup);
     /* The driver's own figure: blocks on an SM, or with a cluster, clusters on the GPU. */
-    bool (*capacity)(sp_launcher *launcher, const sp_probe_kernel *kernel, const sp_shot *shot,
-                     int64_t *count);
+    bool (*capacity)(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                     const sp_probe_launch *setup, int64_t *count);
+    /* The driver's own figure too, with clusters that are not portable allowed. */
+    bool (*largest_cluster)(sp_launcher *launcher, const sp_probe_kernel *kernel,
+                            const sp_probe_launch *setup, int64_t *size);
 };
 
 #endif

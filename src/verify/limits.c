@@ -4,34 +4,34 @@
 #include "base/arith.h"
 #include "verify/probes.h"
 
-static bool runs(sp_session *session, const sp_probe_kernel *kernel, sp_shot shot,
+#include <string.h>
+
+static bool runs(sp_session *session, const sp_probe_kernel *kernel, sp_probe_launch setup,
                  int64_t arena_bytes)
 {
     sp_launcher *launcher = session->launcher;
-    const sp_census_job *job = sp_add_census_job(session, &shot, arena_bytes, 0);
-    if (!launcher->launch(launcher, kernel, &shot))
+    const sp_census_job *job = sp_add_census_job(session, &setup, arena_bytes, 0);
+    if (!launcher->launch(launcher, kernel, &setup))
         return false;
     if (job->blocks_done != 1)
         launcher->refusal = "it ran, but did not read back what it wrote";
     return job->blocks_done == 1;
 }
 
-/* Static and dynamic bytes together. It bisects, starting on either side of the expected answer. */
-static int64_t largest_size(sp_session *session, const sp_probe_kernel *kernel, bool opt_in,
-                            int64_t expected)
+typedef struct {
+    sp_session *session;
+    const sp_probe_kernel *kernel;
+    bool opt_in;
+} size_trial;
+
+/* `bytes` are static and dynamic together. */
+static bool size_runs(void *data, int64_t bytes)
 {
-    int64_t good = 0, bad = SP_BEYOND_ANY_LIMIT;
-    for (int64_t trial = expected; bad - good > 1; trial = expected + 1) {
-        if (trial <= good || trial >= bad)
-            trial = good + (bad - good) / 2;
-        sp_shot shot = sp_plain_shot(SP_WARP, sp_max(trial - kernel->static_bytes, 0));
-        shot.opt_in = opt_in;
-        if (runs(session, kernel, shot, shot.dynamic_bytes))
-            good = trial;
-        else
-            bad = trial;
-    }
-    return good;
+    const size_trial *trial = data;
+    sp_probe_launch setup =
+        sp_plain_launch(SP_WARP, sp_max(bytes - trial->kernel->static_bytes, 0));
+    setup.opt_in = trial->opt_in;
+    return runs(trial->session, trial->kernel, setup, setup.dynamic_bytes);
 }
 
 /* Whether the plan launches; if not, *refusal says why. */
@@ -39,22 +39,23 @@ static bool plan_runs(sp_session *session, bool opt_in, const char **refusal)
 {
     if (!session->stand_in.handle)
         return false;
-    sp_shot shot = sp_plan_shot(session->plan);
-    shot.opt_in = opt_in;
-    bool ran = runs(session, &session->stand_in, shot, session->plan->placement->bytes);
+    sp_probe_launch setup = sp_planned_launch(session->plan);
+    setup.opt_in = opt_in;
+    bool ran = runs(session, &session->stand_in, setup, session->plan->placement->bytes);
     *refusal = session->launcher->refusal;
     return ran;
 }
 
-/* The plan's reason, other than its cluster, why a block cannot launch; NULL if it has none. */
+/* Why the plan expects its stand-in to be refused, or NULL. The stand-in is launched here with no
+ * cluster, and has none of the kernel's launch bounds, budgets or tensor memory. */
 static const char *foreseen_refusal(const sp_plan *plan)
 {
-    for (int i = 0; i < plan->problem_count; i++) {
-        sp_code kind = plan->problems[i].code;
-        if (kind == SP_TOO_LARGE || kind == SP_TOO_MANY_THREADS || kind == SP_TOO_MANY_REGISTERS)
-            return sp_code_name(kind);
-    }
-    return NULL;
+    sp_launch launch = plan->launch;
+    launch.cluster_size = launch.tensor_columns = 0;
+    sp_launch_shape shape = {0};
+    memcpy(shape.block, plan->resolved->block, sizeof shape.block);
+    unsigned faults = sp_check_launch(&plan->target, &launch, &shape).faults;
+    return faults ? sp_code_name((sp_code)__builtin_ctz(faults)) : NULL;
 }
 
 static void judge_limit(sp_session *session, sp_probe *probe, const char *refusal)
@@ -127,12 +128,14 @@ void sp_probe_limits(sp_session *session)
 
     sp_probe *opt_in = &session->verdict->probes[SP_PROBE_OPT_IN];
     opt_in->expected = plan->target.shared_per_block;
-    opt_in->measured = largest_size(session, &kernel, false, opt_in->expected);
+    opt_in->measured =
+        sp_largest_that_works(opt_in->expected, size_runs, &(size_trial){session, &kernel, false});
     bool launches_without = plan_runs(session, false, &refusal);
 
     sp_probe *limit = &session->verdict->probes[SP_PROBE_LIMIT];
     limit->expected = plan->target.shared_per_block_optin;
-    limit->measured = largest_size(session, &kernel, true, limit->expected);
+    limit->measured =
+        sp_largest_that_works(limit->expected, size_runs, &(size_trial){session, &kernel, true});
     session->launches = plan_runs(session, true, &refusal);
 
     judge_limit(session, limit, refusal);

@@ -18,11 +18,13 @@ typedef struct {
 /* A kernel with the plan's arena, static bytes, registers and barriers. */
 sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind);
 /* One block of the plan, opted in, with no job yet. */
-sp_shot sp_plan_shot(const sp_plan *plan);
+sp_probe_launch sp_planned_launch(const sp_plan *plan);
 /* One block in which only the bytes matter. */
-sp_shot sp_plain_shot(int64_t threads, int64_t dynamic_bytes);
-/* Gives the shot an empty job for an arena of that size. */
-sp_census_job *sp_add_census_job(sp_session *session, sp_shot *shot, int64_t bytes,
+sp_probe_launch sp_plain_launch(int64_t threads, int64_t dynamic_bytes);
+/* The three dimensions of the plan's cluster, or NULL if it has none. */
+const int64_t *sp_plan_cluster(sp_session *session);
+/* Gives the launch an empty job for an arena of that size. */
+sp_census_job *sp_add_census_job(sp_session *session, sp_probe_launch *setup, int64_t bytes,
                                  int address_count);
 
 SP_PRINTF(4, 5)
@@ -32,7 +34,12 @@ void sp_conclude(sp_session *session, sp_probe *probe, sp_probe_status status, c
 bool sp_load_kernel(sp_session *session, sp_probe *probe, const sp_kernel_spec *spec,
                     sp_probe_kernel *kernel);
 bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_probe_kernel *kernel,
-                      const sp_shot *shot);
+                      const sp_probe_launch *setup);
+
+/* The largest value below SP_BEYOND_ANY_LIMIT for which `works` is true, or 0. It bisects, starting
+ * on either side of the expected answer, so a right one takes two trials. */
+int64_t sp_largest_that_works(int64_t expected, bool (*works)(void *data, int64_t value),
+                              void *data);
 
 /* Fills in `limit` and `opt_in`, and the session's `stand_in` and `launches`. */
 void sp_probe_limits(sp_session *session);
@@ -41,6 +48,7 @@ void sp_probe_alignment(sp_session *session, sp_probe *probe);
 void sp_probe_integrity(sp_session *session, sp_probe *probe);
 void sp_probe_residency(sp_session *session, sp_probe *probe);
 void sp_probe_cluster(sp_session *session, sp_probe *probe);
+void sp_probe_cooperative(sp_session *session, sp_probe *probe);
 void sp_probe_banks(sp_session *session, sp_probe *probe);
 void sp_probe_scratch(sp_session *session, sp_probe *probe);
 /* The second half of `banks`; it leaves the probe alone unless something is amiss. */

@@ -1,8 +1,11 @@
-/* `residency` and `cluster`: how many blocks the GPU really holds at once.
+/* `residency`, `cluster` and `cooperative`: how many blocks the GPU really holds at once.
  *
  * No block leaves until the count is over (probes/census.cuh), so the total is never too high.
  * Another process can make it too low, and preemption can move blocks between SMs. So a count is
- * believed only if it is the same on every SM and no lower than the driver's own figure. */
+ * believed only if it is the same on every SM and no lower than the driver's own figure.
+ *
+ * `cooperative` counts nothing: it finds the largest cooperative grid that the driver accepts. Its
+ * blocks never wait for each other, so no grid can hang. */
 #include "base/arith.h"
 #include "verify/probes.h"
 
@@ -14,9 +17,9 @@ static int64_t surplus_of_blocks(const sp_target *device)
     return device->sm_count * (device->max_blocks_per_sm + 1);
 }
 
-static sp_census_job *add_counting_job(sp_session *session, sp_shot *shot)
+static sp_census_job *add_counting_job(sp_session *session, sp_probe_launch *setup)
 {
-    sp_census_job *job = sp_add_census_job(session, shot, session->plan->placement->bytes, 0);
+    sp_census_job *job = sp_add_census_job(session, setup, session->plan->placement->bytes, 0);
     job->count_blocks = 1;
     return job;
 }
@@ -41,7 +44,7 @@ static void judge_residency(sp_session *session, sp_probe *probe)
     const sp_plan *plan = session->plan;
     int64_t driver = session->verdict->driver_blocks;
     /* Only for sm_90 does the model go beyond NVIDIA's figure, which a hint makes a lower bound. */
-    bool lower_bound = plan->launch.carveout >= 0 && plan->target.arch != 90;
+    bool lower_bound = plan->launch.carveout >= 0 && plan->target.arch != SP_MEASURED_ARCH;
     if (probe->measured < 0)
         sp_conclude(session, probe, SP_INCONCLUSIVE,
                     "the SMs held different numbers of blocks; is the GPU shared?");
@@ -50,8 +53,11 @@ static void judge_residency(sp_session *session, sp_probe *probe)
                     "fewer blocks than the driver's own figure of %s; is the GPU shared?",
                     sp_commas(driver).text);
     else if (probe->measured == probe->expected)
-        sp_conclude(session, probe, SP_PASS, "counted on each of %s SMs",
-                    sp_commas(session->launcher->device.sm_count).text);
+        sp_conclude(session, probe, SP_PASS, "counted on each of %s SMs%s",
+                    sp_commas(session->launcher->device.sm_count).text,
+                    probe->expected != plan->occupancy.now.blocks
+                        ? ", without clusters or tensor memory"
+                        : "");
     else if (lower_bound && probe->expected == driver)
         sp_conclude(session, probe, SP_INCONCLUSIVE,
                     "with a carveout hint the hardware may keep more blocks than NVIDIA's figure");
@@ -61,10 +67,34 @@ static void judge_residency(sp_session *session, sp_probe *probe)
                     sp_commas(probe->expected).text);
 }
 
-/* Registers are handed out in eights. */
 static int64_t registers_taken(int64_t registers)
 {
-    return sp_align_up(sp_max(registers, SP_FREE_REGISTERS), 8);
+    return sp_align_up(sp_max(registers, SP_FREE_REGISTERS), SP_REGISTER_UNIT);
+}
+
+/* What the plan expects of the stand-in, which takes no tensor memory. */
+static sp_residency stand_in_residency(const sp_plan *plan, int64_t cluster_size)
+{
+    sp_launch launch = plan->launch;
+    launch.cluster_size = cluster_size;
+    launch.tensor_columns = 0;
+    return sp_residency_of(&plan->target, &launch);
+}
+
+/* If not, the probe is inconclusive. */
+static bool stand_in_is_faithful(sp_session *session, sp_probe *probe)
+{
+    int64_t registers = session->stand_in.registers;
+    if (!session->plan->fits)
+        sp_conclude(session, probe, SP_INCONCLUSIVE, "not run, since the plan does not fit");
+    else if (registers_taken(registers) != registers_taken(session->plan->launch.registers))
+        sp_conclude(
+            session, probe, SP_INCONCLUSIVE,
+            "the driver compiled the probe with %s registers, which is not the plan's count",
+            sp_commas(registers).text);
+    else
+        return true;
+    return false;
 }
 
 void sp_probe_residency(sp_session *session, sp_probe *probe)
@@ -72,25 +102,16 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
     const sp_plan *plan = session->plan;
     const sp_probe_kernel *kernel = &session->stand_in;
     sp_launcher *launcher = session->launcher;
-    probe->expected = plan->occupancy.now.blocks;
-    if (!plan->fits) {
-        sp_conclude(session, probe, SP_INCONCLUSIVE, "not run, since the plan does not fit");
+    probe->expected = plan->fits ? stand_in_residency(plan, 1).blocks : 0;
+    if (!stand_in_is_faithful(session, probe))
         return;
-    }
-    if (registers_taken(kernel->registers) != registers_taken(plan->launch.registers)) {
-        sp_conclude(
-            session, probe, SP_INCONCLUSIVE,
-            "the driver compiled the probe with %s registers, which is not the plan's count",
-            sp_commas(kernel->registers).text);
-        return;
-    }
-    sp_shot shot = sp_plan_shot(plan);
-    shot.grid = surplus_of_blocks(&launcher->device);
-    launcher->capacity(launcher, kernel, &shot, &session->verdict->driver_blocks);
+    sp_probe_launch setup = sp_planned_launch(plan);
+    setup.grid = surplus_of_blocks(&launcher->device);
+    launcher->capacity(launcher, kernel, &setup, &session->verdict->driver_blocks);
     int64_t enough = sp_max(probe->expected, session->verdict->driver_blocks);
     for (int attempt = 0; attempt < ATTEMPTS && probe->measured < enough; attempt++) {
-        const sp_census_job *job = add_counting_job(session, &shot);
-        if (!sp_launch_kernel(session, probe, kernel, &shot))
+        const sp_census_job *job = add_counting_job(session, &setup);
+        if (!sp_launch_kernel(session, probe, kernel, &setup))
             return;
         int64_t blocks = blocks_on_every_sm(job, launcher->device.sm_count);
         if (blocks > 0)
@@ -99,22 +120,17 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
     judge_residency(session, probe);
 }
 
-/* The plan's occupancy is that of blocks launched singly, which clusters may fall short of. */
+/* Counts are too easily disturbed to fail a plan, so they are only told. `cooperative` judges. */
 static void report_clusters(sp_session *session, sp_probe *probe)
 {
     const sp_verdict *verdict = session->verdict;
-    int64_t clusters = verdict->resident_clusters, planned = session->plan->occupancy.now.blocks;
-    const char *shortfall = "";
-    if (clusters >= verdict->driver_clusters && verdict->clustered_blocks < planned)
-        shortfall = sp_format(session->scratch,
-                              ". In clusters an SM holds at most %s, not the planned %s blocks",
-                              sp_commas(verdict->clustered_blocks).text, sp_commas(planned).text);
+    int64_t clusters = verdict->resident_clusters;
     sp_conclude(session, probe, SP_PASS,
-                "the GPU held %s cluster%s at once (%s blocks on %s SMs); the driver says %s%s",
-                sp_commas(clusters).text, sp_plural(clusters),
+                "the GPU held %s at once (%s blocks, at most %s on an SM); the driver says %s",
+                sp_counted(session->scratch, clusters, "cluster"),
                 sp_commas(clusters * probe->expected).text,
-                sp_commas(session->launcher->device.sm_count).text,
-                sp_commas(verdict->driver_clusters).text, shortfall);
+                sp_commas(verdict->clustered_blocks).text,
+                sp_commas(verdict->driver_clusters).text);
 }
 
 static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
@@ -135,7 +151,7 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
 {
     sp_launcher *launcher = session->launcher;
     sp_verdict *verdict = session->verdict;
-    int64_t size = probe->expected = session->plan->resolved->cluster_size;
+    int64_t size = probe->expected = session->plan->launch.cluster_size;
     if (launcher->device.max_cluster_size == 1) {
         sp_conclude(session, probe, SP_FAIL, "this GPU has no clusters");
         return;
@@ -144,24 +160,63 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
     sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel))
         return;
-    sp_shot shot = sp_plan_shot(session->plan);
-    shot.cluster = session->plan->resolved->cluster;
-    shot.grid = sp_ceil_div(surplus_of_blocks(&launcher->device), size);
-    launcher->capacity(launcher, &kernel, &shot, &verdict->driver_clusters);
+    sp_probe_launch setup = sp_planned_launch(session->plan);
+    setup.cluster = sp_plan_cluster(session);
+    setup.grid = sp_ceil_div(surplus_of_blocks(&launcher->device), size);
+    launcher->capacity(launcher, &kernel, &setup, &verdict->driver_clusters);
     bool exchanged = true;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        const sp_census_job *job = add_counting_job(session, &shot);
-        if (!launcher->launch(launcher, &kernel, &shot)) {
+        const sp_census_job *job = add_counting_job(session, &setup);
+        if (!launcher->launch(launcher, &kernel, &setup)) {
             sp_conclude(session, probe, SP_FAIL, "the cluster does not launch: %s",
                         launcher->refusal);
             return;
         }
         probe->measured = job->cluster_size;
-        exchanged &= job->blocks_done == shot.grid * size;
+        exchanged &= job->blocks_done == setup.grid * size;
         verdict->resident_clusters = sp_max(verdict->resident_clusters, job->counted / size);
         verdict->clustered_blocks = blocks_on_fullest_sm(job);
         if (verdict->resident_clusters >= verdict->driver_clusters)
             break;
     }
     judge_cluster(session, probe, exchanged);
+}
+
+/* `count` is of clusters if the plan has them. */
+static bool grid_is_accepted(void *data, int64_t count)
+{
+    sp_session *session = data;
+    sp_probe_launch setup = sp_planned_launch(session->plan);
+    setup.cluster = sp_plan_cluster(session);
+    setup.grid = count;
+    setup.cooperative = true;
+    sp_add_census_job(session, &setup, session->plan->placement->bytes, 0);
+    return session->launcher->launch(session->launcher, &session->stand_in, &setup);
+}
+
+void sp_probe_cooperative(sp_session *session, sp_probe *probe)
+{
+    const sp_plan *plan = session->plan;
+    if (!stand_in_is_faithful(session, probe))
+        return;
+    int64_t size = sp_max(1, plan->launch.cluster_size);
+    sp_residency planned = stand_in_residency(plan, size);
+    probe->expected = planned.resident_blocks;
+    int64_t largest =
+        size * sp_largest_that_works(probe->expected / size, grid_is_accepted, session);
+    if (!largest) {
+        sp_conclude(session, probe, SP_INCONCLUSIVE,
+                    "the driver takes no cooperative launch of it: %s", session->launcher->refusal);
+        return;
+    }
+    probe->measured = largest;
+    if (largest == probe->expected)
+        sp_conclude(session, probe, SP_PASS, "that is the largest cooperative grid that launches%s",
+                    plan->launch.tensor_columns ? ", without tensor memory" : "");
+    else if (largest < probe->expected && !planned.resident_exact)
+        sp_conclude(session, probe, SP_PASS,
+                    "the largest cooperative grid is within the planned upper bound");
+    else
+        sp_conclude(session, probe, SP_FAIL, "the largest cooperative grid has %s blocks, not %s",
+                    sp_commas(largest).text, sp_commas(probe->expected).text);
 }

@@ -28,17 +28,17 @@ static bool time_placement(sp_session *session, sp_probe *probe, const sp_probe_
 {
     const sp_plan *plan = session->plan;
     const sp_target *device = &session->launcher->device;
-    sp_shot shot = sp_plan_shot(plan);
-    shot.dynamic_bytes = plan->static_bytes + arena_bytes;
-    shot.grid = WAVES * device->sm_count *
-                sp_min(device->max_blocks_per_sm,
-                       sp_ceil_div(device->max_threads_per_sm, plan->resolved->threads));
-    shot.job = &job;
-    shot.job_bytes = sizeof job;
+    sp_probe_launch setup = sp_planned_launch(plan);
+    setup.dynamic_bytes = plan->static_bytes + arena_bytes;
+    setup.grid = WAVES * device->sm_count *
+                 sp_min(device->max_blocks_per_sm,
+                        sp_ceil_div(device->max_threads_per_sm, plan->resolved->threads));
+    setup.job = &job;
+    setup.job_bytes = sizeof job;
     for (uint32_t same = 0; same < 2; same++)
         for (int repeat = 0; repeat < REPEATS; repeat++) {
             job.same_index = same;
-            if (!sp_launch_kernel(session, probe, kernel, &shot))
+            if (!sp_launch_kernel(session, probe, kernel, &setup))
                 return false;
             if (repeat == 0 || session->launcher->milliseconds < milliseconds[same])
                 milliseconds[same] = session->launcher->milliseconds;

@@ -13,11 +13,11 @@ static bool load_tile(sp_session *session, sp_probe *probe, const sp_probe_kerne
                               (uint32_t)(session->plan->placement->offsets[buffer] % SP_MAX_ALIGN)};
     for (uint32_t word = 0; word < SP_TILE_WORDS; word++)
         job.source[word] = word + 1;
-    sp_shot shot = sp_plain_shot(SP_WARP, SP_TILE_ARENA_BYTES);
-    shot.swizzle = swizzle;
-    shot.job = &job;
-    shot.job_bytes = sizeof job;
-    if (!sp_launch_kernel(session, probe, kernel, &shot))
+    sp_probe_launch setup = sp_plain_launch(SP_WARP, SP_TILE_ARENA_BYTES);
+    setup.swizzle = swizzle;
+    setup.job = &job;
+    setup.job_bytes = sizeof job;
+    if (!sp_launch_kernel(session, probe, kernel, &setup))
         return false;
     for (int byte = 0; byte < 4 * SP_TILE_WORDS; byte += 4)
         if (job.loaded[sp_swizzle(byte, swizzle) / 4] != job.source[byte / 4]) {

@@ -12,6 +12,7 @@ static const struct {
     [SP_PROBE_CLUSTER] = {"cluster", "blocks per cluster", sp_probe_cluster},
     [SP_PROBE_BANKS] = {"banks", "wavefronts", sp_probe_banks},
     [SP_PROBE_SCRATCH] = {"scratch", "buffers timed", sp_probe_scratch},
+    [SP_PROBE_COOPERATIVE] = {"cooperative", "resident blocks", sp_probe_cooperative},
 };
 
 const char *sp_probe_status_name(sp_probe_status status)
@@ -46,7 +47,8 @@ static sp_verdict *new_verdict(sp_arena *arena, const sp_launcher *launcher, con
         probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY, SP_INCONCLUSIVE, -1, -1,
                                   "not run, since the plan does not launch"};
     const sp_resolved *resolved = plan->resolved;
-    probes[SP_PROBE_CLUSTER].applies = resolved->cluster_size > 1;
+    probes[SP_PROBE_CLUSTER].applies = plan->launch.cluster_size > 1;
+    probes[SP_PROBE_COOPERATIVE].applies = plan->target.sm_count > 0;
     for (int i = 0; i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
         probes[SP_PROBE_BANKS].applies |= buffer->bytes > 0 && buffer->desc->access_count > 0;

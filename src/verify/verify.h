@@ -16,6 +16,7 @@ typedef enum {
     SP_PROBE_CLUSTER,
     SP_PROBE_BANKS,
     SP_PROBE_SCRATCH,
+    SP_PROBE_COOPERATIVE,
     SP_PROBE_KINDS
 } sp_probe_kind;
 
@@ -42,8 +43,9 @@ typedef struct {
 
 typedef struct {
     int buffer, access;
-    int expected, measured; /* wavefronts of the worst stage; measured is -1 if it was unclear */
-    double cycles;          /* for one warp's load */
+    int expected,
+        measured;  /* wavefronts of the worst warp and stage; measured is -1 if it was unclear */
+    double cycles; /* for one warp's load */
 } sp_bank_timing;
 
 typedef struct {

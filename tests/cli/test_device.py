@@ -23,13 +23,47 @@ class BuiltInTest(DeviceTest):
     def test_the_table_has_the_published_figures(self):
         listed = {each["name"]: each for each in self.answer("device", "--list")["targets"]}
         archs, products = data("archs.json"), data("gpus.json")
-        self.assertEqual((len(archs), len(listed)), (20, 20 + len(products)))
+        self.assertEqual((len(archs), len(listed)), (21, 21 + len(products)))
         for want in archs:
             got = listed[want["arch"]]
             self.assertEqual(got["max_cluster_size"] > 1, want.pop("clusters"))
             self.assertEqual({key: got[key] for key in want}, want)
         for want in products:
-            self.assertEqual(self.device(want["name"]), listed[want["arch"]] | want)
+            names = [want["name"], *want["driver_names"]]
+            of_the_card = {key: want[key] for key in ("name", "sm_count")}
+            for got in self.answer("device", "--list", "-t", ",".join(names))["targets"]:
+                self.assertEqual(
+                    bool(got.pop("resident_clusters", None)), want["name"] == "H100 SXM"
+                )
+                self.assertEqual(got, listed[want["arch"]] | of_the_card)
+
+    def names(self, text):
+        return [each["name"] for each in self.answer("device", "--list", "-t", text)["targets"]]
+
+    def test_lists_as_build_files_spell_them(self):
+        for text, want in {
+            "80-real;90a-real;90a-virtual;": "sm_80 sm_90a",
+            "8.0 8.6  9.0+PTX": "sm_80 sm_86 sm_90",
+            "7.5;8.6+PTX,T4": "sm_75 sm_86 T4",
+            "Ampere;Hopper": "sm_80 sm_86 sm_90",
+            "all-major": "sm_50 sm_60 sm_70 sm_80 sm_90 sm_100 sm_110 sm_120",
+            "A100; L4": "A100 L4",
+        }.items():
+            self.assertEqual(self.names(text), want.split())
+        for text, wrong in {"80;9x": "9x", "sm_80,": "", ";": "", "8.0 RTX": "8.0 RTX"}.items():
+            self.assertIn(f"unknown target '{wrong}'", self.refused("device", "-t", text))
+
+    def test_a_mig_slice_has_no_count_of_sms(self):
+        got = self.device("NVIDIA H100 80GB HBM3 MIG 1g.10gb")
+        self.assertEqual(got, self.device("sm_90") | {"name": "H100 SXM MIG 1g.10gb"})
+
+    def test_a_hint_never_crosses_generations(self):
+        for name in (
+            *("RTX 2050 Ti", "RTX 2050", "GTX 1060", "RTX 4000", "RTX 6000", "Quadro RTX 5000"),
+            *("RTX A2000", "Titan X", "Titan Xp", "M60", "A200", "B100", "P4", "T400", "K80"),
+            *("Jetson Nano", "RTX 5000 Max", "RTX PRO 5000"),
+        ):
+            self.assertNotIn("did you mean", self.refused("device", "-t", name))
 
     def test_spellings(self):
         spellings = {
@@ -37,10 +71,13 @@ class BuiltInTest(DeviceTest):
             "sm_90a": ["sm_90a", "SM90A", "9.0a", "compute_90a"],
             "sm_100f": ["sm_100f", "10.0f"],
             "sm_120": ["12.0", "120"],
-            "RTX 4090": ["rtx4090", "rtx-4090", "Rtx_4090", "NVIDIA GeForce RTX 4090"],
+            "RTX 4090": ["rtx4090", "rtx-4090", "Rtx_4090", "4090", "NVIDIA GeForce RTX 4090"],
             "H100 SXM": ["H100", "h100sxm", "H100-SXM5-80GB", "NVIDIA H100 80GB HBM3"],
             "H100 PCIe": ["h100pcie", "NVIDIA H100 PCIe", "H100 80GB PCIe"],
             "A100": ["a100", "NVIDIA A100-SXM4-40GB", "NVIDIA A100 80GB PCIe"],
+            "RTX A6000": ["A6000"],
+            "RTX 6000 Ada": ["6000 ada"],
+            "GTX 1080 Ti": ["1080ti"],
             "T4": ["Tesla T4"],
             "A10": ["a10"],
             "GB10": ["NVIDIA GB10"],
@@ -57,14 +94,16 @@ class BuiltInTest(DeviceTest):
     def test_wrong_names(self):
         for name, words in {
             "rtx4900": "did you mean 'RTX 4090'",
-            "H1000": "did you mean 'H100",
+            "H100 PCI": "did you mean 'H100 PCIe'",
+            "RXT 3080": "did you mean 'RTX 3080'",
+            "sn_86": "did you mean 'sm_86'",
             "natvie": "did you mean 'native'",
-            "sm_91": "sm_90, sm_100, sm_103, sm_110, sm_120, sm_121. ",
+            "sm_91": "sm_90, sm_100, sm_103, sm_107, sm_110, sm_120, sm_121. ",
             "sm_101": "'sm_110'",
             "sm_86a": "did you mean 'sm_86'",
             "sm_90f": "starts with sm_100",
-            "H100 NVL": "unknown target",
-            "RTX 3090 Ti": "unknown target",
+            "RTX 1080": "unknown target",
+            "RTX 4090 Ti": "unknown target",
             "NVIDIA": "unknown target",
             "8.60": "unknown target",
             "sm_" + "9" * 30: "unknown target",
@@ -103,7 +142,7 @@ class SavedTest(DeviceTest):
 
     def test_a_future_architecture_needs_every_limit(self):
         future = data("device_v1.json") | {"arch": "sm_130", "shared_per_sm": 400_000}
-        self.assertEqual(self.device(self.saved(future)), future)
+        self.assertEqual(self.device(self.saved(future)), future | {"tensor_columns": 0})
         row = self.answer("occupancy", "-t", "gpu.json", "--threads", 32, "--dynamic", 98_000)
         self.assertEqual(row["targets"][0]["occupancy"]["blocks_per_sm"], 4)
         del future["shared_per_sm"]
@@ -127,6 +166,50 @@ class SavedTest(DeviceTest):
         self.write({"name": "ours", "arch": "sm_80"}, "src/gpus/ours.json")
         layout = self.write({"targets": ["gpus/ours.json"], "buffers": []}, "src/k.smem.json")
         self.assertEqual(self.answer("plan", layout)["targets"][0]["target"], "ours")
+
+    def test_saved_devices_of_one_name_keep_their_own_params(self):
+        for file, sms in (("a.json", 132), ("b.json", 132), ("c.json", 114), ("copy.json", 114)):
+            self.write({"name": "one GPU", "arch": "sm_90", "sm_count": sms}, f"gpus/{file}")
+        targets = [{"target": "a.json", "params": {"N": 100}}, "b.json"]
+        targets.append({"target": "c.json", "params": {"N": 300}})
+        buffers = [{"name": "a", "type": "char", "count": "N"}]
+        layout = self.write({"params": {"N": 1}, "targets": targets, "buffers": buffers}, "gpus/k")
+        files = "gpus/a.json,./gpus/b.json,gpus/c.json,gpus/copy.json"
+        planned = self.answer("plan", layout, "-t", files)["targets"]
+        self.assertEqual([each["bytes"] for each in planned], [100, 1, 300, 300])
+
+    def resident(self, device):
+        flags = ["--threads", 128, "--cluster", 8, "--dynamic", 200000, "-f", "json"]
+        done = self.smemplan("occupancy", "-t", self.saved(device), *flags)
+        got = json.loads(done.stdout)["targets"][0]["occupancy"]
+        return got["resident_blocks"], got["resident_exact"], "ignoring it" in done.stderr
+
+    def test_it_remembers_its_clusters_unless_it_was_edited_to_another_chip(self):
+        h100 = self.device("H100")
+        self.assertEqual(self.resident(h100), (120, True, False))
+        self.assertEqual(self.resident(h100 | {"sm_count": 114}), (112, False, True))
+        self.assertEqual(self.resident(h100 | {"max_cluster_size": 17}), (128, False, True))
+        self.assertEqual(self.resident(data("device_v1.json")), (128, False, False))
+
+    def test_the_table_of_clusters_is_bounded(self):
+        device = {"arch": "sm_90", "sm_count": 1, "max_cluster_size": 32}
+        most = [[1] * 32] * 32
+        self.assertEqual(
+            self.device(self.saved(device | {"resident_clusters": most}))["resident_clusters"], most
+        )
+        for wrong in (
+            [[1] * 33],
+            [[1]] * 33,
+            [],
+            [[]],
+            [[1, 1], [1]],
+            [[-1]],
+            [[2**21 + 1]],
+            [1],
+            1,
+        ):
+            said = self.refused("device", "-t", self.saved(device | {"resident_clusters": wrong}))
+            self.assertRegex(said, "error: .*clusters")
 
     def test_a_name_stays_text(self):
         file = self.saved({"name": "a\x1b[2J\nb", "arch": "sm_80", "max_blocks_per_sm": 8})

@@ -10,6 +10,7 @@ from support import CliTest
 from verify_support import FakeGpuTest, every_probe, not_passed, one_buffer, probes_of
 
 RELEASES = {"cuMemFree", "cuEventDestroy", "cuModuleUnload", "cuDevicePrimaryCtxRelease"}
+FEW_CALLS = "largest_cluster=2"
 UNKNOWN, OUT_OF_MEMORY, INVALID_VALUE = 999, 2, 1
 
 
@@ -55,12 +56,12 @@ class Devices(FakeGpuTest):
         self.assertEqual(result["device"]["name"], "Fake GPU 1")
 
     def test_an_architecture_that_the_table_lacks(self):
-        fake = "arch=130 like=121 shared_per_sm=204800 optin=203776"
+        fake = "arch=130 like=90 shared_per_sm=200704 optin=199680"
         device = self.device(fake)
-        self.assertEqual((device["arch"], device["carveouts_kib"][-2:]), ("sm_130", [100, 200]))
-        self.assertEqual(not_passed(self.verify(one_buffer(200000), fake=fake)), {})
+        self.assertEqual((device["arch"], device["carveouts_kib"][-2:]), ("sm_130", [100, 196]))
+        self.assertEqual(not_passed(self.verify(one_buffer(190000), fake=fake)), {})
         saved = self.write(device, "gpu.json")
-        self.assertEqual(not_passed(self.verify(one_buffer(200000), "-t", saved, fake=fake)), {})
+        self.assertEqual(not_passed(self.verify(one_buffer(190000), "-t", saved, fake=fake)), {})
 
     def test_a_gpu_older_than_the_probes(self):
         name = self.write(one_buffer(1))
@@ -80,17 +81,31 @@ class Devices(FakeGpuTest):
         ):
             self.smemplan(*command, env={"FAKE_CUDA_LOG": str(log)})
             self.assertFalse(log.exists(), command)
-        self.smemplan("device", env={"FAKE_CUDA_LOG": str(log)})
+        self.smemplan("plan", name, "-t", "native", env={"FAKE_CUDA_LOG": str(log)})
         self.assertNotIn("Ctx", log.read_text())
+
+    def test_a_local_gpu_is_asked_for_its_clusters(self):
+        """The fake answers from measured launches, and the table from the chip's groups of SMs."""
+        asked, built_in = self.device(""), self.answer("device", "-t", "H100")
+        self.assertEqual(asked, built_in | {"name": "Fake GPU 0"})
+        small = self.device("largest_cluster=12")
+        self.assertEqual((small["max_cluster_size"], len(small["resident_clusters"][0])), (12, 12))
+        layout = self.write(one_buffer(200000, cluster=8, targets=["native"]))
+        for command in (
+            ["plan", layout],
+            ["occupancy", "--threads=32", "--dynamic=200K", "--cluster=8"],
+        ):
+            got = self.answer(*command)["targets"][0]["occupancy"]
+            self.assertEqual((got["resident_blocks"], got["resident_exact"]), (120, True))
 
 
 class FailingCalls(FakeGpuTest):
     def calls_of(self, *command):
-        self.smemplan(*command, env={"FAKE_CUDA_LOG": "calls"})
+        self.smemplan(*command, env={"FAKE_CUDA": FEW_CALLS, "FAKE_CUDA_LOG": "calls"})
         return list(enumerate((self.dir / "calls").read_text().split(), 1))
 
     def fail_call(self, command, number, code, status):
-        env = {"FAKE_CUDA": f"fail_call={number} fail_with={code}"}
+        env = {"FAKE_CUDA": f"{FEW_CALLS} fail_call={number} fail_with={code}"}
         return self.smemplan(*command, env=env, status=status)
 
     def fail_each(self, layout):
@@ -117,9 +132,10 @@ class FailingCalls(FakeGpuTest):
             passed = 0
             for number in launches:
                 text = self.fail_call(command, number, code, (0, 1, 3)).stdout
-                passed += "8 probes passed" in text
-            # One byte too many and the plan itself, both without the opt-in, are refused anyway.
-            self.assertEqual(passed, 2 if code == INVALID_VALUE else 0)
+                passed += "9 probes passed" in text
+            # Refused anyway: without the opt-in, one byte too many and the plan itself; and a
+            # cooperative grid of one cluster too many.
+            self.assertEqual(passed, 3 if code == INVALID_VALUE else 0)
 
     def test_a_kernel_that_does_nothing_does_not_pass(self):
         name = self.write(every_probe())
@@ -127,6 +143,15 @@ class FailingCalls(FakeGpuTest):
             env = {"FAKE_CUDA": f"idle_kernel={kernel}"}
             result = self.answer("verify", name, env=env, status=(0, 1))
             self.assertIn(probe, not_passed(probes_of(result)))
+
+    def test_a_gpu_that_cannot_be_asked_for_its_clusters_is_still_saved(self):
+        calls = self.calls_of("device")
+        context = next(n for n, name in calls if name == "cuDevicePrimaryCtxRetain")
+        for number, name in calls[context - 1 :]:
+            if name not in RELEASES:
+                done = self.fail_call(["device", "-f", "json"], number, UNKNOWN, 0)
+                self.assertRegex(done.stderr, f"warning: cannot ask .* {name} failed")
+                self.assertNotIn("resident_clusters", done.stdout)
 
     def test_an_error_that_the_driver_cannot_name(self):
         number = next(n for n, name in self.calls_of("device") if name == "cuDeviceGet")
@@ -155,7 +180,7 @@ class Ptx(FakeGpuTest):
 
     def test_every_probe_assembles(self):
         logs = self.assemble(every_probe(), "sm_90")
-        self.assertEqual([bool(re.search(r"Used \d+ registers", log)) for log in logs], [True] * 6)
+        self.assertEqual([bool(re.search(r"Used \d+ registers", log)) for log in logs], [True] * 7)
 
     def test_the_stand_in_has_exactly_the_plans_resources(self):
         for arch, registers in (("sm_75", 33), ("sm_80", 255), ("sm_86", 97), ("sm_90", 168)):

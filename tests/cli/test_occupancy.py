@@ -21,6 +21,8 @@ class OccupancyTest(CliTest):
                 "calculator_blocks_per_sm": 1,
                 "warps_per_sm": 8,
                 "limiters": ["shared_memory"],
+                "resident_blocks": 82,
+                "resident_exact": True,
                 "max_bytes_same_blocks": 101376,
                 "max_bytes_more_blocks": 50176,
                 "max_registers_same_blocks": 255,

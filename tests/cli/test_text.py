@@ -113,14 +113,12 @@ class Plan(ReportTest):
         self.assertIn("fence.proxy.async next one: tile→bar", text)
         self.assertNotIn("no loop was assumed", text)
 
-    def test_many_small_blocks_in_clusters_are_called_out(self):
-        for keys, warned in (
-            ({"cluster": 2}, True),
-            ({}, False),
-            ({"cluster": 2, "block": 256}, False),
-        ):
-            text = self.report(layout(buffer("a", 8)) | {"block": 32} | keys)
-            self.assertEqual("leave clusters out" in text, warned, keys)
+    def test_clusters_show_their_cap_and_what_the_gpu_holds(self):
+        name = self.write(layout(buffer("a", 8)) | {"block": 32, "cluster": 4})
+        text = self.text("plan", name, "-t", "H100,H200")
+        self.assertRegex(text, r"H100 SXM .* 8 +12.5% +992 +clusters")
+        self.assertRegex(text, r"H200 .* 8 +12.5% +<=1,056 +clusters")
+        self.assertNotIn("resident", self.report(layout(buffer("a", 8))))
 
     def test_reuse_without_a_loop_is_called_out(self):
         reused = layout(buffer("a", 64, "one"), buffer("b", 64, "two"), phases=THREE)
@@ -271,7 +269,7 @@ class Occupancy(ReportTest):
 
     def test_a_launch_that_is_too_large(self):
         text = self.text("occupancy", "-t", "sm_86", "--threads", 32, "--dynamic", 101377, status=1)
-        self.assertIn("101,377 bytes are 1 over the limit of 101,376", text)
+        self.assertIn("needs 101,377 bytes, 1 over the limit of 101,376", text)
 
     def test_the_hardware_and_the_calculator_under_a_carveout(self):
         args = ("occupancy", "-t", "sm_90", "--threads", 32, "--dynamic", 1024, "--carveout", 10)

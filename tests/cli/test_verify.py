@@ -7,12 +7,15 @@ from verify_support import (
     PINNED_CASES,
     FakeGpuTest,
     every_probe,
+    failed,
     figures,
+    lane_patterns,
+    measured_rows,
+    newer_buffers,
     not_passed,
     one_buffer,
     pins_collide,
     random_layout,
-    random_patterns,
     random_pins,
     raw,
     swizzled_tiles,
@@ -29,20 +32,38 @@ ptxas info    : Used 168 registers, used 2 barriers, 2048 bytes smem
 
 class Passes(FakeGpuTest):
     def test_only_the_probes_that_the_layout_calls_for_run(self):
-        self.assertEqual(list(self.verify(one_buffer(100))), ALWAYS)
+        self.assertEqual(list(self.verify(one_buffer(100))), [*ALWAYS, "cooperative"])
+        self.assertEqual(list(self.verify(one_buffer(100), "-t", "sm_90")), ALWAYS)
         probes = self.verify(every_probe())
-        self.assertEqual(list(probes), [*ALWAYS, "cluster", "banks", "scratch"])
+        self.assertEqual(list(probes), [*ALWAYS, "cluster", "banks", "scratch", "cooperative"])
         self.assertEqual(not_passed(probes), {})
+
+    def assert_passes_where_measured(self, probes):
+        self.assertEqual(failed(probes), [])
+        self.assertLessEqual(set(not_passed(probes)), {"residency", "banks"})
 
     def test_the_examples(self):
         for path in EXAMPLES:
             with self.subTest(path.name):
-                self.assertEqual(not_passed(self.verify(path.read_text())), {})
+                blackwell = '"tensor"' in path.read_text()
+                probes = self.verify(path.read_text(), fake="arch=100" if blackwell else "")
+                self.assert_passes_where_measured(probes)
 
     def test_random_layouts(self):
         for seed in range(150):
             with self.subTest(seed):
-                self.assertEqual(not_passed(self.verify(random_layout(seed))), {})
+                self.assert_passes_where_measured(self.verify(random_layout(seed)))
+
+    def test_over_reads_slabs_and_warps(self):
+        self.assert_passes_where_measured(self.verify(newer_buffers()))
+
+    def test_the_stand_in_takes_no_tensor_memory_and_no_budgets(self):
+        layout = one_buffer(100, block=256, registers=64, warpgroups=[24, 104])
+        layout["buffers"].append({"name": "t", "space": "tensor", "columns": 512})
+        probes = self.verify(layout, fake="arch=100")
+        self.assertEqual((not_passed(probes), figures(probes["residency"])), ({}, (4, 4)))
+        self.assertIn("without tensor memory", probes["cooperative"]["reason"])
+        self.assertEqual(failed(self.verify(layout, status=1)), [])
 
     def test_edges(self):
         for layout in (
@@ -77,7 +98,7 @@ class Passes(FakeGpuTest):
 
     def test_the_text_report(self):
         text = self.smemplan("verify", self.write(every_probe())).stdout
-        self.assertIn("k on Fake GPU 0 (sm_90): 8 probes passed", text)
+        self.assertIn("k on Fake GPU 0 (sm_90): 9 probes passed", text)
         self.assertRegex(text, r"limit +pass +232,448 +232,448")
         self.assertRegex(text, r"wide\[2 \* lane\] +8 +4 +4")
         self.assertRegex(text, r"stack +local +\d+ +4.000 ms +8.000 ms")
@@ -104,8 +125,8 @@ class Limits(FakeGpuTest):
                 self.assertEqual(figures(probes[probe]), (claimed, real))
 
     def test_a_driver_that_claims_too_much(self):
-        probes = self.verify(one_buffer(64), fake="optin=123456 claimed_optin=232448", status=1)
-        self.assertEqual(figures(probes["limit"]), (232448, 123456))
+        probes = self.verify(one_buffer(64), fake="optin=123392 claimed_optin=232448", status=1)
+        self.assertEqual(figures(probes["limit"]), (232448, 123392))
 
     def test_a_plan_that_cannot_launch(self):
         for layout, code in (
@@ -205,10 +226,27 @@ class Integrity(FakeGpuTest):
 class Residency(FakeGpuTest):
     def test_a_shared_gpu_never_fails_it(self):
         self.assertEqual(not_passed(self.verify(one_buffer(64), fake="preemptions=4")), {})
-        for fake in ("preemptions=5", "extra_blocks=-1", "registers=40"):
+        for fake in ("preemptions=5", "extra_blocks=-1"):
             with self.subTest(fake):
                 probes = self.verify(one_buffer(64), fake=fake)
                 self.assertEqual(not_passed(probes), {"residency": "inconclusive"})
+
+    def test_a_stand_in_with_other_registers_proves_nothing(self):
+        probes = self.verify(one_buffer(64), fake="registers=40")
+        self.assertEqual(
+            not_passed(probes), dict.fromkeys(["residency", "cooperative"], "inconclusive")
+        )
+
+    def test_launches_that_were_measured_under_a_hint(self):
+        rows = [row for row in measured_rows("residency.csv") if row["carveout"] >= 0]
+        rows = [row for row in rows if row["measured_blocks"]]
+        rows = [row for row in rows if row["measured_blocks"] > row["calculator_blocks"]] + rows[
+            ::100
+        ]
+        for row in rows:
+            keys = {key: row[key] for key in ("registers", "static_bytes", "barriers", "carveout")}
+            probes = self.verify(one_buffer(row["dynamic_bytes"], block=row["threads"], **keys))
+            self.assertEqual(figures(probes["residency"]), (row["measured_blocks"],) * 2, row)
 
     def test_too_many_blocks_and_too_few(self):
         probes = self.verify(one_buffer(64), fake="extra_blocks=1", status=1)
@@ -225,15 +263,13 @@ class Residency(FakeGpuTest):
 class Cluster(FakeGpuTest):
     def test_it_reports_what_the_gpu_holds(self):
         probe = self.verify(one_buffer(100000, cluster=[2, 2]))["cluster"]
-        self.assertEqual((*figures(probe), probe["resident_clusters"]), (4, 4, 2))
+        self.assertEqual((*figures(probe), probe["resident_clusters"]), (4, 4, 62))
         self.assertNotIn("planned", probe["reason"])
 
-    def test_it_says_when_clusters_hold_fewer_blocks_than_planned(self):
-        probe = self.verify(one_buffer(8, block=32, cluster=2), fake="clustered_blocks=8")[
-            "cluster"
-        ]
-        self.assertEqual((probe["status"], probe["most_blocks_per_sm"]), ("pass", 8))
-        self.assertIn("at most 8, not the planned 32", probe["reason"])
+    def test_it_counts_the_blocks_on_the_fullest_sm(self):
+        probes = self.verify(one_buffer(8, block=32, cluster=2))
+        self.assertEqual(figures(probes["residency"]), (32, 32))
+        self.assertEqual(probes["cluster"]["most_blocks_per_sm"], 8)
 
     def test_failures(self):
         small = self.write({"arch": "sm_90", "max_cluster_size": 8}, "gpu.json")
@@ -250,19 +286,53 @@ class Cluster(FakeGpuTest):
                 self.assertIn(words, probes["cluster"]["reason"])
 
 
+class Cooperative(FakeGpuTest):
+    def test_measured_grids_with_and_without_clusters(self):
+        for row in measured_rows("cooperative.csv")[::10]:
+            keys = {"block": row["threads"], "cluster": row["cluster"] or 1}
+            keys |= {"carveout": row["carveout"]} if row["carveout"] >= 0 else {}
+            probe = self.verify(one_buffer(row["dynamic"], **keys), "-t", "H100")["cooperative"]
+            self.assertEqual(figures(probe), (row["largest_grid"],) * 2, row)
+
+    def test_one_block_more_or_less_fails(self):
+        for extra in (1, -1):
+            probes = self.verify(one_buffer(200000), fake=f"extra_resident={extra}", status=1)
+            self.assertEqual(
+                (failed(probes), figures(probes["cooperative"])),
+                (["cooperative"], (132, 132 + extra)),
+            )
+
+    def test_an_upper_bound_fails_only_if_it_is_passed(self):
+        layout = one_buffer(200000, cluster=8)
+        self.assertEqual(figures(self.verify(layout, "-t", "H200")["cooperative"]), (128, 120))
+        self.verify(layout, "-t", "H200", fake="extra_resident=16", status=1)
+
+    def test_a_gpu_without_cooperative_launches(self):
+        probes = self.verify(one_buffer(8), fake="no_cooperative=1")
+        self.assertEqual(not_passed(probes), {"cooperative": "inconclusive"})
+
+
 class Banks(FakeGpuTest):
     def test_padding_frees_the_transpose_tile(self):
         self.assertEqual(figures(self.verify(transpose_tile())["banks"]), (32, 32))
         self.assertEqual(figures(self.verify(transpose_tile(pad="auto"))["banks"]), (1, 1))
 
-    def test_more_patterns_than_one_batch_at_another_clock_rate(self):
-        probe = self.verify(random_patterns(1, 600), fake="wavefront_cycles=2")["banks"]
-        self.assertEqual((probe["status"], len(probe["accesses"])), ("pass", 600))
+    def test_the_measured_loads_in_two_batches_at_another_clock_rate(self):
+        rows = sorted(measured_rows("banks.csv") * 2, key=lambda row: row["bytes"])
+        probe = self.verify(lane_patterns(rows), fake="wavefront_cycles=2")["banks"]
+        timed = [access["measured"] for access in probe["accesses"]]
+        self.assertEqual((probe["status"], timed), ("pass", [row["wavefronts"] for row in rows]))
 
-    def test_the_worst_stage_counts(self):
-        access = [{"index": ["lane == 1 ? 127 : 0"]}]
-        layout = {"buffers": [raw("a", 129, stages=2, access=access)]}
-        self.assertEqual(figures(self.verify(layout)["banks"]), (2, 2))
+    def test_every_stage_is_timed(self):
+        """The second stage is off by a byte, which no measured load is."""
+        for count, status in ((1024, "pass"), (1025, "inconclusive")):
+            layout = {"buffers": [raw("a", count, stages=2, access=[{"index": ["lane * 33"]}])]}
+            self.assertEqual(self.verify(layout)["banks"]["status"], status)
+
+    def test_the_worst_warp_counts(self):
+        layout = newer_buffers()
+        layout["buffers"] = [layout["buffers"][2]]
+        self.assertEqual(figures(self.verify(layout)["banks"]), (32, 32))
 
     def test_a_wrong_figure_fails(self):
         probe = self.verify(every_probe(), fake="extra_wavefronts=1", status=1)["banks"]

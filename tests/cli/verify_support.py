@@ -1,5 +1,7 @@
 """What the tests of `verify` share, on the fake GPU and on a real one."""
 
+import csv
+import os
 import random
 from unittest import mock
 
@@ -16,9 +18,12 @@ class FakeGpuTest(support.CliTest):
         super().setUp()
         if not FAKE.exists():
             self.skipTest("smemplan-fake needs a CUDA Toolkit")
-        patch = mock.patch.object(support, "BINARY", FAKE)
-        patch.start()
-        self.addCleanup(patch.stop)
+        for patch in (
+            mock.patch.object(support, "BINARY", FAKE),
+            mock.patch.dict(os.environ, FAKE_CUDA_DATA=str(support.ROOT / "tests/data")),
+        ):
+            patch.start()
+            self.addCleanup(patch.stop)
 
     def verify(self, layout, *args, fake="", status=0):
         """The probes, by name."""
@@ -28,12 +33,21 @@ class FakeGpuTest(support.CliTest):
         return probes_of(result)
 
 
+def measured_rows(name):
+    with (support.ROOT / "tests/data" / name).open() as file:
+        return [{key: int(value) for key, value in row.items()} for row in csv.DictReader(file)]
+
+
 def probes_of(result):
     return {probe["name"]: probe for probe in result["probes"]}
 
 
 def not_passed(probes):
     return {name: probe["status"] for name, probe in probes.items() if probe["status"] != "pass"}
+
+
+def failed(probes):
+    return [name for name, probe in probes.items() if probe["status"] == "fail"]
 
 
 def figures(probe):
@@ -70,12 +84,15 @@ def swizzled_tiles():
 
 
 def every_probe():
+    """Its loads are all among the measured ones, so the fake can time them."""
     layout = swizzled_tiles()
+    for tile in layout["buffers"]:
+        tile["access"] = [{"index": [0, "lane % 2 * 8"], "bytes": 16}]
     layout["buffers"] += [
         {"name": "stack", "type": "float", "count": 128, "per_thread": True},
         {"name": "wide", "type": "double", "count": 64, "access": [{"index": ["2 * lane"]}]},
     ]
-    keys = {"registers": 72, "barriers": 3, "static_bytes": 17, "cluster": 2, "carveout": 100}
+    keys = {"registers": 72, "barriers": 3, "static_bytes": 17, "cluster": 2}
     return layout | keys
 
 
@@ -175,6 +192,53 @@ def random_layout(seed):
         layout["storage"] = "static"
     budget = rng.choice([500, 8000, 30000] + ([] if "storage" in layout else [70000, 210000]))
     return layout | {"block": threads, "buffers": _random_buffers(rng, layout["phases"], budget)}
+
+
+def random_launch(seed):
+    """One buffer in any launch that fits sm_90; odd seeds have clusters."""
+    rng = random.Random(seed)
+    threads = rng.choice([32, 64, 128, 256, 384, 512, rng.randint(1, 1024)])
+    most_registers = min(255, 512 // -(-threads // 128) // 8 * 8)
+    options = {
+        "registers": rng.randint(16, most_registers),
+        "barriers": rng.randint(0, 16),
+        "static_bytes": rng.randint(1, 3000),
+        "carveout": rng.randint(0, 100),
+    }
+    keys = {key: value for key, value in options.items() if rng.random() < 0.35}
+    if seed % 2:
+        keys["cluster"] = rng.choice([rng.randint(2, 16)] * 5 + [[2, 2], [1, 2, 3], [4, 2, 2]])
+    return one_buffer(rng.randint(0, 229000 // rng.randint(1, 14)), block=threads, **keys)
+
+
+def lane_patterns(rows):
+    """The loads of rows of banks.csv, which must be in order of width."""
+    kinds = {1: "u8", 2: "u16", 4: "u32", 8: "uint2", 16: "uint4"}
+    index = "lane / {group} * {outer} + lane % {group} * {inner}"
+    buffers = [
+        {
+            "name": f"of_{kind}",
+            "type": kind,
+            "count": 2048,
+            "access": [{"index": [index.format(**row)]} for row in rows if row["bytes"] == width],
+        }
+        for width, kind in kinds.items()
+    ]
+    return {"buffers": buffers}
+
+
+def newer_buffers():
+    """An over-read, a wide swizzled tile, a narrow one, and an access that differs by warp."""
+    slabs = [{"index": ["lane % 8", "lane / 8 * 8 + warp % 2 * 64"], "bytes": 16}]
+    narrow = [{"index": ["lane", 0], "bytes": 16}]
+    by_warp = [{"index": ["lane * (warp == 2 ? 32 : 1)"]}]
+    buffers = [
+        {"name": "wide", "type": "half", "shape": [64, 128], "swizzle": 128, "access": slabs},
+        {"name": "narrow", "type": "half", "shape": [64, 16], "swizzle": 128, "access": narrow},
+        {"name": "by_warp", "type": "float", "count": 1024, "access": by_warp},
+        raw("last", 256, overread=50000),
+    ]
+    return {"block": 128, "buffers": buffers}
 
 
 def random_pins(seed):

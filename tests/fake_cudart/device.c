@@ -7,20 +7,6 @@
 
 static void *context;
 
-sp_target fake_device(void)
-{
-    sp_target device;
-    int arch = fake_setting("arch", 90);
-    if (!sp_target_of_arch(fake_setting("like", arch), &device))
-        abort();
-    device.arch = arch;
-    device.sm_count = 4;
-    device.shared_per_sm = fake_setting("shared_per_sm", (int)device.shared_per_sm);
-    device.carveouts_kib[device.carveout_count - 1] = device.shared_per_sm / 1024;
-    device.shared_per_block_optin = fake_setting("optin", (int)device.shared_per_block_optin);
-    return device;
-}
-
 CUresult fake_cuGetErrorName(CUresult error, const char **name)
 {
     *name = error == CUDA_ERROR_UNKNOWN         ? "CUDA_ERROR_UNKNOWN"
@@ -54,32 +40,32 @@ CUresult fake_cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUd
 {
     (void)ordinal;
     FAKE_ENTER();
-    const sp_target device = fake_device();
+    const fake_limits device = *fake_device();
     const struct {
         CUdevice_attribute attribute;
-        int64_t value;
+        int value;
     } answers[] = {
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device.arch / 10},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device.arch % 10},
-        {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, device.max_cluster_size > 1},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device.sm_count},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device.max_threads_per_block},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device.max_threads_per_sm},
-        {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, device.max_blocks_per_sm},
-        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, device.max_block_dims[0]},
-        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, device.max_block_dims[1]},
-        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, device.max_block_dims[2]},
+        {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, device.largest_cluster > 1},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, FAKE_SMS},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, FAKE_BLOCK_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device.threads_per_sm},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, device.blocks_per_sm},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, FAKE_BLOCK_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, FAKE_BLOCK_THREADS},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, FAKE_BLOCK_DEPTH},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, device.registers_per_sm},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, device.registers_per_block},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, device.shared_per_sm},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, device.shared_per_block},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
-         fake_setting("claimed_optin", (int)device.shared_per_block_optin)},
-        {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, device.reserved_shared_per_block},
+         fake_setting("claimed_optin", device.optin)},
+        {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, device.reserved},
     };
     for (int i = 0; i < SP_COUNT(answers); i++)
         if (answers[i].attribute == attribute) {
-            *value = (int)answers[i].value;
+            *value = answers[i].value;
             return CUDA_SUCCESS;
         }
     return CUDA_ERROR_INVALID_VALUE;

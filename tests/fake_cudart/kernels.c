@@ -2,23 +2,22 @@
  * the arena. */
 #include "base/arith.h"
 #include "fake.h"
-#include "layout/banks.h"
-#include "verify/jobs.h"
 
 enum { FAULT = -1 };
 
 static void count_blocks(const fake_run *run, sp_census_job *job)
 {
     static int counts_made;
-    int64_t sms = fake_device().sm_count;
-    int64_t blocks =
-        sp_min(run->blocks_per_sm + fake_setting("extra_blocks", 0), run->blocks / sms);
-    job->sm_ids = (uint32_t)(2 * sms); /* the odd ones are holes */
-    for (int64_t sm = 0; sm < sms; sm++) {
-        job->counted_on[2 * sm] = (uint32_t)blocks;
-        job->counted += (uint32_t)blocks;
+    int64_t most = sp_max(1, run->blocks_per_sm) + fake_setting("extra_blocks", 0);
+    int64_t left = sp_min(run->blocks, run->clustered ? run->resident_blocks : most * FAKE_SMS);
+    job->sm_ids = 2 * FAKE_SMS; /* the odd ones are holes */
+    for (int64_t sm = 0; sm < FAKE_SMS; sm++) {
+        uint32_t blocks = (uint32_t)sp_min(most, left);
+        job->counted_on[2 * sm] = blocks;
+        job->counted += blocks;
+        left -= blocks;
     }
-    if (counts_made++ < fake_setting("preemptions", 0)) {
+    if (counts_made++ < fake_setting("preemptions", 0) || run->blocks_per_sm == FAKE_NOT_MEASURED) {
         job->counted_on[0]++;
         job->counted_on[2]--;
     }
@@ -26,11 +25,12 @@ static void count_blocks(const fake_run *run, sp_census_job *job)
 
 static float census(const fake_run *run, sp_census_job *job)
 {
-    if (job->bytes > run->arena_bytes)
+    /* A real cooperative launch must not wait for other blocks, or it could hang a GPU. */
+    if (job->bytes > run->arena_bytes || (run->cooperative && job->count_blocks))
         return FAULT;
     int64_t before = run->function->static_arena ? 0 : run->function->static_bytes;
-    job->shared_base = (uint32_t)(fake_device().reserved_shared_per_block + before +
-                                  fake_setting("shared_shift", 0));
+    job->shared_base =
+        (uint32_t)(fake_device()->reserved + before + fake_setting("shared_shift", 0));
     job->generic_base = job->shared_base + (1U << 24) + (uint32_t)fake_setting("generic_shift", 0);
     for (uint32_t i = 0; i < job->address_count; i++)
         job->addresses[i] += job->shared_base;
@@ -66,21 +66,20 @@ static float integrity(const fake_run *run, sp_integrity_job *job)
 static float banks(const fake_run *run, sp_banks_job *job)
 {
     for (sp_timed_load *load = job->loads; load < job->loads + job->count; load++) {
-        sp_access access = {.width = (int)load->width, .lanes = (int)load->lanes};
         for (uint32_t lane = 0; lane < load->lanes; lane++) {
-            access.address[lane] = load->offsets[lane];
             if (load->offsets[lane] % load->width ||
                 load->offsets[lane] + load->width > run->arena_bytes)
                 return FAULT;
         }
-        int wavefronts = sp_wavefronts(&access, 0);
-        if (load->width == 8)
+        int wavefronts = fake_wavefronts(load);
+        int jitter = fake_setting("jitter", wavefronts == FAKE_NOT_MEASURED ? 500 : 1);
+        if (load->width == 8 && wavefronts != FAKE_NOT_MEASURED)
             wavefronts += fake_setting("extra_wavefronts", 0);
         int64_t cycles = sp_max((int64_t)wavefronts * fake_setting("wavefront_cycles", 1),
                                 fake_setting("least_cycles", 1));
         for (int repeat = 0; repeat < SP_BANK_REPEATS; repeat++)
-            load->cycles[repeat] = (uint32_t)(cycles * SP_BANK_WARPS * SP_BANK_LOADS + 100 +
-                                              (int64_t)repeat * fake_setting("jitter", 1));
+            load->cycles[repeat] =
+                (uint32_t)(cycles * SP_BANK_WARPS * SP_BANK_LOADS + 100 + (int64_t)repeat * jitter);
     }
     return 1;
 }

@@ -6,50 +6,55 @@
 static float now;
 static bool faulted;
 
-static sp_residency residency_of(CUfunction function, int64_t threads, int64_t dynamic_bytes)
+static void read_attributes(const CUlaunchConfig *config, fake_run *run)
 {
-    sp_target device = fake_device();
-    device.arch_specific = true; /* the compiler has already applied the static limit */
-    sp_launch launch = {threads,
-                        function->registers,
-                        function->barriers,
-                        function->static_bytes,
-                        dynamic_bytes,
-                        function->carveout,
-                        0,
-                        0};
-    return sp_residency_of(&device, &launch);
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+            run->cooperative = value->cooperative;
+            continue;
+        }
+        run->clustered = true;
+        run->cluster_size =
+            (int64_t)value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
+    }
 }
 
 static CUresult prepare(const CUlaunchConfig *config, CUfunction function, fake_run *run)
 {
-    sp_target device = fake_device();
     int64_t threads = (int64_t)config->blockDimX * config->blockDimY;
-    if (threads > device.max_threads_per_block || config->blockDimZ > device.max_block_dims[2] ||
-        threads * config->blockDimZ > device.max_threads_per_block ||
+    if (threads > FAKE_BLOCK_THREADS || config->blockDimZ > FAKE_BLOCK_DEPTH ||
+        threads * config->blockDimZ > FAKE_BLOCK_THREADS ||
         config->sharedMemBytes > (unsigned)function->max_dynamic_bytes)
         return CUDA_ERROR_INVALID_VALUE;
-    *run = (fake_run){
-        .function = function,
-        .blocks = (int64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
-        .threads = threads * config->blockDimZ,
-        .cluster_size = 1,
-        .blocks_per_sm =
-            residency_of(function, threads * config->blockDimZ, config->sharedMemBytes).blocks,
-        .arena_bytes =
-            function->static_arena ? function->static_bytes : (int)config->sharedMemBytes};
-    if (config->numAttrs > 0) {
-        const CUlaunchAttributeValue *value = &config->attrs->value;
-        run->cluster_size =
-            (int64_t)value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
-        run->blocks_per_sm = fake_setting("clustered_blocks", (int)run->blocks_per_sm);
-    }
-    if (run->cluster_size >
-        (function->large_clusters ? device.max_cluster_size : SP_PORTABLE_CLUSTER))
+    int bytes = (int)config->sharedMemBytes;
+    *run = (fake_run){.function = function,
+                      .blocks = (int64_t)config->gridDimX * config->gridDimY * config->gridDimZ,
+                      .threads = threads * config->blockDimZ,
+                      .cluster_size = 1,
+                      .arena_bytes = function->static_arena ? function->static_bytes : bytes};
+    read_attributes(config, run);
+    int largest = fake_device()->largest_cluster;
+    if (run->cluster_size > largest || (run->cluster_size > 8 && !function->large_clusters))
         return CUDA_ERROR_INVALID_CLUSTER_SIZE;
     if (function->local_bytes > fake_setting("local_memory", INT32_MAX))
         return CUDA_ERROR_OUT_OF_MEMORY;
-    return run->blocks_per_sm > 0 ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    int blocks = fake_calculator_blocks(function, (int)run->threads, bytes);
+    if (!blocks)
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    if (run->clustered) {
+        fake_clusters clusters = fake_resident_clusters((int)run->cluster_size, blocks);
+        run->resident_blocks = clusters.on_gpu * run->cluster_size;
+        run->blocks_per_sm = clusters.blocks_on_fullest_sm;
+    } else {
+        run->resident_blocks = (int64_t)blocks * FAKE_SMS;
+        run->blocks_per_sm = fake_hardware_blocks(function, (int)run->threads, bytes);
+    }
+    if (run->cooperative && fake_setting("no_cooperative", 0))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (run->cooperative && run->blocks > run->resident_blocks + fake_setting("extra_resident", 0))
+        return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    return CUDA_SUCCESS;
 }
 
 CUresult fake_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments,
@@ -75,7 +80,7 @@ CUresult fake_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunctio
                                                           int threads, size_t dynamic_bytes)
 {
     FAKE_ENTER();
-    *blocks = (int)residency_of(function, threads, (int64_t)dynamic_bytes).calculator_blocks;
+    *blocks = fake_calculator_blocks(function, threads, (int)dynamic_bytes);
     return CUDA_SUCCESS;
 }
 
@@ -86,8 +91,17 @@ CUresult fake_cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
     fake_run run;
     CUresult result = prepare(config, function, &run);
     if (result == CUDA_SUCCESS)
-        *clusters = (int)(run.blocks_per_sm * fake_device().sm_count / run.cluster_size);
+        *clusters = (int)(run.resident_blocks / run.cluster_size);
     return result;
+}
+
+CUresult fake_cuOccupancyMaxPotentialClusterSize(int *size, CUfunction function,
+                                                 const CUlaunchConfig *config)
+{
+    (void)config;
+    FAKE_ENTER();
+    *size = function->large_clusters ? fake_device()->largest_cluster : 8;
+    return CUDA_SUCCESS;
 }
 
 CUresult fake_cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank,

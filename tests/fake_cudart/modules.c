@@ -6,13 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The number after the first `mark`, or 0. */
-static int number_after(const char *ptx, const char *mark)
-{
-    const char *found = ptx ? strstr(ptx, mark) : NULL;
-    return found ? (int)strtol(found + strlen(mark), NULL, 10) : 0;
-}
-
 static sp_kernel_kind kind_of(const char *ptx)
 {
     return strstr(ptx, "%cluster_nctarank") ? SP_KERNEL_CLUSTER
@@ -40,21 +33,22 @@ static void save(const char *ptx, int max_registers)
 
 static struct CUfunc_st compile(const char *ptx, int max_registers)
 {
-    int arena = number_after(ptx, " sp_arena[");
-    int unit = (int)sp_max(number_after(ptx, ".extern .shared .align "), 16);
-    int others = (int)sp_align_up(number_after(ptx, "sp_others["), fake_setting("padding", unit));
-    bool has_ballast = number_after(ptx, "sp_value<") > max_registers;
-    sp_target device = fake_device();
-    int64_t limit = arena + others > device.shared_per_block ? device.shared_per_block_optin
-                                                             : device.shared_per_block;
+    int arena = fake_number_after(ptx, " sp_arena[");
+    int unit = (int)sp_max(fake_number_after(ptx, ".extern .shared .align "), 16);
+    int others =
+        (int)sp_align_up(fake_number_after(ptx, "sp_others["), fake_setting("padding", unit));
+    bool has_ballast = fake_number_after(ptx, "sp_value<") > max_registers;
+    const fake_limits *device = fake_device();
+    int limit =
+        arena + others > device->shared_per_block ? device->optin : device->shared_per_block;
     return (struct CUfunc_st){
         .kind = kind_of(ptx),
         .registers = fake_setting("registers", has_ballast ? max_registers : 20),
-        .barriers = number_after(strstr(ptx, "sp_sink"), "bar.sync ") + 1,
+        .barriers = fake_number_after(strstr(ptx, "sp_sink"), "bar.sync ") + 1,
         .static_bytes = arena + others,
-        .local_bytes = number_after(ptx, "sp_local["),
+        .local_bytes = fake_number_after(ptx, "sp_local["),
         .static_arena = arena > 0,
-        .max_dynamic_bytes = (int)limit - arena - others,
+        .max_dynamic_bytes = limit - arena - others,
         .carveout = -1,
     };
 }
@@ -77,15 +71,15 @@ fake_cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
             log_size = (uintptr_t)values[i];
     save(image, max_registers);
 
-    sp_target device = fake_device();
+    const fake_limits *device = fake_device();
     const char *target = strstr(image, "\n.target sm_");
-    if (!target || number_after(target, "sm_") > device.arch) {
+    if (!target || fake_number_after(target, "sm_") > device->arch) {
         snprintf(log, log_size, "ptxas fatal   : SM version specified by .target is too high\n");
         return CUDA_ERROR_INVALID_PTX;
     }
-    device.arch_specific = target[strcspn(target + 1, "\n")] == 'a';
+    bool arch_specific = target[strcspn(target + 1, "\n")] == 'a';
     struct CUfunc_st function = compile(image, max_registers);
-    if (function.static_bytes > sp_static_limit(&device)) {
+    if (function.static_bytes > (arch_specific ? device->optin : device->shared_per_block)) {
         snprintf(log, log_size, "ptxas error   : Entry function uses too much shared data\n");
         return CUDA_ERROR_INVALID_PTX;
     }
@@ -122,7 +116,7 @@ CUresult fake_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attri
 {
     FAKE_ENTER();
     if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
-        function->static_bytes + value <= fake_device().shared_per_block_optin)
+        function->static_bytes + value <= fake_device()->optin)
         function->max_dynamic_bytes = value;
     else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT)
         function->carveout = value;

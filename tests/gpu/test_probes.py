@@ -8,11 +8,16 @@ from verify_support import (
     EXAMPLES,
     PINNED_CASES,
     every_probe,
+    failed,
     figures,
+    lane_patterns,
+    measured_rows,
+    newer_buffers,
     not_passed,
     one_buffer,
     pins_collide,
     probes_of,
+    random_launch,
     random_patterns,
     random_pins,
     swizzled_tiles,
@@ -38,7 +43,8 @@ class Passes(GpuTest):
         for path in EXAMPLES:
             with self.subTest(path.name):
                 result = self.answer("verify", path, status=(0, 1))
-                if result["problems"] and self.arch != "sm_90":
+                codes = [problem["code"] for problem in result["problems"]]
+                if "unsupported" in codes or (codes and self.arch != "sm_90"):
                     continue
                 self.assertEqual((result["ok"], not_passed(probes_of(result))), (True, {}))
                 fitting += 1
@@ -80,7 +86,7 @@ class Passes(GpuTest):
     def test_the_driver_agrees_with_the_table(self):
         self.require_hopper()
         self.assertEqual(self.smemplan("device").stderr, "")
-        of_the_card = {key: self.device[key] for key in ("name", "sm_count")}
+        of_the_card = {key: self.device[key] for key in ("name", "sm_count", "resident_clusters")}
         self.assertEqual(self.device, self.answer("device", "-t", self.arch) | of_the_card)
 
     def test_clusters(self):
@@ -92,6 +98,48 @@ class Passes(GpuTest):
             cluster = probes["cluster"]
             self.assertEqual(cluster["resident_clusters"], cluster["driver_clusters"])
             print(f"clusters of {cluster['measured']}: {cluster['reason']}")
+
+    def test_resident_blocks_of_200_random_launches(self):
+        self.require_hopper()
+        layouts = [random_launch(seed) for seed in range(200)]
+        for layout, probes in zip(layouts, self.verify_many(layouts), strict=True):
+            probe = probes["cooperative"]
+            self.assertEqual(probe["measured"], probe["expected"], (layout, probe))
+            self.assertEqual(failed(probes), [], layout)
+        print("resident_blocks is the largest cooperative grid in all 200, half with clusters")
+
+    def test_a_saved_device_gives_the_drivers_answers(self):
+        self.require_hopper()
+        saved = self.write(self.device, "gpu.json")
+        layouts = [random_launch(seed) for seed in range(201, 321, 2)]
+        for layout, probes in zip(layouts, self.verify_many(layouts), strict=True):
+            occupancy = self.plan(layout, target=saved)["occupancy"]
+            driver = probes["cluster"]["driver_clusters"] * probes["cluster"]["measured"]
+            self.assertEqual(
+                (occupancy["resident_blocks"], occupancy["resident_exact"]), (driver, True)
+            )
+        local = self.plan(layouts[-1], target="native")["occupancy"]
+        self.assertEqual(local, occupancy)
+        print(f"a saved device gives the driver's count of clusters for {len(layouts)} launches")
+
+    def test_the_built_in_h100_has_this_chips_clusters(self):
+        if self.device["name"] != "NVIDIA H100 80GB HBM3":
+            self.skipTest("this needs an H100 SXM")
+        built_in = self.answer("device", "-t", "H100")
+        self.assertEqual(self.device["resident_clusters"], built_in["resident_clusters"])
+
+    def test_over_reads_slabs_and_warps(self):
+        self.require_hopper()
+        (probes,) = self.verify_many([newer_buffers()])
+        self.assertEqual(not_passed(probes), {})
+        self.assertEqual([one["measured"] for one in probes["banks"]["accesses"]], [4, 4, 32])
+
+    def test_the_measured_bank_rows(self):
+        self.require_hopper()
+        rows = sorted(measured_rows("banks.csv"), key=lambda row: row["bytes"])
+        (probes,) = self.verify_many([lane_patterns(rows)])
+        timed = [access["measured"] for access in probes["banks"]["accesses"]]
+        self.assertEqual(timed, [row["wavefronts"] for row in rows])
 
     def test_a_ptxas_log(self):
         source = self.write(KERNEL, "sums.cu")
@@ -134,7 +182,7 @@ class Passes(GpuTest):
 
     def test_compute_sanitizer_finds_nothing(self):
         self.require_hopper()
-        layout = every_probe()
+        layout = every_probe() | {"carveout": 100}
         layout["buffers"][3]["count"] = 2
         for tool in ("memcheck", "racecheck", "synccheck", "initcheck"):
             # Launches are refused on purpose. The tools change timings and occupancy, so the
@@ -162,8 +210,17 @@ class Fails(GpuTest):
             with self.subTest((field, change)):
                 real = self.device[field]
                 probes = self.against(one_buffer(64, block=32), **{field: real + change})
-                self.assertEqual(not_passed(probes), {probe: "fail"})
+                also = {"cooperative": "fail"} if probe == "residency" else {}
+                self.assertEqual(not_passed(probes), {probe: "fail"} | also)
                 self.assertEqual(figures(probes[probe]), (real + change, real))
+
+    def test_a_device_file_with_wrong_clusters(self):
+        self.require_hopper()
+        rows = [
+            [row[0], *(count + 1 for count in row[1:])] for row in self.device["resident_clusters"]
+        ]
+        probes = self.against(one_buffer(200000, cluster=4), resident_clusters=rows)
+        self.assertEqual(not_passed(probes), {"cooperative": "fail"})
 
     def test_plans_that_cannot_launch(self):
         layouts = [

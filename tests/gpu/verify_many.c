@@ -9,7 +9,7 @@
 #include "input/source.h"
 #include "layout/banks.h"
 #include "report/json/verify.h"
-#include "report/text/verify.h"
+#include "verify/ask_clusters.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +71,9 @@ static void verify_all(void *data)
     const char *why;
     sp_launcher *launcher = sp_gpu_open(all->arena, 0, &why);
     if (!launcher)
+        quit(why);
+    if (sp_can_ask_clusters(&launcher->device) &&
+        !sp_ask_clusters(all->arena, launcher, &launcher->device, &why))
         quit(why);
     sp_arena *scratch = sp_arena_child(all->arena);
     for (char **path = all->paths; *path; path++) {

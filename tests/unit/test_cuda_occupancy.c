@@ -49,11 +49,11 @@ static cudaOccResult ask_calculator(const sp_target *target, const sp_launch *la
 /* From each resource's own figure: the calculator's flags are set before it counts barriers. */
 static unsigned limiters_of(const cudaOccResult *result)
 {
-    const int allowed[SP_LIMIT_COUNT] = {result->blockLimitSharedMem, result->blockLimitRegs,
-                                         result->blockLimitWarps, result->blockLimitBlocks,
-                                         result->blockLimitBarriers};
+    const int allowed[] = {result->blockLimitSharedMem, result->blockLimitRegs,
+                           result->blockLimitWarps, result->blockLimitBlocks,
+                           result->blockLimitBarriers};
     unsigned limiters = 0;
-    for (int i = 0; i < SP_LIMIT_COUNT; i++)
+    for (int i = 0; i < SP_COUNT(allowed); i++)
         if (allowed[i] == result->activeBlocksPerMultiprocessor)
             limiters |= 1U << i;
     return limiters;
@@ -78,7 +78,7 @@ static void compare(const sp_target *target, uint64_t *seed)
         seen |= ours.limiters;
         launched += ours.blocks > 0;
     }
-    CHECK_EQUAL(seen, (1U << (target->arch >= 90 ? SP_LIMIT_COUNT : SP_LIMIT_BARRIERS)) - 1);
+    CHECK_EQUAL(seen, (1U << (target->arch >= 90 ? SP_LIMIT_BARRIERS + 1 : SP_LIMIT_BARRIERS)) - 1);
     CHECK(launched > CASES_PER_ARCH / 2, "%s: too few cases can launch", target->name);
 }
 
@@ -88,13 +88,16 @@ static void run(sp_arena *arena)
     int newest = CUDART_VERSION >= 13000 ? 121 : 90, archs = 0;
     uint64_t seed = 1;
     sp_target target;
-    for (int arch = 0; arch <= newest; arch++) {
-        if (sp_target_of_arch(arch, &target)) {
-            compare(&target, &seed);
-            archs++;
-        }
+    for (int i = 0; sp_target_of_arch(sp_arch_at(i), &target) && target.arch <= newest; i++) {
+        /* Before CUDA 13.5 the calculator gave sm_103 twice its barriers, and had no sm_107. */
+        if (CUDART_VERSION < 13050 && target.arch == 107)
+            continue;
+        if (CUDART_VERSION < 13050 && target.arch == 103)
+            target.barriers_per_sm *= 2;
+        compare(&target, &seed);
+        archs++;
     }
-    CHECK_EQUAL(archs, newest == 90 ? 15 : 20);
+    CHECK(archs >= (newest == 90 ? 15 : 20), "only %d architectures", archs);
     printf("%d cases agree, over %d architectures\n", archs * CASES_PER_ARCH, archs);
 }
 

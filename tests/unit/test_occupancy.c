@@ -58,7 +58,7 @@ static void test_static_cap(sp_target hopper)
 {
     sp_launch launch = {32, 0, 1, 49153, 0, -1, 0, 0};
     CHECK(sp_residency_of(&hopper, &launch).too_large, "ptxas refuses this for sm_90");
-    hopper.arch_specific = true;
+    hopper.suffix = 'a';
     sp_residency got = sp_residency_of(&hopper, &launch);
     CHECK(got.blocks == 4 && !got.needs_opt_in, "on sm_90a it launches with no attribute");
 }
@@ -173,7 +173,7 @@ static void test_extremes(sp_target target)
         for (const sp_limit_field *field = sp_limit_fields;
              field < sp_limit_fields + SP_LIMIT_FIELDS; field++)
             sp_limit_set(&target, field, random_in(&seed, 0, 2) ? field->most : field->least);
-        sp_launch launch;
+        sp_launch launch = {0};
         launch.threads = random_in(&seed, 0, 3) ? 1 : SP_MAX_BYTES;
         launch.registers = random_in(&seed, 0, 3) ? 1 : SP_MAX_BYTES;
         launch.barriers = random_in(&seed, 0, SP_MAX_BARRIERS);

@@ -1,5 +1,6 @@
 #include "report/json/verify.h"
 #include "report/json/device.h"
+#include "report/json/occupancy.h"
 
 static const char *name_of(const sp_verdict *verdict, int buffer)
 {
@@ -138,13 +139,7 @@ void sp_write_verdict_json(sp_text *out, const sp_verdict *verdict)
         if (verdict->probes[kind].applies)
             write_probe(&json, verdict, kind);
     sp_json_close(&json, "]");
-    sp_json_open(&json, "problems", "[");
-    for (int i = 0; i < plan->problem_count; i++) {
-        sp_json_open_line(&json, NULL, "{");
-        sp_json_string(&json, "code", sp_code_name(plan->problems[i].code));
-        sp_json_string(&json, "message", plan->problems[i].message);
-        sp_json_close(&json, "}");
-    }
-    sp_json_close(&json, "]");
+    sp_write_problems_json(&json, "problems", plan->problems, plan->problem_count);
+    sp_write_problems_json(&json, "remarks", plan->remarks, plan->remark_count);
     sp_json_close(&json, "}");
 }

@@ -10,6 +10,17 @@ static void add_limit(sp_table *table, const sp_limit_field *field, int64_t valu
         sp_table_number(table, SP_TONE_PLAIN, value);
 }
 
+static void add_resident_clusters(sp_table *table, const sp_target *target)
+{
+    sp_text list = {.arena = table->arena};
+    for (int size = 2; size <= target->max_cluster_size; size *= 2)
+        sp_list_add(&list, "%d of %d", target->resident_clusters->of_size[size - 1], size);
+    sp_table_cell(table, SP_TONE_PLAIN, "blocks per SM in clusters");
+    sp_table_number(table, SP_TONE_PLAIN, target->max_clustered_blocks);
+    sp_table_cell(table, SP_TONE_PLAIN, "clusters, at one block per SM");
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_text_string(&list));
+}
+
 static void write_origin(sp_text *out, const sp_target *target, const sp_style *style)
 {
     const char *origin = "built in";
@@ -26,7 +37,8 @@ static void write_device(sp_text *out, const sp_target *target, const sp_style *
     static const sp_column columns[] = {{"", SP_COLUMN_LEFT}, {"", SP_COLUMN_PROSE}};
     sp_table table = {.arena = out->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     sp_table_cell(&table, SP_TONE_PLAIN, "architecture");
-    sp_table_cell(&table, SP_TONE_PLAIN, "sm_%d%s", target->arch, target->arch_specific ? "a" : "");
+    sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                  sp_arch_text(out->arena, (sp_arch_name){target->arch, target->suffix}));
     for (int i = 0; i < SP_LIMIT_FIELDS; i++) {
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_limit_fields[i].label);
         add_limit(&table, &sp_limit_fields[i], sp_limit_get(target, &sp_limit_fields[i]));
@@ -37,6 +49,8 @@ static void write_device(sp_text *out, const sp_target *target, const sp_style *
     sp_table_cell(&table, SP_TONE_PLAIN, "carveouts, KiB");
     sp_table_cell(&table, SP_TONE_PLAIN, "%s",
                   sp_limit_list(out->arena, target->carveouts_kib, target->carveout_count));
+    if (target->resident_clusters)
+        add_resident_clusters(&table, target);
     write_origin(out, target, style);
     sp_table_write(out, style, &table, 2);
 }

@@ -4,36 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *dimensions(sp_arena *arena, const int64_t size[3])
-{
-    sp_text text = {.arena = arena};
-    int count = size[2] > 1 ? 3 : size[1] > 1 ? 2 : 1;
-    for (int i = 0; i < count; i++)
-        sp_text_printf(&text, "%s%" PRId64, i ? "x" : "", size[i]);
-    return text.data;
-}
-
-static void add_special_features(sp_text *list, const sp_judged_launch *judged)
-{
-    const sp_launch *launch = &judged->check.launch;
-    const sp_launch_shape *shape = &judged->shape;
-    if (launch->cluster_size > 1)
-        sp_list_add(list, "clusters of %s",
-                    shape->cluster[0] ? dimensions(list->arena, shape->cluster)
-                                      : sp_commas(launch->cluster_size).text);
-    if (shape->cooperative)
-        sp_list_add(list, "cooperative");
-    if (sp_uses_budgets(shape->warpgroups)) {
-        sp_list_add(list, "budgets");
-        for (int i = 0; i < shape->warpgroups.count; i++)
-            sp_text_printf(list, "%c%" PRId64, i ? '/' : ' ', shape->warpgroups.registers[i]);
-    }
-    if (launch->tensor_columns)
-        sp_list_add(
-            list, "%s",
-            sp_counted(list->arena, sp_tensor_allocation(launch->tensor_columns), "tensor column"));
-}
-
 static const char *say_launch(const sp_page *page, int row)
 {
     const sp_judged_launch *judged = page->rows[row].judged;
@@ -43,7 +13,7 @@ static const char *say_launch(const sp_page *page, int row)
     sp_text list = {.arena = arena};
     sp_list_add(&list, "%s", sp_counted(arena, launch->threads, "thread"));
     if (judged->shape.block[0] && judged->shape.block[0] != launch->threads)
-        sp_text_printf(&list, " (%s)", dimensions(arena, judged->shape.block));
+        sp_text_printf(&list, " (%s)", sp_dimensions_phrase(arena, judged->shape.block));
     if (plan && !page->plans->layout->block.count)
         sp_text_put(&list, " (assumed)");
     if (launch->registers)
@@ -60,7 +30,9 @@ static const char *say_launch(const sp_page *page, int row)
         sp_list_add(&list, "%s", sp_counted(arena, launch->barriers, "barrier"));
     if (launch->carveout >= 0)
         sp_list_add(&list, "carveout %" PRId64 "%%", launch->carveout);
-    add_special_features(&list, judged);
+    const char *features = sp_features_phrase(arena, judged);
+    if (features)
+        sp_list_add(&list, "%s", features);
     return list.data;
 }
 
