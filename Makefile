@@ -3,6 +3,7 @@
 # make test          see tests/tests.mk, for test-gpu, bench and coverage too
 # make lint          see .ci/lint.mk, for format too
 # make install       see share/install.mk, for uninstall, dist and deb too
+# make wheel         see python/python.mk
 #
 # CUDA=0 leaves out the GPU commands, and CUDA_HOME names a toolkit. BUILD is the output folder.
 

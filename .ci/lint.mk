@@ -7,7 +7,7 @@ LINTERS = lint-format lint-python lint-man lint-shell lint-tidy
 .PHONY: lint format $(LINTERS)
 format $(LINTERS): export PATH := $(TOOL_PATH)
 
-sources_named = $(sort $(shell find $(wildcard src include probes tests examples share) .ci \
+sources_named = $(sort $(shell find $(wildcard src include probes python tests examples share) .ci \
 	-path tests/data -prune -o -type f \( $(1) \) -print))
 C_FILES = $(call sources_named,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 TYPED_PYTHON = $(filter-out tests/%,$(call sources_named,-name '*.py'))

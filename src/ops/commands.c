@@ -15,7 +15,7 @@ const sp_command sp_commands[] = {
      TEXT_OR_JSON | 1U << SP_AS_GITHUB | 1U << SP_AS_SARIF,
      "the same verdicts for CI; quiet when all is well"},
     {"fit", sp_op_fit, " FILE --vary NAME=VALUES...", SP_ONE_FILE, TEXT_OR_JSON | 1U << SP_AS_CSV,
-     "the best values of some params that still fit"},
+     "the best params and types that still fit"},
     {"header", sp_op_header, " FILE", SP_ONE_FILE, 1U << SP_AS_TEXT,
      "one C and CUDA header for host and device"},
     {"occupancy", sp_op_occupancy, " --threads N", SP_NO_FILE, TEXT_OR_JSON,
@@ -58,9 +58,11 @@ enum {
 
 const sp_option sp_options[] = {
     {"vary", 0, SP_ASSIGNMENTS, FIELD(vary), FIT, "NAME=VALUES",
-     "a param to vary: 1..8, 32..1024:32, 64,128,256 or pow2:1..4096", 0, 0},
+     "a param or a type to vary: 1..8, 32..1024:32, 64,128, pow2:1..4096 or half,float", 0, 0},
     {"maximize", 0, SP_STRING, FIELD(maximize), FIT, "EXPR",
-     "what to make largest; may use bytes, blocks_per_sm and warps_per_sm", 0, 0},
+     "what to make largest; may use bytes, blocks_per_sm, warps_per_sm, resident_blocks and "
+     "tensor_columns",
+     0, 0},
     {"candidates", 0, SP_STRING, FIELD(candidates), FIT, "FILE",
      "judge this JSON list or CSV table, in place of --vary", 0, 0},
     {"all", 0, SP_SWITCH, FIELD(all), FIT, NULL, "list every candidate with its verdict", 0, 0},

@@ -40,6 +40,7 @@ class OutOfMemory(CliTest):
         for form in ("text", "json", "svg"):
             self.fail_each(ROOT / "examples/attention.smem.json", "-f", form)
         self.fail_each(SEEDS / "layout/every_key.json", status=0)
+        self.fail_each(SEEDS / "layout/both_memories.json", status=1)
 
     def test_bad_input(self):
         self.fail_each(self.write({"buffers": [{"name": "a", "type": "flaot"}]}), status=2)
@@ -57,7 +58,10 @@ class OutOfMemory(CliTest):
         saved, log = SEEDS / "device/h100.json", SEEDS / "ptxas/two_kernels.log"
         flags = ["--threads", "64", "--sweep", "shared", "--ptxas", log, "--kernel", "gemm"]
         self.fail_each("occupancy", "-t", saved, *flags)
+        log = SEEDS / "ptxas/other_tools.log"
+        self.fail_each("occupancy", "--threads", "64", "--ptxas", log, "--kernel", "tiled")
         self.fail_each("device", "--list")
+        self.fail_each("explain")
 
     def test_pack(self):
         self.fail_each("pack", SEEDS / "csv/aligned.csv")

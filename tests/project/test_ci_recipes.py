@@ -40,7 +40,7 @@ class RecipeTest(CliTest):
     def test_pre_commit_runs_the_hook_on_layouts_only(self):
         self.write((ROOT / ".pre-commit-hooks.yaml").read_text(), "hooks/.pre-commit-hooks.yaml")
         self.call("pre-commit", "validate-manifest", "hooks/.pre-commit-hooks.yaml")
-        hook = {"id": "smemplan-check"}
+        hook = {"id": "smemplan-check-system"}
         repo = {"repo": str(self.dir / "hooks"), "rev": self.commit("hooks"), "hooks": [hook]}
         self.write({"repos": [repo]}, "user/.pre-commit-config.yaml")
         self.write(layout(120_000), "user/src/gemm.smem.json")
