@@ -57,14 +57,14 @@ static sp_launcher *open_gpu(const sp_host *host, sp_arena *arena, const sp_targ
 static sp_status test_plan(const sp_request *request, sp_result *result, sp_launcher *launcher,
                            const sp_plan *plan)
 {
-    const sp_verdict *verdict = sp_verify(result->arena, launcher, plan);
-    if (!verdict)
+    const sp_verification *verification = sp_verify(result->arena, launcher, plan);
+    if (!verification)
         return no_gpu(result, launcher->error);
     if (request->format == SP_AS_JSON)
-        sp_write_verdict_json(&result->out, verdict);
+        sp_write_verification_json(&result->out, verification);
     else
-        sp_write_verdict_text(&result->out, verdict, &request->style);
-    return verdict->ok ? SP_STATUS_OK : SP_STATUS_NO;
+        sp_write_verification_text(&result->out, verification, &request->style);
+    return verification->ok ? SP_STATUS_OK : SP_STATUS_NO;
 }
 
 sp_status sp_op_verify(const sp_request *request, sp_result *result)

@@ -64,7 +64,8 @@ static sp_loc place_of(const sp_plan *plan, sp_code code)
     case SP_REGISTER_BUDGET:
         return layout->warpgroups.loc;
     case SP_UNSUPPORTED:
-        return budgets || !tensor ? layout->warpgroups.loc : heaviest_buffer(tensor);
+        return tensor && !(budgets && plan->target.tensor_columns) ? heaviest_buffer(tensor)
+                                                                   : layout->warpgroups.loc;
     default:
         return tensor ? heaviest_buffer(tensor) : SP_NOWHERE;
     }

@@ -178,28 +178,6 @@ const char *sp_phases_phrase(sp_arena *arena, const sp_flow *flow, sp_runs phase
     return sp_text_string(&list);
 }
 
-const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer)
-{
-    sp_text text = {.arena = arena};
-    sp_text_put(&text, buffer->type->name);
-    int dimensions = buffer->desc->shape.count;
-    for (int i = 0; i < dimensions && i < MAX_DIMENSIONS; i++)
-        sp_text_printf(&text, "[%" PRId64 "]", buffer->shape[i]);
-    if (dimensions > MAX_DIMENSIONS)
-        sp_text_put(&text, "...");
-    if (buffer->desc->per_thread)
-        sp_text_put(&text, " per thread");
-    if (buffer->stages != 1)
-        sp_list_add(&text, "%s", sp_counted(arena, buffer->stages, "stage"));
-    if (buffer->pad)
-        sp_list_add(&text, "pad %" PRId64, buffer->pad);
-    if (buffer->swizzle)
-        sp_list_add(&text, "swizzle %d", buffer->swizzle);
-    if (buffer->pin >= 0)
-        sp_list_add(&text, "pinned");
-    return text.data;
-}
-
 const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access)
 {
     sp_text text = {.arena = arena};
@@ -223,18 +201,6 @@ const char *sp_wavefronts_phrase(sp_arena *arena, const sp_buffer *buffer, int a
                      sp_access_phrase(arena, &buffer->desc->accesses[access]),
                      sp_counted(arena, sp_buffer_wavefronts(buffer, resolved, offset), "wavefront"),
                      sp_ideal_wavefronts(resolved->width));
-}
-
-const char *sp_needs_phrase(sp_arena *arena, unsigned needs)
-{
-    sp_text list = {.arena = arena};
-    sp_list_add(&list, "%s",
-                needs & 1u << SP_NEEDS_CLUSTER_BARRIER ? "cluster barrier" : "barrier");
-    if (needs & 1u << SP_NEEDS_MBARRIER_INVAL)
-        sp_list_add(&list, "mbarrier.inval");
-    if (needs & 1u << SP_NEEDS_PROXY_FENCE)
-        sp_list_add(&list, "fence.proxy.async");
-    return list.data;
 }
 
 const char *sp_no_loop_phrase(const sp_placement *placement)

@@ -39,15 +39,11 @@ const char *sp_axis_phrase(sp_sweep_axis axis);
 
 /* "load..mma, store". */
 const char *sp_phases_phrase(sp_arena *arena, const sp_flow *flow, sp_runs phases);
-/* "half[128][64], 2 stages, pad 8". */
-const char *sp_shape_phrase(sp_arena *arena, const sp_buffer *buffer);
 /* "[lane][0]". */
 const char *sp_access_phrase(sp_arena *arena, const sp_access_desc *access);
 /* "[lane][0] takes 32 wavefronts (ideal 1)", for a buffer that lies at `offset`. */
 const char *sp_wavefronts_phrase(sp_arena *arena, const sp_buffer *buffer, int access,
                                  int64_t offset);
-/* "barrier, fence.proxy.async". */
-const char *sp_needs_phrase(sp_arena *arena, unsigned needs);
 /* The warning for reuse in a file with no loop, or NULL. */
 const char *sp_no_loop_phrase(const sp_placement *placement);
 /* Its size, whether that is the least possible, and what reuse saved. */

@@ -123,7 +123,8 @@ static const char *say_grid_not_resident(sp_arena *arena, const sp_judged_launch
         sp_text_printf(&text, ", or use at most %s", sp_counted(arena, bytes, "dynamic byte"));
     int64_t registers =
         most_with_grid_resident(arena, judged, SP_SWEEP_REGISTERS, launch->registers);
-    if (registers >= 0)
+    /* Fewer registers would also shrink the pool of any budgets. */
+    if (registers >= 0 && !sp_uses_budgets(judged->shape.warpgroups))
         sp_text_printf(&text, ", or use at most %s", sp_counted(arena, registers, "register"));
     return text.data;
 }

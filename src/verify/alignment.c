@@ -16,7 +16,7 @@ static int count_aligned(sp_session *session, const sp_census_job *job, int64_t 
 {
     const sp_resolved *resolved = session->plan->resolved;
     int64_t *addresses = SP_NEW(session->arena, int64_t, resolved->buffer_count);
-    session->verdict->addresses = addresses;
+    session->verification->addresses = addresses;
     int first_wrong = -1;
     *aligned = 0;
     for (int i = 0; i < resolved->buffer_count; i++) {

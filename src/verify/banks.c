@@ -102,13 +102,13 @@ static bool time_samples(sp_session *session, sp_probe *probe, const sp_probe_ke
 static void list_accesses(sp_session *session)
 {
     const sp_plan *plan = session->plan;
-    sp_verdict *verdict = session->verdict;
+    sp_verification *verification = session->verification;
     for (int i = 0; i < plan->resolved->buffer_count; i++) {
         const sp_buffer *buffer = &plan->resolved->buffers[i];
         for (int k = 0; buffer->bytes > 0 && k < buffer->desc->access_count; k++) {
             int expected =
                 sp_buffer_wavefronts(buffer, &buffer->accesses[k], plan->placement->offsets[i]);
-            *SP_PUSH(session->arena, verdict->bank_timings, verdict->bank_timing_count) =
+            *SP_PUSH(session->arena, verification->bank_timings, verification->bank_timing_count) =
                 (sp_bank_timing){.buffer = i, .access = k, .expected = expected, .measured = -1};
         }
     }
@@ -135,8 +135,8 @@ static sample *list_samples(sp_session *session, int *count)
 {
     sample *samples = NULL;
     *count = 0;
-    for (int i = 0; i < session->verdict->bank_timing_count; i++) {
-        sp_bank_timing *timing = &session->verdict->bank_timings[i];
+    for (int i = 0; i < session->verification->bank_timing_count; i++) {
+        sp_bank_timing *timing = &session->verification->bank_timings[i];
         const sp_buffer *buffer = &session->plan->resolved->buffers[timing->buffer];
         for (const sp_access *warp = &buffer->accesses[timing->access]; warp;
              warp = warp->next_warp)
@@ -158,13 +158,13 @@ static void merge_samples(const sample *samples, int count)
 
 static void judge(sp_session *session, sp_probe *probe)
 {
-    const sp_verdict *verdict = session->verdict;
+    const sp_verification *verification = session->verification;
     const sp_bank_timing *wrong = NULL;
     int64_t measured = 0;
     int unclear = 0;
     probe->expected = 0;
-    for (int i = 0; i < verdict->bank_timing_count; i++) {
-        const sp_bank_timing *timing = &verdict->bank_timings[i];
+    for (int i = 0; i < verification->bank_timing_count; i++) {
+        const sp_bank_timing *timing = &verification->bank_timings[i];
         probe->expected += timing->expected;
         measured += timing->measured;
         unclear += timing->measured < 0;
@@ -179,7 +179,7 @@ static void judge(sp_session *session, sp_probe *probe)
     else if (unclear)
         sp_conclude(session, probe, SP_INCONCLUSIVE,
                     "%d of %d timings were unsteady or too short to tell; is the GPU shared?",
-                    unclear, verdict->bank_timing_count);
+                    unclear, verification->bank_timing_count);
     else
         sp_conclude(session, probe, SP_PASS,
                     "every access, timed as a load, agrees with the model");

@@ -41,7 +41,7 @@ static int culprit_of(const sp_script *script, const sp_integrity_job *job, int 
 static int64_t collect_overwrites(sp_session *session, const sp_script *script,
                                   const sp_integrity_job *job)
 {
-    sp_verdict *verdict = session->verdict;
+    sp_verification *verification = session->verification;
     bool *seen = SP_NEW(session->scratch, bool, session->plan->resolved->buffer_count);
     int64_t count = 0;
     for (int i = 0; i < script->count; i++) {
@@ -50,7 +50,7 @@ static int64_t collect_overwrites(sp_session *session, const sp_script *script,
             continue;
         seen[step->buffer] = true;
         if (++count <= SP_MAX_OVERWRITES)
-            *SP_PUSH(session->arena, verdict->overwrites, verdict->overwrite_count) =
+            *SP_PUSH(session->arena, verification->overwrites, verification->overwrite_count) =
                 (sp_overwrite){step->buffer, culprit_of(script, job, i), step->phase,
                                job->touches[i].first_wrong};
     }
@@ -60,7 +60,7 @@ static int64_t collect_overwrites(sp_session *session, const sp_script *script,
 static void name_first_overwrite(sp_session *session, sp_probe *probe)
 {
     const sp_buffer *buffers = session->plan->resolved->buffers;
-    const sp_overwrite *first = session->verdict->overwrites;
+    const sp_overwrite *first = session->verification->overwrites;
     sp_conclude(session, probe, SP_FAIL, "%s was overwritten by %s at offset %s%s",
                 buffers[first->buffer].name,
                 first->by < 0 ? "nothing in the plan" : buffers[first->by].name,

@@ -108,8 +108,8 @@ static const char *load_stand_in(sp_session *session)
         return "ptxas allows no such static size";
     if (!launcher->load(launcher, session->scratch, &spec, &session->stand_in))
         return launcher->refusal;
-    session->verdict->kernel_registers = session->stand_in.registers;
-    session->verdict->kernel_static_bytes = session->stand_in.static_bytes;
+    session->verification->kernel_registers = session->stand_in.registers;
+    session->verification->kernel_static_bytes = session->stand_in.static_bytes;
     return NULL;
 }
 
@@ -126,13 +126,13 @@ void sp_probe_limits(sp_session *session)
                         &kernel))
         return;
 
-    sp_probe *opt_in = &session->verdict->probes[SP_PROBE_OPT_IN];
+    sp_probe *opt_in = &session->verification->probes[SP_PROBE_OPT_IN];
     opt_in->expected = plan->target.shared_per_block;
     opt_in->measured =
         sp_largest_that_works(opt_in->expected, size_runs, &(size_trial){session, &kernel, false});
     bool launches_without = plan_runs(session, false, &refusal);
 
-    sp_probe *limit = &session->verdict->probes[SP_PROBE_LIMIT];
+    sp_probe *limit = &session->verification->probes[SP_PROBE_LIMIT];
     limit->expected = plan->target.shared_per_block_optin;
     limit->measured =
         sp_largest_that_works(limit->expected, size_runs, &(size_trial){session, &kernel, true});

@@ -10,7 +10,7 @@ typedef struct {
     sp_arena *scratch; /* for kernels and jobs */
     sp_launcher *launcher;
     const sp_plan *plan;
-    sp_verdict *verdict;
+    sp_verification *verification;
     sp_probe_kernel stand_in; /* the census kernel with the plan's resources */
     bool launches;            /* the stand-in ran with the plan's block and bytes */
 } sp_session;

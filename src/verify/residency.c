@@ -42,7 +42,7 @@ static int64_t blocks_on_every_sm(const sp_census_job *job, int64_t sm_count)
 static void judge_residency(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
-    int64_t driver = session->verdict->driver_blocks;
+    int64_t driver = session->verification->driver_blocks;
     /* Only for sm_90 does the model go beyond NVIDIA's figure, which a hint makes a lower bound. */
     bool lower_bound = plan->launch.carveout >= 0 && plan->target.arch != SP_MEASURED_ARCH;
     if (probe->measured < 0)
@@ -107,8 +107,8 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
         return;
     sp_probe_launch setup = sp_planned_launch(plan);
     setup.grid = surplus_of_blocks(&launcher->device);
-    launcher->capacity(launcher, kernel, &setup, &session->verdict->driver_blocks);
-    int64_t enough = sp_max(probe->expected, session->verdict->driver_blocks);
+    launcher->capacity(launcher, kernel, &setup, &session->verification->driver_blocks);
+    int64_t enough = sp_max(probe->expected, session->verification->driver_blocks);
     for (int attempt = 0; attempt < ATTEMPTS && probe->measured < enough; attempt++) {
         const sp_census_job *job = add_counting_job(session, &setup);
         if (!sp_launch_kernel(session, probe, kernel, &setup))
@@ -123,14 +123,14 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
 /* Counts are too easily disturbed to fail a plan, so they are only told. `cooperative` judges. */
 static void report_clusters(sp_session *session, sp_probe *probe)
 {
-    const sp_verdict *verdict = session->verdict;
-    int64_t clusters = verdict->resident_clusters;
+    const sp_verification *verification = session->verification;
+    int64_t clusters = verification->resident_clusters;
     sp_conclude(session, probe, SP_PASS,
                 "the GPU held %s at once (%s blocks, at most %s on an SM); the driver says %s",
                 sp_counted(session->scratch, clusters, "cluster"),
                 sp_commas(clusters * probe->expected).text,
-                sp_commas(verdict->clustered_blocks).text,
-                sp_commas(verdict->driver_clusters).text);
+                sp_commas(verification->clustered_blocks).text,
+                sp_commas(verification->driver_clusters).text);
 }
 
 static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
@@ -150,7 +150,7 @@ static void judge_cluster(sp_session *session, sp_probe *probe, bool exchanged)
 void sp_probe_cluster(sp_session *session, sp_probe *probe)
 {
     sp_launcher *launcher = session->launcher;
-    sp_verdict *verdict = session->verdict;
+    sp_verification *verification = session->verification;
     int64_t size = probe->expected = session->plan->launch.cluster_size;
     if (launcher->device.max_cluster_size == 1) {
         sp_conclude(session, probe, SP_FAIL, "this GPU has no clusters");
@@ -163,7 +163,7 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
     sp_probe_launch setup = sp_planned_launch(session->plan);
     setup.cluster = sp_plan_cluster(session);
     setup.grid = sp_ceil_div(surplus_of_blocks(&launcher->device), size);
-    launcher->capacity(launcher, &kernel, &setup, &verdict->driver_clusters);
+    launcher->capacity(launcher, &kernel, &setup, &verification->driver_clusters);
     bool exchanged = true;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         const sp_census_job *job = add_counting_job(session, &setup);
@@ -174,9 +174,10 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
         }
         probe->measured = job->cluster_size;
         exchanged &= job->blocks_done == setup.grid * size;
-        verdict->resident_clusters = sp_max(verdict->resident_clusters, job->counted / size);
-        verdict->clustered_blocks = blocks_on_fullest_sm(job);
-        if (verdict->resident_clusters >= verdict->driver_clusters)
+        verification->resident_clusters =
+            sp_max(verification->resident_clusters, job->counted / size);
+        verification->clustered_blocks = blocks_on_fullest_sm(job);
+        if (verification->resident_clusters >= verification->driver_clusters)
             break;
     }
     judge_cluster(session, probe, exchanged);

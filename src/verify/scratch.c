@@ -71,8 +71,9 @@ static bool time_buffer(sp_session *session, sp_probe *probe, const sp_scratch_a
                         timing.shared_ms) ||
         !time_placement(session, probe, &kernel, job, advice->without.bytes, timing.local_ms))
         return false;
-    sp_verdict *verdict = session->verdict;
-    *SP_PUSH(session->arena, verdict->scratch_timings, verdict->scratch_timing_count) = timing;
+    sp_verification *verification = session->verification;
+    *SP_PUSH(session->arena, verification->scratch_timings, verification->scratch_timing_count) =
+        timing;
     return true;
 }
 

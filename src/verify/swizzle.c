@@ -26,21 +26,21 @@ static bool load_tile(sp_session *session, sp_probe *probe, const sp_probe_kerne
                         (int)sp_swizzle(byte, swizzle));
             return false;
         }
-    session->verdict->swizzles_checked |= swizzle;
+    session->verification->swizzles_checked |= swizzle;
     return true;
 }
 
 void sp_probe_swizzles(sp_session *session, sp_probe *probe)
 {
-    const sp_verdict *verdict = session->verdict;
-    if (verdict->device.arch < FIRST_ARCH_WITH_TMA)
+    const sp_verification *verification = session->verification;
+    if (verification->device.arch < FIRST_ARCH_WITH_TMA)
         return;
     sp_kernel_spec spec = {.kind = SP_KERNEL_SWIZZLE, .alignment = SP_MAX_ALIGN};
     sp_probe_kernel kernel = {0};
-    for (int i = 0; i < verdict->bank_timing_count; i++) {
-        int buffer = verdict->bank_timings[i].buffer;
+    for (int i = 0; i < verification->bank_timing_count; i++) {
+        int buffer = verification->bank_timings[i].buffer;
         int swizzle = session->plan->resolved->buffers[buffer].swizzle;
-        if (swizzle == 0 || (verdict->swizzles_checked & swizzle))
+        if (swizzle == 0 || (verification->swizzles_checked & swizzle))
             continue;
         if ((!kernel.handle && !sp_load_kernel(session, probe, &spec, &kernel)) ||
             !load_tile(session, probe, &kernel, buffer))

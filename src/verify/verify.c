@@ -31,18 +31,19 @@ const char *sp_probe_unit(sp_probe_kind kind)
     return kinds[kind].unit;
 }
 
-static sp_verdict *new_verdict(sp_arena *arena, const sp_launcher *launcher, const sp_plan *plan)
+static sp_verification *new_verification(sp_arena *arena, const sp_launcher *launcher,
+                                         const sp_plan *plan)
 {
-    sp_verdict *verdict = SP_NEW(arena, sp_verdict, 1);
-    *verdict = (sp_verdict){.plan = plan,
-                            .device = launcher->device,
-                            .kernel_registers = -1,
-                            .kernel_static_bytes = -1,
-                            .driver_blocks = -1,
-                            .resident_clusters = -1,
-                            .driver_clusters = -1,
-                            .clustered_blocks = -1};
-    sp_probe *probes = verdict->probes;
+    sp_verification *verification = SP_NEW(arena, sp_verification, 1);
+    *verification = (sp_verification){.plan = plan,
+                                      .device = launcher->device,
+                                      .kernel_registers = -1,
+                                      .kernel_static_bytes = -1,
+                                      .driver_blocks = -1,
+                                      .resident_clusters = -1,
+                                      .driver_clusters = -1,
+                                      .clustered_blocks = -1};
+    sp_probe *probes = verification->probes;
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
         probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY, SP_INCONCLUSIVE, -1, -1,
                                   "not run, since the plan does not launch"};
@@ -54,25 +55,25 @@ static sp_verdict *new_verdict(sp_arena *arena, const sp_launcher *launcher, con
         probes[SP_PROBE_BANKS].applies |= buffer->bytes > 0 && buffer->desc->access_count > 0;
         probes[SP_PROBE_SCRATCH].applies |= buffer->bytes > 0 && buffer->desc->per_thread;
     }
-    return verdict;
+    return verification;
 }
 
-sp_verdict *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan)
+sp_verification *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan)
 {
-    sp_verdict *verdict = new_verdict(arena, launcher, plan);
+    sp_verification *verification = new_verification(arena, launcher, plan);
     sp_session session = {.arena = arena,
                           .scratch = sp_arena_child(arena),
                           .launcher = launcher,
                           .plan = plan,
-                          .verdict = verdict};
+                          .verification = verification};
     sp_probe_limits(&session);
-    verdict->ok = plan->problem_count == 0;
+    verification->ok = plan->problem_count == 0;
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++) {
-        sp_probe *probe = &verdict->probes[kind];
+        sp_probe *probe = &verification->probes[kind];
         if (probe->applies && kinds[kind].run && session.launches)
             kinds[kind].run(&session, probe);
-        verdict->ok &= probe->status != SP_FAIL;
+        verification->ok &= probe->status != SP_FAIL;
     }
     sp_arena_free(session.scratch);
-    return launcher->error ? NULL : verdict;
+    return launcher->error ? NULL : verification;
 }

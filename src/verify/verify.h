@@ -75,9 +75,9 @@ typedef struct {
     int swizzles_checked; /* the sum of those of 32, 64 and 128 that agree with a TMA load */
     sp_scratch_timing *scratch_timings;
     int scratch_timing_count;
-} sp_verdict;
+} sp_verification;
 
 /* The plan must have its advice. NULL if the GPU failed, and then launcher->error says how. */
-sp_verdict *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan);
+sp_verification *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan);
 
 #endif

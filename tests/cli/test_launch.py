@@ -2,7 +2,8 @@
 
 import random
 
-from support import CliTest
+import test_out_of_memory
+from support import ROOT, CliTest
 
 
 def codes(target):
@@ -227,3 +228,14 @@ class Limits(LaunchTest):
                 self.assertEqual(planned.get(key), asked.get(key), (key, keys, target))
             seen.update(codes(asked))
         self.assertEqual(len(seen), 8, seen)
+
+
+class OutOfMemory(CliTest):
+    run_failing = test_out_of_memory.OutOfMemory.run_failing
+    fail_each = test_out_of_memory.OutOfMemory.fail_each
+
+    def test_a_launch_with_every_problem(self):
+        saved = ROOT / "tests/fuzz/seeds/device/h100_clusters.json"
+        flags = ["--threads=384", "--cluster=4", "--grid=4000", "--cooperative"]
+        flags += ["--warpgroups=40,240,240", "-t", f"{saved},A100 MIG 1g.5gb,Blackwell"]
+        self.fail_each("occupancy", *flags, status=1)

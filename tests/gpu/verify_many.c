@@ -53,10 +53,10 @@ static void verify_file(sp_arena *arena, sp_launcher *launcher, const char *path
     }
     if (strcmp(fault, "offsets") == 0)
         plans->plans->placement->offsets[0]++;
-    const sp_verdict *verdict = sp_verify(arena, launcher, plans->plans);
-    if (!verdict)
+    const sp_verification *verification = sp_verify(arena, launcher, plans->plans);
+    if (!verification)
         quit(sp_format(arena, "%s: %s", path, launcher->error));
-    sp_write_verdict_json(&text, verdict);
+    sp_write_verification_json(&text, verification);
     fputs(text.data, stdout);
 }
 

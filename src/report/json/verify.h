@@ -4,6 +4,6 @@
 
 #include "verify/verify.h"
 
-void sp_write_verdict_json(sp_text *out, const sp_verdict *verdict);
+void sp_write_verification_json(sp_text *out, const sp_verification *verification);
 
 #endif

@@ -147,8 +147,8 @@ static void write_grid_notes(sp_page *page)
         if (!check->fits)
             continue;
         large_cluster |= check->launch.cluster_size > SP_PORTABLE_CLUSTER;
-        bounded |= check->launch.cluster_size > 2 && check->now.resident_blocks > 0 &&
-                   !judged->target.resident_clusters;
+        bounded |= check->launch.cluster_size > 1 && check->now.resident_blocks > 0 &&
+                   !check->now.resident_exact && !judged->target.resident_clusters;
         unknown_waves |=
             judged->shape.grid_size && !judged->target.sm_count && !judged->shape.cooperative;
     }
@@ -159,9 +159,10 @@ static void write_grid_notes(sp_page *page)
                      SP_PORTABLE_CLUSTER);
     note(page, SP_TONE_ACCENT, "The grid runs ", say_waves, "");
     if (bounded)
-        sp_page_note(page, SP_TONE_DIM,
-                     "With <=, clusters may leave some SMs idle, so there may be more waves. For "
-                     "the exact figure, save that GPU with `smemplan device -f json`.");
+        sp_page_note(
+            page, SP_TONE_DIM,
+            "With <=, the figure is a bound: how many clusters fit depends on the chip. For "
+            "the exact one, save that GPU with `smemplan device -f json`.");
     if (unknown_waves)
         sp_page_note(page, SP_TONE_DIM, "Waves need an SM count: name a product, such as -t H100.");
 }
@@ -176,9 +177,17 @@ static void write_sources(sp_page *page)
         sp_page_note(page, SP_TONE_DIM, "%s", sp_origin_phrase(page->origin));
     note(page, SP_TONE_DIM, "Registers and static bytes are the compiler's, for ", say_kernel, "");
     int measured = 0;
-    for (int i = 0; i < page->count; i++)
+    bool budgets = false;
+    for (int i = 0; i < page->count; i++) {
         measured += page->rows[i].judged->target.arch == SP_MEASURED_ARCH;
-    if (measured == page->count)
+        budgets |= sp_uses_budgets(page->rows[i].judged->shape.warpgroups);
+    }
+    if (budgets)
+        sp_page_note(page, SP_TONE_DIM,
+                     "Only sm_%d's occupancy was measured on hardware; register budgets and other "
+                     "architectures are as documented.",
+                     SP_MEASURED_ARCH);
+    else if (measured == page->count)
         sp_page_note(page, SP_TONE_DIM, "The rules for sm_%d were measured on hardware.",
                      SP_MEASURED_ARCH);
     else

@@ -21,12 +21,12 @@ static void figure_cell(sp_table *table, sp_tone tone, int64_t value)
         sp_table_number(table, tone, value);
 }
 
-static void write_heading(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+static void write_heading(sp_text *out, const sp_verification *verification, const sp_style *style)
 {
-    const sp_plan *plan = verdict->plan;
+    const sp_plan *plan = verification->plan;
     int counts[3] = {0};
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
-        counts[verdict->probes[kind].status] += verdict->probes[kind].applies;
+        counts[verification->probes[kind].status] += verification->probes[kind].applies;
     sp_text tally = {.arena = out->arena};
     if (counts[SP_FAIL])
         sp_list_add(&tally, "%s failed", sp_counted(out->arena, counts[SP_FAIL], "probe"));
@@ -36,11 +36,11 @@ static void write_heading(sp_text *out, const sp_verdict *verdict, const sp_styl
     if (plan->problem_count)
         sp_list_add(&tally, "and the plan has %s",
                     sp_counted(out->arena, plan->problem_count, "problem"));
-    sp_tone tone = !verdict->ok              ? SP_TONE_BAD
+    sp_tone tone = !verification->ok         ? SP_TONE_BAD
                    : counts[SP_INCONCLUSIVE] ? SP_TONE_WARN
                                              : SP_TONE_GOOD;
     sp_line(out, style, tone, 0, "%s on %s (sm_%d): %s", plan->resolved->layout->name,
-            verdict->device.name, verdict->device.arch, tally.data);
+            verification->device.name, verification->device.arch, tally.data);
     sp_line(out, style, SP_TONE_DIM, 0, "Planned for %s: %s, %s, %s.",
             plan->target.origin == SP_TARGET_NATIVE ? "this GPU" : plan->target.name,
             sp_counted(out->arena, plan->launch_bytes, "launch byte"),
@@ -49,7 +49,7 @@ static void write_heading(sp_text *out, const sp_verdict *verdict, const sp_styl
                                    : "registers unknown");
 }
 
-static void write_probes(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+static void write_probes(sp_text *out, const sp_verification *verification, const sp_style *style)
 {
     static const sp_column columns[] = {{"probe", SP_COLUMN_LEFT},
                                         {"status", SP_COLUMN_LEFT},
@@ -60,7 +60,7 @@ static void write_probes(sp_text *out, const sp_verdict *verdict, const sp_style
         [SP_PASS] = SP_TONE_GOOD, [SP_FAIL] = SP_TONE_BAD, [SP_INCONCLUSIVE] = SP_TONE_WARN};
     sp_table table = TABLE_OF(out, columns);
     for (sp_probe_kind kind = 0; kind < SP_PROBE_KINDS; kind++) {
-        const sp_probe *probe = &verdict->probes[kind];
+        const sp_probe *probe = &verification->probes[kind];
         if (!probe->applies)
             continue;
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_probe_name(kind));
@@ -76,16 +76,17 @@ static void write_probes(sp_text *out, const sp_verdict *verdict, const sp_style
     sp_table_write(out, style, &table, 2);
 }
 
-static void write_overwrites(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+static void write_overwrites(sp_text *out, const sp_verification *verification,
+                             const sp_style *style)
 {
     static const sp_column columns[] = {{"buffer", SP_COLUMN_LEFT},
                                         {"by", SP_COLUMN_LEFT},
                                         {"at offset", SP_COLUMN_RIGHT},
                                         {"noticed in", SP_COLUMN_PROSE}};
-    const sp_resolved *resolved = verdict->plan->resolved;
+    const sp_resolved *resolved = verification->plan->resolved;
     sp_table table = TABLE_OF(out, columns);
-    for (int i = 0; i < verdict->overwrite_count; i++) {
-        const sp_overwrite *item = &verdict->overwrites[i];
+    for (int i = 0; i < verification->overwrite_count; i++) {
+        const sp_overwrite *item = &verification->overwrites[i];
         sp_table_cell(&table, SP_TONE_BAD, "%s", resolved->buffers[item->buffer].name);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s",
                       item->by < 0 ? "?" : resolved->buffers[item->by].name);
@@ -97,7 +98,8 @@ static void write_overwrites(sp_text *out, const sp_verdict *verdict, const sp_s
     write_section(out, style, "Overwritten", &table);
 }
 
-static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+static void write_bank_timings(sp_text *out, const sp_verification *verification,
+                               const sp_style *style)
 {
     static const sp_column columns[] = {{"access", SP_COLUMN_PROSE},
                                         {"bytes", SP_COLUMN_RIGHT},
@@ -105,9 +107,9 @@ static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp
                                         {"measured", SP_COLUMN_RIGHT},
                                         {"cycles", SP_COLUMN_RIGHT}};
     sp_table table = TABLE_OF(out, columns);
-    for (int i = 0; i < verdict->bank_timing_count; i++) {
-        const sp_bank_timing *timing = &verdict->bank_timings[i];
-        const sp_buffer *buffer = &verdict->plan->resolved->buffers[timing->buffer];
+    for (int i = 0; i < verification->bank_timing_count; i++) {
+        const sp_bank_timing *timing = &verification->bank_timings[i];
+        const sp_buffer *buffer = &verification->plan->resolved->buffers[timing->buffer];
         sp_table_cell(&table, SP_TONE_PLAIN, "%s%s", buffer->name,
                       sp_access_phrase(out->arena, &buffer->desc->accesses[timing->access]));
         sp_table_number(&table, SP_TONE_PLAIN, buffer->accesses[timing->access].width);
@@ -118,7 +120,7 @@ static void write_bank_timings(sp_text *out, const sp_verdict *verdict, const sp
     }
     write_section(out, style, "Wavefronts", &table);
     for (int swizzle = 32; swizzle <= 128; swizzle *= 2)
-        if (verdict->swizzles_checked & swizzle)
+        if (verification->swizzles_checked & swizzle)
             sp_line(out, style, SP_TONE_DIM, 2, "A real TMA load confirmed the %d-byte swizzle.",
                     swizzle);
 }
@@ -133,7 +135,8 @@ static void add_placement(sp_table *table, const char *name, const char *place, 
     sp_table_cell(table, SP_TONE_PLAIN, "%.3f ms", milliseconds[0]);
 }
 
-static void write_scratch_timings(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+static void write_scratch_timings(sp_text *out, const sp_verification *verification,
+                                  const sp_style *style)
 {
     static const sp_column columns[] = {{"buffer", SP_COLUMN_LEFT},
                                         {"memory", SP_COLUMN_LEFT},
@@ -141,9 +144,9 @@ static void write_scratch_timings(sp_text *out, const sp_verdict *verdict, const
                                         {"same index", SP_COLUMN_RIGHT},
                                         {"different indices", SP_COLUMN_RIGHT}};
     sp_table table = TABLE_OF(out, columns);
-    for (int i = 0; i < verdict->scratch_timing_count; i++) {
-        const sp_scratch_timing *timing = &verdict->scratch_timings[i];
-        const char *name = verdict->plan->resolved->buffers[timing->buffer].name;
+    for (int i = 0; i < verification->scratch_timing_count; i++) {
+        const sp_scratch_timing *timing = &verification->scratch_timings[i];
+        const char *name = verification->plan->resolved->buffers[timing->buffer].name;
         add_placement(&table, name, "shared", timing->shared_blocks, timing->shared_ms);
         add_placement(&table, name, "local", timing->local_blocks, timing->local_ms);
     }
@@ -153,21 +156,31 @@ static void write_scratch_timings(sp_text *out, const sp_verdict *verdict, const
             "kernel's. An array indexed only by constants belongs in registers.");
 }
 
-void sp_write_verdict_text(sp_text *out, const sp_verdict *verdict, const sp_style *style)
+/* Its notes are left to `plan`. */
+static void write_plan_findings(sp_text *out, const sp_plan *plan, const sp_style *style)
 {
-    write_heading(out, verdict, style);
-    write_probes(out, verdict, style);
-    if (verdict->overwrite_count)
-        write_overwrites(out, verdict, style);
-    if (verdict->bank_timing_count)
-        write_bank_timings(out, verdict, style);
-    if (verdict->scratch_timing_count)
-        write_scratch_timings(out, verdict, style);
-    const sp_plan *plan = verdict->plan;
-    if (plan->problem_count)
-        sp_text_put(out, "\n");
+    sp_text lines = {.arena = out->arena};
     for (int i = 0; i < plan->problem_count; i++)
-        sp_paragraph(out, style, SP_TONE_BAD,
+        sp_paragraph(&lines, style, SP_TONE_BAD,
                      sp_format(out->arena, "%s: ", sp_code_name(plan->problems[i].code)), "%s",
                      plan->problems[i].message);
+    for (int i = 0; i < plan->remark_count; i++)
+        if (plan->remarks[i].severity == SP_WARNING)
+            sp_paragraph(&lines, style, SP_TONE_WARN, "warning: ", "%s", plan->remarks[i].message);
+    if (lines.length)
+        sp_text_printf(out, "\n%s", lines.data);
+}
+
+void sp_write_verification_text(sp_text *out, const sp_verification *verification,
+                                const sp_style *style)
+{
+    write_heading(out, verification, style);
+    write_probes(out, verification, style);
+    if (verification->overwrite_count)
+        write_overwrites(out, verification, style);
+    if (verification->bank_timing_count)
+        write_bank_timings(out, verification, style);
+    if (verification->scratch_timing_count)
+        write_scratch_timings(out, verification, style);
+    write_plan_findings(out, verification->plan, style);
 }

@@ -5,6 +5,7 @@
 #include "report/text/style.h"
 #include "verify/verify.h"
 
-void sp_write_verdict_text(sp_text *out, const sp_verdict *verdict, const sp_style *style);
+void sp_write_verification_text(sp_text *out, const sp_verification *verification,
+                                const sp_style *style);
 
 #endif
