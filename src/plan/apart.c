@@ -49,7 +49,7 @@ static void start_groups(spreader *s)
             continue;
         span *own = &s->spans[host];
         own->begin = real->offsets[host];
-        own->end = sp_max(own->end, real->offsets[i] + buffer->bytes);
+        own->end = sp_max(own->end, real->offsets[i] + buffer->bytes + buffer->overread);
         own->align = real->resolved->buffers[host].align;
     }
     for (int a = 0; a < s->count; a++)

@@ -1,0 +1,263 @@
+/* The verdict, and then a section for each launch, the worst first. A program can have hundreds of
+ * kernels, so past a few the sound ones get a row of a table each. */
+#include "report/text/trace.h"
+
+#include "layout/describe.h"
+#include "report/text/table.h"
+#include "report/trace_phrases.h"
+
+enum {
+    INDENT = 2,
+    MAX_SECTIONS = 8, /* of launches that pass */
+    MAX_FINDINGS = 20,
+    MAX_PAIRS = 12,
+    MAX_UNTOUCHED = 4,
+    MAX_CONFLICTS = 8,
+    NAME_COLUMNS = 200,
+    TABLE_NAME_COLUMNS = 44
+};
+
+typedef struct {
+    sp_text *out;
+    sp_arena *arena;
+    const sp_style *style;
+    const sp_trace_result *trace;
+} page;
+
+static sp_tone tone_of(sp_trace_verdict verdict)
+{
+    static const sp_tone tones[] = {SP_TONE_GOOD, SP_TONE_WARN, SP_TONE_BAD};
+    return tones[verdict];
+}
+
+static void say_left_out(const page *p, int count, const char *noun)
+{
+    if (count > 0)
+        sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "and %s; -f json lists all",
+                sp_counted(p->arena, count, noun));
+}
+
+static void write_finding(const page *p, const sp_traced_launch *launch,
+                          const sp_trace_finding *item)
+{
+    const sp_finding *finding = &item->finding;
+    sp_text_put(p->out, "\n");
+    sp_paragraph(p->out, p->style, finding->severity == SP_ERROR ? SP_TONE_BAD : SP_TONE_WARN,
+                 sp_format(p->arena, "  %s: ", sp_severity_name(finding->severity)), "%s [%s]",
+                 finding->message, sp_code_name(finding->code));
+    for (const sp_shown_access *access = item->accesses;
+         access < item->accesses + item->access_count; access++) {
+        const sp_site *site = access->site;
+        sp_line(p->out, p->style, SP_TONE_PLAIN, 2 * INDENT, "%s: %s by thread %d%s",
+                site->file ? sp_format(p->arena, "%s:%d", site->file, site->line)
+                           : sp_site_name(p->arena, site),
+                access->operation, access->thread,
+                launch->recorded->cluster_blocks > 1
+                    ? sp_format(p->arena, " of the cluster's block %d", access->rank)
+                    : "");
+    }
+    sp_paragraph(p->out, p->style, SP_TONE_ACCENT, "    cure: ", "%s", item->cure);
+}
+
+static void write_judgement(const page *p, const sp_traced_launch *launch)
+{
+    int shown = 0;
+    for (sp_severity severity = SP_ERROR; severity <= SP_WARNING; severity++) {
+        for (int i = 0; i < launch->finding_count; i++) {
+            if (launch->findings[i].finding.severity == severity && shown++ < MAX_FINDINGS)
+                write_finding(p, launch, &launch->findings[i]);
+        }
+    }
+    say_left_out(p, shown - MAX_FINDINGS, "more finding");
+    sp_text_repeat(p->out, "\n", launch->unseen.count || launch->unjudged_count);
+    for (int i = 0; i < launch->unseen.count; i++)
+        sp_paragraph(p->out, p->style, SP_TONE_WARN, "  not seen: ", "%s", launch->unseen.items[i]);
+    shown = 0;
+    for (int inconclusive = 1; inconclusive >= 0; inconclusive--) {
+        for (int i = 0; i < launch->unjudged_count; i++) {
+            const sp_unjudged_pair *pair = &launch->unjudged[i];
+            if (pair->inconclusive == inconclusive && shown++ < MAX_PAIRS)
+                sp_paragraph(p->out, p->style, inconclusive ? SP_TONE_WARN : SP_TONE_DIM,
+                             "  not judged: ", "'%s' and '%s': %s", pair->buffers[0],
+                             pair->buffers[1], pair->reason);
+        }
+    }
+    say_left_out(p, shown - MAX_PAIRS, "more pair");
+}
+
+static void write_arena(const page *p, const sp_traced_launch *launch)
+{
+    const sp_traced_arena *traced = launch->arena;
+    if (!traced) {
+        if (p->trace->layout)
+            sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "Not held to the layout: %s.",
+                    launch->has_other_sizes ? "it ran with other sizes than these values give"
+                                            : "it does not use its traced header");
+        return;
+    }
+    const sp_resolved *resolved = traced->real->resolved;
+    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT,
+            "The real plan%s has %s, and %s of buffers that share some.%s%s",
+            resolved->layout->template_arg_count
+                ? sp_format(p->arena, " of %s", sp_describe_arguments(p->arena, resolved))
+                : "",
+            sp_counted(p->arena, traced->real->bytes, "byte"),
+            launch->shared_pairs ? sp_counted(p->arena, launch->shared_pairs, "pair") : "no pair",
+            traced->apart->red_zone
+                ? ""
+                : " There was no room for red zones, so an overrun of a buffer may go unseen.",
+            resolved->tensor ? " Tensor memory is not judged." : "");
+}
+
+static void write_untouched(const page *p, const sp_traced_launch *launch)
+{
+    sp_text list = {.arena = p->arena};
+    for (int i = 0; i < launch->untouched_count && i < MAX_UNTOUCHED; i++) {
+        const sp_untouched *item = &launch->untouched[i];
+        if (item->buffer)
+            sp_list_add(&list, "%s of '%s'", sp_commas(item->bytes).text, item->buffer);
+        else
+            sp_list_add(&list, "%s at %soffset %s", sp_commas(item->bytes).text,
+                        item->is_static ? "static " : "", sp_commas(item->offset).text);
+    }
+    const char *touched = sp_counted(p->arena, launch->touched_bytes, "byte");
+    if (launch->untouched_bytes)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It %s %s, and not %s: %s%s.",
+                launch->unseen.count ? "was seen to touch" : "touched", touched,
+                sp_commas(launch->untouched_bytes).text, list.data,
+                launch->untouched_count > MAX_UNTOUCHED ? " and more" : "");
+    else if (launch->touched_bytes)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It touched all %s%s.", touched,
+                launch->conflict_count ? "" : ", with no bank conflict");
+    if (launch->untouched_bytes && launch->touched_bytes && !launch->conflict_count)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It has no bank conflict.");
+}
+
+static void write_conflicts(const page *p, const sp_traced_launch *launch)
+{
+    static const sp_column columns[] = {
+        {"bank conflicts", SP_COLUMN_LEFT}, {"access", SP_COLUMN_LEFT}, {"buffer", SP_COLUMN_LEFT},
+        {"wavefronts", SP_COLUMN_RIGHT},    {"ideal", SP_COLUMN_RIGHT}, {"runs", SP_COLUMN_RIGHT},
+        {"wasted", SP_COLUMN_RIGHT}};
+    if (!launch->conflict_count)
+        return;
+    sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    for (int i = 0; i < launch->conflict_count && i < MAX_CONFLICTS; i++) {
+        const sp_conflicted_line *line = &launch->conflicts[i];
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_site_name(p->arena, line->site));
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s, %d B", line->operation, (int)line->width);
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s", line->buffer ? line->buffer : "");
+        sp_table_number(&table, SP_TONE_WARN, line->worst);
+        sp_table_number(&table, SP_TONE_PLAIN, line->ideal);
+        sp_table_number(&table, SP_TONE_PLAIN, line->runs);
+        sp_table_number(&table, SP_TONE_PLAIN, line->excess);
+    }
+    sp_text_put(p->out, "\n");
+    sp_table_write(p->out, p->style, &table, INDENT);
+    say_left_out(p, launch->conflict_count - MAX_CONFLICTS, "more line");
+}
+
+static void write_section(const page *p, const sp_traced_launch *launch)
+{
+    int64_t ordinal = launch->recorded->ordinal;
+    sp_text_put(p->out, "\n");
+    sp_line(p->out, p->style, SP_TONE_BOLD, 0, "%s%s: %s",
+            sp_clip(p->arena, p->style, launch->name, NAME_COLUMNS),
+            ordinal ? sp_format(p->arena, ", launch %s", sp_commas(ordinal + 1).text) : "",
+            sp_trace_verdict_name(launch->verdict));
+    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s.",
+            sp_traced_launch_phrase(p->arena, launch));
+    write_arena(p, launch);
+    write_untouched(p, launch);
+    write_judgement(p, launch);
+    write_conflicts(p, launch);
+}
+
+static void add_row(const page *p, sp_table *table, const sp_traced_launch *launch)
+{
+    const sp_recorded_launch *recorded = launch->recorded;
+    sp_table_cell(table, SP_TONE_PLAIN, "%s",
+                  sp_clip(p->arena, p->style, launch->name, TABLE_NAME_COLUMNS));
+    sp_table_number(table, SP_TONE_PLAIN, recorded->threads);
+    sp_table_number(table, SP_TONE_PLAIN, recorded->registers);
+    sp_table_number(table, SP_TONE_PLAIN, recorded->static_bytes + recorded->dynamic_bytes);
+    sp_table_number(table, SP_TONE_PLAIN, launch->touched_bytes);
+    if (launch->conflict_count)
+        sp_table_cell(table, SP_TONE_WARN, "%d for %d", launch->conflicts->worst,
+                      launch->conflicts->ideal);
+    else
+        sp_table_blank(table);
+    sp_table_cell(table, tone_of(launch->verdict), "%s", sp_trace_verdict_name(launch->verdict));
+}
+
+/* `sections` have been written so far. */
+static bool needs_section(const page *p, const sp_traced_launch *launch, int sections)
+{
+    if (launch->finding_count || p->trace->launch_count == 1)
+        return true;
+    if (p->trace->layout)
+        return (launch->arena || launch->has_other_sizes || !launch->recorded->cluster_count) &&
+               sections < MAX_SECTIONS;
+    bool has_news =
+        launch->verdict != SP_TRACE_PASS || launch->conflict_count || launch->untouched_bytes;
+    return sections < MAX_SECTIONS && (has_news || p->trace->launch_count <= MAX_SECTIONS);
+}
+
+static void write_launches(const page *p)
+{
+    static const sp_column columns[] = {
+        {"other launches", SP_COLUMN_LEFT}, {"threads", SP_COLUMN_RIGHT},
+        {"registers", SP_COLUMN_RIGHT},     {"bytes", SP_COLUMN_RIGHT},
+        {"touched", SP_COLUMN_RIGHT},       {"wavefronts", SP_COLUMN_RIGHT},
+        {"verdict", SP_COLUMN_LEFT}};
+    sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    int sections = 0;
+    for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
+        for (const sp_traced_launch *launch = p->trace->launches;
+             launch < p->trace->launches + p->trace->launch_count; launch++) {
+            if ((int)launch->verdict != verdict)
+                continue;
+            if (needs_section(p, launch, sections)) {
+                write_section(p, launch);
+                sections++;
+            } else {
+                add_row(p, &table, launch);
+            }
+        }
+    }
+    if (!table.cell_count)
+        return;
+    sp_text_put(p->out, "\n");
+    sp_table_write(p->out, p->style, &table, 0);
+    sp_line(p->out, p->style, SP_TONE_DIM, 0, "--kernel NAME shows one of these in full.");
+}
+
+static bool lacks_lines(const sp_trace_result *trace)
+{
+    for (const sp_traced_launch *launch = trace->launches;
+         launch < trace->launches + trace->launch_count; launch++) {
+        if ((launch->finding_count && !launch->findings->accesses->site->file) ||
+            (launch->conflict_count && !launch->conflicts->site->file))
+            return true;
+    }
+    return false;
+}
+
+void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_style *style)
+{
+    page p = {out, out->arena, style, trace};
+    sp_line(out, style, tone_of(trace->verdict), 0, "%s", sp_trace_verdict_phrase(p.arena, trace));
+    write_launches(&p);
+    sp_text notes = {.arena = p.arena};
+    if (lacks_lines(trace))
+        sp_text_put(&notes, "Places such as +0x1f0 are offsets in the code: build with -lineinfo "
+                            "for source lines. ");
+    if (trace->verdict == SP_TRACE_PASS)
+        sp_text_put(&notes, "A pass speaks for the inputs and the blocks that were recorded. ");
+    if (!trace->layout)
+        sp_text_put(&notes, "Lifetimes are judged only with --layout. ");
+    if (!notes.length)
+        return;
+    sp_text_put(out, "\n");
+    sp_line(out, style, SP_TONE_DIM, 0, "%.*s", (int)notes.length - 1, notes.data);
+}
