@@ -92,27 +92,28 @@ static void write_evaluation(sp_header_writer *w)
     if (w->plans.apart)
         sp_header_line(w, "static constexpr unsigned impl_mark = impl.mark;");
     if (w->layout->carveout)
-        sp_header_line(w, "static constexpr int impl_carveout = {impl.carveout};");
+        sp_header_line(w, "static constexpr int impl_carveout = (int)impl.carveout;");
 }
 
-/* The name is taken even if the member is left out. Braces refuse a value too large for an int. */
+/* The name is taken even if the member is left out. With no value, it is the figure of that name.
+ */
 static void write_member(sp_header_writer *w, sp_header_claim claim, const char *name,
                          const char *value, bool varies)
 {
     sp_header_claim_member(w, name, claim);
     if (!varies)
-        sp_header_line(w, "static constexpr int %s = {impl.%s};", name, value ? value : name);
+        sp_header_line(w, "static constexpr int %s = %s%s;", name, value ? "" : "(int)impl.",
+                       value ? value : name);
 }
 
 static void write_launch(sp_header_writer *w)
 {
     sp_header_claim own = sp_header_own_claim(w);
     sp_header_code(w, "\n");
-    write_member(w, own, "bytes", "layout.bytes", w->has_runtime);
-    write_member(w, own, "launch_bytes",
-                 w->layout->static_storage ? "layout.bytes * 0" : "layout.bytes", w->has_runtime);
+    write_member(w, own, "bytes", "(int)impl.layout.bytes", w->has_runtime);
+    write_member(w, own, "launch_bytes", w->layout->static_storage ? "0" : "bytes", w->has_runtime);
     write_member(w, own, "align", NULL, false);
-    write_member(w, own, "threads", "layout.threads", w->layout->threads_vary);
+    write_member(w, own, "threads", "(int)impl.layout.threads", w->layout->threads_vary);
     for (int i = 0; w->layout->cluster.count > 0 && i < 3; i++)
         write_member(w, own, sp_format(w->arena, "cluster_%c", "xyz"[i]), NULL, false);
     for (int i = 0; i < w->layout->warpgroups.count; i++)
@@ -120,8 +121,8 @@ static void write_launch(sp_header_writer *w)
     if (w->layout->has_tensor_buffers)
         write_member(w, own, "tmem_columns", NULL, false);
     if (!w->layout->static_storage)
-        sp_header_code(w, "#ifdef __CUDACC__\n"
-                          "    static_assert(sizeof(&$_impl_realign<align>::arena) > 0, \"\");\n"
+        sp_header_code(w, "#ifdef __CUDA_ARCH__ /* for a kernel that uses the offsets alone */\n"
+                          "    static_assert(&$_impl_realign<align>::arena != nullptr, \"\");\n"
                           "#endif\n");
 }
 
@@ -137,7 +138,8 @@ static void write_buffer(sp_header_writer *w, const sp_buffer_desc *buffer)
         const char *name = sp_header_figure_name(w, buffer, (sp_figure)figure);
         if (name)
             write_member(w, sp_header_buffer_claim(buffer), name,
-                         shared ? sp_format(w->arena, "layout.%s", name) : NULL, varies[figure]);
+                         shared ? sp_format(w->arena, "(int)impl.layout.%s", name) : NULL,
+                         varies[figure]);
     }
 }
 

@@ -30,11 +30,11 @@ def build(nvcc, arch, name):
 
 
 def rows_for(programs, shape):
-    """The programs run by turns, and each checks its product."""
+    """The programs run by turns, and each checks its product. The first instance is timed."""
     results = {name: [] for name in programs}
     for _ in range(ROUNDS):
         for name, program in programs.items():
-            words = run(program, *shape, RUNS).stdout.split()
+            words = run(program, *shape, RUNS).stdout.splitlines()[0].split()
             results[name].append(dict(word.split("=") for word in words))
     medians = {name: statistics.median(float(r["ms"]) for r in results[name]) for name in results}
     m, n, k = shape

@@ -1,5 +1,6 @@
 """Programs built on generated headers, on a real GPU."""
 
+import json
 import re
 import subprocess
 import unittest
@@ -70,14 +71,51 @@ class Programs(GpuTest):
 
     def test_gemm(self):
         said = self.check_example("gemm", "128", "256", "192")
-        plan = self.answer("plan", ROOT / "examples/gemm/gemm.smem.json", "-t", "native")[
+        plans = self.answer("plan", ROOT / "examples/gemm/gemm.smem.json", "-t", "native")[
             "targets"
-        ][0]
-        self.assertTrue(plan["needs_opt_in"] and plan["handovers"])
-        blocks = plan["occupancy"]["blocks_per_sm"]
+        ]
+        self.assertTrue(plans[0]["needs_opt_in"] and plans[0]["handovers"])
+        ran = re.findall(r"bytes=(\d+) blocks_per_sm=(\d+) checked=98304 wrong=0\n", said)
+        self.assertEqual([int(size) for size, _ in ran], [plan["bytes"] for plan in plans])
+        self.assertEqual(len(ran), 3)
+        self.assertEqual(int(ran[0][1]), plans[0]["occupancy"]["blocks_per_sm"])
+
+    def test_gemm_with_no_instance_listed(self):
+        layout = json.loads((ROOT / "examples/gemm/gemm.smem.json").read_text())
+        flags = ["-t", self.arch, "-D", "BM=32", "-o", "gemm_smem.h"]
+        self.smemplan("header", self.write(layout | {"instances": []}), *flags)
+        program = self.build(ROOT / "examples/gemm/gemm.cu", "gemm", "-I.")
         self.assertEqual(
-            said, f"bytes={plan['bytes']} blocks_per_sm={blocks} checked=98304 wrong=0\n"
+            re.findall(r"checked=98304 wrong=(\d+)", self.succeeds(program)), ["0"] * 3
         )
+
+    def test_transpose_in_clusters(self):
+        self.require_hopper()
+        program = self.example("transpose", "right")
+        plan = self.answer("plan", ROOT / "examples/transpose/transpose.smem.json", "-t", "native")
+        plan = plan["targets"][0]
+        self.assertIn("cluster-barrier", plan["handovers"][0]["needs"])
+        resident = plan["occupancy"]["resident_blocks"]
+        self.assertEqual(
+            self.succeeds(program),
+            f"bytes={plan['bytes']} resident_blocks={resident} checked=1048576 wrong=0\n",
+        )
+        self.assert_clean("memcheck", program, "256")
+
+    def test_an_instance_is_aligned_however_its_arena_is_declared(self):
+        layout = {
+            "name": "k",
+            "types": {"T": "char"},
+            "template": ["T"],
+            "cluster": "alignof(T) > 1 ? 2 : 1",
+        }
+        self.smemplan(
+            "header", self.write(layout | {"buffers": [{"name": "a", "type": "T"}]}), "-o", "k.h"
+        )
+        self.require_hopper()
+        for i, flags in enumerate([[], ["-rdc=true"], ["-G"], ["-DOFFSETS_ONLY"]]):
+            said = self.succeeds(self.build(ROOT / "tests/gpu/aligned.cu", f"k{i}", "-I.", *flags))
+            self.assertEqual(said, "misaligned_by=0 cluster=2\n" * 2, flags)
 
     def test_histogram(self):
         said = self.check_example("histogram")
