@@ -45,6 +45,7 @@ static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *
                   "no target to check against; add \"targets\" to the file, or pass -t");
         return SP_STATUS_BAD_INPUT;
     }
+    sp_ask_for_clusters(c->request, own, layout, goals);
     sp_plan_options options = sp_plan_options_of(c->request);
     options.all_instances = true;
     *plans = sp_plan_all(own->arena, &own->findings, layout, goals, &options);

@@ -7,6 +7,7 @@
 #include "kernel/choose.h"
 #include "kernel/log.h"
 #include "kernel/read.h"
+#include "ops/device.h"
 #include "report/phrases.h"
 
 static const int common_archs[] = {75, 80, 86, 89, 90, 100, 120};
@@ -196,6 +197,17 @@ static sp_status guess_goals(const sp_host *host, sp_result *result, const sp_la
     return status;
 }
 
+void sp_ask_for_clusters(const sp_request *request, sp_result *result, const sp_layout *layout,
+                         sp_goals goals)
+{
+    for (int i = 0; i < goals.count; i++) {
+        sp_goal *goal = &goals.items[i];
+        if ((layout && layout->cluster.count) || request->cluster > 1 ||
+            (goal->compiled && goal->compiled->cluster_size > 1))
+            sp_ask_local_clusters(&request->host, &result->findings, &goal->target);
+    }
+}
+
 sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp_layout *layout,
                           sp_goals *goals)
 {
@@ -207,6 +219,8 @@ sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp
         status = guess_goals(&request->host, result, layout, builds, goals);
     if (status == SP_STATUS_OK)
         status = sp_attach_builds(result, layout, builds, goals);
+    if (status == SP_STATUS_OK)
+        sp_ask_for_clusters(request, result, layout, *goals);
     /* A text report says this itself. */
     if (goals->origin != SP_GOALS_NAMED && request->format != SP_AS_TEXT)
         sp_report(&result->findings, SP_NOTE, SP_NOWHERE, "%s", sp_origin_phrase(goals->origin));

@@ -25,6 +25,9 @@ sp_status sp_named_goals(const sp_request *request, sp_result *result, const sp_
  * one for each architecture that was built. */
 sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
                            sp_goals *goals);
+/* Asks each local GPU among the goals what it holds of clusters, if the launch has them. */
+void sp_ask_for_clusters(const sp_request *request, sp_result *result, const sp_layout *layout,
+                         sp_goals goals);
 /* The named goals; or else the local GPU, the architectures that were built, or the common ones.
  * Each has its build. */
 sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp_layout *layout,

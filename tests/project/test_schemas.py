@@ -92,7 +92,11 @@ class Outputs(SchemaTest):
 
     def test_occupancy(self):
         flags = [["--sweep", axis, *self.logged] for axis in ("threads", "registers", "shared")]
-        flags += [["-t", "sm_50,sm_120"], ["-t", "T4", "--dynamic", "1024KB"]]
+        flags += [
+            ["-t", "sm_50,sm_120"],
+            ["-t", "H100", "--grid", 1000],
+            ["-t", "T4", "--dynamic", "1024KB"],
+        ]
         results = [self.ask("occupancy", "--threads", 96, *more) for more in flags]
         self.assert_describes("occupancy", *results)
 
