@@ -161,12 +161,11 @@ typedef struct {
     sp_type_desc *types;
     int type_count;
     sp_template_arg *template_args;
-    int template_arg_count;
     sp_instance *instances;
-    int instance_count;
+    int template_arg_count, instance_count;
     sp_exprs block, cluster, grid, warpgroups;
     const sp_expr *registers, *barriers, *static_bytes, *carveout, *cooperative;
-    bool static_storage;
+    bool static_storage, has_tensor_buffers;
     sp_target_desc *targets;
     int target_count;
     sp_flow flow;
@@ -174,7 +173,6 @@ typedef struct {
     sp_exprs asserts;
     sp_buffer_desc *buffers; /* of every space */
     int buffer_count;
-    bool has_tensor_buffers;
     int access_count; /* of all buffers, as SP_MAX_ACCESSES counts them */
     sp_loc loc, buffers_loc;
     /* Set by sp_layout_bind(). */

@@ -22,7 +22,7 @@ typedef struct {
     int x, y, width, height;
 } sp_rect;
 
-/* draw.c. `classes` are those of the style sheet in plan.c. Text is escaped here, so hand over
+/* draw.c. `classes` are those of the style sheet in document.c. Text is escaped here, so hand over
  * users' text as it is. */
 void sp_svg_escape(sp_svg *svg, const char *text);
 /* Users' text, cut to fit that many pixels. */
@@ -90,8 +90,11 @@ void sp_svg_draw_overread(sp_svg *svg, int x, int from_y, int to_y);
 /* arrows.c */
 void sp_svg_draw_handovers(sp_svg_map *map);
 void sp_svg_draw_arrow(sp_svg *svg, int tail, int tip, int y);
-/* map.c */
-void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group);
+/* map.c. Gives the map, to draw more over it; its plot has no width if there was nothing to draw.
+ */
+sp_svg_map sp_svg_draw_map(sp_svg *svg, const sp_target_group *group);
+/* document.c: writes a whole file, with the style sheet, around what has been drawn. */
+void sp_svg_finish(sp_text *out, const sp_svg *body, const char *title);
 /* curves.c */
 void sp_svg_draw_curves(sp_svg *svg, const sp_plan *plan);
 

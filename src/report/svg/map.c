@@ -212,7 +212,7 @@ static void list_barriers(sp_svg_map *map)
         sp_svg_paragraph(svg, "body", refills);
 }
 
-void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
+sp_svg_map sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
 {
     const sp_resolved *resolved = group->placement->resolved;
     sp_svg_map map = {.svg = svg,
@@ -225,7 +225,7 @@ void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
                          sp_format(svg->arena, "Only the largest %d of %s buffers are drawn.",
                                    map.boxes.count, sp_commas(resolved->buffer_count).text));
     if (!group->placement->bytes)
-        return;
+        return map;
     map.scale = sp_svg_scale_of(svg->arena, group, map.boxes);
     map.plot = (sp_rect){LEFT, svg->y + 26, SP_SVG_WIDTH - LEFT - RIGHT,
                          map.scale.heights[map.scale.cuts.count - 1]};
@@ -245,4 +245,5 @@ void sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)
     draw_key(&map);
     list_conflicts(&map);
     list_barriers(&map);
+    return map;
 }
