@@ -31,6 +31,8 @@ def main():
         return
     rows = []
     for path in sorted((ROOT / "examples/kernels").glob("*.smem.json")):
+        if '"tensor"' in path.read_text():
+            continue  # for Blackwell alone
         first = statistics.median(seconds(path, cache=False) for _ in range(REPEAT))
         later = statistics.median(seconds(path, cache=True) for _ in range(REPEAT))
         name = path.name.removesuffix(".smem.json")
