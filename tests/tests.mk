@@ -1,4 +1,5 @@
 # make test          installs what is missing, then runs every test; GPU tests skip without a GPU
+# make quick         the unit and command-line tests alone, without the sanitizers
 # make retest        the same, installing nothing. CTEST_FLAGS='-R lifetimes' picks tests
 # make test-gpu      the GPU tests alone, where a skip is a failure
 # make coverage      line coverage of src/
@@ -6,7 +7,7 @@
 # make compare-release   the answers of the last release, built from git, must be kept
 # make same-output   gcc and clang, with CUDA 12, this toolkit and none, must answer alike
 
-.PHONY: test retest test-gpu test-programs sanitized-programs coverage bench same-output compare-release
+.PHONY: test quick retest test-gpu test-programs sanitized-programs coverage bench same-output compare-release
 
 # Where .ci/setup puts the tools that do not come from the system.
 TOOLS = $(CURDIR)/.tools
@@ -43,6 +44,10 @@ sanitized-programs:
 test:
 	@$(SETUP) build test
 	@$(MAKE) --no-print-directory retest
+
+quick:
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all test-programs
+	$(CTEST) -L release
 
 retest:
 	@echo 'Building the tests, as released and with ASan and UBSan'
