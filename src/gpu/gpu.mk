@@ -36,6 +36,7 @@ GPU_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/without_cuda.c,$(wildc
 	$(probe_objects)
 fake_objects := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/fake_cudart/*.c))
 $(GPU_OBJECTS) $(fake_objects): private COMPILE += $(GPU_CPPFLAGS)
+$(BUILD)/tests/fake_cudart/answers.o: private COMPILE += -DFAKE_DATA='"$(CURDIR)/tests/data"'
 
 # PTX for the oldest architecture that the toolkit knows, which the driver compiles for any later one.
 # The host compiler only preprocesses, so its version does not matter.

@@ -223,15 +223,18 @@ static bool capacity(sp_launcher *launcher, const sp_probe_kernel *kernel,
     return true;
 }
 
-static bool largest_cluster(sp_launcher *launcher, const sp_probe_kernel *kernel,
-                            const sp_probe_launch *setup, int64_t *size)
+static bool largest_cluster(sp_launcher *launcher, const sp_probe_kernel *kernel, int64_t *size)
 {
     cuda_launcher *gpu = (cuda_launcher *)launcher;
     sp_driver *driver = &gpu->driver;
     if (launcher->error)
         return false;
-    CUlaunchAttribute attributes[MAX_ATTRIBUTES];
-    CUlaunchConfig config = config_of(setup, attributes);
+    CUlaunchConfig config = {.gridDimX = 1,
+                             .gridDimY = 1,
+                             .gridDimZ = 1,
+                             .blockDimX = SP_WARP,
+                             .blockDimY = 1,
+                             .blockDimZ = 1};
     int answer;
     if (!SP_CU(driver, FuncSetAttribute, kernel->handle,
                CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1) ||

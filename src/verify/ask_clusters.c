@@ -43,11 +43,9 @@ static int ask_table(sp_arena *scratch, sp_launcher *launcher, sp_cluster_counts
 {
     const sp_target *device = &launcher->device;
     int most_rows = (int)sp_min(device->max_blocks_per_sm, SP_MAX_ASKED_BLOCKS), rows = 0;
-    sp_probe_launch smallest = launch_for(device, most_rows);
-    smallest.dynamic_bytes = 0;
     sp_probe_kernel kernel;
     if (!launcher->load(launcher, scratch, &(sp_kernel_spec){.kind = SP_KERNEL_CLUSTER}, &kernel) ||
-        !launcher->largest_cluster(launcher, &kernel, &smallest, largest))
+        !launcher->largest_cluster(launcher, &kernel, largest))
         return 0;
     *largest = sp_max(1, sp_min(*largest, SP_MAX_ASKED_CLUSTER));
     for (; rows < most_rows; rows++) {

@@ -67,9 +67,9 @@ struct sp_launcher {
     /* The driver's own figure: blocks on an SM, or with a cluster, clusters on the GPU. */
     bool (*capacity)(sp_launcher *launcher, const sp_probe_kernel *kernel,
                      const sp_probe_launch *setup, int64_t *count);
-    /* The driver's own figure too, with clusters that are not portable allowed. */
-    bool (*largest_cluster)(sp_launcher *launcher, const sp_probe_kernel *kernel,
-                            const sp_probe_launch *setup, int64_t *size);
+    /* The driver's own figure too: for blocks of one warp, with clusters that are not portable
+     * allowed. */
+    bool (*largest_cluster)(sp_launcher *launcher, const sp_probe_kernel *kernel, int64_t *size);
 };
 
 #endif

@@ -1,7 +1,6 @@
 """What the tests of `verify` share, on the fake GPU and on a real one."""
 
 import csv
-import os
 import random
 from unittest import mock
 
@@ -18,12 +17,9 @@ class FakeGpuTest(support.CliTest):
         super().setUp()
         if not FAKE.exists():
             self.skipTest("smemplan-fake needs a CUDA Toolkit")
-        for patch in (
-            mock.patch.object(support, "BINARY", FAKE),
-            mock.patch.dict(os.environ, FAKE_CUDA_DATA=str(support.ROOT / "tests/data")),
-        ):
-            patch.start()
-            self.addCleanup(patch.stop)
+        patch = mock.patch.object(support, "BINARY", FAKE)
+        patch.start()
+        self.addCleanup(patch.stop)
 
     def verify(self, layout, *args, fake="", status=0):
         """The probes, by name."""

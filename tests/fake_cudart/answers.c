@@ -9,6 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef FAKE_DATA
+#define FAKE_DATA "tests/data"
+#endif
+
 enum { MAX_ROWS = 8192, MAX_COLUMNS = 8, MAX_LINE = 1024 };
 
 typedef struct {
@@ -19,9 +23,8 @@ typedef struct {
 
 static FILE *open_data(const char *name)
 {
-    const char *folder = getenv("FAKE_CUDA_DATA");
     char path[4096];
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : "tests/data", name);
+    snprintf(path, sizeof path, "%s/%s", FAKE_DATA, name);
     FILE *file = fopen(path, "r");
     if (!file)
         abort();
