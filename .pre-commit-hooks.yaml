@@ -1,6 +1,12 @@
 - id: smemplan-check
   name: smemplan check
-  description: Fails if a shared-memory layout does not fit a target. Needs smemplan on PATH.
+  description: Fails if a shared-memory layout does not fit a target. Builds smemplan on first use.
+  entry: smemplan check
+  language: python
+  files: '\.smem\.json$'
+- id: smemplan-check-system
+  name: smemplan check
+  description: The same, with the smemplan that is on PATH.
   entry: smemplan check
   language: system
   files: '\.smem\.json$'
