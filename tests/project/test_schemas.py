@@ -88,7 +88,9 @@ class Outputs(SchemaTest):
     def test_fit(self):
         ranges = ["STAGES=1..16", "STAGES=99..100"]
         reuse = ROOT / "examples/reuse.smem.json"
-        self.assert_describes("fit", *(self.ask("fit", reuse, "--vary", r) for r in ranges))
+        fits = [self.ask("fit", reuse, "--vary", r) for r in ranges]
+        fits += [self.ask("fit", BOTH_MEMORIES, "--candidates", self.write([{}], "c"), "--all")]
+        self.assert_describes("fit", *fits)
 
     def test_occupancy(self):
         flags = [["--sweep", axis, *self.logged] for axis in ("threads", "registers", "shared")]
