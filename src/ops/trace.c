@@ -2,9 +2,14 @@
 #include "kernel/names.h"
 #include "ops/check_header.h"
 #include "ops/header.h"
+#include "report/json/trace_starter.h"
+#include "report/phrases.h"
+#include "report/svg/trace.h"
 #include "report/text/trace.h"
 #include "trace/judge.h"
 #include "trace/match.h"
+
+enum { MAX_DRAWN_LAUNCHES = 4 };
 
 /* The layout under test: for its own values and for each instance, a plan and its traced arena. */
 typedef struct {
@@ -250,6 +255,62 @@ static bool judge_all(const sp_request *request, sp_result *result, subject *s,
     return true;
 }
 
+/* For the first launch of the one kernel that has shared memory. */
+static bool emit_layout(sp_result *result, const sp_trace_result *trace)
+{
+    sp_arena *arena = result->arena;
+    const sp_traced_launch *chosen = NULL;
+    sp_names seen = {.arena = arena};
+    sp_strings names = {0};
+    for (const sp_traced_launch *launch = trace->launches;
+         launch < trace->launches + trace->launch_count; launch++) {
+        if ((!launch->recorded->static_bytes && !launch->recorded->dynamic_bytes) ||
+            sp_names_add(&seen, launch->recorded->kernel, 0) >= 0)
+            continue;
+        chosen = chosen ? chosen : launch;
+        *SP_PUSH(arena, names.items, names.count) = launch->name;
+    }
+    if (!chosen)
+        return sp_error(&result->findings, SP_NOWHERE, "no kernel that ran has shared memory");
+    if (names.count > 1)
+        return sp_error(&result->findings, SP_NOWHERE,
+                        "a layout is for one kernel, and %d that ran have shared memory; choose "
+                        "with --kernel among %s",
+                        names.count, sp_name_list(arena, names.items, names.count));
+    const sp_recorded_launch *recorded = chosen->recorded;
+    const sp_survey *survey = sp_survey_launch(arena, recorded);
+    if (survey->limit || !recorded->cluster_count)
+        return sp_error(&result->findings, SP_NOWHERE, "cannot write a layout for '%s': %s",
+                        chosen->name,
+                        survey->limit            ? survey->limit
+                        : recorded->unseen_count ? recorded->unseen->reason
+                                                 : "no block was recorded");
+    sp_starter starter = sp_starter_of(arena, survey);
+    sp_write_traced_layout(&result->out, &starter, chosen->name);
+    sp_report(&result->findings, SP_NOTE, SP_NOWHERE, "%s", sp_starter_saving(arena, &starter));
+    return true;
+}
+
+/* The launches that were held to the layout, the worst first. */
+static void draw(sp_result *result, const subject *s, const sp_trace_result *trace)
+{
+    sp_drawn_launch drawn[MAX_DRAWN_LAUNCHES];
+    int count = 0;
+    for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
+        for (int i = 0; i < trace->launch_count && count < MAX_DRAWN_LAUNCHES; i++) {
+            const sp_traced_launch *launch = &trace->launches[i];
+            if (!launch->arena || (int)launch->verdict != verdict)
+                continue;
+            int instance = 0;
+            while (s->aparts[instance] != launch->arena->apart)
+                instance++;
+            drawn[count++] = (sp_drawn_launch){launch, s->plans[instance],
+                                               sp_timeline_of(result->arena, launch)};
+        }
+    }
+    sp_write_trace_svg(&result->out, trace, drawn, count);
+}
+
 sp_status sp_op_trace(const sp_request *request, sp_result *result)
 {
     if (!options_agree(request, &result->findings))
@@ -266,12 +327,16 @@ sp_status sp_op_trace(const sp_request *request, sp_result *result)
     sp_trace_result trace = {.program = recording->program, .layout = s.layout};
     if (!choose_launches(request, result, recording, &trace))
         return SP_STATUS_BAD_INPUT;
+    if (request->emit_layout)
+        return emit_layout(result, &trace) ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
     bool judged = judge_all(request, result, &s, &trace);
     sp_end_progress(&request->host);
     if (!judged)
         return SP_STATUS_BAD_INPUT;
     if (request->format == SP_AS_JSON)
         sp_write_trace_json(&result->out, &trace);
+    else if (request->format == SP_AS_SVG)
+        draw(result, &s, &trace);
     else
         sp_write_trace_text(&result->out, &trace, &request->style);
     bool fails = trace.verdict == SP_TRACE_FAIL ||

@@ -15,9 +15,9 @@ void sp_barriers_step(sp_barriers *b, const sp_event *event);
 
 /* The last barrier that all threads of the first block have passed together. */
 typedef struct {
-    int64_t count;         /* of such barriers so far */
-    int site;              /* of this one */
-    const sp_clock *clock; /* what is over before it; NULL while `count` is 0 */
+    int64_t count;   /* of such barriers so far */
+    int site;        /* of this one */
+    sp_clock *clock; /* what is over before it; NULL while `count` is 0 */
 } sp_block_barrier;
 
 sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers);

@@ -41,7 +41,7 @@ static void note_unseen_accesses(sp_arena *arena, sp_traced_launch *launch, cons
 {
     const sp_recorded_launch *recorded = launch->recorded;
     for (int i = 0; i < recorded->unseen_count; i++) {
-        if (recorded->unseen[i].kind >= SP_UNSEEN_TENSOR_LOAD)
+        if (sp_hides_accesses(recorded->unseen[i].kind))
             add_unseen(arena, launch, recorded->unseen[i].reason);
     }
     bool cut = false;

@@ -119,7 +119,8 @@ static step *append_access(program *p, int t, sp_event event)
     bool reads = kind == SP_EVENT_LOAD || kind == SP_EVENT_BULK_READ || kind == SP_EVENT_MMA_READ;
     access touch = {reads || kind == SP_EVENT_ATOMIC, !reads, p->buffer, pick(p, 0, CELLS - 1)};
     event.bytes = kind <= SP_EVENT_ATOMIC ? p->width : CELL_BYTES;
-    event.address[places[t].lane] = address_of(p->kernel, touch.buffer, CELL_BYTES * (int64_t)touch.cell);
+    event.address[places[t].lane] =
+        address_of(p->kernel, touch.buffer, CELL_BYTES * (int64_t)touch.cell);
     step *added = append(p, t, event);
     if (kind <= SP_EVENT_ATOMIC)
         added->access = touch;
@@ -228,7 +229,8 @@ static void add_synchronisation(program *p, int t)
         break;
     case 2:
         if (both_warps && p->barriers < 15)
-            add_barrier(p, (sp_event){SP_EVENT_BARRIER_ARRIVE, .count = 64, .barrier = ++p->barriers},
+            add_barrier(p,
+                        (sp_event){SP_EVENT_BARRIER_ARRIVE, .count = 64, .barrier = ++p->barriers},
                         FIRST_BLOCK, pick(p, 0, 1) ? FIRST_WARP : 4);
         break;
     case 3:
@@ -361,7 +363,8 @@ static bool run_together(const sp_event *a, const sp_event *b)
            a->kind != SP_EVENT_BULK_WRITE && a->kind != SP_EVENT_BULK_READ;
 }
 
-/* One interleaving, in which one thread tends to run ahead. The lanes with no program exit first. */
+/* One interleaving, in which one thread tends to run ahead. The lanes with no program exit first.
+ */
 static void log_a_run(program *p)
 {
     for (int i = 0; i < 4; i++) {
