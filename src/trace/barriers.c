@@ -30,9 +30,7 @@ typedef struct {
 typedef struct {
     waiting in_block, in_cluster; /* the first is for __syncwarp() too */
     uint32_t exited;
-    /* What the lanes that have exited did; NULL for nothing. A lane that has arrived at the
-     * cluster's barrier does not hold up that round, so its exit is set aside until it closes. */
-    sp_clock *exits, *exits_set_aside;
+    sp_clock *exits; /* what those lanes did; NULL while there are none */
 } warp_state;
 
 struct sp_barriers {
@@ -126,26 +124,6 @@ static barrier_round *next_to_leave(waiting *lanes_of, uint32_t *lanes, uint32_t
     return r;
 }
 
-static void add_exits(sp_barriers *b, const barrier *bar, int index)
-{
-    sp_clocks *clocks = &b->threads->clocks;
-    warp_state *warp = &b->warps[bar->first_warp + index];
-    if (warp->exits && (!bar->needed || bar->arrived[index]))
-        sp_clock_join(clocks, &bar->open->clock, warp->exits);
-    if (!warp->exits_set_aside)
-        return;
-    if (bar != &b->cluster) {
-        if (!bar->needed || bar->arrived[index])
-            sp_clock_join(clocks, &bar->open->clock, warp->exits_set_aside);
-        return;
-    }
-    if (warp->exits)
-        sp_clock_join(clocks, &warp->exits, warp->exits_set_aside);
-    else
-        sp_clock_share(clocks, &warp->exits, warp->exits_set_aside);
-    sp_clock_share(clocks, &warp->exits_set_aside, NULL);
-}
-
 static void close_round(sp_barriers *b, barrier *bar, int site)
 {
     barrier_round *r = bar->open;
@@ -154,7 +132,6 @@ static void close_round(sp_barriers *b, barrier *bar, int site)
         int warp = bar->first_warp + i;
         uint32_t missing =
             ~(bar->arrived[i] | b->warps[warp].exited | b->threads->warps[warp].absent);
-        add_exits(b, bar, i);
         if (missing && (is_short || !bar->needed) && b->leniency == SP_LENIENT) {
             sp_release(b->threads, warp, missing, &r->clock);
             *b->doubts |= 1U << SP_DOUBT_BARRIER;
@@ -171,6 +148,14 @@ static void close_round(sp_barriers *b, barrier *bar, int site)
     drop_round(b, r, 1);
 }
 
+static void add_exits(sp_barriers *b, barrier_round *r, int first_warp, int count)
+{
+    for (int warp = first_warp; warp < first_warp + count; warp++) {
+        if (b->warps[warp].exits)
+            sp_clock_join(&b->threads->clocks, &r->clock, b->warps[warp].exits);
+    }
+}
+
 static barrier_round *arrive(sp_barriers *b, barrier *bar, const sp_event *event, uint32_t needed)
 {
     int warp = sp_warp_of(b->threads, event);
@@ -178,8 +163,11 @@ static barrier_round *arrive(sp_barriers *b, barrier *bar, const sp_event *event
     bool full = bar->needed && (uint32_t)bar->arrived_warps * SP_WARP_LANES >= bar->needed;
     if (bar->open && (*arrived & event->lanes || (full && !*arrived)))
         close_round(b, bar, event->site);
-    if (!bar->open)
+    if (!bar->open) {
         bar->open = open_round(b);
+        add_exits(b, bar->open, bar->first_warp, needed ? 0 : bar->warp_count);
+    }
+    add_exits(b, bar->open, warp, needed && !*arrived);
     bar->needed = needed;
     bar->arrived_warps += !*arrived;
     *arrived |= event->lanes;
@@ -238,19 +226,29 @@ static void leave_in_warp(sp_barriers *b, warp_state *state, const sp_event *eve
     }
 }
 
-static void release_exit(sp_threads *threads, int warp, uint32_t lanes, sp_clock **clock)
+/* A round waits for a lane's exit, unless the lane has arrived or its warp is no part of it. */
+static void exit_from(sp_barriers *b, const barrier *bar, int warp, uint32_t lanes)
 {
-    if (!lanes)
-        return;
-    if (!*clock)
-        *clock = sp_clock_new(&threads->clocks);
-    sp_release(threads, warp, lanes, clock);
+    uint32_t arrived = bar->arrived[warp - bar->first_warp];
+    if (bar->open && lanes & ~arrived && (!bar->needed || arrived))
+        sp_release(b->threads, warp, lanes & ~arrived, &bar->open->clock);
+}
+
+static void note_exit(sp_barriers *b, warp_state *state, const sp_event *event)
+{
+    int warp = sp_warp_of(b->threads, event);
+    state->exited |= event->lanes;
+    if (!state->exits)
+        state->exits = sp_clock_new(&b->threads->clocks);
+    sp_release(b->threads, warp, event->lanes, &state->exits);
+    exit_from(b, &b->cluster, warp, event->lanes);
+    for (int i = 0; i < SP_NAMED_BARRIERS; i++)
+        exit_from(b, &b->named[event->block * SP_NAMED_BARRIERS + i], warp, event->lanes);
 }
 
 void sp_barriers_step(sp_barriers *b, const sp_event *event)
 {
-    int warp = sp_warp_of(b->threads, event);
-    warp_state *state = &b->warps[warp];
+    warp_state *state = &b->warps[sp_warp_of(b->threads, event)];
     barrier *named = &b->named[event->block * SP_NAMED_BARRIERS + event->barrier];
     switch (event->kind) {
     case SP_EVENT_BARRIER_ARRIVE:
@@ -273,10 +271,7 @@ void sp_barriers_step(sp_barriers *b, const sp_event *event)
         leave_in_warp(b, state, event);
         break;
     case SP_EVENT_EXIT:
-        state->exited |= event->lanes;
-        release_exit(b->threads, warp, event->lanes & ~b->cluster.arrived[warp], &state->exits);
-        release_exit(b->threads, warp, event->lanes & b->cluster.arrived[warp],
-                     &state->exits_set_aside);
+        note_exit(b, state, event);
         break;
     default:
         break;

@@ -13,7 +13,8 @@ enum {
     MAX_PAIRS = 12,
     MAX_UNTOUCHED = 4,
     MAX_CONFLICTS = 8,
-    NAME_COLUMNS = 200,
+    NOTABLE_BYTES = 1024, /* untouched */
+    NAME_COLUMNS = 160,
     TABLE_NAME_COLUMNS = 44
 };
 
@@ -109,7 +110,7 @@ static void write_arena(const page *p, const sp_traced_launch *launch)
             resolved->tensor ? " Tensor memory is not judged." : "");
 }
 
-static void write_untouched(const page *p, const sp_traced_launch *launch)
+static const char *untouched_phrase(const page *p, const sp_traced_launch *launch)
 {
     sp_text list = {.arena = p->arena};
     for (int i = 0; i < launch->untouched_count && i < MAX_UNTOUCHED; i++) {
@@ -120,17 +121,23 @@ static void write_untouched(const page *p, const sp_traced_launch *launch)
             sp_list_add(&list, "%s at %soffset %s", sp_commas(item->bytes).text,
                         item->is_static ? "static " : "", sp_commas(item->offset).text);
     }
-    const char *touched = sp_counted(p->arena, launch->touched_bytes, "byte");
-    if (launch->untouched_bytes)
-        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It %s %s, and not %s: %s%s.",
-                launch->unseen.count ? "was seen to touch" : "touched", touched,
-                sp_commas(launch->untouched_bytes).text, list.data,
-                launch->untouched_count > MAX_UNTOUCHED ? " and more" : "");
-    else if (launch->touched_bytes)
-        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It touched all %s%s.", touched,
-                launch->conflict_count ? "" : ", with no bank conflict");
-    if (launch->untouched_bytes && launch->touched_bytes && !launch->conflict_count)
-        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It has no bank conflict.");
+    return sp_format(
+        p->arena, " Never touched: %s%s.", list.data,
+        launch->untouched_count > MAX_UNTOUCHED
+            ? sp_format(p->arena, " and more, %s in all", sp_commas(launch->untouched_bytes).text)
+            : "");
+}
+
+/* Where accesses were not seen, the bytes that seem untouched mean nothing. */
+static void write_touched(const page *p, const sp_traced_launch *launch)
+{
+    bool whole = !launch->unseen.count;
+    if (launch->touched_bytes || (whole && launch->untouched_bytes))
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "It %s %s%s.%s",
+                whole ? "touched" : "was seen to touch",
+                sp_counted(p->arena, launch->touched_bytes, "byte"),
+                launch->conflict_count ? "" : ", with no bank conflict",
+                whole && launch->untouched_bytes ? untouched_phrase(p, launch) : "");
 }
 
 static void write_conflicts(const page *p, const sp_traced_launch *launch)
@@ -165,10 +172,10 @@ static void write_section(const page *p, const sp_traced_launch *launch)
             sp_clip(p->arena, p->style, launch->name, NAME_COLUMNS),
             ordinal ? sp_format(p->arena, ", launch %s", sp_commas(ordinal + 1).text) : "",
             sp_trace_verdict_name(launch->verdict));
-    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s.",
+    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s%s.", launch->arena ? "Traced build: " : "",
             sp_traced_launch_phrase(p->arena, launch));
     write_arena(p, launch);
-    write_untouched(p, launch);
+    write_touched(p, launch);
     write_judgement(p, launch);
     write_conflicts(p, launch);
 }
@@ -198,8 +205,8 @@ static bool needs_section(const page *p, const sp_traced_launch *launch, int sec
     if (p->trace->layout)
         return (launch->arena || launch->has_other_sizes || !launch->recorded->cluster_count) &&
                sections < MAX_SECTIONS;
-    bool has_news =
-        launch->verdict != SP_TRACE_PASS || launch->conflict_count || launch->untouched_bytes;
+    bool has_news = launch->verdict != SP_TRACE_PASS || launch->conflict_count ||
+                    launch->untouched_bytes >= NOTABLE_BYTES;
     return sections < MAX_SECTIONS && (has_news || p->trace->launch_count <= MAX_SECTIONS);
 }
 
@@ -211,25 +218,32 @@ static void write_launches(const page *p)
         {"touched", SP_COLUMN_RIGHT},       {"wavefronts", SP_COLUMN_RIGHT},
         {"verdict", SP_COLUMN_LEFT}};
     sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
-    int sections = 0;
+    int sections = 0, without_memory = 0;
     for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
         for (const sp_traced_launch *launch = p->trace->launches;
              launch < p->trace->launches + p->trace->launch_count; launch++) {
             if ((int)launch->verdict != verdict)
                 continue;
+            const sp_recorded_launch *recorded = launch->recorded;
             if (needs_section(p, launch, sections)) {
                 write_section(p, launch);
                 sections++;
+            } else if (verdict == SP_TRACE_PASS && !recorded->static_bytes &&
+                       !recorded->dynamic_bytes) {
+                without_memory++;
             } else {
                 add_row(p, &table, launch);
             }
         }
     }
-    if (!table.cell_count)
-        return;
-    sp_text_put(p->out, "\n");
-    sp_table_write(p->out, p->style, &table, 0);
-    sp_line(p->out, p->style, SP_TONE_DIM, 0, "--kernel NAME shows one of these in full.");
+    sp_text_repeat(p->out, "\n", table.cell_count || without_memory);
+    if (table.cell_count) {
+        sp_table_write(p->out, p->style, &table, 0);
+        sp_line(p->out, p->style, SP_TONE_DIM, 0, "--kernel NAME shows one of these in full.");
+    }
+    if (without_memory)
+        sp_line(p->out, p->style, SP_TONE_DIM, 0, "Launches with no shared memory: %s.",
+                sp_commas(without_memory).text);
 }
 
 static bool lacks_lines(const sp_trace_result *trace)
