@@ -8,7 +8,7 @@
 #include <locale.h>
 #include <stdio.h>
 
-enum { CHUNK_BYTES = 1 << 16, MOST_AT_ONCE = 1 << 30 };
+enum { CHUNK_BYTES = 1 << 16 };
 
 struct sp_archive {
     sp_arena *arena;
@@ -135,8 +135,8 @@ sp_damage sp_read_member(sp_archive *archive, uint8_t *into, uint64_t size, bool
 {
     static const char wrong_size[] = "it has another size than its archive says";
     for (uint64_t done = 0; done < size;) {
-        la_ssize_t got = archive->call->archive_read_data(
-            archive->handle, into + done, (size_t)sp_min((int64_t)(size - done), MOST_AT_ONCE));
+        la_ssize_t got =
+            archive->call->archive_read_data(archive->handle, into + done, size - done);
         if (got <= 0)
             return got ? damage_of(archive) : wrong_size;
         done += (uint64_t)got;

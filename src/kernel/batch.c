@@ -24,6 +24,7 @@ struct sp_batch {
     sp_arena *held[MOST_HELD_FILES];
     int held_count;
     uint64_t held_bytes;
+    int64_t bytes_done;
 
     sp_names symbol_index;
     known_symbol *symbols;
@@ -105,6 +106,7 @@ static const known_symbol *look_up(sp_batch *batch, const char *mangled)
 
 static void take_outcome(sp_batch *batch, const sp_image_job *job)
 {
+    batch->bytes_done += (int64_t)job->image.unpacked_size;
     if (job->damage) {
         sp_report_damage(batch->findings, job->path, job->file, job->damage);
         return;
@@ -116,17 +118,25 @@ static void take_outcome(sp_batch *batch, const sp_image_job *job)
         kernel->name = symbol->name;
         kernel->file = job->file;
         kernel->path = job->path;
-        kernel->module = job->module;
+        kernel->choices = job->choices;
+        kernel->choice_count = job->choice_count;
         if (kernel->name)
             append(batch, kernel);
     }
 }
 
-static void show_progress(void *data, const char *file, int64_t kernels)
+static void show_progress(void *data, int64_t kernels, int64_t bytes)
 {
     const sp_batch *batch = data;
     if (batch->options->on_progress)
-        batch->options->on_progress(batch->options->data, file, batch->list->count + kernels);
+        batch->options->on_progress(batch->options->data, batch->list->count + kernels,
+                                    batch->bytes_done + bytes);
+}
+
+void sp_batch_count_bytes(sp_batch *batch, uint64_t bytes)
+{
+    batch->bytes_done += (int64_t)bytes;
+    show_progress(batch, 0, 0);
 }
 
 void sp_batch_flush(sp_batch *batch)

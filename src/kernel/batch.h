@@ -16,6 +16,8 @@ sp_batch *sp_new_batch(sp_arena *arena, sp_arena *scratch, sp_findings *findings
 sp_damage sp_batch_add(sp_batch *batch, sp_image_job job);
 /* Takes over the arena of a file whose images have all been added, with `bytes` of memory in it. */
 void sp_batch_hold(sp_batch *batch, sp_arena *file_arena, uint64_t bytes);
+/* Shows progress, after so many bytes were read that are no image. */
+void sp_batch_count_bytes(sp_batch *batch, uint64_t bytes);
 /* Reads all that waits. */
 void sp_batch_flush(sp_batch *batch);
 /* Appends a kernel with all its names, unless the options rule it out. */

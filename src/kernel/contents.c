@@ -4,13 +4,13 @@
 #include "kernel/contents.h"
 
 #include "base/arith.h"
-#include "input/source.h"
 #include "kernel/archive.h"
 #include "kernel/elf.h"
 #include "kernel/limits.h"
 #include "kernel/log.h"
+#include "kernel/texts.h"
 
-enum { SNIFFED_BYTES = 512 };
+enum { SNIFFED_BYTES = 512, MIB_BETWEEN_PROGRESS = 8 };
 
 /* A file on disk, while it and its members are read. */
 typedef struct {
@@ -18,7 +18,6 @@ typedef struct {
     const char *path;
     uint64_t may_unpack; /* bytes; a file that is built to explode runs out of them */
     bool has_exploded;
-    sp_names builds_seen;
 } outer_file;
 
 /* That file, or a member of an archive. */
@@ -58,68 +57,65 @@ static sp_damage spend(const part *p, uint64_t unpacked_bytes)
                      SP_FREE_UNPACKED_MIB, SP_MAX_UNPACKED_RATIO);
 }
 
-static sp_damage add_image(part *p, sp_image image)
+static sp_damage add_image(part *p, sp_image_job job)
 {
     sp_kernel_reader *reader = p->outer->reader;
-    if (image.unpacked_size > SP_MIB(SP_MAX_IMAGE_MIB) ||
-        image.bytes.size > SP_MIB(SP_MAX_IMAGE_MIB))
+    if (job.image.unpacked_size > SP_MIB(SP_MAX_IMAGE_MIB) ||
+        job.image.bytes.size > SP_MIB(SP_MAX_IMAGE_MIB))
         return sp_format(p->arena, "an image is larger than the limit of %d MiB", SP_MAX_IMAGE_MIB);
-    sp_damage damage = image.packing == SP_NOT_PACKED ? NULL : spend(p, image.unpacked_size);
+    sp_damage damage =
+        job.image.packing == SP_NOT_PACKED ? NULL : spend(p, job.image.unpacked_size);
     if (damage)
         return damage;
     if (!p->kept_name)
         p->kept_name = p->depth ? sp_format(reader->arena, "%s", p->name) : p->outer->path;
-    return sp_batch_add(reader->batch, (sp_image_job){.image = image,
-                                                      .file = p->kept_name,
-                                                      .path = p->outer->path,
-                                                      .module = reader->modules});
+    job.file = p->kept_name;
+    job.path = p->outer->path;
+    return sp_batch_add(reader->batch, job);
 }
 
 static sp_damage read_cubin(part *p)
 {
-    p->outer->reader->modules++;
-    sp_damage damage = add_image(p, (sp_image){.bytes = p->bytes, .unpacked_size = p->bytes.size});
+    sp_damage damage =
+        add_image(p, (sp_image_job){.image = {.bytes = p->bytes, .unpacked_size = p->bytes.size}});
     if (!damage)
         sp_triton_saw_cubin(p->outer->reader->triton, p->kept_name);
     return damage;
 }
 
-static void note_build(outer_file *outer, const sp_image *image)
+static sp_damage add_images(part *p, sp_fatbin *fatbin)
 {
-    sp_kernel_list *list = outer->reader->list;
-    char key[] = {(char)(1 + image->arch.arch / 100), (char)(1 + image->arch.arch % 100),
-                  (char)(1 + image->form), image->arch.suffix, '\0'};
-    if (sp_names_find(&outer->builds_seen, key) >= 0)
-        return;
-    sp_names_add(&outer->builds_seen, sp_copy(outer->builds_seen.arena, key, 1, sizeof key), 0);
-    *SP_PUSH(outer->reader->arena, list->builds, list->build_count) =
-        (sp_build){outer->path, image->arch, image->form};
+    sp_kernel_reader *reader = p->outer->reader;
+    sp_choose_images(fatbin, reader->options->targets, reader->options->target_count);
+    sp_image_kind *choices = SP_NEW(reader->arena, sp_image_kind, fatbin->image_count);
+    for (int i = 0; i < fatbin->image_count; i++)
+        choices[i] = (sp_image_kind){fatbin->images[i].arch, fatbin->images[i].form};
+    sp_damage damage = NULL;
+    for (int i = 0; !damage && i < fatbin->image_count; i++)
+        if (fatbin->images[i].is_wanted)
+            damage = add_image(p, (sp_image_job){.image = fatbin->images[i],
+                                                 .choices = choices,
+                                                 .choice_count = fatbin->image_count});
+    if (fatbin->has_lto && !fatbin->image_count)
+        sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
+                  "'%s' has code for link-time optimization, which has no figures yet; scan "
+                  "what it is linked into",
+                  p->name);
+    return damage;
 }
 
 static sp_damage read_fatbins(part *p, sp_bytes bytes)
 {
-    sp_kernel_reader *reader = p->outer->reader;
     sp_arena *scratch = sp_arena_child(p->arena);
-    sp_damage damage = NULL;
-    for (uint64_t offset = 0; !damage && offset < bytes.size; sp_arena_reset(scratch)) {
+    for (uint64_t offset = 0; offset < bytes.size; sp_arena_reset(scratch)) {
         sp_fatbin fatbin;
         sp_damage of_headers = sp_read_fatbin(scratch, bytes, &offset, &fatbin);
-        sp_choose_images(&fatbin, reader->options->targets, reader->options->target_count);
-        reader->modules++;
-        for (int i = 0; !damage && i < fatbin.image_count; i++) {
-            note_build(p->outer, &fatbin.images[i]);
-            if (fatbin.images[i].is_wanted)
-                damage = add_image(p, fatbin.images[i]);
-        }
-        damage = damage ? damage : of_headers;
-        if (!damage && fatbin.has_lto && !fatbin.image_count)
-            sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
-                      "'%s' has code for link-time optimization, which has no figures yet; scan "
-                      "what it is linked into",
-                      p->name);
+        sp_damage of_images = add_images(p, &fatbin);
+        if (of_headers || of_images)
+            return of_headers ? of_headers : of_images;
     }
     sp_arena_free(scratch);
-    return damage;
+    return NULL;
 }
 
 /* An object built with -rdc has only the second section. A linked file keeps that beside the first,
@@ -138,18 +134,14 @@ static sp_damage read_host_binary(part *p)
     return damage ? damage : read_fatbins(p, fatbins);
 }
 
-static bool may_be_text(const uint8_t *start, size_t length, uint64_t size)
-{
-    return size <= SP_MIB(SP_MAX_LOG_MIB) && !memchr(start, '\0', length);
-}
-
 /* Unpacks a member, if its first bytes show that it is worth it; else `bytes` stays empty. */
 static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
 {
     uint8_t start[SNIFFED_BYTES];
     size_t length = (size_t)sp_min((int64_t)size, sizeof start);
     sp_damage damage = sp_read_member(archive, start, length, false);
-    if (damage || (!sp_is_binary(start, length) && !may_be_text(start, length, size)))
+    bool may_be_text = size <= SP_MIB(SP_MAX_LOG_MIB) && !memchr(start, '\0', length);
+    if (damage || (!sp_is_binary(start, length) && !may_be_text))
         return damage;
     if (size > SP_MIB(SP_MAX_MEMBER_MIB))
         return sp_format(
@@ -159,8 +151,15 @@ static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
     if ((damage = spend(member, size)))
         return damage;
     uint8_t *whole = memcpy(SP_NEW(member->arena, uint8_t, size), start, length);
-    if (!(damage = sp_read_member(archive, whole + length, size - length, true)))
-        member->bytes = sp_bytes_in_memory(whole, size);
+    for (uint64_t done = length, step; !damage; done += step) {
+        step = (uint64_t)sp_min((int64_t)(size - done), SP_MIB(MIB_BETWEEN_PROGRESS));
+        damage = sp_read_member(archive, whole + done, step, done + step == size);
+        sp_batch_count_bytes(member->outer->reader->batch, step);
+        if (!damage && done + step == size) {
+            member->bytes = sp_bytes_in_memory(whole, size);
+            break;
+        }
+    }
     return damage;
 }
 
@@ -180,38 +179,10 @@ static sp_damage read_archive(const part *p)
                        .bytes = sp_bytes_in_memory("", 0),
                        .depth = p->depth + 1};
         member.name = sp_format(member.arena, "%s(%s)", p->name, next.name);
-        if (reader->options->on_progress)
-            reader->options->on_progress(reader->options->data, member.name, reader->list->count);
         report(&member, unpack_member(&member, archive, next.size));
         read_part(&member);
     }
     return damage;
-}
-
-/* Prose and source code quote a compiler's phrases too. So what the user did not name counts as a
- * log only if it has a kernel. */
-static bool has_kernels(sp_arena *scratch, const sp_source *source)
-{
-    sp_findings trial = {.arena = scratch, .muted = true};
-    sp_kernel_list kernels = {0};
-    sp_read_compiler_log(scratch, &trial, source, &kernels);
-    return kernels.count > 0;
-}
-
-static void read_log(part *p, const sp_source *text)
-{
-    sp_kernel_reader *reader = p->outer->reader;
-    p->is_passed_over = false;
-    /* Kernels and findings point into it. */
-    const sp_source *source = sp_source_from(reader->arena, reader->findings, text->name,
-                                             text->text, text->length, SP_MAX_LOG_MIB);
-    sp_kernel_list kernels = {0};
-    sp_batch_flush(reader->batch);
-    sp_read_compiler_log(reader->arena, reader->findings, source, &kernels);
-    for (int i = 0; i < kernels.count; i++) {
-        kernels.items[i].path = p->outer->path;
-        sp_batch_keep(reader->batch, &kernels.items[i]);
-    }
 }
 
 static bool starts_with(const uint8_t *start, size_t length, const char *magic)
@@ -244,29 +215,26 @@ static sp_damage why_unknown(const uint8_t *start, size_t length)
 static sp_damage read_text(part *p, const uint8_t *start, size_t length)
 {
     sp_kernel_reader *reader = p->outer->reader;
+    int most = sp_text_limit(reader->options, start, length);
     p->is_passed_over = !p->is_named;
-    sp_damage unknown = p->is_named ? why_unknown(start, length) : NULL;
-    if (!may_be_text(start, length, 0))
-        return unknown;
-    if (p->bytes.size > SP_MIB(SP_MAX_LOG_MIB))
-        return p->is_named ? sp_format(p->arena, "it is larger than the limit of %d MiB for a log",
-                                       SP_MAX_LOG_MIB)
-                           : NULL;
+    if (memchr(start, '\0', length))
+        return p->is_named ? why_unknown(start, length) : NULL;
+    if (p->bytes.size > SP_MIB(most))
+        return p->is_named
+                   ? sp_format(p->arena, "it is a text larger than the limit of %d MiB", most)
+                   : NULL;
     char *text = SP_NEW(p->arena, char, p->bytes.size + 1);
     sp_damage damage = sp_bytes_read(p->bytes, 0, p->bytes.size, text);
     if (damage)
         return damage;
+    sp_batch_count_bytes(reader->batch, p->depth ? 0 : p->bytes.size);
     size_t mark = starts_with(start, length, "\xef\xbb\xbf") ? 3 : 0;
     sp_source source = {p->name, text + mark, p->bytes.size - mark};
     if (strlen(source.text) < source.length)
         return p->is_named ? "it has a NUL byte, so it is not a log" : NULL;
-    if (source.text[strspn(source.text, " \t\r\n")] == '{' &&
-        sp_triton_take_metadata(reader->triton, reader->findings, p->outer->path, &source))
-        p->is_passed_over = false;
-    else if (!sp_is_compiler_log(source.text) || (!p->is_named && !has_kernels(p->arena, &source)))
-        return unknown;
-    else
-        read_log(p, &source);
+    if (!sp_read_text(reader, p->arena, p->outer->path, &source, p->is_named))
+        return p->is_named ? why_unknown(start, length) : NULL;
+    p->is_passed_over = false;
     return NULL;
 }
 
@@ -307,8 +275,7 @@ void sp_read_contents(sp_kernel_reader *reader, sp_arena *own, const char *path,
         may_unpack = INT64_MAX;
     outer_file outer = {.reader = reader,
                         .path = path,
-                        .may_unpack = (uint64_t)may_unpack + SP_MIB(SP_FREE_UNPACKED_MIB),
-                        .builds_seen.arena = own};
+                        .may_unpack = (uint64_t)may_unpack + SP_MIB(SP_FREE_UNPACKED_MIB)};
     read_part(
         &(part){.outer = &outer, .arena = own, .name = path, .bytes = bytes, .is_named = is_named});
 }

@@ -2,20 +2,7 @@
 #ifndef SP_KERNEL_CONTENTS_H
 #define SP_KERNEL_CONTENTS_H
 
-#include "kernel/batch.h"
-#include "kernel/triton.h"
-
-/* What all files of one call share. */
-typedef struct {
-    sp_arena *arena, *scratch;
-    sp_findings *findings;
-    const sp_read_options *options;
-    sp_kernel_list *list;
-    sp_libraries libraries;
-    sp_batch *batch;
-    sp_triton_cache *triton;
-    int modules; /* so far */
-} sp_kernel_reader;
+#include "kernel/reader.h"
 
 /* Whether a file's first bytes are those of an ELF file, a fatbin or an archive. */
 bool sp_is_binary(const uint8_t *start, size_t length);

@@ -4,6 +4,7 @@
 #include "kernel/fatbin.h"
 
 #include "base/arith.h"
+#include "kernel/limits.h"
 
 #define MAGIC UINT32_C(0xba55ed50)
 
@@ -67,6 +68,9 @@ static sp_damage read_entries(sp_arena *arena, sp_bytes entries, sp_fatbin *fatb
             return bad_entry;
         int kind = sp_u16(header);
         fatbin->has_lto |= kind == KIND_LTO;
+        if (fatbin->image_count == SP_MAX_FATBIN_IMAGES)
+            return sp_format(arena, "a fatbin has more images than the limit of %s",
+                             sp_commas(SP_MAX_FATBIN_IMAGES).text);
         if (kind == KIND_PTX || kind == KIND_CUBIN) {
             sp_image image;
             damage = describe_image(header, sp_bytes_part(entries, at + header_size, size), &image);

@@ -19,9 +19,9 @@ enum { THREADS_AT_LARGE_END = 4, BYTES_WORTH_A_THREAD = 1 << 16, STACK_BYTES = 1
 typedef struct {
     const sp_libraries *libraries;
     pthread_mutex_t lock;
-    sp_image_job **jobs; /* largest first */
-    int front, back;     /* those between are not taken yet */
-    int64_t kernels;
+    sp_image_job **jobs;    /* largest first */
+    int front, back;        /* those between are not taken yet */
+    int64_t kernels, bytes; /* of the jobs that are done */
 } job_queue;
 
 typedef struct {
@@ -105,12 +105,13 @@ static sp_image_job *take_job(const worker *w, const sp_image_job *finished)
     job_queue *queue = w->queue;
     pthread_mutex_lock(&queue->lock);
     int64_t kernels = queue->kernels += finished ? finished->kernels.count : 0;
+    int64_t bytes = queue->bytes += finished ? (int64_t)finished->image.unpacked_size : 0;
     sp_image_job *job = NULL;
     if (queue->front < queue->back)
         job = queue->jobs[w->at_large_end ? queue->front++ : --queue->back];
     pthread_mutex_unlock(&queue->lock);
     if (job && w->progress)
-        w->progress(w->progress_data, job->file, kernels);
+        w->progress(w->progress_data, kernels, bytes);
     return job;
 }
 

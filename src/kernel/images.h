@@ -9,14 +9,15 @@
 typedef struct {
     sp_image image; /* its decoder has been loaded */
     const char *file, *path;
-    int module;
+    const sp_image_kind *choices;
+    int choice_count;
     /* The outcome. */
     sp_kernel_list kernels;
     sp_damage damage;
 } sp_image_job;
 
 /* Is called on the caller's thread while others run, so it must not allocate. */
-typedef void sp_image_progress(void *data, const char *file, int64_t kernels_so_far);
+typedef void sp_image_progress(void *data, int64_t kernels_so_far, int64_t bytes_so_far);
 
 /* The kernels live until `arena` is freed. `threads` is 0 for one on each core. */
 void sp_read_images(sp_arena *arena, const sp_libraries *libraries, sp_image_job *jobs, int count,

@@ -15,6 +15,11 @@ typedef enum {
     SP_FROM_PTX,    /* only the names and `arch` are known: the driver compiles it when it loads */
 } sp_kernel_origin;
 
+typedef struct {
+    sp_arch_name arch;
+    sp_code_form form;
+} sp_image_kind;
+
 /* Start from sp_new_kernel(), in which every figure is SP_UNKNOWN. */
 typedef struct {
     const char *mangled;
@@ -26,9 +31,9 @@ typedef struct {
     sp_arch_name arch;  /* 0 where a log does not say */
     bool arch_specific; /* compiled for an `a` target */
     bool provisional;   /* from code that is not linked yet (-rdc): linking may raise any figure */
-    /* Kernels of one list with the same number here were built together, as the images of one
-     * fatbin are, and the driver picks one image among them. 0 for logs. */
-    int module;
+    /* All that its fatbin holds, of which the driver picks one. None for other sources. */
+    const sp_image_kind *choices;
+    int choice_count;
 
     int64_t registers, barriers;
     int64_t static_bytes; /* as ptxas prints them: without the driver's reserve */
@@ -47,21 +52,15 @@ typedef struct {
     /* With no `arch`, static_bytes may still hold the driver's reserve: it does on the
      * architectures from 90 to this one. */
     int reserve_through;
-} sp_kernel;
 
-/* A kind of image that a file's fatbins hold. */
-typedef struct {
-    const char *path;
-    sp_arch_name arch;
-    sp_code_form form;
-} sp_build;
+    /* Only a saved scan gives these: the launch that its user had stated. */
+    int64_t given_threads, given_dynamic_bytes;
+} sp_kernel;
 
 /* Start with {0}, and grow with SP_PUSH. */
 typedef struct {
     sp_kernel *items;
     int count;
-    sp_build *builds; /* each once, those too whose kernels were not read */
-    int build_count;
 } sp_kernel_list;
 
 /* The caller fills in `name`, from sp_demangle(). */
@@ -84,6 +83,8 @@ static inline sp_kernel sp_new_kernel(const char *mangled, sp_kernel_origin orig
         .cluster_size = SP_UNKNOWN,
         .dynamic_bytes = SP_UNKNOWN,
         .tensor_columns = SP_UNKNOWN,
+        .given_threads = SP_UNKNOWN,
+        .given_dynamic_bytes = SP_UNKNOWN,
     };
 }
 

@@ -13,7 +13,11 @@ typedef struct {
 static bool load(sp_libraries *libraries, const char *soname, const call *calls)
 {
     /* It stays loaded, so that the next scan in this process starts at once. */
-    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    const int mode = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE;
+    /* The Python wheel carries all three in one file; python/python.mk makes it. */
+    void *library = dlopen("libsmemplan-unpack.so", mode);
+    if (!library)
+        library = dlopen(soname, mode);
     if (!library)
         return false;
     sp_libraries loaded = *libraries;

@@ -5,7 +5,7 @@
 #include "input/walk.h"
 #include "kernel/contents.h"
 #include "kernel/limits.h"
-#include "kernel/log.h"
+#include "kernel/texts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,9 +38,10 @@ static void read_stream(sp_kernel_reader *reader, sp_arena *own, const char *nam
             return;
         }
         sp_text_add(&all, chunk, (size_t)sp_max(got, 0));
-        int most = sp_is_binary((const uint8_t *)sp_text_string(&all), all.length)
+        const uint8_t *start = (const uint8_t *)sp_text_string(&all);
+        int most = sp_is_binary(start, all.length)
                        ? SP_MAX_PIPED_MIB
-                       : SP_MAX_LOG_MIB;
+                       : sp_text_limit(reader->options, start, all.length);
         if (all.length > SP_MIB(most)) {
             sp_report_damage(
                 reader->findings, name, name,
@@ -97,8 +98,6 @@ static const sp_source *supplied_as(const sp_read_options *options, const char *
 static void read_file(sp_kernel_reader *reader, sp_names *seen, const char *path, bool is_named)
 {
     const sp_source *supplied = supplied_as(reader->options, path);
-    if (reader->options->on_progress)
-        reader->options->on_progress(reader->options->data, path, reader->list->count);
     if (supplied)
         sp_read_contents(
             reader, sp_arena_child(reader->scratch), path,
@@ -166,8 +165,6 @@ bool sp_read_all_kernels(sp_arena *arena, sp_findings *findings, sp_strings path
                                  .list = list,
                                  .triton = sp_new_triton_cache(arena, scratch)};
     reader->batch = sp_new_batch(arena, scratch, findings, &reader->libraries, options, list);
-    for (int i = 0; i < first; i++)
-        reader->modules = (int)sp_max(reader->modules, list->items[i].module);
 
     sp_names seen = {.arena = scratch};
     sp_found_files files = sp_find_files(arena, paths);
@@ -192,4 +189,11 @@ bool sp_read_kernels(sp_arena *arena, sp_findings *findings, const char *path,
                      const sp_read_options *options, sp_kernel_list *list)
 {
     return sp_read_all_kernels(arena, findings, (sp_strings){&path, 1}, options, list);
+}
+
+bool sp_is_stream(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }

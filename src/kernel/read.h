@@ -15,10 +15,11 @@ typedef struct {
     int jobs;                  /* threads; 0 for one on each core */
     const sp_source *supplied; /* bytes that stand for the files of their names */
     int supplied_count;
+    bool takes_saved_scans; /* the JSON of `scan`, which has the figures but no PTX */
 
     /* These are called on the caller's thread, with `data`. on_progress must not allocate. */
     void (*on_file)(void *data, const char *path); /* each file that is not passed over */
-    void (*on_progress)(void *data, const char *file, int64_t kernels_so_far);
+    void (*on_progress)(void *data, int64_t kernels_so_far, int64_t unpacked_bytes_so_far);
     void *data;
 } sp_read_options;
 
@@ -30,5 +31,7 @@ bool sp_read_kernels(sp_arena *arena, sp_findings *findings, const char *path,
 /* The same for several paths. A file that is reached twice, or by a link, is read once. */
 bool sp_read_all_kernels(sp_arena *arena, sp_findings *findings, sp_strings paths,
                          const sp_read_options *options, sp_kernel_list *list);
+/* Whether a path is standard input or a pipe, which can be read only once. */
+bool sp_is_stream(const char *path);
 
 #endif

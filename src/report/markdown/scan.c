@@ -1,0 +1,203 @@
+/* Names come from strangers' binaries, and a comment can link, embed and mention people. So every
+ * name is put in a code span, and all other text has its punctuation escaped. */
+#include "report/markdown/scan.h"
+
+#include "report/scan_summary.h"
+
+#include <string.h>
+
+/* A table stops at either limit. There are four, and one row can take a few thousand bytes. */
+enum { MOST_ROWS = 40, MOST_TABLE_BYTES = 12000, NAME_COLUMNS = 120, PROSE_COLUMNS = 400 };
+
+typedef struct {
+    sp_text *out;
+    sp_arena *arena;
+    const sp_scan_outcome *outcome;
+    bool all;
+    int rows; /* of the table that is being written, shown or not */
+    int shown;
+    size_t table_start; /* in `out` */
+} comment;
+
+static const char *clipped(const comment *c, const char *text, int columns)
+{
+    const char *printable = sp_printable(c->arena, text);
+    size_t length = c->all ? strlen(printable) : strnlen(printable, (size_t)columns);
+    while (length > 0 && sp_utf8_continues(printable[length]))
+        length--;
+    return sp_format(c->arena, "%.*s%s", (int)length, printable, printable[length] ? "…" : "");
+}
+
+static const char *with_entities(sp_arena *arena, const char *printable, const char *special)
+{
+    sp_text text = {.arena = arena};
+    for (; *printable; printable++) {
+        if (strchr(special, *printable))
+            sp_text_printf(&text, "&#%d;", *printable);
+        else
+            sp_text_add(&text, printable, 1);
+    }
+    return sp_text_string(&text);
+}
+
+static const char *code(const comment *c, const char *text)
+{
+    const char *name = clipped(c, text, NAME_COLUMNS);
+    if (*name && !strpbrk(name, "`|\\"))
+        return sp_format(c->arena, "`%s`", name);
+    /* In a table, nothing escapes those three inside backticks. */
+    return sp_format(c->arena, "<code>%s</code>",
+                     with_entities(c->arena, name, "`|\\<>&*_[]~$@#:."));
+}
+
+/* Our own words, which may hold the name of a saved device. GitHub finds links and mentions after
+ * it has read entities, so text that could be one goes in a code span too. */
+static const char *prose(const comment *c, const char *text)
+{
+    if (strpbrk(text, "@#") || strstr(text, "://") || strstr(text, "www."))
+        return code(c, text);
+    return with_entities(c->arena, clipped(c, text, PROSE_COLUMNS), "`|\\<>&*[]~$");
+}
+
+/* Writes the heading before the first row. False if the table is full. */
+static bool start_row(comment *c, const char *heading)
+{
+    if (c->rows++ == 0) {
+        c->table_start = c->out->length;
+        sp_text_printf(c->out, "\n%s\n", heading);
+    }
+    bool has_room =
+        c->all || (c->shown < MOST_ROWS && c->out->length - c->table_start < MOST_TABLE_BYTES);
+    c->shown += has_room;
+    return has_room;
+}
+
+static void end_table(comment *c)
+{
+    if (c->rows > c->shown)
+        sp_text_printf(c->out, "\n%s more; `--all` lists them.\n",
+                       sp_commas(c->rows - c->shown).text);
+    c->rows = c->shown = 0;
+}
+
+static const char *kernel_cell(const comment *c, const sp_kernel *kernel)
+{
+    if (c->outcome->scan->file_count == 1 && !strcmp(kernel->file, kernel->path))
+        return code(c, kernel->name);
+    return sp_format(c->arena, "%s in %s", code(c, kernel->name),
+                     code(c, sp_short_file(c->arena, kernel)));
+}
+
+static void write_problems(comment *c)
+{
+    static const char heading[] = "| | what | on | problem |\n|---|---|---|---|";
+    static const char *const marks[] = {[SP_ERROR] = "❌", [SP_WARNING] = "⚠️"};
+    const sp_scan_outcome *outcome = c->outcome;
+    for (int i = 0; i < outcome->findings.count; i++) {
+        const sp_finding *finding = &outcome->findings.items[i];
+        if (finding->code == SP_BAD_INPUT && finding->severity == SP_ERROR && start_row(c, heading))
+            sp_text_printf(c->out, "| ❌ | %s | | %s |\n",
+                           code(c, finding->file ? finding->file : "-"), code(c, finding->message));
+    }
+    for (int i = 0; i < outcome->problems.build_count; i++) {
+        const sp_build_problem *problem = &outcome->problems.of_builds[i];
+        if (start_row(c, heading))
+            sp_text_printf(c->out, "| %s | %s | %s | %s%s |\n", marks[problem->severity],
+                           kernel_cell(c, problem->build->kernel),
+                           problem->verdict ? prose(c, problem->verdict->target->name) : "",
+                           prose(c, problem->why),
+                           problem->verdict && problem->verdict->is_estimate ? " (an estimate)"
+                                                                             : "");
+    }
+    for (int i = 0; i < outcome->problems.file_count; i++) {
+        const sp_coverage_problem *problem = &outcome->problems.of_files[i];
+        if (start_row(c, heading))
+            sp_text_printf(c->out, "| %s | %s | %s | %s |\n", marks[problem->severity],
+                           code(c, problem->file->path), prose(c, problem->target->name),
+                           prose(c, problem->why));
+    }
+    end_table(c);
+}
+
+static void write_changes(comment *c, const sp_changes *changes)
+{
+    sp_text_printf(c->out, "\nBuilds against the baseline: %s.\n",
+                   sp_change_counts_phrase(c->arena, changes));
+    for (int i = 0; i < changes->count; i++) {
+        const sp_change *change = &changes->items[i];
+        if (start_row(c, "| | kernel | code | change |\n|---|---|---|---|"))
+            sp_text_printf(c->out, "| %s | %s | %s | %s |\n", change->is_regression ? "❌" : "",
+                           kernel_cell(c, sp_changed_kernel(change)),
+                           sp_built_for(c->arena, sp_changed_kernel(change)),
+                           prose(c, sp_change_phrase(c->arena, change, "→")));
+    }
+    end_table(c);
+}
+
+static void write_summary(comment *c)
+{
+    int count;
+    const sp_scan_row *rows = sp_scan_rows(c->arena, c->outcome->scan, &count);
+    for (int i = 0; i < count; i++) {
+        const sp_coverage *coverage = rows[i].coverage;
+        if (!start_row(
+                c, coverage
+                       ? "| target | native | from PTX | no code | cannot launch | local memory "
+                         "|\n|---|--:|--:|--:|--:|--:|"
+                       : "| code | kernels | cannot launch | local memory |\n|---|--:|--:|--:|"))
+            continue;
+        sp_text_printf(c->out, "| %s |", prose(c, rows[i].name));
+        for (int how = SP_RUNS_COUNT - 1; coverage && how >= 0; how--)
+            sp_text_printf(c->out, " %s |", sp_commas(coverage->kernels[how]).text);
+        if (!coverage)
+            sp_text_printf(c->out, " %s |", sp_commas(rows[i].kernels).text);
+        sp_text_printf(c->out, " %s | %s |\n", sp_commas(rows[i].cannot_launch).text,
+                       sp_commas(rows[i].with_local_memory).text);
+    }
+    end_table(c);
+}
+
+static const char *figure(const comment *c, int64_t value)
+{
+    return value < 0 ? "" : sp_format(c->arena, "%s", sp_commas(value).text);
+}
+
+static void write_kernels(comment *c)
+{
+    const sp_scan *scan = c->outcome->scan;
+    for (int i = 0; i < scan->build_count; i++) {
+        const sp_scanned_build *build = &scan->builds[i];
+        if (!start_row(c, "| kernel | code | registers | shared bytes | stack | threads | blocks "
+                          "per SM |\n|---|---|--:|--:|--:|--:|---|"))
+            continue;
+        sp_text blocks = {.arena = c->arena};
+        for (int v = 0; v < build->verdict_count; v++)
+            sp_list_add(&blocks, "%s%s%s", sp_commas(build->verdicts[v].blocks).text,
+                        scan->target_count > 1 ? " on " : "",
+                        scan->target_count > 1 ? build->verdicts[v].target->name : "");
+        sp_text_printf(c->out, "| %s | %s | %s | %s | %s | %s | %s |\n",
+                       kernel_cell(c, build->kernel), sp_built_for(c->arena, build->kernel),
+                       figure(c, build->kernel->registers), figure(c, sp_shared_bytes_of(build)),
+                       figure(c, build->kernel->stack_bytes),
+                       figure(c, build->launch.threads.value), prose(c, sp_text_string(&blocks)));
+    }
+    end_table(c);
+}
+
+void sp_write_scan_markdown(sp_text *out, const sp_scan_outcome *outcome, bool all)
+{
+    comment c = {.out = out, .arena = sp_arena_child(out->arena), .outcome = outcome, .all = all};
+    sp_text_printf(out, "### %s %s: %s\n", outcome->ok ? "✅" : "❌", code(&c, outcome->subject),
+                   prose(&c, sp_scan_verdict_phrase(c.arena, outcome)));
+    write_problems(&c);
+    if (outcome->changes)
+        write_changes(&c, outcome->changes);
+    if (!outcome->changes || outcome->scan->target_count)
+        write_summary(&c);
+    if (!outcome->changes)
+        write_kernels(&c);
+    sp_strings caveats = sp_scan_caveats(c.arena, outcome->scan);
+    for (int i = 0; i < caveats.count; i++)
+        sp_text_printf(out, "\n<sub>%s</sub>\n", caveats.items[i]);
+    sp_arena_free(c.arena);
+}

@@ -1,0 +1,146 @@
+#include "scan/build.h"
+
+#include "base/arith.h"
+#include "kernel/log.h"
+
+/* All that the occupancy model is told. */
+typedef struct {
+    sp_target target;
+    sp_launch launch;
+    sp_launch_shape shape;
+    bool is_estimate;
+} trial;
+
+static sp_launch_figure first_known(int64_t of_rule, int64_t of_flag, int64_t of_compiler,
+                                    int64_t assumed)
+{
+    if (of_rule >= 0 || of_flag >= 0)
+        return (sp_launch_figure){of_rule >= 0 ? of_rule : of_flag, SP_LAUNCH_FROM_USER};
+    if (of_compiler >= 0)
+        return (sp_launch_figure){of_compiler, SP_LAUNCH_FROM_COMPILER};
+    return (sp_launch_figure){assumed, SP_LAUNCH_ASSUMED};
+}
+
+sp_scan_launch sp_launch_for(const sp_kernel *kernel, const sp_launch_rule *rule, int64_t threads,
+                             int64_t dynamic_bytes)
+{
+    static const sp_launch_rule no_rule = {.threads = -1, .dynamic_bytes = -1};
+    rule = rule ? rule : &no_rule;
+    /* A saved scan keeps the launch that was stated for it. */
+    return (sp_scan_launch){
+        .threads = first_known(
+            kernel->given_threads > 0 ? kernel->given_threads : rule->threads, threads,
+            kernel->required_threads > 0 ? kernel->required_threads : kernel->max_threads,
+            SP_SCAN_ASSUMED_THREADS),
+        .dynamic_bytes = first_known(kernel->given_dynamic_bytes >= 0 ? kernel->given_dynamic_bytes
+                                                                      : rule->dynamic_bytes,
+                                     dynamic_bytes, kernel->dynamic_bytes, 0),
+        .min_blocks = sp_max(rule->min_blocks, 0),
+    };
+}
+
+static int64_t static_bytes_on(const sp_kernel *kernel, const sp_target *target)
+{
+    if (kernel->arch.arch)
+        return sp_max(kernel->static_bytes, 0);
+    sp_kernel settled = *kernel;
+    sp_settle_arch(&settled, (sp_arch_name){target->arch, '\0'});
+    return sp_max(settled.static_bytes, 0);
+}
+
+static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *launch,
+                   const sp_target *target)
+{
+    t->target = *target;
+    t->target.suffix = (char)(kernel->arch_specific        ? 'a'
+                              : kernel->arch.suffix == 'f' ? 'f'
+                                                           : '\0');
+    /* A log that names no architecture is taken to be for the target. */
+    if (!kernel->arch.arch && !kernel->refused_over)
+        t->target.suffix = target->suffix;
+    t->is_estimate = kernel->origin == SP_FROM_TRITON && kernel->arch.arch != target->arch;
+    t->launch = (sp_launch){
+        .threads = launch->threads.value,
+        .registers = sp_max(kernel->registers, 0),
+        .barriers = kernel->barriers == SP_UNKNOWN ? 1 : kernel->barriers,
+        .static_bytes = static_bytes_on(kernel, target),
+        .dynamic_bytes = launch->dynamic_bytes.value,
+        .carveout = -1,
+        .cluster_size = sp_max(kernel->cluster_size, 0),
+        /* Where there is no tensor memory, Triton uses registers. */
+        .tensor_columns =
+            t->is_estimate && !target->tensor_columns ? 0 : sp_max(kernel->tensor_columns, 0),
+    };
+    t->shape = (sp_launch_shape){.max_threads = kernel->max_threads,
+                                 .required_threads = kernel->required_threads};
+    /* A block size that nobody stated must not be what stops a launch. Bounds are only a ceiling.
+     */
+    if (launch->threads.origin == SP_LAUNCH_FROM_USER || kernel->required_threads > 0)
+        return;
+    t->launch.threads = sp_min(t->launch.threads, target->max_threads_per_block);
+    while (t->launch.threads > SP_WARP &&
+           sp_residency_of(&t->target, &t->launch).too_many_registers)
+        t->launch.threads = sp_align_up(t->launch.threads, SP_WARP) - SP_WARP;
+}
+
+sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *launch,
+                               const sp_target *target)
+{
+    trial t;
+    set_up(&t, kernel, launch, target);
+    sp_launch_check check = sp_check_launch(&t.target, &t.launch, &t.shape);
+    return (sp_scan_verdict){.target = target,
+                             .fits = check.fits,
+                             .needs_opt_in = check.now.needs_opt_in,
+                             .is_estimate = t.is_estimate,
+                             .limiters = check.now.limiters,
+                             .blocks = check.now.sure_blocks,
+                             .warps = check.now.warps};
+}
+
+const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,
+                                         const sp_target *target)
+{
+    trial t;
+    set_up(&t, build->kernel, &build->launch, target);
+    return sp_judge_launch(arena, &t.target, &t.launch, &t.shape);
+}
+
+static int64_t distance(int64_t from, int64_t to)
+{
+    return from < 0 || to < 0 ? -1 : to - from;
+}
+
+sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *verdict)
+{
+    trial t;
+    set_up(&t, build->kernel, &build->launch, verdict->target);
+    if (!verdict->fits)
+        return (sp_cliffs){-1, -1, -1, -1};
+    /* Either kind of bytes may be the ones to give up, and the model only varies dynamic ones. */
+    int64_t bytes = t.launch.dynamic_bytes += t.launch.static_bytes;
+    t.launch.static_bytes = 0;
+    sp_occupancy occupancy = sp_occupancy_of(&t.target, &t.launch);
+    int64_t registers = t.launch.registers ? t.launch.registers : -1, fewer = -1;
+    if (verdict->limiters == 1U << SP_LIMIT_REGISTERS)
+        fewer = sp_most_registers(&t.target, t.launch.threads, verdict->blocks + 1);
+    return (sp_cliffs){
+        .spare_bytes = distance(bytes, occupancy.max_bytes_same_blocks),
+        .spare_registers = distance(registers, occupancy.max_registers_same_blocks),
+        .excess_bytes = distance(occupancy.max_bytes_more_blocks, bytes),
+        .excess_registers = distance(fewer, registers),
+    };
+}
+
+int64_t sp_shared_bytes_of(const sp_scanned_build *build)
+{
+    return sp_max(build->kernel->static_bytes, 0) + build->launch.dynamic_bytes.value;
+}
+
+bool sp_uses_local_memory(const sp_kernel *kernel)
+{
+    /* A cubin leaves the stack unknown only where the kernel recurses. */
+    return kernel->stack_bytes > 0 || kernel->spill_store_bytes > 0 ||
+           kernel->spill_load_bytes > 0 ||
+           (kernel->origin == SP_FROM_CUBIN && kernel->stack_bytes == SP_UNKNOWN);
+}

@@ -1,0 +1,60 @@
+/* One build of one kernel, with a launch, judged on a target. */
+#ifndef SP_SCAN_BUILD_H
+#define SP_SCAN_BUILD_H
+
+#include "input/launches_file.h"
+#include "kernel/kernel.h"
+#include "target/judge.h"
+
+enum { SP_SCAN_ASSUMED_THREADS = 256 };
+
+/* Where a figure of a launch comes from. The later is the more trusted. */
+typedef enum { SP_LAUNCH_ASSUMED, SP_LAUNCH_FROM_COMPILER, SP_LAUNCH_FROM_USER } sp_launch_origin;
+
+typedef struct {
+    int64_t value;
+    sp_launch_origin origin;
+} sp_launch_figure;
+
+typedef struct {
+    sp_launch_figure threads, dynamic_bytes;
+    int64_t min_blocks; /* 0 for no requirement */
+} sp_scan_launch;
+
+typedef struct {
+    const sp_target *target;
+    bool fits, needs_opt_in;
+    bool is_estimate;      /* Triton would build the kernel anew for this GPU */
+    unsigned limiters;     /* 1 << sp_limiter */
+    int64_t blocks, warps; /* on an SM */
+} sp_scan_verdict;
+
+typedef struct {
+    const sp_kernel *kernel;
+    int identity; /* the same for all builds of one kernel in one file, and counted from 0 */
+    sp_scan_launch launch;
+    sp_scan_verdict *verdicts; /* for each target on which the driver would pick this build */
+    int verdict_count;
+} sp_scanned_build;
+
+/* How near a build is to a step in occupancy. Each is -1 where there is no such number. */
+typedef struct {
+    int64_t spare_bytes, spare_registers;   /* it can take so many more, and keep its blocks */
+    int64_t excess_bytes, excess_registers; /* with so many fewer, an SM holds one more block */
+} sp_cliffs;
+
+/* The rule's figures (it may be NULL), else those of the flags (-1 if absent), else the
+ * compiler's, else what is assumed. */
+sp_scan_launch sp_launch_for(const sp_kernel *kernel, const sp_launch_rule *rule, int64_t threads,
+                             int64_t dynamic_bytes);
+sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *launch,
+                               const sp_target *target);
+/* The same with its problems in words. */
+const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,
+                                         const sp_target *target);
+sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *verdict);
+/* Static and dynamic. */
+int64_t sp_shared_bytes_of(const sp_scanned_build *build);
+bool sp_uses_local_memory(const sp_kernel *kernel);
+
+#endif

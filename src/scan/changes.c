@@ -1,0 +1,164 @@
+#include "scan/changes.h"
+
+#include "base/arith.h"
+
+#include <stdlib.h>
+
+const char *const sp_worsening_names[] = {"occupancy", "stack", "registers", "shared"};
+
+typedef struct {
+    sp_arena *arena;
+    unsigned fail_on;
+    sp_change change;
+} comparer;
+
+static void add(comparer *c, sp_changed_figure figure)
+{
+    if (figure.before == figure.after)
+        return;
+    *SP_PUSH(c->arena, c->change.figures, c->change.figure_count) = figure;
+    c->change.is_regression |= figure.is_regression;
+}
+
+/* A figure that one source lacks has not changed. */
+static void add_if_known(comparer *c, const char *key, const char *label, int64_t before,
+                         int64_t after, bool growth_fails)
+{
+    if (before != SP_UNKNOWN && after != SP_UNKNOWN)
+        add(c,
+            (sp_changed_figure){key, label, before, after, NULL, growth_fails && after > before});
+}
+
+static bool fails_on(const comparer *c, sp_worsening what)
+{
+    return c->fail_on & 1U << what;
+}
+
+/* What only one build knows of its launch holds for both, so that a guess is never a change. */
+static void share(sp_launch_figure *a, sp_launch_figure *b)
+{
+    if (a->origin < b->origin)
+        *a = *b;
+    else if (b->origin < a->origin)
+        *b = *a;
+}
+
+static void compare_stacks(comparer *c, const sp_kernel *old, const sp_kernel *new)
+{
+    bool was_endless = old->stack_bytes == SP_UNKNOWN, is_endless = new->stack_bytes == SP_UNKNOWN;
+    if ((was_endless && !sp_uses_local_memory(old)) || (is_endless && !sp_uses_local_memory(new)))
+        return;
+    bool grew = is_endless || (!was_endless && new->stack_bytes > old->stack_bytes);
+    add(c, (sp_changed_figure){"stack_bytes", "stack bytes", old->stack_bytes, new->stack_bytes,
+                               NULL, grew &&fails_on(c, SP_WORSE_STACK)});
+}
+
+/* Occupancy is warps: half the block size and twice the blocks is no loss. */
+static void compare_occupancy(comparer *c, const sp_scan_launch *was, const sp_scan_launch *now,
+                              const sp_target *target)
+{
+    sp_scan_verdict old = sp_judge_build(c->change.builds.before->kernel, was, target);
+    sp_scan_verdict new = sp_judge_build(c->change.builds.after->kernel, now, target);
+    bool fails = new.warps < old.warps &&fails_on(c, SP_WORSE_OCCUPANCY);
+    bool same_block = was->threads.value == now->threads.value;
+    add(c, (sp_changed_figure){"blocks_per_sm", "blocks per SM", old.blocks, new.blocks, target,
+                               fails &&new.blocks < old.blocks});
+    if (!same_block || old.blocks == new.blocks || (fails && new.blocks > old.blocks))
+        add(c, (sp_changed_figure){"warps_per_sm", "warps per SM", old.warps, new.warps, target,
+                                   fails});
+}
+
+static void compare_builds(comparer *c)
+{
+    const sp_scanned_build *before = c->change.builds.before, *after = c->change.builds.after;
+    const sp_kernel *old = before->kernel, *new = after->kernel;
+    sp_scan_launch was = before->launch, now = after->launch;
+    share(&was.threads, &now.threads);
+    share(&was.dynamic_bytes, &now.dynamic_bytes);
+    /* Bytes that only move from static to dynamic are no growth. */
+    bool shared_fails =
+        fails_on(c, SP_WORSE_SHARED) &&
+        new->static_bytes + now.dynamic_bytes.value > old->static_bytes + was.dynamic_bytes.value;
+    add_if_known(c, "registers", "registers", old->registers, new->registers,
+                 fails_on(c, SP_WORSE_REGISTERS));
+    add_if_known(c, "static_bytes", "static bytes", old->static_bytes, new->static_bytes,
+                 shared_fails);
+    add_if_known(c, "dynamic_bytes", "dynamic bytes", was.dynamic_bytes.value,
+                 now.dynamic_bytes.value, shared_fails);
+    compare_stacks(c, old, new);
+    add_if_known(c, "barriers", "barriers", old->barriers, new->barriers, false);
+    add_if_known(c, "tensor_columns", "tensor columns", old->tensor_columns, new->tensor_columns,
+                 false);
+    if (old->origin == SP_FROM_CUBIN && new->origin == SP_FROM_CUBIN)
+        add(c, (sp_changed_figure){"max_threads", "launch bounds", old->max_threads,
+                                   new->max_threads, NULL, false});
+    if (now.threads.origin == SP_LAUNCH_FROM_USER || new->origin != SP_FROM_CUBIN)
+        add_if_known(c, "threads", "threads", was.threads.value, now.threads.value, false);
+    for (int i = 0; i < after->verdict_count; i++)
+        compare_occupancy(c, &was, &now, after->verdicts[i].target);
+}
+
+static int group_of(const sp_change *change)
+{
+    return !change->builds.after ? 3 : !change->builds.before ? 2 : !change->is_regression;
+}
+
+static int in_groups(const void *first, const void *second)
+{
+    const sp_change *a = first, *b = second;
+    if (group_of(a) != group_of(b))
+        return group_of(a) - group_of(b);
+    const sp_scanned_build *x = a->builds.after ? a->builds.after : a->builds.before;
+    const sp_scanned_build *y = b->builds.after ? b->builds.after : b->builds.before;
+    return (x > y) - (x < y);
+}
+
+sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_scan *after,
+                             unsigned fail_on)
+{
+    sp_changes *changes = SP_NEW(arena, sp_changes, 1);
+    int count;
+    const sp_build_pair *pairs = sp_pair_builds(arena, before, after, &count);
+    for (int i = 0; i < count; i++) {
+        comparer c = {.arena = arena, .fail_on = fail_on, .change.builds = pairs[i]};
+        bool is_in_both = pairs[i].before && pairs[i].after;
+        if (is_in_both)
+            compare_builds(&c);
+        changes->added += !pairs[i].before;
+        changes->removed += !pairs[i].after;
+        changes->changed += c.change.figure_count > 0;
+        changes->regressions += c.change.is_regression;
+        if (is_in_both && !c.change.figure_count)
+            changes->unchanged++;
+        else
+            *SP_PUSH(arena, changes->items, changes->count) = c.change;
+    }
+    if (changes->count)
+        qsort(changes->items, (size_t)changes->count, sizeof *changes->items, in_groups);
+    return changes;
+}
+
+const sp_kernel *sp_changed_kernel(const sp_change *change)
+{
+    return (change->builds.after ? change->builds.after : change->builds.before)->kernel;
+}
+
+static const char *value_phrase(sp_arena *arena, int64_t value)
+{
+    return value == SP_UNKNOWN ? "no bound" : sp_format(arena, "%s", sp_commas(value).text);
+}
+
+const char *sp_change_phrase(sp_arena *arena, const sp_change *change, const char *arrow)
+{
+    if (!change->figure_count)
+        return change->builds.after ? "new" : "gone";
+    sp_text text = {.arena = arena};
+    for (int i = 0; i < change->figure_count; i++) {
+        const sp_changed_figure *figure = &change->figures[i];
+        sp_list_add(&text, "%s %s %s %s", figure->label, value_phrase(arena, figure->before), arrow,
+                    value_phrase(arena, figure->after));
+        if (figure->target && change->builds.after->verdict_count > 1)
+            sp_text_printf(&text, " on %s", figure->target->name);
+    }
+    return text.data;
+}

@@ -1,0 +1,166 @@
+/* A kernel's symbol is not stable. It changes with the kernel's parameters, and in an anonymous
+ * namespace it holds a hash that moves from build to build. Nor is it unique: a template may be
+ * built in many files, and all of a Triton kernel's variants have one name.
+ *
+ * So builds are paired in rounds, each with a looser key than the last, and each round takes only
+ * what is still unpaired. Builds that have not changed go first, so that they are never mistaken
+ * for a neighbour. Among builds with equal keys, the smallest pairs with the smallest. */
+#include "scan/pair.h"
+
+#include "base/arith.h"
+#include "kernel/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { BY_SYMBOL, BY_SIGNATURE, BY_NAME } naming;
+
+typedef struct {
+    naming name;
+    bool same_file, same_figures;
+} round_key;
+
+static const round_key rounds[] = {
+    {BY_SYMBOL, true, true},     {BY_SYMBOL, false, true},     {BY_SIGNATURE, false, true},
+    {BY_SIGNATURE, true, false}, {BY_SIGNATURE, false, false}, {BY_NAME, false, true},
+    {BY_NAME, false, false},
+};
+
+typedef struct {
+    const sp_scanned_build *build;
+    const char *name, *file; /* as this round sees them */
+    const char *signature;   /* NULL until a round needs it */
+    bool same_figures;
+    const sp_scanned_build **partner;
+} candidate;
+
+typedef struct {
+    candidate *items; /* those still unpaired */
+    int count;
+    const sp_scanned_build **partners; /* for each of the scan's builds */
+} side;
+
+/* nvcc puts a file's static names into a namespace "_INTERNAL_hash_file_hash". */
+static const char *without_hashes(sp_arena *arena, const char *name)
+{
+    static const char mark[] = "_INTERNAL_";
+    sp_text text = {.arena = arena};
+    for (const char *found; (found = strstr(name, mark)); name = found + sp_word_length(found))
+        sp_text_add(&text, name, (size_t)(found - name) + sizeof mark - 1);
+    if (!text.data)
+        return name;
+    sp_text_put(&text, name);
+    return text.data;
+}
+
+/* Two builds lie in different folders, and their archives' names hold versions. */
+static const char *last_name(const char *file)
+{
+    const char *name = file;
+    for (; *file; file++)
+        if (*file == '/' || *file == '(')
+            name = file + 1;
+    return name;
+}
+
+static int compare_figures(const sp_scanned_build *a, const sp_scanned_build *b)
+{
+    const sp_kernel *x = a->kernel, *y = b->kernel;
+    const int64_t pairs[][2] = {
+        {x->max_threads, y->max_threads},   {x->dynamic_bytes, y->dynamic_bytes},
+        {x->static_bytes, y->static_bytes}, {x->registers, y->registers},
+        {x->stack_bytes, y->stack_bytes},   {x->arch.suffix, y->arch.suffix},
+    };
+    for (int i = 0; i < SP_COUNT(pairs); i++)
+        if (pairs[i][0] != pairs[i][1])
+            return sp_compare(pairs[i][0], pairs[i][1]);
+    return 0;
+}
+
+static int compare_keys(const candidate *a, const candidate *b)
+{
+    int order = sp_compare(a->build->kernel->arch.arch, b->build->kernel->arch.arch);
+    order = order ? order : strcmp(a->name, b->name);
+    order = order ? order : strcmp(a->file, b->file);
+    return order || !a->same_figures ? order : compare_figures(a->build, b->build);
+}
+
+static int compare_candidates(const void *first, const void *second)
+{
+    const candidate *a = first, *b = second;
+    int order = compare_keys(a, b);
+    order = order ? order : compare_figures(a->build, b->build);
+    return order ? order : (a->build > b->build) - (a->build < b->build);
+}
+
+static void prepare(sp_arena *scratch, side *s, round_key key)
+{
+    int left = 0;
+    for (int i = 0; i < s->count; i++) {
+        candidate c = s->items[i];
+        const sp_kernel *kernel = c.build->kernel;
+        if (*c.partner)
+            continue;
+        if (key.name == BY_SIGNATURE && !c.signature)
+            c.signature = without_hashes(scratch, sp_demangle_signature(scratch, kernel->mangled));
+        c.name = key.name == BY_SYMBOL      ? kernel->mangled
+                 : key.name == BY_SIGNATURE ? c.signature
+                                            : without_hashes(scratch, kernel->name);
+        c.file = key.same_file ? last_name(kernel->file) : "";
+        c.same_figures = key.same_figures;
+        s->items[left++] = c;
+    }
+    s->count = left;
+    qsort(s->items, (size_t)left, sizeof *s->items, compare_candidates);
+}
+
+static void pair_equals(const side *before, const side *after)
+{
+    for (int i = 0, j = 0; i < before->count && j < after->count;) {
+        const candidate *old = &before->items[i], *new = &after->items[j];
+        int order = compare_keys(old, new);
+        if (order == 0) {
+            *old->partner = new->build;
+            *new->partner = old->build;
+        }
+        i += order <= 0;
+        j += order >= 0;
+    }
+}
+
+static bool takes_part(const sp_scan *scan, int build)
+{
+    return !scan->target_count || scan->builds[build].verdict_count;
+}
+
+static side side_of(sp_arena *scratch, const sp_scan *scan)
+{
+    side s = {.items = SP_NEW(scratch, candidate, scan->build_count),
+              .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count)};
+    for (int i = 0; i < scan->build_count; i++)
+        if (takes_part(scan, i))
+            s.items[s.count++] = (candidate){.build = &scan->builds[i], .partner = &s.partners[i]};
+    return s;
+}
+
+sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_scan *after,
+                              int *count)
+{
+    sp_arena *scratch = sp_arena_child(arena);
+    side old = side_of(scratch, before), new = side_of(scratch, after);
+    for (int i = 0; i < SP_COUNT(rounds); i++) {
+        prepare(scratch, &old, rounds[i]);
+        prepare(scratch, &new, rounds[i]);
+        pair_equals(&old, &new);
+    }
+    sp_build_pair *pairs = SP_NEW(arena, sp_build_pair, before->build_count + after->build_count);
+    *count = 0;
+    for (int i = 0; i < after->build_count; i++)
+        if (takes_part(after, i))
+            pairs[(*count)++] = (sp_build_pair){new.partners[i], &after->builds[i]};
+    for (int i = 0; i < before->build_count; i++)
+        if (takes_part(before, i) && !old.partners[i])
+            pairs[(*count)++] = (sp_build_pair){&before->builds[i], NULL};
+    sp_arena_free(scratch);
+    return pairs;
+}
