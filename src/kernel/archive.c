@@ -124,7 +124,9 @@ sp_damage sp_next_member(sp_archive *archive, sp_member *member)
         if (status != ARCHIVE_OK)
             return status == ARCHIVE_EOF ? NULL : damage_of(archive);
         int64_t size = archive->call->archive_entry_size(entry);
-        if (archive->call->archive_entry_filetype(entry) == AE_IFREG && size > 0) {
+        /* `ar` may store permissions alone, and then the type is 0. */
+        unsigned type = archive->call->archive_entry_filetype(entry);
+        if ((type == AE_IFREG || type == 0) && size > 0) {
             *member = (sp_member){name ? name : "?", (uint64_t)size};
             return NULL;
         }
