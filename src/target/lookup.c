@@ -100,7 +100,7 @@ static key key_of(const char *name, bool with_board)
 /* "4090" and "a6000": people leave out the RTX or GTX. */
 static const char *bare(const char *text)
 {
-    return strncmp(text, "rtx", 3) && strncmp(text, "gtx", 3) ? text : text + 3;
+    return !strncmp(text, "rtx", 3) || !strncmp(text, "gtx", 3) ? text + 3 : text;
 }
 
 /* The table's key for a product that drivers or people also call something else. */
