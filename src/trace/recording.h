@@ -207,6 +207,7 @@ typedef struct {
     const char *kernel; /* a name or a glob; NULL for every kernel */
     int64_t launches;   /* of each kernel, in each process */
     int64_t blocks;     /* of each launch, rounded up to whole clusters */
+    bool opts_in; /* for the program, where a launch has more dynamic bytes than it opted in to */
 } sp_record_request;
 
 typedef enum {

@@ -1,0 +1,215 @@
+/* Gives a launch a log on the GPU, waits for it to end, and copies the log to the spool. */
+#include "recorder/injected/process.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The logs of a graph's kernels all exist at once, so they start this many halvings smaller. */
+enum { GRAPH_LOG_SIZE = 3 };
+
+typedef struct open_log {
+    struct open_log *next;
+    uint32_t id;
+    sp_module *module;
+    sp_handle context, function;
+    void *memory;
+    char kernel[];
+} open_log;
+
+/* A launch begins and ends on one thread. */
+static _Thread_local struct {
+    open_log *logs;
+    sp_handle stream;
+    int depth; /* of driver calls */
+    bool is_graph;
+} current;
+
+static void spool_failure(const sp_process *process, uint32_t id, const char *what, int error)
+{
+    char text[200];
+    snprintf(text, sizeof text, "%s (%s)", what, sp_api_error(&process->api, error));
+    sp_spool(process, SP_CHUNK_FAILURE, id, NULL, 0, error ? text : what);
+}
+
+/* Gives the launch's id. */
+static uint32_t spool_launch(sp_process *process, sp_module *module, const sp_launch_data *launch,
+                             int64_t ordinal)
+{
+    if (module && !module->is_spooled) {
+        sp_spool(process, SP_CHUNK_CUBIN, module->id, module->cubin, module->cubin_size, NULL);
+        module->is_spooled = true;
+    }
+    sp_spooled_launch spooled = {.ordinal = (uint64_t)ordinal, .cubin = module ? module->id : 0};
+    memcpy(spooled.grid, launch->grid, sizeof spooled.grid);
+    memcpy(spooled.block, launch->block, sizeof spooled.block);
+    int major = 0, minor = 0;
+    process->api.cuDeviceGetAttribute(&major, SP_MAJOR_VERSION, launch->device);
+    process->api.cuDeviceGetAttribute(&minor, SP_MINOR_VERSION, launch->device);
+    process->api.cuDeviceGetName(spooled.device, sizeof spooled.device - 1, launch->device);
+    spooled.arch = (uint32_t)(major * 10 + minor);
+    uint32_t id = ++process->last_id;
+    sp_spool(process, SP_CHUNK_LAUNCH, id, &spooled, sizeof spooled, launch->name);
+    return id;
+}
+
+static void spool_function(const sp_process *process, uint32_t id, const sp_module *module,
+                           const char *name)
+{
+    sp_spooled_function place;
+    if (!process->api.sanitizerGetFunctionPcAndSize(module->handle, name, &place.pc, &place.size))
+        sp_spool(process, SP_CHUNK_FUNCTION, id, &place, sizeof place, name);
+}
+
+static int allocate_log(const sp_api *api, const sp_launch_data *launch, open_log *log)
+{
+    int size = current.is_graph ? GRAPH_LOG_SIZE : 0, error;
+    while ((error = api->sanitizerAlloc(log->context, &log->memory, SP_LARGEST_LOG >> size)))
+        if (++size == SP_LOG_SIZES)
+            return error;
+    error = api->sanitizerMemcpyHostToDeviceAsync(
+        log->memory, &log->module->staging->empty_logs[size], sizeof(sp_device_log), launch->stream);
+    /* In a graph, data for one launch does not reach the patches; data for its kernel does. */
+    if (!error)
+        error = current.is_graph ? api->sanitizerSetCallbackData(launch->function, log->memory)
+                                 : api->sanitizerSetLaunchCallbackData(
+                                       launch->launch, launch->function, launch->stream, log->memory);
+    if (error)
+        api->sanitizerFree(log->context, log->memory);
+    return error;
+}
+
+/* For a module that is patched. */
+static bool start_log(sp_process *process, uint32_t id, sp_module *module,
+                      const sp_launch_data *launch)
+{
+    size_t name_bytes = strlen(launch->name) + 1;
+    open_log *log = malloc(sizeof *log + name_bytes);
+    int error = SP_API_OUT_OF_MEMORY;
+    if (log) {
+        *log = (open_log){current.logs, id, module, launch->context, launch->function, NULL};
+        memcpy(log->kernel, launch->name, name_bytes);
+        error = allocate_log(&process->api, launch, log);
+    }
+    if (error) {
+        spool_failure(process, id, "there was no room for its log", error);
+        free(log);
+        return false;
+    }
+    current.logs = log;
+    return true;
+}
+
+static bool record_launch(sp_process *process, sp_module *module, const sp_launch_data *launch,
+                          int64_t ordinal)
+{
+    uint32_t id = spool_launch(process, module, launch, ordinal);
+    if (!module) {
+        spool_failure(process, id, "the Sanitizer API did not report its module", 0);
+        return false;
+    }
+    /* Earlier launches may still be running the code that is about to change. */
+    int error = process->api.sanitizerStreamSynchronize(launch->stream);
+    if (!error)
+        error = sp_patch_for_launch(process, module);
+    if (error)
+        spool_failure(process, id, "the Sanitizer API could not patch it", error);
+    return !error && start_log(process, id, module, launch);
+}
+
+void sp_begin_launch(sp_process *process, const sp_launch_data *launch)
+{
+    if (!current.depth || current.logs)
+        return;
+    current.stream = launch->stream;
+    int64_t ordinal = sp_count_launch(process, launch->name);
+    sp_module *module = sp_find_module(process, launch->module);
+    if ((ordinal >= 0 && record_launch(process, module, launch, ordinal)) || !module)
+        return;
+    sp_unpatch_after_launch(process, module);
+    if (module->patching != SP_UNPATCHED)
+        process->api.sanitizerSetLaunchCallbackData(launch->launch, launch->function,
+                                                    launch->stream, NULL);
+}
+
+void sp_begin_graph(const sp_graph_launch_data *graph)
+{
+    current.stream = graph->stream;
+    current.is_graph = current.depth > 0;
+}
+
+void sp_begin_node(sp_process *process, const sp_launch_data *launch)
+{
+    if (!current.is_graph)
+        return;
+    for (const open_log *log = current.logs; log; log = log->next)
+        if (log->function == launch->function)
+            return;
+    int64_t ordinal = sp_count_launch(process, launch->name);
+    if (ordinal < 0)
+        return;
+    sp_module *module = sp_find_module(process, launch->module);
+    uint32_t id = spool_launch(process, module, launch, ordinal);
+    if (module && module->patching == SP_PATCHED_FOR_GOOD)
+        start_log(process, id, module, launch);
+    else
+        spool_failure(process, id, "it could not be patched when its graph was instantiated", 0);
+}
+
+static int spool_log(const sp_process *process, const open_log *log, unsigned char *transfer)
+{
+    const sp_api *api = &process->api;
+    sp_device_log header;
+    int error = api->sanitizerMemcpyDeviceToHost(transfer, log->memory, sizeof header, current.stream);
+    if (error)
+        return error;
+    memcpy(&header, transfer, sizeof header);
+    size_t size = (header.used > header.capacity ? header.end : header.used) * sizeof(uint32_t);
+    unsigned char *records = (unsigned char *)log->memory + sizeof header;
+    for (size_t at = 0; at < size; at += SP_TRANSFER_BYTES) {
+        size_t part = size - at < SP_TRANSFER_BYTES ? size - at : SP_TRANSFER_BYTES;
+        if ((error = api->sanitizerMemcpyDeviceToHost(transfer, records + at, part, current.stream)))
+            return error;
+        sp_spool(process, SP_CHUNK_RECORDS, log->id, transfer, part, NULL);
+    }
+    sp_spool(process, SP_CHUNK_END, log->id, NULL, 0, NULL);
+    return 0;
+}
+
+static void close_log(sp_process *process, const open_log *log, int error)
+{
+    const sp_functions *functions = &log->module->functions;
+    spool_function(process, log->id, log->module, log->kernel);
+    for (int i = 0; i < functions->count; i++)
+        if (!functions->items[i].is_kernel)
+            spool_function(process, log->id, log->module, functions->items[i].name);
+    if (!error)
+        error = spool_log(process, log, log->module->staging->transfer);
+    if (error)
+        spool_failure(process, log->id, "it failed on the GPU", 0);
+    if (current.is_graph)
+        process->api.sanitizerSetCallbackData(log->function, NULL);
+    else
+        sp_unpatch_after_launch(process, log->module);
+    process->api.sanitizerFree(log->context, log->memory);
+}
+
+void sp_enter_call(sp_process *process)
+{
+    if (!current.depth++)
+        pthread_mutex_lock(&process->turn);
+}
+
+void sp_leave_call(sp_process *process)
+{
+    if (!current.depth || --current.depth)
+        return;
+    int error = current.logs ? process->api.sanitizerStreamSynchronize(current.stream) : 0;
+    while (current.logs) {
+        open_log *log = current.logs;
+        current.logs = log->next;
+        close_log(process, log, error);
+        free(log);
+    }
+    current.is_graph = false;
+    pthread_mutex_unlock(&process->turn);
+}

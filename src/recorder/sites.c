@@ -1,0 +1,61 @@
+#include "recorder/sites.h"
+
+enum { LONGEST_FUNCTION = 1 << 30 };
+
+sp_launch_code sp_open_code(sp_arena *arena, sp_arena *scratch, sp_recorded_launch *launch,
+                            const sp_raw_launch *raw, const sp_functions *functions,
+                            const sp_line_table *lines)
+{
+    sp_launch_code code = {.arena = arena, .launch = launch, .lines = lines, .is_partial = true};
+    for (int i = 0; i < raw->function_count; i++) {
+        const sp_loaded_function *loaded = &raw->functions[i];
+        const sp_function *function = sp_find_function(functions, loaded->name);
+        bool is_kernel = !strcmp(loaded->name, raw->kernel);
+        uint64_t size = function ? function->size : loaded->place.size % LONGEST_FUNCTION;
+        code.is_partial &= !(is_kernel && function);
+        *SP_PUSH(scratch, code.ranges, code.range_count) =
+            (sp_code_range){is_kernel ? NULL : loaded->name, function, loaded->place.pc, size,
+                            SP_NEW(scratch, int, size / SP_INSTRUCTION_BYTES + 1)};
+    }
+    *SP_PUSH(scratch, code.ranges, code.range_count) =
+        (sp_code_range){.name = "(unknown)", .sites = SP_NEW(scratch, int, 1)};
+    return code;
+}
+
+sp_code_place sp_place_of(sp_launch_code *code, uint64_t pc)
+{
+    const sp_code_range *range = code->ranges, *unknown = range + code->range_count - 1;
+    while (range < unknown && pc - range->pc >= range->size)
+        range++;
+    code->is_partial |= !range->function;
+    return (sp_code_place){range, range == unknown ? 0 : (int64_t)(pc - range->pc)};
+}
+
+static const char *kept(sp_arena *arena, const char *text, const char *previous)
+{
+    if (!text || (previous && !strcmp(text, previous)))
+        return text ? previous : NULL;
+    return sp_substring(arena, text, strlen(text));
+}
+
+int sp_site_at(sp_launch_code *code, sp_code_place place)
+{
+    sp_recorded_launch *launch = code->launch;
+    int *known = &place.range->sites[place.offset / SP_INSTRUCTION_BYTES];
+    if (!*known) {
+        sp_site site = {.function = place.range->name, .offset = (uint32_t)place.offset};
+        if (place.range->function)
+            sp_find_line(code->lines, place.range->function, &site);
+        sp_site previous = launch->site_count ? launch->sites[launch->site_count - 1] : (sp_site){0};
+        site.function = kept(code->arena, site.function, previous.function);
+        site.file = kept(code->arena, site.file, previous.file);
+        *SP_PUSH(code->arena, launch->sites, launch->site_count) = site;
+        *known = launch->site_count;
+    }
+    return *known - 1;
+}
+
+sp_instruction sp_instruction_at(const sp_launch_code *code, sp_code_place place)
+{
+    return sp_decode(place.range->function, code->launch->arch, place.offset);
+}
