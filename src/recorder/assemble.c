@@ -124,9 +124,8 @@ static sp_recorded_launch make_launch(sp_arena *arena, const sp_raw_launch *raw,
         raw->failure ? raw->failure : add_logs(arena, scratch, &launch, raw, code_from, blocks);
     sp_arena_free(scratch);
     if (failure)
-        *SP_PUSH(arena, launch.unseen, launch.unseen_count) =
-            (sp_unseen){SP_UNSEEN_LAUNCH, -1, -1,
-                        sp_format(arena, "the launch was not recorded: %s", failure)};
+        *SP_PUSH(arena, launch.unseen, launch.unseen_count) = (sp_unseen){
+            SP_UNSEEN_LAUNCH, -1, -1, sp_format(arena, "the launch was not recorded: %s", failure)};
     return launch;
 }
 

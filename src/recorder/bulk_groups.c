@@ -62,7 +62,8 @@ bool sp_groups_are_countable(const sp_function *function, int arch)
             last = at;
             break;
         case SP_OP_BULK_COMMIT:
-            if (!is_open || now.predicate != predicate || is_entered_midway(function, arch, first, at))
+            if (!is_open || now.predicate != predicate ||
+                is_entered_midway(function, arch, first, at))
                 return false;
             first = -1;
             break;

@@ -5,8 +5,8 @@
 #include "recorder/functions.h"
 
 typedef enum {
-    SP_STAYS_OPEN,      /* another store of its group follows, or no commit does */
-    SP_COMMITTED,       /* a commit follows it */
+    SP_STAYS_OPEN,       /* another store of its group follows, or no commit does */
+    SP_COMMITTED,        /* a commit follows it */
     SP_COMMITTED_IN_LOOP /* after a loop that runs it once for each active lane */
 } sp_bulk_commit;
 

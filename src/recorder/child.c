@@ -35,7 +35,8 @@ static char **make_environment(sp_arena *arena, sp_strings settings)
     return entries;
 }
 
-/* The end of the child, and the signals that ask for an end, unless they are ignored, as by nohup. */
+/* The end of the child, and the signals that ask for an end, unless they are ignored, as by nohup.
+ */
 static sigset_t awaited_signals(void)
 {
     static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -104,12 +105,14 @@ bool sp_run_child(sp_arena *arena, sp_findings *findings, sp_strings command, sp
     if (error)
         return sp_error(findings, SP_NOWHERE, "cannot run '%s': %s", name, strerror(error));
     if (interruption)
-        return sp_error(findings, SP_NOWHERE, "the run was interrupted (%s), so there is no verdict",
+        return sp_error(findings, SP_NOWHERE,
+                        "the run was interrupted (%s), so there is no verdict",
                         strsignal(interruption));
     if (WIFSIGNALED(status))
-        return sp_error(findings, SP_NOWHERE, "'%s' was ended by a signal (%s), so there is no verdict",
-                        name, strsignal(WTERMSIG(status)));
+        return sp_error(findings, SP_NOWHERE,
+                        "'%s' was ended by a signal (%s), so there is no verdict", name,
+                        strsignal(WTERMSIG(status)));
     return !WEXITSTATUS(status) ||
-           sp_error(findings, SP_NOWHERE, "'%s' failed with status %d, so there is no verdict", name,
-                    WEXITSTATUS(status));
+           sp_error(findings, SP_NOWHERE, "'%s' failed with status %d, so there is no verdict",
+                    name, WEXITSTATUS(status));
 }

@@ -59,12 +59,6 @@ typedef struct {
 enum { SP_RECORD_WORDS = sizeof(sp_device_record) / 4 };
 
 /* The Sanitizer API's Sanitizer_CudaBarrierInstructionKind. */
-enum {
-    SP_MBARRIER_INIT = 1,
-    SP_MBARRIER_ARRIVE = 2,
-    SP_MBARRIER_ARRIVE_DROP_NOCOMPLETE = 5, /* the last of four kinds of arrival */
-    SP_MBARRIER_WAIT = 6,
-    SP_MBARRIER_INVALIDATE = 7
-};
+enum { SP_MBARRIER_INIT = 1, SP_MBARRIER_WAIT = 6, SP_MBARRIER_INVALIDATE = 7 };
 
 #endif

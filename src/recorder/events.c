@@ -1,5 +1,5 @@
 /* Most callbacks are one event each. The work is in what the API leaves out or blurs:
- *   - An mbarrier's count comes from the first later record that could read the mbarrier.
+ *   - An mbarrier's count is not given, and is taken from the arrivals of its first phase.
  *   - One callback stands for several instructions, which the code tells apart.
  *   - A bulk copy is one instruction for a whole warp, so its thread is not known.
  *   - The commit of a bulk group has no callback (bulk_groups.h). */
@@ -116,61 +116,72 @@ static void on_barrier(translator *t, sp_event_kind kind)
         emit(t, &event);
 }
 
-/* Only some instructions can reach another block's mbarrier; the rest ignore the rank. */
-static int mbarrier_owner(const sp_record *record, sp_instruction instruction)
+static void on_warp_barrier(translator *t, sp_event_kind kind)
 {
-    return instruction.may_be_remote ? sp_rank_in(record->arguments[0]) : record->rank;
+    if (!sp_is_compilers_warp_sync(t->code, t->place))
+        emit_counted(t, kind, t->record.arguments[0]);
 }
 
-/* For the mbarrier that the record at hand makes. */
-static uint32_t find_expected_arrivals(translator *t)
+/* What a record does to an mbarrier, but for its site and an initial count. False if nothing. */
+static bool read_mbarrier_event(sp_launch_code *code, const sp_record *record, sp_event *event)
 {
-    for (size_t i = t->index + 1; i < t->records.count; i++) {
-        sp_record later = sp_record_at(t->records.items[i]);
-        if (later.callback != SP_ON_CUDA_BARRIER ||
-            sp_offset_in(later.arguments[0]) != sp_offset_in(t->record.arguments[0]))
-            continue;
-        sp_instruction instruction = sp_instruction_at(t->code, sp_place_of(t->code, later.pc));
-        if (mbarrier_owner(&later, instruction) != t->record.rank)
-            continue;
-        if (later.arguments[3] && later.rank == t->record.rank)
-            return later.arguments[3];
-        if (instruction.drops || later.arguments[1] == SP_MBARRIER_WAIT) {
-            t->coverage->lost_mbarrier = true;
-            break;
-        }
+    bool is_copy = record->callback == SP_ON_MEMCPY_ASYNC_BARRIER;
+    if (!is_copy && record->callback != SP_ON_CUDA_BARRIER)
+        return false;
+    uint32_t address = record->arguments[0], kind = record->arguments[1],
+             value = record->arguments[2];
+    sp_instruction instruction = sp_instruction_at(code, sp_place_of(code, record->pc));
+    *event = (sp_event){.block = record->rank, .warp = record->warp, .lanes = record->lanes};
+    /* Only some instructions can reach another block; the rest ignore the rank in an address. */
+    set_mbarrier(event, instruction.may_be_remote ? sp_rank_in(address) : record->rank, address);
+    if (is_copy) {
+        event->kind = SP_EVENT_COPY_ARRIVE;
+        event->count = instruction.value == 1;
+    } else if (kind == SP_MBARRIER_INIT) {
+        event->kind = SP_EVENT_MBARRIER_INIT;
+    } else if (kind == SP_MBARRIER_WAIT) {
+        event->kind = SP_EVENT_MBARRIER_WAIT;
+        event->count = 1 + (value & 1);
+    } else if (kind == SP_MBARRIER_INVALIDATE) {
+        event->kind = SP_EVENT_MBARRIER_INVALIDATE;
+    } else if (instruction.operation == SP_OP_MBARRIER_ARRIVE) {
+        event->kind = instruction.drops ? SP_EVENT_MBARRIER_DROP : SP_EVENT_MBARRIER_ARRIVE;
+        event->count = instruction.value < 0 ? value : (uint32_t)instruction.value;
+    } else {
+        return false; /* mbarrier.expect_tx, or the first half of cp.async.mbarrier.arrive */
     }
-    return MOST_ARRIVALS; /* if nobody waits for it, any count will do */
+    return true;
+}
+
+/* PTX allows no arrival in a phase until some wait has seen the one before it end. So the arrivals
+ * that are logged before the first wait to see phase 0 end are exactly those that it expected. */
+static uint32_t count_first_arrivals(translator *t, const sp_event *init)
+{
+    uint64_t arrivals = 0;
+    for (size_t i = t->index + 1; i < t->records.count; i++) {
+        sp_record record = sp_record_at(t->records.items[i]);
+        sp_event later;
+        if (!read_mbarrier_event(t->code, &record, &later) || later.mbarrier != init->mbarrier ||
+            later.mbarrier_owner != init->mbarrier_owner)
+            continue;
+        if (later.kind == SP_EVENT_MBARRIER_INIT || later.kind == SP_EVENT_MBARRIER_INVALIDATE)
+            break;
+        if (later.kind != SP_EVENT_MBARRIER_WAIT)
+            arrivals += (uint64_t)later.count * (uint64_t)__builtin_popcount(later.lanes);
+        else if (later.count == 1)
+            return arrivals && arrivals < MOST_ARRIVALS ? (uint32_t)arrivals : MOST_ARRIVALS;
+    }
+    return MOST_ARRIVALS; /* nobody sees a phase end, so none needs to */
 }
 
 static void on_mbarrier(translator *t)
 {
-    uint32_t kind = t->record.arguments[1], value = t->record.arguments[2];
-    sp_instruction instruction = sp_instruction_at(t->code, t->place);
     sp_event event;
-    if (kind == SP_MBARRIER_INIT) {
-        event = new_event(t, SP_EVENT_MBARRIER_INIT);
-        event.count = find_expected_arrivals(t);
-    } else if (kind == SP_MBARRIER_WAIT) {
-        event = new_event(t, SP_EVENT_MBARRIER_WAIT);
-        event.count = 1 + (value & 1);
-    } else if (kind == SP_MBARRIER_INVALIDATE) {
-        event = new_event(t, SP_EVENT_MBARRIER_INVALIDATE);
-    } else if (instruction.operation == SP_OP_MBARRIER_ARRIVE) {
-        event = new_event(t, instruction.drops ? SP_EVENT_MBARRIER_DROP : SP_EVENT_MBARRIER_ARRIVE);
-        event.count = instruction.value < 0 ? value : (uint32_t)instruction.value;
-    } else {
-        return; /* mbarrier.expect_tx, or the first half of cp.async.mbarrier.arrive */
-    }
-    set_mbarrier(&event, mbarrier_owner(&t->record, instruction), t->record.arguments[0]);
-    emit(t, &event);
-}
-
-static void on_copy_arrive(translator *t)
-{
-    sp_event event = new_event(t, SP_EVENT_COPY_ARRIVE);
-    event.count = sp_instruction_at(t->code, t->place).value == 1;
-    set_mbarrier(&event, event.block, t->record.arguments[0]);
+    if (!t->coverage->knows_mbarriers || !read_mbarrier_event(t->code, &t->record, &event))
+        return;
+    event.site = sp_site_at(t->code, t->place);
+    if (event.kind == SP_EVENT_MBARRIER_INIT)
+        event.count = count_first_arrivals(t, &event);
     emit(t, &event);
 }
 
@@ -178,7 +189,8 @@ static void on_copy_arrive(translator *t)
 static void on_group_wait(translator *t)
 {
     uint32_t pending = t->record.arguments[0];
-    if (t->place.range->function && sp_instruction_at(t->code, t->place).operation != SP_OP_GROUP_WAIT)
+    if (t->place.range->function &&
+        sp_instruction_at(t->code, t->place).operation != SP_OP_GROUP_WAIT)
         return;
     emit_counted(t, SP_EVENT_COPY_WAIT, pending);
     if (t->coverage->has_bulk_stores && (!pending || t->coverage->counts_bulk_groups))
@@ -189,7 +201,8 @@ static void on_group_wait(translator *t)
 
 /* Where one lane's copy is compiled as a predicated instruction, the whole warp reports it. Those
  * lanes have then come together, so any of `preferred` can stand for the one that it was. */
-static sp_event new_bulk_event(translator *t, sp_event_kind kind, uint32_t preferred, uint32_t address)
+static sp_event new_bulk_event(translator *t, sp_event_kind kind, uint32_t preferred,
+                               uint32_t address)
 {
     uint32_t lanes = t->record.lanes;
     if (lanes != lowest_lane(lanes)) {
@@ -237,11 +250,13 @@ static uint32_t lanes_of_next_wait(translator *t)
 static void on_bulk_store(translator *t)
 {
     const sp_function *function = t->place.range->function;
-    sp_event event = new_bulk_event(t, SP_EVENT_BULK_READ, lanes_of_next_wait(t), t->record.arguments[0]);
+    sp_event event =
+        new_bulk_event(t, SP_EVENT_BULK_READ, lanes_of_next_wait(t), t->record.arguments[0]);
     event.bytes = bulk_bytes(t->record.arguments[1]);
     if (event.bytes)
         emit(t, &event);
-    if (function && sp_commit_after(function, t->code->launch->arch, t->place.offset) != SP_STAYS_OPEN) {
+    if (function &&
+        sp_commit_after(function, t->code->launch->arch, t->place.offset) != SP_STAYS_OPEN) {
         sp_event commit = new_event(t, SP_EVENT_BULK_COMMIT);
         commit.lanes = event.lanes;
         emit(t, &commit);
@@ -289,7 +304,7 @@ static void on_mma(translator *t)
 static void translate(translator *t)
 {
     const uint32_t *arguments = t->record.arguments;
-    bool is_hopper = t->coverage->knows_mbarriers;
+    bool is_hopper = t->code->launch->arch == 90;
     switch (t->record.callback) {
     case SP_ON_SHARED_MEMORY_ACCESS:
     case SP_ON_REMOTE_SHARED_MEMORY_ACCESS:
@@ -314,10 +329,10 @@ static void translate(translator *t)
         on_barrier(t, SP_EVENT_BARRIER_LEAVE);
         break;
     case SP_ON_SYNCWARP:
-        emit_counted(t, SP_EVENT_WARP_ARRIVE, arguments[0]);
+        on_warp_barrier(t, SP_EVENT_WARP_ARRIVE);
         break;
     case SP_ON_SYNCWARP_RELEASE:
-        emit_counted(t, SP_EVENT_WARP_LEAVE, arguments[0]);
+        on_warp_barrier(t, SP_EVENT_WARP_LEAVE);
         break;
     case SP_ON_CLUSTER_BARRIER_ARRIVE:
         emit_counted(t, SP_EVENT_CLUSTER_ARRIVE, 0);
@@ -326,12 +341,8 @@ static void translate(translator *t)
         emit_counted(t, SP_EVENT_CLUSTER_LEAVE, 0);
         break;
     case SP_ON_CUDA_BARRIER:
-        if (is_hopper)
-            on_mbarrier(t);
-        break;
     case SP_ON_MEMCPY_ASYNC_BARRIER:
-        if (is_hopper)
-            on_copy_arrive(t);
+        on_mbarrier(t);
         break;
     case SP_ON_PIPELINE_COMMIT:
         emit_counted(t, SP_EVENT_COPY_COMMIT, 0);

@@ -53,7 +53,8 @@ static bool is_too_old(sp_arena *arena, const char *library)
     sp_findings ignored = {.arena = arena, .muted = true};
     for (int levels = 1; levels <= 2; levels++) {
         const char *folder = above(arena, library, levels);
-        const char *path = sp_format(arena, "%s/include/sanitizer_patching.h", folder ? folder : "");
+        const char *path =
+            sp_format(arena, "%s/include/sanitizer_patching.h", folder ? folder : "");
         const sp_source *header = sp_source_load(arena, &ignored, SP_NOWHERE, path, 1);
         if (header)
             return !strstr(header->text, "SANITIZER_INSTRUCTION_CUDA_BARRIER_ATTEMPT");
@@ -131,7 +132,8 @@ const char *sp_find_sanitizer_api(sp_arena *arena, sp_findings *findings)
         if (!s.too_old)
             consider(&s, choice);
         if (!s.found && !s.too_old)
-            sp_report(findings, SP_ERROR, SP_NOWHERE, CHOICE " is '%s', which does not exist", choice);
+            sp_report(findings, SP_ERROR, SP_NOWHERE, CHOICE " is '%s', which does not exist",
+                      choice);
     } else {
         look_everywhere(&s);
         if (!s.found && !s.too_old)
@@ -140,8 +142,9 @@ const char *sp_find_sanitizer_api(sp_arena *arena, sp_findings *findings)
                       ", or set " CHOICE " to its path");
     }
     if (!s.found && s.too_old)
-        sp_report(findings, SP_ERROR, SP_NOWHERE,
-                  "'%s' is older than 12.9, and would miss too much; for a newer one, " SP_INSTALL_API,
-                  s.too_old);
+        sp_report(
+            findings, SP_ERROR, SP_NOWHERE,
+            "'%s' is older than 12.9, and would miss too much; for a newer one, " SP_INSTALL_API,
+            s.too_old);
     return s.found;
 }

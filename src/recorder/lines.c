@@ -106,7 +106,8 @@ static void read_relocations(line_reader *reader, const sp_functions *functions,
         memcpy(&entry, entries + i * entry_size, entry_size);
         if (ELF64_R_SYM(entry.r_info) >= functions->symbol_count)
             continue;
-        memcpy(&symbol, functions->symbols + ELF64_R_SYM(entry.r_info) * sizeof symbol, sizeof symbol);
+        memcpy(&symbol, functions->symbols + ELF64_R_SYM(entry.r_info) * sizeof symbol,
+               sizeof symbol);
         *SP_PUSH(reader->arena, reader->relocations, reader->relocation_count) = (relocation){
             entry.r_offset, symbol.st_value + (uint64_t)entry.r_addend, symbol.st_shndx};
     }
@@ -115,8 +116,12 @@ static void read_relocations(line_reader *reader, const sp_functions *functions,
 static bool is_library_file(const char *path)
 {
     static const char *const patterns[] = {
-        "*/targets/*-linux/include/*", "*/bin/..*/include/*",    "*/cuda/include/*",
-        "*/cuda-[0-9]*/include/*",     "*/nvidia/cu*/include/*", "*/triton/language/*",
+        "*/targets/*-linux/include/*",
+        "*/bin/..*/include/*",
+        "*/cuda/include/*",
+        "*/cuda-[0-9]*/include/*",
+        "*/nvidia/cu*/include/*",
+        "*/triton/language/*",
         "/usr/include/*",
     };
     for (int i = 0; i < SP_COUNT(patterns); i++)
@@ -167,7 +172,8 @@ static bool read_unit_header(line_reader *reader)
 
 static void set_file(line_reader *reader, uint64_t number)
 {
-    reader->row.file = number - 1 < (uint64_t)reader->file_count ? &reader->files[number - 1] : NULL;
+    reader->row.file =
+        number - 1 < (uint64_t)reader->file_count ? &reader->files[number - 1] : NULL;
 }
 
 static void start_sequence(line_reader *reader)
@@ -207,7 +213,8 @@ static void run_instruction(line_reader *reader)
     if (is_special || opcode == CONST_ADD_PC) {
         unsigned step = (is_special ? opcode : 255) - reader->opcode_base;
         row->address += (uint64_t)(step / reader->line_range) * reader->unit_bytes;
-        row->line += is_special ? (uint64_t)(int64_t)reader->line_base + step % reader->line_range : 0;
+        row->line +=
+            is_special ? (uint64_t)(int64_t)reader->line_base + step % reader->line_range : 0;
     } else if (opcode == EXTENDED) {
         run_extended(reader);
     } else if (opcode == ADVANCE_PC) {

@@ -63,8 +63,9 @@ static sp_strings make_settings(sp_arena *arena, const sp_record_request *reques
         request->kernel ? sp_format(arena, SP_ENV_KERNEL "=%s", request->kernel) : SP_ENV_KERNEL,
         request->opts_in ? SP_ENV_OPT_IN "=1" : SP_ENV_OPT_IN,
     };
-    return (sp_strings){(const char **)sp_copy(arena, (const void *)settings, SP_COUNT(settings), sizeof *settings),
-                        SP_COUNT(settings)};
+    return (sp_strings){
+        (const char **)sp_copy(arena, (const void *)settings, SP_COUNT(settings), sizeof *settings),
+        SP_COUNT(settings)};
 }
 
 /* Starting the driver takes a while, so this is asked only when nothing was recorded. */
@@ -76,22 +77,26 @@ static bool has_gpu(void *driver)
     return address && !start(0);
 }
 
-static void report_no_match(sp_findings *findings, const sp_record_request *request, sp_strings skipped)
+static void report_no_match(sp_findings *findings, const sp_record_request *request,
+                            sp_strings skipped)
 {
     enum { MOST_SHOWN = 8, LONGEST_SHOWN = 80 };
     sp_arena *arena = findings->arena;
     sp_text names = {.arena = arena};
     for (int i = 0; i < skipped.count && i < MOST_SHOWN; i++) {
         const char *name = sp_demangle(arena, skipped.items[i]);
-        sp_list_add(&names, "%.*s%s", LONGEST_SHOWN, name, strlen(name) > LONGEST_SHOWN ? "..." : "");
+        sp_list_add(&names, "%.*s%s", LONGEST_SHOWN, name,
+                    strlen(name) > LONGEST_SHOWN ? "..." : "");
     }
     if (skipped.count > MOST_SHOWN)
         sp_text_printf(&names, " and %d more", skipped.count - MOST_SHOWN);
     if (skipped.count && request->kernel)
-        sp_report(findings, SP_ERROR, SP_NOWHERE, "'%s' launched no kernel that matches '%s', only %s",
-                  request->command.items[0], request->kernel, sp_text_string(&names));
+        sp_report(findings, SP_ERROR, SP_NOWHERE,
+                  "'%s' launched no kernel that matches '%s', only %s", request->command.items[0],
+                  request->kernel, sp_text_string(&names));
     else
-        sp_report(findings, SP_ERROR, SP_NOWHERE, "'%s' launched no kernel", request->command.items[0]);
+        sp_report(findings, SP_ERROR, SP_NOWHERE, "'%s' launched no kernel",
+                  request->command.items[0]);
 }
 
 static sp_record_outcome unavailable(sp_findings *findings, const char *why)
@@ -113,12 +118,14 @@ static sp_record_outcome record(sp_arena *arena, sp_arena *scratch, sp_findings 
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!driver)
-        return unavailable(findings, "there is no NVIDIA driver; --load judges a saved recording with no GPU");
+        return unavailable(
+            findings, "there is no NVIDIA driver; --load judges a saved recording with no GPU");
     const char *api = sp_find_sanitizer_api(scratch, findings);
     if (!api)
         return SP_RECORD_UNAVAILABLE;
     const sp_chunk start = {.kind = SP_CHUNK_START};
-    int library = nameless_file(scratch, findings, false, sp_injected, (size_t)(sp_injected_end - sp_injected));
+    int library = nameless_file(scratch, findings, false, sp_injected,
+                                (size_t)(sp_injected_end - sp_injected));
     int file = library < 0 ? -1 : nameless_file(scratch, findings, true, &start, sizeof start);
     if (file < 0)
         return SP_RECORD_FAILED;
@@ -127,17 +134,21 @@ static sp_record_outcome record(sp_arena *arena, sp_arena *scratch, sp_findings 
                                   make_settings(scratch, request, api, library, file));
     struct stat status = {0};
     fstat(file, &status);
-    sp_spool_contents spool = sp_read_spool(scratch, (sp_bytes){.fd = file, .size = (uint64_t)status.st_size});
+    sp_spool_contents spool =
+        sp_read_spool(scratch, (sp_bytes){.fd = file, .size = (uint64_t)status.st_size});
     if (spool.unavailable)
-        return unavailable(findings, sp_format(scratch, "the Sanitizer API at '%s' did not start: %s", api, spool.unavailable));
+        return unavailable(findings,
+                           sp_format(scratch, "the Sanitizer API at '%s' did not start: %s", api,
+                                     spool.unavailable));
     if (!spool.launch_count && !spool.skipped.count && !has_gpu(driver))
         return unavailable(findings, "the NVIDIA driver finds no GPU");
     if (!succeeded)
         return SP_RECORD_FAILED;
     if (!spool.is_whole) {
-        sp_report(findings, SP_ERROR, SP_NOWHERE,
-                  "part of the recording was lost, so there is no verdict; memory or '%s' may be full",
-                  temporary_folder());
+        sp_report(
+            findings, SP_ERROR, SP_NOWHERE,
+            "part of the recording was lost, so there is no verdict; memory or '%s' may be full",
+            temporary_folder());
         return SP_RECORD_FAILED;
     }
     if (!spool.launch_count) {

@@ -20,7 +20,8 @@ typedef struct {
     size_t count;
 } sp_records;
 
-/* In order of cluster, and within a cluster as they were logged. It stops at one that is not whole. */
+/* In order of cluster, and within a cluster as they were logged. It stops at one that is not whole.
+ */
 sp_records sp_list_records(sp_arena *arena, const uint32_t *words, size_t count);
 sp_record sp_record_at(const uint32_t *start);
 

@@ -8,6 +8,7 @@ enum {
     CALL_ABSOLUTE = 0x143,
     CALL_RELATIVE = 0x144,
     BRA = 0x147,
+    WARPSYNC = 0x148,
     BRX = 0x149,
     EXIT = 0x14d,
     RET = 0x150,
@@ -73,12 +74,14 @@ static sp_instruction decode_branch(const uint8_t *code, int64_t offset)
 {
     int64_t words = (int64_t)(bits(code, 16, 8) | bits(code, 34, 29) << 8);
     words -= (int64_t)bits(code, 63, 1) << 37;
-    return (sp_instruction){.operation = SP_OP_BRANCH, .value = offset + SP_INSTRUCTION_BYTES + 4 * words, .over_lanes = bits(code, 32, 2) == 1};
+    return (sp_instruction){.operation = SP_OP_BRANCH,
+                            .value = offset + SP_INSTRUCTION_BYTES + 4 * words,
+                            .over_lanes = bits(code, 32, 2) == 1};
 }
 
 static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
 {
-    enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, CLUSTER_ARRIVE_FORM = 4 };
+    enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, NO_OPERANDS = 4 };
     uint64_t form = bits(code, 9, 3), strength = bits(code, 77, 4);
     switch (bits(code, 0, 9)) {
     case BAR:
@@ -86,7 +89,9 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
             break;
         return is(SP_OP_BARRIER_ARRIVE, form & 4 ? (int64_t)bits(code, 54, 4) : -1);
     case UCGABAR:
-        return only_if(form == CLUSTER_ARRIVE_FORM, SP_OP_CLUSTER_ARRIVE);
+        return only_if(form == NO_OPERANDS, SP_OP_CLUSTER_ARRIVE);
+    case WARPSYNC:
+        return only_if(arch >= 90 && form == NO_OPERANDS, SP_OP_WHOLE_WARP_SYNC);
     case SYNCS:
         return decode_mbarrier(code);
     case SYNCS_EXCH:

@@ -10,23 +10,24 @@ enum { SP_INSTRUCTION_BYTES = 16 };
 
 typedef enum {
     SP_OP_OTHER,
-    SP_OP_BARRIER_ARRIVE,     /* bar.arrive; `value` is its barrier, or -1 if in a register */
+    SP_OP_BARRIER_ARRIVE, /* bar.arrive; `value` is its barrier, or -1 if in a register */
     SP_OP_CLUSTER_ARRIVE,
-    SP_OP_MBARRIER_ARRIVE,    /* `value` is the arrivals, or -1 if in a register */
-    SP_OP_MBARRIER_COMPLETE,  /* mbarrier.complete_tx */
+    SP_OP_WHOLE_WARP_SYNC,   /* only on sm_90 and later */
+    SP_OP_MBARRIER_ARRIVE,   /* `value` is the arrivals, or -1 if in a register */
+    SP_OP_MBARRIER_COMPLETE, /* mbarrier.complete_tx */
     SP_OP_MBARRIER_OTHER,
-    SP_OP_COPY_ARRIVE,        /* cp.async.mbarrier.arrive; `value` is 1 for .noinc */
-    SP_OP_GROUP_WAIT,         /* cp.async.wait_group or cp.async.bulk.wait_group, which are one */
-    SP_OP_BULK_STORE,         /* a bulk copy or reduction to global memory */
+    SP_OP_COPY_ARRIVE, /* cp.async.mbarrier.arrive; `value` is 1 for .noinc */
+    SP_OP_GROUP_WAIT,  /* cp.async.wait_group or cp.async.bulk.wait_group, which are one */
+    SP_OP_BULK_STORE,  /* a bulk copy or reduction to global memory */
     SP_OP_BULK_COMMIT,
     SP_OP_TENSOR_LOAD,
     SP_OP_TENSOR_STORE,
-    SP_OP_UNREPORTED_ACCESS,  /* tcgen05.mma and .cp, st.bulk, clusterlaunchcontrol */
-    SP_OP_FENCE,              /* `value` is 1 if it is sequentially consistent */
+    SP_OP_UNREPORTED_ACCESS, /* tcgen05.mma and .cp, st.bulk, clusterlaunchcontrol */
+    SP_OP_FENCE,             /* `value` is 1 if it is sequentially consistent */
     SP_OP_PROXY_FENCE,
-    SP_OP_POLL,               /* a strong load or an atomic, of memory that may be global */
-    SP_OP_BRANCH,             /* `value` is the target's offset; only on sm_90 and later */
-    SP_OP_LEAVE               /* any other way out of straight code */
+    SP_OP_POLL,   /* a strong load or an atomic, of memory that may be global */
+    SP_OP_BRANCH, /* `value` is the target's offset; only on sm_90 and later */
+    SP_OP_LEAVE   /* any other way out of straight code */
 } sp_operation;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     int64_t value;
     unsigned predicate;
     bool drops, may_be_remote; /* for SP_OP_MBARRIER_ARRIVE */
-    bool over_lanes; /* for SP_OP_BRANCH: the whole warp takes it if any lane would */
+    bool over_lanes;           /* for SP_OP_BRANCH: the whole warp takes it if any lane would */
 } sp_instruction;
 
 /* SP_OP_OTHER outside the function's code. */

@@ -2,6 +2,14 @@
 
 enum { LONGEST_FUNCTION = 1 << 30 };
 
+static sp_bytes attributes_of(sp_arena *scratch, const sp_functions *functions, const char *name)
+{
+    const sp_section *section =
+        sp_find_section(&functions->elf, sp_format(scratch, ".nv.info.%s", name));
+    const uint8_t *data = sp_section_data(functions, section);
+    return sp_bytes_in_memory(data, data ? section->size : 0);
+}
+
 sp_launch_code sp_open_code(sp_arena *arena, sp_arena *scratch, sp_recorded_launch *launch,
                             const sp_raw_launch *raw, const sp_functions *functions,
                             const sp_line_table *lines)
@@ -14,7 +22,11 @@ sp_launch_code sp_open_code(sp_arena *arena, sp_arena *scratch, sp_recorded_laun
         uint64_t size = function ? function->size : loaded->place.size % LONGEST_FUNCTION;
         code.is_partial &= !(is_kernel && function);
         *SP_PUSH(scratch, code.ranges, code.range_count) =
-            (sp_code_range){is_kernel ? NULL : loaded->name, function, loaded->place.pc, size,
+            (sp_code_range){is_kernel ? NULL : loaded->name,
+                            function,
+                            loaded->place.pc,
+                            size,
+                            attributes_of(scratch, functions, loaded->name),
                             SP_NEW(scratch, int, size / SP_INSTRUCTION_BYTES + 1)};
     }
     *SP_PUSH(scratch, code.ranges, code.range_count) =
@@ -46,7 +58,8 @@ int sp_site_at(sp_launch_code *code, sp_code_place place)
         sp_site site = {.function = place.range->name, .offset = (uint32_t)place.offset};
         if (place.range->function)
             sp_find_line(code->lines, place.range->function, &site);
-        sp_site previous = launch->site_count ? launch->sites[launch->site_count - 1] : (sp_site){0};
+        sp_site previous =
+            launch->site_count ? launch->sites[launch->site_count - 1] : (sp_site){0};
         site.function = kept(code->arena, site.function, previous.function);
         site.file = kept(code->arena, site.file, previous.file);
         *SP_PUSH(code->arena, launch->sites, launch->site_count) = site;
@@ -58,4 +71,24 @@ int sp_site_at(sp_launch_code *code, sp_code_place place)
 sp_instruction sp_instruction_at(const sp_launch_code *code, sp_code_place place)
 {
     return sp_decode(place.range->function, code->launch->arch, place.offset);
+}
+
+/* Those of the source are listed in an attribute. An attribute has a byte for its form, one for its
+ * name and two for its value, which in one form is the size of what follows. */
+bool sp_is_compilers_warp_sync(const sp_launch_code *code, sp_code_place place)
+{
+    enum { HEAD = 4, SIZED = 4, WARP_OPERATION_OFFSETS = 0x28 };
+    sp_bytes attributes = place.range->attributes;
+    if (!attributes.size || sp_instruction_at(code, place).operation != SP_OP_WHOLE_WARP_SYNC)
+        return false;
+    for (uint64_t at = 0, size; sp_bytes_hold(attributes, at, HEAD); at += HEAD + size) {
+        const uint8_t *head = attributes.memory + at;
+        size = head[0] == SIZED ? sp_u16(head + 2) : 0;
+        if (head[1] != WARP_OPERATION_OFFSETS || !sp_bytes_hold(attributes, at + HEAD, size))
+            continue;
+        for (uint64_t i = 0; i + 4 <= size; i += 4)
+            if (sp_u32(head + HEAD + i) == place.offset)
+                return false;
+    }
+    return true;
 }

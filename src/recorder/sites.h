@@ -11,6 +11,7 @@ typedef struct {
     const char *name;            /* NULL for the kernel */
     const sp_function *function; /* NULL if its code could not be read */
     uint64_t pc, size;           /* on the GPU */
+    sp_bytes attributes;         /* its .nv.info section; empty if that is missing */
     int *sites;                  /* for each instruction, 1 + its site; 0 for none yet */
 } sp_code_range;
 
@@ -36,5 +37,7 @@ sp_code_place sp_place_of(sp_launch_code *code, uint64_t pc);
 /* Adds the site if it is new. */
 int sp_site_at(sp_launch_code *code, sp_code_place place);
 sp_instruction sp_instruction_at(const sp_launch_code *code, sp_code_place place);
+/* Whether the compiler put a warp barrier there for its own ends, which another build may not. */
+bool sp_is_compilers_warp_sync(const sp_launch_code *code, sp_code_place place);
 
 #endif

@@ -19,9 +19,9 @@ typedef enum {
      * missed. */
     SP_CHUNK_START = 1,
     SP_CHUNK_UNAVAILABLE, /* text: why this process cannot record at all */
-    SP_CHUNK_SKIPPED,         /* text: the name of a kernel that did not match */
-    SP_CHUNK_CUBIN,           /* a module's code; `id` numbers it in its process */
-    SP_CHUNK_LAUNCH,          /* sp_spooled_launch, then the kernel's name; `id` numbers it */
+    SP_CHUNK_SKIPPED,     /* text: the name of a kernel that did not match */
+    SP_CHUNK_CUBIN,       /* a module's code; `id` numbers it in its process */
+    SP_CHUNK_LAUNCH,      /* sp_spooled_launch, then the kernel's name; `id` numbers it */
     /* The rest are about the launch `id`. It is whole once it has a FAILURE or an END. */
     SP_CHUNK_FUNCTION, /* sp_spooled_function, then its name */
     SP_CHUNK_RECORDS,  /* the next words of its log */

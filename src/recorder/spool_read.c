@@ -40,7 +40,8 @@ static bool add_to_launch(sp_arena *arena, sp_spool_contents *spool, const sp_ch
                           sp_bytes body)
 {
     int i = spool->launch_count - 1;
-    while (i >= 0 && (spool->launches[i].process != chunk->process || spool->launches[i].id != chunk->id))
+    while (i >= 0 &&
+           (spool->launches[i].process != chunk->process || spool->launches[i].id != chunk->id))
         i--;
     if (i < 0)
         return false;
@@ -65,7 +66,8 @@ static bool add_to_launch(sp_arena *arena, sp_spool_contents *spool, const sp_ch
     }
 }
 
-static bool add_chunk(sp_arena *arena, sp_spool_contents *spool, const sp_chunk *chunk, sp_bytes body)
+static bool add_chunk(sp_arena *arena, sp_spool_contents *spool, const sp_chunk *chunk,
+                      sp_bytes body)
 {
     switch (chunk->kind) {
     case SP_CHUNK_UNAVAILABLE:
@@ -105,7 +107,8 @@ sp_spool_contents sp_read_spool(sp_arena *arena, sp_bytes spool)
     for (uint64_t at = sizeof chunk; at < spool.size; at += sizeof chunk + chunk.size)
         if (sp_bytes_read(spool, at, sizeof chunk, &chunk) ||
             !sp_bytes_hold(spool, at + sizeof chunk, chunk.size) ||
-            !add_chunk(arena, &contents, &chunk, sp_bytes_part(spool, at + sizeof chunk, chunk.size)))
+            !add_chunk(arena, &contents, &chunk,
+                       sp_bytes_part(spool, at + sizeof chunk, chunk.size)))
             return contents;
     for (int i = 0; i < contents.launch_count; i++)
         contents.launches[i].cubin = find_cubin(&contents, &contents.launches[i]);

@@ -1,4 +1,5 @@
-/* A CUtensorMap is opaque. These fields were found by varying cuTensorMapEncodeTiled's arguments. */
+/* A CUtensorMap is opaque. These fields were found by varying cuTensorMapEncodeTiled's arguments.
+ */
 #include "recorder/tensor_map.h"
 
 uint32_t sp_tensor_box_bytes(const uint32_t words[3])

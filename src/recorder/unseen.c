@@ -52,7 +52,8 @@ static bool is_own_fence(const sp_launch_code *code, sp_code_place place, sp_ins
     for (int i = 0; i < 8 && !fence.value; i++) {
         place.offset += SP_INSTRUCTION_BYTES;
         sp_operation next = sp_instruction_at(code, place).operation;
-        if (next == SP_OP_CLUSTER_ARRIVE || next == SP_OP_MBARRIER_ARRIVE || next == SP_OP_PROXY_FENCE)
+        if (next == SP_OP_CLUSTER_ARRIVE || next == SP_OP_MBARRIER_ARRIVE ||
+            next == SP_OP_PROXY_FENCE)
             return false;
         if (next == SP_OP_POLL)
             break;
@@ -109,20 +110,20 @@ void sp_list_unseen(sp_launch_code *code, const sp_coverage *coverage)
     bool polls = false;
     for (int i = 0; i < code->range_count; i++) {
         const sp_code_range *range = &code->ranges[i];
-        for (sp_code_place place = {range, 0}; range->function && (uint64_t)place.offset < range->size;
+        for (sp_code_place place = {range, 0};
+             range->function && (uint64_t)place.offset < range->size;
              place.offset += SP_INSTRUCTION_BYTES) {
             sp_instruction instruction = sp_instruction_at(code, place);
             judge_instruction(code, coverage, &place, instruction);
             polls |= instruction.operation == SP_OP_POLL;
-            if (instruction.operation == SP_OP_FENCE && !fence.range && is_own_fence(code, place, instruction))
+            if (instruction.operation == SP_OP_FENCE && !fence.range &&
+                is_own_fence(code, place, instruction))
                 fence = place;
         }
     }
     if (fence.range && polls)
         add(code, SP_UNSEEN_FENCE, &fence, -1,
             "threads may be ordered by a fence and a flag in global memory, which is not recorded");
-    if (coverage->lost_mbarrier)
-        add(code, SP_UNSEEN_MBARRIER, NULL, -1, "an mbarrier's count of arrivals could not be read");
     if (code->is_partial)
         add(code, SP_UNSEEN_CODE, NULL, -1, "some of the kernel's code could not be read");
 }

@@ -9,9 +9,9 @@
 typedef struct {
     bool reports_arrivals, reports_tensor_loads, has_bulk_stores;
     bool counts_bulk_groups;
-    bool knows_mbarriers; /* their layout, on this architecture */
+    bool knows_mbarriers; /* the API's reports of them have been measured on this architecture */
     /* Set while the events are made. */
-    bool lost_bulk_wait, lost_mbarrier;
+    bool lost_bulk_wait;
 } sp_coverage;
 
 sp_coverage sp_survey(sp_launch_code *code, sp_records records);

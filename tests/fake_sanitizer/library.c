@@ -132,9 +132,10 @@ static void run(sp_device_log *log, unsigned blocks, unsigned dynamic_bytes)
     uint32_t store[2 + 32] = {4, 2};
     for (uint32_t lane = 0; lane < 32; lane++)
         store[2 + lane] = 1024 + 4 * lane;
-    const sp_device_record steps[] = {{SP_ON_BLOCK_ENTER, 10, 0, 0, ~0U, 0, CODE_START, 0},
-                                      {SP_ON_SHARED_MEMORY_ACCESS, 2, 1, 0, ~0U, 0, CODE_START + 16, 0},
-                                      {SP_ON_BLOCK_EXIT, 0, 0, 0, ~0U, 0, CODE_START + 32, 0}};
+    const sp_device_record steps[] = {
+        {SP_ON_BLOCK_ENTER, 10, 0, 0, ~0U, 0, CODE_START, 0},
+        {SP_ON_SHARED_MEMORY_ACCESS, 2, 1, 0, ~0U, 0, CODE_START + 16, 0},
+        {SP_ON_BLOCK_EXIT, 0, 0, 0, ~0U, 0, CODE_START + 32, 0}};
     if (!log || log->grid++)
         return;
     for (int step = 0; step < 3; step++) {
@@ -160,7 +161,8 @@ bool fake_launch(const char *name, unsigned blocks, unsigned dynamic_bytes, bool
 {
     sp_launch_data launch = launch_of(name, blocks);
     sp_launch_call plain = {.function = launch.function, .dynamic_bytes = dynamic_bytes};
-    sp_launch_ex_call other = {&(sp_launch_config){.dynamic_bytes = dynamic_bytes}, launch.function};
+    sp_launch_ex_call other = {&(sp_launch_config){.dynamic_bytes = dynamic_bytes},
+                               launch.function};
     uint32_t call = extended ? SP_CALL_LAUNCH_EX : SP_CALL_LAUNCH;
     enter(call, extended ? (void *)&other : (void *)&plain);
     bool fits = (int)dynamic_bytes <= kernel_named(name)->most_bytes;
@@ -191,8 +193,9 @@ void fake_launch_graph(char *const *kernels, int count, bool is_upload)
     call_back(SP_GRAPH_DOMAIN, SP_GRAPH_LAUNCH_BEGIN, &graph);
     fake.in_graph_launch = true;
     for (int i = 0; i < count; i++)
-        call_back(SP_GRAPH_DOMAIN, SP_GRAPH_NODE_BEGIN,
-                  &(sp_graph_node_data){.type = SP_KERNEL_NODE, .launch = launch_of(kernels[i], 1)});
+        call_back(
+            SP_GRAPH_DOMAIN, SP_GRAPH_NODE_BEGIN,
+            &(sp_graph_node_data){.type = SP_KERNEL_NODE, .launch = launch_of(kernels[i], 1)});
     fake.in_graph_launch = false;
     for (int i = 0; i < count && fake.graph_is_patched && !is_upload; i++)
         run(kernel_named(kernels[i])->log, 1, 128);

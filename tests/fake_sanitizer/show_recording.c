@@ -56,7 +56,8 @@ static void show_launch(sp_arena *arena, sp_json_writer *json, const sp_recorded
         sp_json_string(json, unseen_kinds[launch->unseen[i].kind], launch->unseen[i].reason);
     sp_json_close(json, "}");
     sp_json_open(json, "clusters", "[");
-    for (const sp_cluster_log *log = launch->clusters; log < launch->clusters + launch->cluster_count; log++) {
+    for (const sp_cluster_log *log = launch->clusters;
+         log < launch->clusters + launch->cluster_count; log++) {
         sp_json_open(json, NULL, "{");
         SHOW(log, first_block);
         SHOW(log, cut);

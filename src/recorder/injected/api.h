@@ -2,7 +2,8 @@
  *
  * It is declared here because the library is found at run time: a recorder built with one toolkit,
  * which may lack the API's headers, must use what a newer library reports. Structures stop at the
- * last member that is used. tests/project/test_sanitizer_api.py compares all this with the headers. */
+ * last member that is used. tests/project/test_sanitizer_api.py compares all this with the headers.
+ */
 #ifndef SP_RECORDER_INJECTED_API_H
 #define SP_RECORDER_INJECTED_API_H
 
@@ -18,13 +19,13 @@
     X(SP_CALL_COOPERATIVE_PTSZ, SANITIZER_CBID_DRIVER_API_cuLaunchCooperativeKernel_ptsz, 478)     \
     X(SP_CALL_LAUNCH_EX, SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx, 652)                          \
     X(SP_CALL_LAUNCH_EX_PTSZ, SANITIZER_CBID_DRIVER_API_cuLaunchKernelEx_ptsz, 653)                \
-    X(SP_CALL_GRAPH_LAUNCH, SANITIZER_CBID_DRIVER_API_cuGraphLaunch, 514) \
-    X(SP_CALL_GRAPH_LAUNCH_PTSZ, SANITIZER_CBID_DRIVER_API_cuGraphLaunch_ptsz, 515) \
-    X(SP_CALL_INSTANTIATE, SANITIZER_CBID_DRIVER_API_cuGraphInstantiate, 513) \
-    X(SP_CALL_INSTANTIATE_V2, SANITIZER_CBID_DRIVER_API_cuGraphInstantiate_v2, 578) \
-    X(SP_CALL_INSTANTIATE_FLAGS, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithFlags, 643) \
-    X(SP_CALL_INSTANTIATE_PARAMS, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithParams, 656) \
-    X(SP_CALL_INSTANTIATE_PTSZ, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithParams_ptsz, 657) \
+    X(SP_CALL_GRAPH_LAUNCH, SANITIZER_CBID_DRIVER_API_cuGraphLaunch, 514)                          \
+    X(SP_CALL_GRAPH_LAUNCH_PTSZ, SANITIZER_CBID_DRIVER_API_cuGraphLaunch_ptsz, 515)                \
+    X(SP_CALL_INSTANTIATE, SANITIZER_CBID_DRIVER_API_cuGraphInstantiate, 513)                      \
+    X(SP_CALL_INSTANTIATE_V2, SANITIZER_CBID_DRIVER_API_cuGraphInstantiate_v2, 578)                \
+    X(SP_CALL_INSTANTIATE_FLAGS, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithFlags, 643)       \
+    X(SP_CALL_INSTANTIATE_PARAMS, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithParams, 656)     \
+    X(SP_CALL_INSTANTIATE_PTSZ, SANITIZER_CBID_DRIVER_API_cuGraphInstantiateWithParams_ptsz, 657)  \
     X(SP_CALL_ENTERED, SANITIZER_API_ENTER, 0)                                                     \
     X(SP_RESOURCE_DOMAIN, SANITIZER_CB_DOMAIN_RESOURCE, 3)                                         \
     X(SP_CONTEXT_ENDING, SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, 4)                      \
@@ -35,7 +36,7 @@
     X(SP_GRAPH_DOMAIN, SANITIZER_CB_DOMAIN_GRAPHS, 10)                                             \
     X(SP_GRAPH_NODE_BEGIN, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN, 4)                             \
     X(SP_GRAPH_LAUNCH_BEGIN, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, 6)                                \
-    X(SP_API_OUT_OF_MEMORY, SANITIZER_ERROR_OUT_OF_MEMORY, 7) \
+    X(SP_API_OUT_OF_MEMORY, SANITIZER_ERROR_OUT_OF_MEMORY, 7)                                      \
     X(SP_KERNEL_NODE, CU_GRAPH_NODE_TYPE_KERNEL, 0)                                                \
     X(SP_MAJOR_VERSION, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                          \
     X(SP_MINOR_VERSION, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                          \

@@ -66,13 +66,15 @@ static int allocate_log(const sp_api *api, const sp_launch_data *launch, open_lo
     while ((error = api->sanitizerAlloc(log->context, &log->memory, SP_LARGEST_LOG >> size)))
         if (++size == SP_LOG_SIZES)
             return error;
-    error = api->sanitizerMemcpyHostToDeviceAsync(
-        log->memory, &log->module->staging->empty_logs[size], sizeof(sp_device_log), launch->stream);
+    error =
+        api->sanitizerMemcpyHostToDeviceAsync(log->memory, &log->module->staging->empty_logs[size],
+                                              sizeof(sp_device_log), launch->stream);
     /* In a graph, data for one launch does not reach the patches; data for its kernel does. */
     if (!error)
-        error = current.is_graph ? api->sanitizerSetCallbackData(launch->function, log->memory)
-                                 : api->sanitizerSetLaunchCallbackData(
-                                       launch->launch, launch->function, launch->stream, log->memory);
+        error = current.is_graph
+                    ? api->sanitizerSetCallbackData(launch->function, log->memory)
+                    : api->sanitizerSetLaunchCallbackData(launch->launch, launch->function,
+                                                          launch->stream, log->memory);
     if (error)
         api->sanitizerFree(log->context, log->memory);
     return error;
@@ -159,7 +161,8 @@ static int spool_log(const sp_process *process, const open_log *log, unsigned ch
 {
     const sp_api *api = &process->api;
     sp_device_log header;
-    int error = api->sanitizerMemcpyDeviceToHost(transfer, log->memory, sizeof header, current.stream);
+    int error =
+        api->sanitizerMemcpyDeviceToHost(transfer, log->memory, sizeof header, current.stream);
     if (error)
         return error;
     memcpy(&header, transfer, sizeof header);
@@ -167,7 +170,8 @@ static int spool_log(const sp_process *process, const open_log *log, unsigned ch
     unsigned char *records = (unsigned char *)log->memory + sizeof header;
     for (size_t at = 0; at < size; at += SP_TRANSFER_BYTES) {
         size_t part = size - at < SP_TRANSFER_BYTES ? size - at : SP_TRANSFER_BYTES;
-        if ((error = api->sanitizerMemcpyDeviceToHost(transfer, records + at, part, current.stream)))
+        if ((error =
+                 api->sanitizerMemcpyDeviceToHost(transfer, records + at, part, current.stream)))
             return error;
         sp_spool(process, SP_CHUNK_RECORDS, log->id, transfer, part, NULL);
     }

@@ -133,24 +133,7 @@ __device__ __forceinline__ int note_access(sp_device_log *log, sp_callback callb
                         Words<sizeof...(arguments)>{uint32_t(arguments)...});
 }
 
-// The API gives neither the count that an mbarrier was made with nor the phase that a wait was for,
-// so both are asked of the mbarrier, which must be this block's. Its layout is known for sm_90.
-__device__ __forceinline__ uint32_t expected_arrivals([[maybe_unused]] uint32_t mbarrier)
-{
-    uint64_t state = 0;
-#if __CUDA_ARCH__ == 900
-#ifdef XF
-    asm volatile("fence.proxy.async; ld.volatile.shared.u64 %0, [%1];" : "=l"(state) : "r"(mbarrier));
-#else
-    // A load would miss the cache that mbarriers live in. An arrival of none changes nothing.
-    asm volatile("mbarrier.arrive.noComplete.shared.b64 %0, [%1], %2;"
-                 : "=l"(state)
-                 : "r"(mbarrier), "r"(SPECIAL_REGISTER("laneid") >> 5));
-#endif
-#endif
-    return -uint32_t(state >> 1) & 0xfffff;
-}
-
+// The API does not say which phase a wait was for, so the mbarrier is asked just after it.
 __device__ __forceinline__ uint32_t last_completed_parity([[maybe_unused]] uint32_t mbarrier)
 {
     uint32_t parity = 0;
@@ -167,8 +150,8 @@ __device__ __forceinline__ uint32_t last_completed_parity([[maybe_unused]] uint3
 
 // The parameters are those of the API's SanitizerCallback types, less unused ones at the end.
 #define PATCH(name, ...)                                                                           \
-    extern "C" __device__ __noinline__ int smemplan_on_##name(sp_device_log *log,                  \
-                                                              uint64_t pc, ##__VA_ARGS__)
+    extern "C" __device__ __noinline__ int smemplan_on_##name(sp_device_log *log, uint64_t pc,     \
+                                                              ##__VA_ARGS__)
 #define NOTE(name, ...) return note(log, SP_ON_##name, pc, ##__VA_ARGS__)
 #define NOTE_ACCESS(name, ...) return note_access(log, SP_ON_##name, pc, __VA_ARGS__)
 typedef uint32_t u32;
@@ -188,17 +171,16 @@ PATCH(CUDA_BARRIER, u64 address, u32 kind, u32 count)
 {
     if (!is_recorded(log))
         return 0;
-    const u32 mbarrier = u32(address);
-    const bool waits = kind == SP_MBARRIER_WAIT;
-    const bool arrives = kind >= SP_MBARRIER_ARRIVE && kind <= SP_MBARRIER_ARRIVE_DROP_NOCOMPLETE;
-    const bool readable = waits || (arrives && mbarrier >> 24 == rank_in_cluster());
-    NOTE(CUDA_BARRIER, mbarrier, kind, waits ? last_completed_parity(mbarrier) : arrives * count,
-         readable ? expected_arrivals(mbarrier) : 0);
+    if (kind == SP_MBARRIER_WAIT)
+        count = last_completed_parity(u32(address));
+    else if (kind == SP_MBARRIER_INIT || kind == SP_MBARRIER_INVALIDATE)
+        count = 0; // it holds whatever was in some register
+    NOTE(CUDA_BARRIER, address, kind, count);
 }
 
 // The size of the copy is not given, so the words of the tensor map that fix it are logged.
-PATCH(TMA_LOAD, const u32 *map, u32 to, u32 mbarrier, int, int, int, int, int, u32, u32 is_multicast,
-      u32 mask, u32 mode)
+PATCH(TMA_LOAD, const u32 *map, u32 to, u32 mbarrier, int, int, int, int, int, u32,
+      u32 is_multicast, u32 mask, u32 mode)
 {
     if (!is_recorded(log))
         return 0;

@@ -1,5 +1,5 @@
-/* The spool is opened for each chunk, because a program may close descriptors that it does not know.
- * One write appends a whole chunk, so those of different threads and processes do not mix. */
+/* The spool is opened for each chunk, because a program may close descriptors that it does not
+ * know. One write appends a whole chunk, so those of different threads and processes do not mix. */
 #include "recorder/injected/process.h"
 
 #include <fcntl.h>

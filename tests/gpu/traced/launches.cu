@@ -114,8 +114,8 @@ int main(int argc, char **argv)
         add_one<1><<<1, 64, 256>>>(total);
         cudaDeviceReset();
         add_one<2><<<1, 64, 512>>>(total = new_total());
-    } else if (way == "large") {
-        add_one<1><<<1, 64, 60000>>>(total);
+    } else if (way == "short") {
+        add_one<1><<<1, 64, 248>>>(total);
     } else if (way == "busy") {
         busy<<<1, 1024, 4096>>>(total, 60000);
     } else if (way == "patterns") {

@@ -222,7 +222,8 @@ KERNEL(memcpy_barrier)
         init(&barrier, 256);
     __syncthreads();
     auto block = cooperative_groups::this_thread_block();
-    cuda::memcpy_async(block, a, with.in, cuda::aligned_size_t<16>(1024), barrier); // memcpy_barrier: a
+    cuda::memcpy_async(block, a, with.in, cuda::aligned_size_t<16>(1024),
+                       barrier); // memcpy_barrier: a
     if (!FAULT)
         barrier.arrive_and_wait();
     __syncthreads();
