@@ -43,17 +43,14 @@ typedef struct {
 enum { SP_MAX_ADVICE = 16, SP_MAX_ADVISED_BUFFERS = 1000 };
 typedef struct sp_advice {
     bool skipped; /* past SP_MAX_ADVISED_BUFFERS there is only `unpinned` */
+    bool has_pins, has_overreads;
+    int hold_count, pad_count, scratch_count;
     sp_hold_advice *holds;
-    int hold_count;
     sp_pad_advice *pads;
-    int pad_count;
     sp_scratch_advice *scratch;
-    int scratch_count;
     /* With per_thread buffers: the largest block that fits, and in whole warps; 0 if none does. */
     int64_t largest_block, largest_block_whole_warps;
-    bool has_pins;
     sp_what_if unpinned; /* with pins: free packing */
-    bool has_overreads;
     sp_what_if without_overreads;
     const struct sp_advice *tensor; /* for the tensor buffers, in columns; NULL if there are none */
 } sp_advice;

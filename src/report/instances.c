@@ -20,8 +20,8 @@ const char *sp_whole_verdict_phrase(sp_arena *arena, const sp_plans *plans)
                    : sp_format(arena, "%s; %s ok", own, all);
 }
 
-const char *sp_instance_by_target(sp_arena *arena, const sp_plans *instance,
-                                  const char *(*say)(sp_arena *, const sp_plan *))
+const char *sp_plans_by_target(sp_arena *arena, const sp_plans *instance,
+                               const char *(*say)(sp_arena *, const sp_plan *))
 {
     const char **names = SP_NEW(arena, const char *, instance->count);
     const char **values = SP_NEW(arena, const char *, instance->count);
@@ -39,7 +39,7 @@ static const char *arguments_of(sp_arena *arena, const sp_plan *plan)
 
 const char *sp_instance_arguments(sp_arena *arena, const sp_plans *instance)
 {
-    return sp_instance_by_target(arena, instance, arguments_of);
+    return sp_plans_by_target(arena, instance, arguments_of);
 }
 
 static const char *problems_of(sp_arena *arena, const sp_plan *plan)
@@ -54,5 +54,20 @@ static const char *problems_of(sp_arena *arena, const sp_plan *plan)
 
 const char *sp_instance_problems(sp_arena *arena, const sp_plans *instance)
 {
-    return sp_instance_by_target(arena, instance, problems_of);
+    return sp_plans_by_target(arena, instance, problems_of);
+}
+
+static const char *warnings_of(sp_arena *arena, const sp_plan *plan)
+{
+    sp_text list = {.arena = arena};
+    for (int i = 0; i < plan->remark_count; i++) {
+        if (plan->remarks[i].severity == SP_WARNING)
+            sp_text_printf(&list, "%s%s", list.length ? ", and " : "", plan->remarks[i].message);
+    }
+    return list.data;
+}
+
+const char *sp_instance_warnings(sp_arena *arena, const sp_plans *instance)
+{
+    return sp_plans_by_target(arena, instance, warnings_of);
 }

@@ -96,6 +96,15 @@ class Picture(CliTest):
             for name, group in boxes(root).items():
                 self.assertIn(name, words(group).split())
 
+    def test_the_launch_and_its_warnings_are_written_out(self):
+        keys = {"block": 256, "cluster": 2, "cooperative": True, "grid": 4}
+        said = words(self.draw(layout(buffer("a", 200_000), **keys), "-t", "H100"))
+        self.assertIn("Launch: clusters of 2, cooperative, 132 blocks resident.", said)
+        self.assertRegex(said, "Warning: .*registers")
+        said = words(self.draw(layout(block=256, warpgroups=[24, 232])))
+        self.assertIn("Launch: budgets 24/232.", said)
+        self.assertNotIn("Launch:", words(self.draw(layout())))
+
     def test_random_layouts(self):
         for seed in range(30):
             self.check_geometry(self.write(random_layout(seed, 60 if seed % 10 == 0 else None)))

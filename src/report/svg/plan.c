@@ -63,6 +63,17 @@ static void say_left_out(sp_svg *svg, int count, const char *noun)
             svg, "dim", sp_format(svg->arena, "%s left out.", sp_counted(svg->arena, count, noun)));
 }
 
+/* Clusters, register budgets and the like, and how much of the grid the GPU holds; or NULL. */
+static const char *features_of(sp_arena *arena, const sp_plan *plan)
+{
+    const char *features = sp_features_phrase(arena, plan->judged);
+    const sp_residency *now = &plan->occupancy.now;
+    if (!features || now->resident_blocks <= 0)
+        return features;
+    return sp_format(arena, "%s, %s%s resident", features, now->resident_exact ? "" : "at most ",
+                     sp_counted(arena, now->resident_blocks, "block"));
+}
+
 static void draw_verdict(sp_svg *svg, const sp_plans *plans)
 {
     const sp_layout *layout = plans->layout;
@@ -74,6 +85,9 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
     svg->y += 3;
     if (layout->description && *layout->description)
         sp_svg_paragraph(svg, "dim", layout->description);
+    const char *features = sp_plans_by_target(svg->arena, plans, features_of);
+    if (features)
+        sp_svg_paragraph(svg, "body", sp_format(svg->arena, "Launch: %s.", features));
     int64_t longest = 1;
     const char **names = SP_NEW(svg->arena, const char *, plans->count);
     const char **problems = SP_NEW(svg->arena, const char *, plans->count);
@@ -97,6 +111,11 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
         svg->y += 8;
         sp_svg_paragraph(svg, "bad", sp_format(svg->arena, "✗ %s", problem));
     }
+    const char *warnings = sp_instance_warnings(svg->arena, plans);
+    if (warnings) {
+        svg->y += 8;
+        sp_svg_paragraph(svg, "body", sp_format(svg->arena, "Warning: %s", warnings));
+    }
 }
 
 static const char *size_and_blocks(sp_arena *arena, const sp_plan *plan)
@@ -114,7 +133,7 @@ static void list_instances(sp_svg *svg, const sp_plans *own)
         sp_svg_paragraph(svg, each->ok ? "body" : "bad",
                          sp_format(arena, "%s %s: %s.", each->ok ? "✓" : "✗",
                                    sp_instance_arguments(arena, each),
-                                   each->ok ? sp_instance_by_target(arena, each, size_and_blocks)
+                                   each->ok ? sp_plans_by_target(arena, each, size_and_blocks)
                                             : sp_instance_problems(arena, each)));
     say_left_out(svg, own->layout->instance_count - MAX_INSTANCES, "more instance");
     sp_svg_paragraph(svg, "dim",

@@ -23,27 +23,17 @@ static const char *blocks_of(sp_arena *arena, const sp_plan *plan)
 static void add_row(sp_table *table, const sp_plans *instance)
 {
     sp_arena *arena = table->arena;
-    const char *columns = sp_instance_by_target(arena, instance, columns_of);
+    const char *columns = sp_plans_by_target(arena, instance, columns_of);
     sp_table_number(table, SP_TONE_PLAIN, instance->instance->index);
     sp_table_cell(table, SP_TONE_BOLD, "%s", sp_instance_arguments(arena, instance));
     sp_table_cell(table, instance->ok ? SP_TONE_GOOD : SP_TONE_BAD, "%s",
                   instance->ok ? "ok" : "fails");
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_instance_by_target(arena, instance, bytes_of));
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_plans_by_target(arena, instance, bytes_of));
     if (columns)
         sp_table_cell(table, SP_TONE_PLAIN, "%s", columns);
     else
         sp_table_blank(table);
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_instance_by_target(arena, instance, blocks_of));
-}
-
-static const char *warnings_of(sp_arena *arena, const sp_plan *plan)
-{
-    sp_text list = {.arena = arena};
-    for (int i = 0; i < plan->remark_count; i++) {
-        if (plan->remarks[i].severity == SP_WARNING)
-            sp_text_printf(&list, "%s%s", list.length ? ", and " : "", plan->remarks[i].message);
-    }
-    return list.data;
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_plans_by_target(arena, instance, blocks_of));
 }
 
 void sp_write_instances(sp_page *page)
@@ -64,10 +54,10 @@ void sp_write_instances(sp_page *page)
         add_row(&table, instance);
     sp_page_section(page, sp_format(arena, "Instances of <%s>", names.data));
     sp_page_table(page, &table);
-    const char *own_warnings = sp_instance_by_target(arena, own, warnings_of);
+    const char *own_warnings = sp_instance_warnings(arena, own);
     for (const sp_plans *instance = own->next; instance; instance = instance->next) {
         const char *problems = sp_instance_problems(arena, instance);
-        const char *warnings = sp_instance_by_target(arena, instance, warnings_of);
+        const char *warnings = sp_instance_warnings(arena, instance);
         if (problems)
             sp_page_note(page, SP_TONE_BAD, "Instance %d: %s.", instance->instance->index,
                          problems);
