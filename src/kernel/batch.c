@@ -118,6 +118,7 @@ static void take_outcome(sp_batch *batch, const sp_image_job *job)
         kernel->name = symbol->name;
         kernel->file = job->file;
         kernel->path = job->path;
+        kernel->provisional &= !job->is_final;
         kernel->choices = job->choices;
         kernel->choice_count = job->choice_count;
         if (kernel->name)

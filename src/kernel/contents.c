@@ -28,6 +28,7 @@ typedef struct {
     sp_bytes bytes;
     int depth; /* the archives around it */
     bool is_named, is_passed_over;
+    bool has_final_code;
     const char *kept_name; /* a copy that lasts, once it has images */
 } part;
 
@@ -71,6 +72,7 @@ static sp_damage add_image(part *p, sp_image_job job)
         p->kept_name = p->depth ? sp_format(reader->arena, "%s", p->name) : p->outer->path;
     job.file = p->kept_name;
     job.path = p->outer->path;
+    job.is_final = p->has_final_code;
     return sp_batch_add(reader->batch, job);
 }
 
@@ -127,6 +129,7 @@ static sp_damage read_host_binary(part *p)
     if (damage)
         return damage;
     const sp_section *section = sp_find_section(&elf, ".nv_fatbin");
+    p->has_final_code = section != NULL;
     if (!section && !(section = sp_find_section(&elf, "__nv_relfatbin")))
         return NULL;
     sp_bytes fatbins;

@@ -11,6 +11,7 @@ typedef struct {
     const char *file, *path;
     const sp_image_kind *choices;
     int choice_count;
+    bool is_final; /* it is loaded as it is, even if it is relocatable, as some of cuBLASLt's are */
     /* The outcome. */
     sp_kernel_list kernels;
     sp_damage damage;
