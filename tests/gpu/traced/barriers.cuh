@@ -186,7 +186,8 @@ KERNEL(matrices)
     BEGIN;
     PTX("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};", "r"(shared(a + t * 4)), "r"(t));
     __syncthreads();
-    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" // matrices: a
+    // matrices: a
+    asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
                  : "=r"(sum)
                  : "r"(shared(a + t * 4))
                  : "memory");

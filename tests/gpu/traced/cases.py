@@ -21,7 +21,7 @@ def marked_lines(name):
     for path in FOLDER.glob("*.cuh"):
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if (mark := re.search(r"// ([\w, ]+): ([ab])$", line)) and name in mark[1].split(", "):
-                places[mark[2]] = (path.name, number)
+                places[mark[2]] = (path.name, number + (line.strip() == mark[0]))
     return places
 
 

@@ -44,8 +44,8 @@ CLUSTER_KERNEL(remote_write)
     if (!FAULT)
         cluster.barrier_arrive();
     cluster.barrier_wait();
-    PTX("st.shared::cluster.u32 [%0], %1;", "r"(in_block(shared(b + t), other)),
-        "r"(t)); // remote_write: b
+    // remote_write: b
+    PTX("st.shared::cluster.u32 [%0], %1;", "r"(in_block(shared(b + t), other)), "r"(t));
     CLUSTER_END;
 }
 
@@ -93,9 +93,9 @@ CLUSTER_KERNEL(async_store)
 {
     CLUSTER_BEGIN;
     EXPECT_FILL;
+    // async_store: a
     PTX("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];",
-        "r"(in_block(shared(a + t), other)), "r"(t),
-        "r"(in_block(mbarrier, other))); // async_store: a
+        "r"(in_block(shared(a + t), other)), "r"(t), "r"(in_block(mbarrier, other)));
     AWAIT_FILL;
     b[t] = t; // async_store: b
     mbarrier_wait(mbarrier, 0);
@@ -107,9 +107,10 @@ CLUSTER_KERNEL(multicast)
     CLUSTER_BEGIN;
     EXPECT_FILL;
     if (t == 0 && other == 1)
+        // multicast: a
         PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
             "[%0], [%1], 1024, [%2], %3;",
-            "r"(shared(a)), "l"(with.in), "r"(mbarrier), "h"(uint16_t(3))); // multicast: a
+            "r"(shared(a)), "l"(with.in), "r"(mbarrier), "h"(uint16_t(3)));
     AWAIT_FILL;
     if (other == 0)
         b[t] = t; // multicast: b
@@ -124,10 +125,10 @@ CLUSTER_KERNEL(block_to_block)
     PTX("fence.proxy.async;");
     EXPECT_FILL;
     if (t == 0)
+        // block_to_block: a
         PTX("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], "
             "1024, [%2];",
-            "r"(in_block(shared(a), other)), "r"(shared(a + 1024)),
-            "r"(in_block(mbarrier, other))); // block_to_block: a
+            "r"(in_block(shared(a), other)), "r"(shared(a + 1024)), "r"(in_block(mbarrier, other)));
     AWAIT_FILL;
     b[t] = t; // block_to_block: b
     mbarrier_wait(mbarrier, 0);

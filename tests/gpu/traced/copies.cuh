@@ -20,8 +20,8 @@ KERNEL(copy_groups)
 KERNEL(copy_wait_all)
 {
     BEGIN;
-    PTX("cp.async.ca.shared.global [%0], [%1], 8, 4;", "r"(shared(a + 2 * t)),
-        "l"(with.in)); // copy_wait_all: a
+    // copy_wait_all: a
+    PTX("cp.async.ca.shared.global [%0], [%1], 8, 4;", "r"(shared(a + 2 * t)), "l"(with.in));
     if (!FAULT)
         PTX("cp.async.wait_all;");
     __syncthreads();
@@ -112,8 +112,9 @@ KERNEL(bulk_store)
     PTX("fence.proxy.async;");
     __syncthreads();
     if (t == 0) {
+        // bulk_store: a
         PTX("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 1024;", "l"(with.out + 1024),
-            "r"(shared(a))); // bulk_store: a
+            "r"(shared(a)));
         PTX("cp.async.bulk.commit_group;");
         if (!FAULT)
             PTX("cp.async.bulk.wait_group.read 0;");
@@ -132,8 +133,9 @@ KERNEL(bulk_reduce)
     PTX("fence.proxy.async;");
     __syncthreads();
     for (int i = 0; i < 2 && t == 0; i++) {
+        // bulk_reduce: a
         PTX("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], 1024;",
-            "l"(with.out + 1024), "r"(shared(a + i * 256))); // bulk_reduce: a
+            "l"(with.out + 1024), "r"(shared(a + i * 256)));
         PTX("cp.async.bulk.commit_group;");
     }
     PTX("cp.async.bulk.wait_group %0;", "n"(FAULT ? 2 : 1));
@@ -150,9 +152,10 @@ KERNEL(tensor_load)
     mbarrier_setup(mbarrier, 1);
     if (t == 0) {
         mbarrier_expect(mbarrier, 2048);
+        // tensor_load: a
         PTX("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
             "[%1, {32, 16}], [%2];",
-            "r"(shared(a)), "l"(&with.tiles), "r"(mbarrier)); // tensor_load: a
+            "r"(shared(a)), "l"(&with.tiles), "r"(mbarrier));
     }
     if (!FAULT)
         mbarrier_wait(mbarrier, 0);
@@ -170,8 +173,9 @@ KERNEL(tensor_store)
     PTX("fence.proxy.async;");
     __syncthreads();
     if (t == 0) {
+        // tensor_store: a
         PTX("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {32, 48}], [%1];",
-            "l"(&with.tiles), "r"(shared(a))); // tensor_store: a
+            "l"(&with.tiles), "r"(shared(a)));
         PTX("cp.async.bulk.commit_group;");
         if (!FAULT)
             PTX("cp.async.bulk.wait_group.read 0;");
@@ -197,8 +201,9 @@ KERNEL(wgmma)
     __syncthreads();
     float d[4] = {};
     PTX("wgmma.fence.sync.aligned;");
+    // wgmma: a
     asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, 1, "
-                 "1, 1, 0, 0;" // wgmma: a
+                 "1, 1, 0, 0;"
                  : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
                  : "l"(matrix_descriptor(a)), "l"(matrix_descriptor(a + 512))
                  : "memory");
@@ -222,8 +227,8 @@ KERNEL(memcpy_barrier)
         init(&barrier, 256);
     __syncthreads();
     auto block = cooperative_groups::this_thread_block();
-    cuda::memcpy_async(block, a, with.in, cuda::aligned_size_t<16>(1024),
-                       barrier); // memcpy_barrier: a
+    // memcpy_barrier: a
+    cuda::memcpy_async(block, a, with.in, cuda::aligned_size_t<16>(1024), barrier);
     if (!FAULT)
         barrier.arrive_and_wait();
     __syncthreads();

@@ -1,5 +1,5 @@
 // A right and a faulty kernel for each way of handing shared memory over, for sm_90a. None can
-// hang. A comment "NAME: a" or "NAME: b" marks each of the two lines that a fault's finding names.
+// hang. A comment "NAME: a" or "NAME: b" on or above a line marks what a fault's finding names.
 //
 //     handovers NAME...      NAME is a kernel, "NAME-fault", or "all"
 #include "common.cuh"

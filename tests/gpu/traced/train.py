@@ -1,4 +1,4 @@
-"""A few steps of training a small transformer; with "graph", its inference from a CUDA graph too."""
+"""A few steps of training a small transformer; with "graph", a replay of a CUDA graph too."""
 
 import sys
 
