@@ -1,7 +1,6 @@
-"""How much longer a PyTorch program takes under smemplan trace, and under racecheck."""
+"""How much longer a PyTorch program takes under smemplan trace."""
 
 import importlib.util
-import shutil
 import statistics
 import subprocess
 import sys
@@ -26,9 +25,6 @@ def main():
         return
     trace = [BINARY, "trace", "-o", SCRATCH / "report", "--"]
     commands = {"plain": PROGRAM, "trace, of every kernel": trace + PROGRAM}
-    racecheck = shutil.which("compute-sanitizer")
-    if racecheck and "--racecheck" in sys.argv:  # it takes minutes
-        commands["racecheck"] = [racecheck, "--tool", "racecheck", *PROGRAM]
     seconds(PROGRAM)  # fills the file cache
     rounds = [[seconds(command) for command in commands.values()] for _ in range(ROUNDS)]
     times = [statistics.median(column) for column in zip(*rounds, strict=True)]

@@ -15,6 +15,8 @@ void fake_load_module(const char *cubin, size_t size);
 void fake_destroy_context(void);
 /* False if the launch is refused. */
 bool fake_launch(const char *kernel, unsigned blocks, unsigned dynamic_bytes, bool extended);
+/* Launches do not run from here until the graph is made. */
+void fake_capture(void);
 void fake_make_graph(void);
 void fake_launch_graph(char *const *kernels, int count, bool is_upload);
 /* Whether the module is patched now. */

@@ -25,7 +25,7 @@ static struct {
     void *user;
     uint32_t enabled[32];
     int enabled_count;
-    bool has_patches, is_patched, graph_is_patched, in_graph_launch;
+    bool has_patches, is_patched, graph_is_patched, in_launch, is_capturing;
     sp_device_log *launch_log;
     void *host_memory;
     size_t host_bytes;
@@ -167,18 +167,27 @@ bool fake_launch(const char *name, unsigned blocks, unsigned dynamic_bytes, bool
     enter(call, extended ? (void *)&other : (void *)&plain);
     bool fits = (int)dynamic_bytes <= kernel_named(name)->most_bytes;
     fake.launch_log = NULL;
-    if (fits)
+    bool runs = fits && !fake.is_capturing;
+    fake.in_launch = true;
+    if (runs)
         call_back(SP_LAUNCH_DOMAIN, SP_LAUNCH_BEGIN, &launch);
+    fake.in_launch = false;
     if (outcome(__func__))
         _Exit(0);
-    if (fits && fake.is_patched)
+    if (runs && fake.is_patched)
         run(fake.launch_log, blocks, dynamic_bytes);
     leave(call);
     return fits;
 }
 
+void fake_capture(void)
+{
+    fake.is_capturing = true;
+}
+
 void fake_make_graph(void)
 {
+    fake.is_capturing = false;
     enter(SP_CALL_INSTANTIATE_FLAGS, NULL);
     fake.graph_is_patched = fake.is_patched;
     leave(SP_CALL_INSTANTIATE_FLAGS);
@@ -191,12 +200,12 @@ void fake_launch_graph(char *const *kernels, int count, bool is_upload)
     if (!is_upload)
         enter(SP_CALL_GRAPH_LAUNCH, NULL);
     call_back(SP_GRAPH_DOMAIN, SP_GRAPH_LAUNCH_BEGIN, &graph);
-    fake.in_graph_launch = true;
+    fake.in_launch = true;
     for (int i = 0; i < count; i++)
         call_back(
             SP_GRAPH_DOMAIN, SP_GRAPH_NODE_BEGIN,
             &(sp_graph_node_data){.type = SP_KERNEL_NODE, .launch = launch_of(kernels[i], 1)});
-    fake.in_graph_launch = false;
+    fake.in_launch = false;
     for (int i = 0; i < count && fake.graph_is_patched && !is_upload; i++)
         run(kernel_named(kernels[i])->log, 1, 128);
     if (!is_upload)
@@ -241,7 +250,8 @@ int sanitizerPatchInstructions(int instruction, sp_handle module, const char *na
 
 int sanitizerPatchModule(sp_handle module)
 {
-    require(!fake.in_graph_launch, "patching during a graph's launch would hang");
+    require(!fake.in_launch, "patching within a launch would hang");
+    require(!fake.is_capturing, "patching would spoil the capture");
     fake.is_patched = !outcome(__func__);
     return outcome(__func__);
 }
@@ -333,6 +343,24 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 int cuKernelGetFunction(sp_handle *function, sp_handle handle)
 {
     return FAILURE;
+}
+
+int cuStreamIsCapturing(sp_handle stream, int *is_capturing)
+{
+    *is_capturing = fake.is_capturing;
+    return 0;
+}
+
+int cuFuncGetModule(sp_handle *module, sp_handle function)
+{
+    *module = &fake.module;
+    return 0;
+}
+
+int cuFuncGetName(const char **name, sp_handle function)
+{
+    *name = ((kernel *)function)->name;
+    return 0;
 }
 
 int cuFuncGetAttribute(int *value, int attribute, sp_handle function)

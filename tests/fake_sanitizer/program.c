@@ -1,7 +1,8 @@
 /* A pretended CUDA program, which does what its arguments say, in order:
  *
- *     load CUBIN    launch KERNEL BLOCKS BYTES    launch-ex KERNEL BLOCKS BYTES    reset
- *     instantiate   graph COUNT KERNEL...         upload COUNT KERNEL...           patched? */
+ *     load CUBIN    launch KERNEL BLOCKS BYTES    launch-ex KERNEL BLOCKS BYTES    reset patched?
+ *     capture       instantiate                   graph COUNT KERNEL...            upload COUNT
+ * KERNEL... */
 #include "fake.h"
 
 #include <stdio.h>
@@ -39,6 +40,8 @@ int main(int argc, char **argv)
         } else if (!strcmp(verb, "graph") || !strcmp(verb, "upload")) {
             fake_launch_graph(word + 1, (int)number(*word), *verb == 'u');
             word += 1 + number(*word);
+        } else if (!strcmp(verb, "capture")) {
+            fake_capture();
         } else if (!strcmp(verb, "instantiate")) {
             fake_make_graph();
         } else if (!strcmp(verb, "reset")) {

@@ -51,12 +51,13 @@ class Launches(TraceTest):
         self.build(FOLDER / "launches.cu", "-lineinfo")
         keys = "launch", "threads", "static_bytes", "dynamic_bytes", "recorded_blocks"
         self.assertEqual(
-            self.figures("plain", "--launches", 2, "--blocks", 4, keys=keys, total=3),
+            self.figures("plain", "--launches", 2, "--blocks", 4, keys=keys, total=6),
             [(0, 64, 32, 256, 4), (1, 64, 32, 260, 4)],
         )
         kernels = [("add_one<1>", 256), ("add_one<2>", 512), ("add_one<4>", 1024)]
         self.assertEqual(self.figures("graph", total=10), kernels)
         self.assertEqual(self.figures("graph", "--kernel", "*<2>", total=10), kernels[1:2])
+        self.assertEqual(self.figures("streams", total=2), kernels[:2])
         self.assertEqual(self.figures("reset", total=1), kernels[:2])
         self.assertEqual(len(self.figures("threads", total=200)), 2)
         self.assertEqual(len(self.figures("threads", "--launches", 40, total=200)), 80)

@@ -48,6 +48,7 @@ enum { SP_API_CONSTANTS(SP_API_CONSTANT) };
 
 /* A context, module, function or stream. */
 typedef void *sp_handle;
+#define SP_STREAM_PER_THREAD ((sp_handle)2) /* NOLINT(performance-no-int-to-ptr) */
 
 typedef struct {
     int site;
@@ -59,10 +60,12 @@ typedef struct {
 typedef struct {
     sp_handle function;
     unsigned grid[3], block[3], dynamic_bytes;
+    sp_handle stream;
 } sp_launch_call;
 
 typedef struct {
     unsigned grid[3], block[3], dynamic_bytes;
+    sp_handle stream;
 } sp_launch_config;
 
 typedef struct {
@@ -126,6 +129,9 @@ typedef void sp_api_callback(void *user, int domain, uint32_t id, const void *da
     X(cuDeviceGetName, (char *, int, int))                                                         \
     X(cuDeviceGetAttribute, (int *, int, int))                                                     \
     X(cuKernelGetFunction, (sp_handle *, sp_handle))                                               \
+    X(cuStreamIsCapturing, (sp_handle, int *))                                                     \
+    X(cuFuncGetModule, (sp_handle *, sp_handle))                                                   \
+    X(cuFuncGetName, (const char **, sp_handle))                                                   \
     X(cuFuncGetAttribute, (int *, int, sp_handle))                                                 \
     X(cuFuncSetAttribute, (sp_handle, int, int))
 

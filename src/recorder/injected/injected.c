@@ -9,57 +9,49 @@
 
 typedef enum { LAUNCH, LAUNCH_EX, GRAPH_LAUNCH, INSTANTIATE } call_kind;
 
-static const struct {
+typedef struct {
     uint32_t id;
     call_kind kind;
-} calls[] = {
-    {SP_CALL_LAUNCH, LAUNCH},
-    {SP_CALL_LAUNCH_PTSZ, LAUNCH},
-    {SP_CALL_COOPERATIVE, LAUNCH},
-    {SP_CALL_COOPERATIVE_PTSZ, LAUNCH},
-    {SP_CALL_LAUNCH_EX, LAUNCH_EX},
-    {SP_CALL_LAUNCH_EX_PTSZ, LAUNCH_EX},
-    {SP_CALL_GRAPH_LAUNCH, GRAPH_LAUNCH},
-    {SP_CALL_GRAPH_LAUNCH_PTSZ, GRAPH_LAUNCH},
-    {SP_CALL_INSTANTIATE, INSTANTIATE},
-    {SP_CALL_INSTANTIATE_V2, INSTANTIATE},
-    {SP_CALL_INSTANTIATE_FLAGS, INSTANTIATE},
-    {SP_CALL_INSTANTIATE_PARAMS, INSTANTIATE},
-    {SP_CALL_INSTANTIATE_PTSZ, INSTANTIATE},
+    bool per_thread; /* a null stream means the thread's own */
+} driver_call;
+
+static const driver_call calls[] = {
+    {SP_CALL_LAUNCH, LAUNCH, false},
+    {SP_CALL_LAUNCH_PTSZ, LAUNCH, true},
+    {SP_CALL_COOPERATIVE, LAUNCH, false},
+    {SP_CALL_COOPERATIVE_PTSZ, LAUNCH, true},
+    {SP_CALL_LAUNCH_EX, LAUNCH_EX, false},
+    {SP_CALL_LAUNCH_EX_PTSZ, LAUNCH_EX, true},
+    {SP_CALL_GRAPH_LAUNCH, GRAPH_LAUNCH, false},
+    {SP_CALL_GRAPH_LAUNCH_PTSZ, GRAPH_LAUNCH, true},
+    {SP_CALL_INSTANTIATE, INSTANTIATE, false},
+    {SP_CALL_INSTANTIATE_V2, INSTANTIATE, false},
+    {SP_CALL_INSTANTIATE_FLAGS, INSTANTIATE, false},
+    {SP_CALL_INSTANTIATE_PARAMS, INSTANTIATE, false},
+    {SP_CALL_INSTANTIATE_PTSZ, INSTANTIATE, true},
 };
 
-/* A traced header spreads the buffers out, which can take a launch past the size at which a program
- * must opt in, though the real one stays under it. */
-static void opt_in(const sp_process *process, sp_handle function, unsigned bytes)
+static void on_call(sp_process *process, const driver_call *call, const sp_call_data *data)
 {
-    const sp_api *api = &process->api;
-    int most;
-    if (!process->opts_in || (int)bytes <= 0)
-        return;
-    /* The runtime passes a CUkernel where a CUfunction would do. */
-    if (api->cuFuncGetAttribute(&most, SP_MAX_DYNAMIC_BYTES, function) &&
-        (api->cuKernelGetFunction(&function, function) ||
-         api->cuFuncGetAttribute(&most, SP_MAX_DYNAMIC_BYTES, function)))
-        return;
-    if ((int)bytes > most)
-        api->cuFuncSetAttribute(function, SP_MAX_DYNAMIC_BYTES, (int)bytes);
-}
-
-static void on_call(sp_process *process, call_kind kind, const sp_call_data *call)
-{
-    const sp_launch_call *plain = call->parameters;
-    const sp_launch_ex_call *extended = call->parameters;
-    if (call->site != SP_CALL_ENTERED) {
+    if (data->site != SP_CALL_ENTERED) {
         sp_leave_call(process);
         return;
     }
     sp_enter_call(process);
-    if (kind == LAUNCH)
-        opt_in(process, plain->function, plain->dynamic_bytes);
-    else if (kind == LAUNCH_EX && extended->config)
-        opt_in(process, extended->function, extended->config->dynamic_bytes);
-    else if (kind == INSTANTIATE)
+    const sp_launch_ex_call *extended = data->parameters;
+    sp_launch_call launch = {0};
+    if (call->kind == INSTANTIATE)
         sp_patch_for_graphs(process);
+    else if (call->kind == LAUNCH)
+        launch = *(const sp_launch_call *)data->parameters;
+    else if (call->kind == LAUNCH_EX && extended->config)
+        launch = (sp_launch_call){.function = extended->function,
+                                  .dynamic_bytes = extended->config->dynamic_bytes,
+                                  .stream = extended->config->stream};
+    if (!launch.stream && call->per_thread)
+        launch.stream = SP_STREAM_PER_THREAD;
+    if (launch.function)
+        sp_prepare_launch(process, launch);
 }
 
 #define ID(domain, id) ((uint32_t)(domain) << 16 | (id))
@@ -71,7 +63,7 @@ static void on_callback(void *user, int domain, uint32_t id, const void *data)
     const sp_graph_node_data *node = data;
     for (int i = 0; i < SP_COUNT(calls) && domain == SP_DRIVER_DOMAIN; i++)
         if (calls[i].id == id)
-            on_call(process, calls[i].kind, data);
+            on_call(process, &calls[i], data);
     switch (ID(domain, id)) {
     case ID(SP_RESOURCE_DOMAIN, SP_MODULE_LOADED):
         sp_add_module(process, data);

@@ -13,6 +13,7 @@ bool sp_is_wanted(const sp_process *process, sp_arena *scratch, const char *mang
 typedef struct {
     sp_process *process;
     const char *mangled;
+    bool is_begun;
     int64_t ordinal;
 } counting;
 
@@ -32,12 +33,13 @@ static void count(void *data)
     }
     sp_kernel_count *kernel = &process->kernels[index];
     if (kernel->is_wanted && kernel->launches < process->launches)
-        job->ordinal = (int64_t)kernel->launches++;
+        job->ordinal = (int64_t)kernel->launches;
+    kernel->launches += job->is_begun;
 }
 
-int64_t sp_count_launch(sp_process *process, const char *mangled)
+int64_t sp_next_launch(sp_process *process, const char *mangled, bool is_begun)
 {
-    counting job = {process, mangled, -1};
+    counting job = {process, mangled, is_begun, -1};
     pthread_mutex_lock(&process->tables);
     if (!sp_arena_try(process->arena, count, &job))
         sp_spoil_spool(process);

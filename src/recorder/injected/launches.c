@@ -20,7 +20,8 @@ typedef struct open_log {
 static _Thread_local struct {
     open_log *logs;
     sp_handle stream;
-    int depth; /* of driver calls */
+    sp_module *patched; /* for this call */
+    int depth;          /* of driver calls */
     bool is_graph;
 } current;
 
@@ -80,42 +81,75 @@ static int allocate_log(const sp_api *api, const sp_launch_data *launch, open_lo
     return error;
 }
 
-/* For a module that is patched. */
-static bool start_log(sp_process *process, uint32_t id, sp_module *module,
-                      const sp_launch_data *launch)
+/* Gives 0 or the API's error. */
+static int start_log(sp_process *process, uint32_t id, sp_module *module,
+                     const sp_launch_data *launch)
 {
     size_t name_bytes = strlen(launch->name) + 1;
     open_log *log = malloc(sizeof *log + name_bytes);
-    int error = SP_API_OUT_OF_MEMORY;
-    if (log) {
-        *log = (open_log){current.logs, id, module, launch->context, launch->function, NULL};
-        memcpy(log->kernel, launch->name, name_bytes);
-        error = allocate_log(&process->api, launch, log);
-    }
-    if (error) {
-        spool_failure(process, id, "there was no room for its log", error);
+    if (!log)
+        return SP_API_OUT_OF_MEMORY;
+    *log = (open_log){current.logs, id, module, launch->context, launch->function, NULL};
+    memcpy(log->kernel, launch->name, name_bytes);
+    int error = allocate_log(&process->api, launch, log);
+    if (error)
         free(log);
-        return false;
-    }
-    current.logs = log;
-    return true;
+    else
+        current.logs = log;
+    return error;
 }
 
-static bool record_launch(sp_process *process, sp_module *module, const sp_launch_data *launch,
-                          int64_t ordinal)
+/* False if it is not wanted, or cannot be recorded. */
+static bool record_launch(sp_process *process, sp_module *module, const sp_launch_data *launch)
 {
+    int64_t ordinal = sp_next_launch(process, launch->name, true);
+    if (ordinal < 0)
+        return false;
     uint32_t id = spool_launch(process, module, launch, ordinal);
-    if (!module) {
-        spool_failure(process, id, "the Sanitizer API did not report its module", 0);
+    if (!module || module->patching == SP_UNPATCHED) {
+        spool_failure(process, id, "the Sanitizer API could not patch it",
+                      module ? module->patch_error : 0);
         return false;
     }
-    /* Earlier launches may still be running the code that is about to change. */
-    int error = process->api.sanitizerStreamSynchronize(launch->stream);
-    if (!error)
-        error = sp_patch_for_launch(process, module);
+    int error = start_log(process, id, module, launch);
     if (error)
-        spool_failure(process, id, "the Sanitizer API could not patch it", error);
-    return !error && start_log(process, id, module, launch);
+        spool_failure(process, id, "there was no room for its log", error);
+    return !error;
+}
+
+/* A traced header spreads the buffers out, which can take a launch past the size at which a program
+ * must opt in, though the real one stays under it. */
+static void opt_in(const sp_api *api, sp_handle function, int bytes)
+{
+    int most;
+    if (!api->cuFuncGetAttribute(&most, SP_MAX_DYNAMIC_BYTES, function) && bytes > most)
+        api->cuFuncSetAttribute(function, SP_MAX_DYNAMIC_BYTES, bytes);
+}
+
+static sp_module *module_of(sp_process *process, sp_handle function)
+{
+    sp_handle module;
+    return process->api.cuFuncGetModule(&module, function) ? NULL : sp_find_module(process, module);
+}
+
+void sp_prepare_launch(sp_process *process, sp_launch_call call)
+{
+    const sp_api *api = &process->api;
+    sp_module *module = module_of(process, call.function);
+    /* The runtime passes a CUkernel where a CUfunction would do. */
+    if (!module && !api->cuKernelGetFunction(&call.function, call.function))
+        module = module_of(process, call.function);
+    if (!module)
+        return;
+    if (process->opts_in)
+        opt_in(api, call.function, (int)call.dynamic_bytes);
+    const char *name;
+    int is_captured;
+    if (api->cuFuncGetName(&name, call.function) || sp_next_launch(process, name, false) < 0 ||
+        api->cuStreamIsCapturing(call.stream, &is_captured) || is_captured)
+        return;
+    sp_patch_for_launch(process, module);
+    current.patched = module;
 }
 
 void sp_begin_launch(sp_process *process, const sp_launch_data *launch)
@@ -123,12 +157,8 @@ void sp_begin_launch(sp_process *process, const sp_launch_data *launch)
     if (!current.depth || current.logs)
         return;
     current.stream = launch->stream;
-    int64_t ordinal = sp_count_launch(process, launch->name);
     sp_module *module = sp_find_module(process, launch->module);
-    if ((ordinal >= 0 && record_launch(process, module, launch, ordinal)) || !module)
-        return;
-    sp_unpatch_after_launch(process, module);
-    if (module->patching != SP_UNPATCHED)
+    if (!record_launch(process, module, launch) && module && module->patching != SP_UNPATCHED)
         process->api.sanitizerSetLaunchCallbackData(launch->launch, launch->function,
                                                     launch->stream, NULL);
 }
@@ -146,15 +176,7 @@ void sp_begin_node(sp_process *process, const sp_launch_data *launch)
     for (const open_log *log = current.logs; log; log = log->next)
         if (log->function == launch->function)
             return;
-    int64_t ordinal = sp_count_launch(process, launch->name);
-    if (ordinal < 0)
-        return;
-    sp_module *module = sp_find_module(process, launch->module);
-    uint32_t id = spool_launch(process, module, launch, ordinal);
-    if (module && module->patching == SP_PATCHED_FOR_GOOD)
-        start_log(process, id, module, launch);
-    else
-        spool_failure(process, id, "it could not be patched when its graph was instantiated", 0);
+    record_launch(process, sp_find_module(process, launch->module), launch);
 }
 
 static int spool_log(const sp_process *process, const open_log *log, unsigned char *transfer)
@@ -192,8 +214,6 @@ static void close_log(sp_process *process, const open_log *log, int error)
         spool_failure(process, log->id, "it failed on the GPU", 0);
     if (current.is_graph)
         process->api.sanitizerSetCallbackData(log->function, NULL);
-    else
-        sp_unpatch_after_launch(process, log->module);
     process->api.sanitizerFree(log->context, log->memory);
 }
 
@@ -214,6 +234,9 @@ void sp_leave_call(sp_process *process)
         close_log(process, log, error);
         free(log);
     }
+    if (current.patched)
+        sp_unpatch_after_launch(process, current.patched);
+    current.patched = NULL;
     current.is_graph = false;
     pthread_mutex_unlock(&process->turn);
 }

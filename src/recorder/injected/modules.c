@@ -112,7 +112,7 @@ static int prepare_context(sp_process *process, sp_module *module)
     return 0;
 }
 
-static int patch(sp_process *process, sp_module *module, sp_patching patching)
+static void patch(sp_process *process, sp_module *module, sp_patching patching)
 {
 #define CALLBACK(name, id) {id, "smemplan_on_" #name},
     static const struct {
@@ -127,12 +127,13 @@ static int patch(sp_process *process, sp_module *module, sp_patching patching)
     if (!error)
         error = process->api.sanitizerPatchModule(module->handle);
     module->patching = error ? SP_UNPATCHED : patching;
-    return error;
+    module->patch_error = error;
 }
 
-int sp_patch_for_launch(sp_process *process, sp_module *module)
+void sp_patch_for_launch(sp_process *process, sp_module *module)
 {
-    return module->patching == SP_UNPATCHED ? patch(process, module, SP_PATCHED_FOR_LAUNCH) : 0;
+    if (module->patching == SP_UNPATCHED)
+        patch(process, module, SP_PATCHED_FOR_LAUNCH);
 }
 
 void sp_unpatch_after_launch(sp_process *process, sp_module *module)
@@ -164,8 +165,8 @@ static void choose_modules(void *data)
     }
 }
 
-/* Patching while a graph is launched hangs in the driver, and nothing tells before then which
- * kernels it has. So when a graph is made, every module with a matching kernel is patched. */
+/* A graph holds its kernels' code from when it is instantiated, and the API tells which they are
+ * only when it is launched. So every module with a matching kernel is patched. */
 void sp_patch_for_graphs(sp_process *process)
 {
     choosing job = {.process = process, .arena = sp_arena_new()};

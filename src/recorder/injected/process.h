@@ -1,9 +1,10 @@
 /* What the recorder knows of the process that it is in.
  *
- * The driver calls back from any thread, and within a launch it holds locks of its own, so waiting
- * for another thread there would deadlock. Threads therefore take turns a level higher: `turn` is
- * held from the entry to the exit of every driver call that launches or instantiates. `tables` is
- * for what other callbacks touch too, and is never held during a call into CUDA. */
+ * The driver calls back from any thread, and within a launch it holds locks of its own: patching
+ * there hangs, unless the stream is the default one, and so does waiting for another thread. Both
+ * are done a level higher, at the entry and exit of each driver call that launches or instantiates,
+ * and `turn` is held between the two. `tables` is for what other callbacks touch too, and is never
+ * held during a call into CUDA. */
 #ifndef SP_RECORDER_INJECTED_PROCESS_H
 #define SP_RECORDER_INJECTED_PROCESS_H
 
@@ -48,6 +49,7 @@ typedef struct sp_module {
     sp_functions functions;
     bool is_spooled;
     sp_patching patching;
+    int patch_error;     /* the API's, from the last try */
     sp_staging *staging; /* its context's, once it has been patched */
 } sp_module;
 
@@ -81,22 +83,25 @@ void sp_spoil_spool(const sp_process *process);
 
 /* kernels.c. Whether the kernel matches what was asked for. */
 bool sp_is_wanted(const sp_process *process, sp_arena *scratch, const char *mangled);
-/* Counts a launch, and gives its number among the kernel's; -1 if it is not to be recorded. */
-int64_t sp_count_launch(sp_process *process, const char *mangled);
+/* The number of the kernel's next launch, or -1 if that is not to be recorded. With `is_begun` the
+ * launch is counted. */
+int64_t sp_next_launch(sp_process *process, const char *mangled, bool is_begun);
 
 /* modules.c */
 void sp_add_module(sp_process *process, const sp_module_data *data);
 void sp_remove_module(sp_process *process, sp_handle handle);
 void sp_remove_context(sp_process *process, sp_handle handle);
 sp_module *sp_find_module(sp_process *process, sp_handle handle);
-/* These need `turn`. Patching gives 0 or the API's error. */
-int sp_patch_for_launch(sp_process *process, sp_module *module);
+/* These need `turn`. */
+void sp_patch_for_launch(sp_process *process, sp_module *module);
 void sp_unpatch_after_launch(sp_process *process, sp_module *module);
 void sp_patch_for_graphs(sp_process *process);
 
 /* launches.c. Only what is launched between these two is recorded. Leaving waits for it. */
 void sp_enter_call(sp_process *process);
 void sp_leave_call(sp_process *process);
+/* At the entry of a call that launches. */
+void sp_prepare_launch(sp_process *process, sp_launch_call call);
 void sp_begin_launch(sp_process *process, const sp_launch_data *launch);
 void sp_begin_graph(const sp_graph_launch_data *graph);
 void sp_begin_node(sp_process *process, const sp_launch_data *launch);

@@ -186,10 +186,10 @@ KERNEL(matrices)
     BEGIN;
     PTX("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %1};", "r"(shared(a + t * 4)), "r"(t));
     __syncthreads();
-    // matrices: a
+    const uint32_t row = shared(a + t * 4);
     asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];"
                  : "=r"(sum)
-                 : "r"(shared(a + t * 4))
+                 : "r"(row) // matrices: a
                  : "memory");
     if (!FAULT)
         __syncthreads();

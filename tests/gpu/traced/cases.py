@@ -44,4 +44,5 @@ def check_verdicts(test, report, undecided):
             if faulty:
                 test.assertIn(marked_lines(name), named)
             else:
-                test.assertEqual(launch["findings"], [])
+                # A handover within a warp holds only while both buffers start at the same byte.
+                test.assertLessEqual({f["code"] for f in launch["findings"]}, {"latent-lifetime"})

@@ -200,12 +200,13 @@ KERNEL(wgmma)
     PTX("fence.proxy.async;");
     __syncthreads();
     float d[4] = {};
-    PTX("wgmma.fence.sync.aligned;");
-    // wgmma: a
+    const uint64_t left = matrix_descriptor(a), right = matrix_descriptor(a + 512);
+    // The compiler gives the multiplication the line of its fence.
+    PTX("wgmma.fence.sync.aligned;"); // wgmma: a
     asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, 1, "
                  "1, 1, 0, 0;"
                  : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-                 : "l"(matrix_descriptor(a)), "l"(matrix_descriptor(a + 512))
+                 : "l"(left), "l"(right)
                  : "memory");
     PTX("wgmma.commit_group.sync.aligned;");
     if (!FAULT)

@@ -78,6 +78,17 @@ static void graph(int *total)
     add_one<4><<<2, 64, 1024, stream>>>(total);
 }
 
+static void streams(int *total)
+{
+    cudaStream_t first, second;
+    cudaStreamCreate(&first);
+    cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
+    void *arguments[] = {&total};
+    cudaLaunchCooperativeKernel((void *)add_one<1>, 2, 64, arguments, 256, first);
+    const cudaLaunchConfig_t config = {2, 64, 512, second};
+    cudaLaunchKernelEx(&config, add_one<2>, total);
+}
+
 static void threads(int *total)
 {
     std::vector<std::thread> all;
@@ -96,6 +107,7 @@ static int *new_total()
     int *total = nullptr;
     cudaMalloc(&total, 1024);
     cudaMemset(total, 0, 1024);
+    cudaDeviceSynchronize();
     return total;
 }
 
@@ -108,6 +120,8 @@ int main(int argc, char **argv)
             add_one<1><<<dim3(3, 2), 64, 256 + 4 * i>>>(total);
     } else if (way == "graph") {
         graph(total);
+    } else if (way == "streams") {
+        streams(total);
     } else if (way == "threads") {
         threads(total);
     } else if (way == "reset") {
