@@ -98,6 +98,7 @@ static sp_status record(const sp_request *request, sp_result *result,
     }
     sp_record_request wanted = {.command = request->files,
                                 .kernel = request->kernel,
+                                .opts_in = request->layout != NULL,
                                 .launches = request->launch_count > 0 ? request->launch_count : 1,
                                 .blocks = request->block_count > 0 ? request->block_count : 1};
     sp_note_input(result, request->files.items[0]);

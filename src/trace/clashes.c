@@ -24,7 +24,8 @@ sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int clus
     return (sp_replay){.order = sp_order_open(arena, search->survey, log, search->leniency),
                        .survey = search->survey,
                        .zones = search->zones,
-                       .leniency = search->leniency};
+                       .leniency = search->leniency,
+                       .from = search->from};
 }
 
 void sp_finish_replay(sp_clash_search *search, const sp_replay *replay)

@@ -31,6 +31,8 @@ typedef struct {
     const sp_zones *zones;
     sp_leniency leniency;
     bool races_only;
+    /* Accesses before this time are left out. What is found is still true. */
+    uint32_t from;
     bool *wanted; /* the pairs to look at; a pair is taken out when it has a clash */
     int wanted_count;
     sp_clash **found; /* for each pair, its first clash or NULL */

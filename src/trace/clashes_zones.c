@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     accesses of[2];
     uint32_t *filled; /* for each granule, when it was last written, or 0; NULL until the first */
+    /* How many granules have been written; and how many of those not since `spoilt`, the time of
+     * the last write to any partner. While that is 0, no read needs to look at them. */
+    uint32_t written, stale, spoilt;
 } zone_state;
 
 /* These lanes knew of all that they needed to before `time`. */
@@ -126,7 +129,7 @@ static void look_for_stale_reads(searcher *s, const sp_piece *piece, uint32_t si
 {
     const zone_state *own = state_of(s, piece->owner, piece->zone);
     const sp_partners *partners = &s->partners[piece->zone];
-    if (!own->of[WRITES].first || s->search->races_only)
+    if (!own->of[WRITES].first || own->spoilt <= own->of[WRITES].first || s->search->races_only)
         return;
     uint32_t fresh_after = own->of[WRITES].first; /* all that it reads is known to be no older */
     for (int i = 0; i < partners->count; i++) {
@@ -134,7 +137,7 @@ static void look_for_stale_reads(searcher *s, const sp_piece *piece, uint32_t si
         const accesses *writes = &state_of(s, piece->owner, other)->of[WRITES];
         if (writes->last <= fresh_after || !s->search->wanted[sp_pair_index(piece->zone, other)])
             continue;
-        uint32_t lanes = lanes_reading_older(s, piece, own->filled, writes->last);
+        uint32_t lanes = own->stale ? lanes_reading_older(s, piece, own->filled, writes->last) : 0;
         if (!lanes) {
             fresh_after = writes->last;
             continue;
@@ -164,26 +167,45 @@ static void remember(searcher *s, const sp_piece *piece, accesses *past)
                 sp_acting_lanes(piece), piece->low);
 }
 
-static void note_write(searcher *s, const sp_piece *piece, zone_state *state)
+static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
 {
     const sp_zone *zone = &s->search->zones->items[piece->zone];
     sp_order *order = s->replay.order;
-    if (!state->filled)
-        state->filled = SP_SPEND(&order->memory, uint32_t, (zone->end - zone->begin) >> s->shift);
-    uint32_t start = s->search->zones->arena.base + zone->begin, now = order->threads.now;
-    uint32_t granules = ((piece->bytes - 1) >> s->shift) + 1, *filled = state->filled;
     int shift = s->shift;
+    uint32_t total = (zone->end - zone->begin) >> shift;
+    /* All times are after the partners' writes so far and before those to come, as new ones are. */
+    if (state->written == total && !state->stale)
+        return;
+    if (!state->filled)
+        state->filled = SP_SPEND(&order->memory, uint32_t, total);
+    uint32_t start = s->search->zones->arena.base + zone->begin, now = order->threads.now;
+    uint32_t granules = ((piece->bytes - 1) >> shift) + 1, *filled = state->filled;
+    uint32_t spoilt = state->spoilt, first_writes = 0, refills = 0;
     bool fills = piece->fills;
     SP_EACH_LANE(lane, piece->lanes)
     {
         uint32_t *times = filled + ((piece->address[lane] - start) >> shift);
         for (uint32_t g = 0; g < granules; g++) {
-            if (fills || !times[g])
-                times[g] = now;
+            if (times[g] && !fills)
+                continue;
+            first_writes += !times[g];
+            refills += times[g] && times[g] < spoilt && spoilt < now;
+            times[g] = now;
         }
     }
-    if (piece->spoils)
-        remember(s, piece, &state->of[WRITES]);
+    state->written += first_writes;
+    state->stale -= refills;
+}
+
+static void note_write(searcher *s, const sp_piece *piece, zone_state *state)
+{
+    const sp_partners *partners = &s->partners[piece->zone];
+    remember(s, piece, &state->of[WRITES]);
+    for (int i = 0; i < partners->count; i++) {
+        zone_state *other = state_of(s, piece->owner, partners->zones[i]);
+        other->stale = other->written;
+        other->spoilt = s->replay.order->threads.now;
+    }
 }
 
 /* Renews the clearance of the piece's lanes, and gives the time from which they need checking. */
@@ -243,6 +265,8 @@ static void visit(void *data, const sp_piece *piece)
         remember(s, piece, &state->of[READS]);
     }
     if (piece->spoils || piece->fills)
+        note_fill(s, piece, state);
+    if (piece->spoils)
         note_write(s, piece, state);
 }
 

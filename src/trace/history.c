@@ -55,9 +55,12 @@ void sp_forget_known(sp_history *history, sp_past **chain, const sp_view *view)
 sp_witness sp_past_witness(const sp_history *history, const sp_past *past)
 {
     int per_block = history->threads->warps_per_block;
-    return (sp_witness){(sp_event_kind)past->kind, past->site, past->warp / per_block,
+    return (sp_witness){(sp_event_kind)past->kind,
+                        past->site,
+                        past->warp / per_block,
                         past->warp % per_block * SP_WARP_LANES + sp_first_lane(past->lanes),
-                        past->address};
+                        past->address,
+                        past->time};
 }
 
 bool sp_find_unordered(const sp_history *history, const sp_past *chain, const sp_view *view,

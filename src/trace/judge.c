@@ -22,6 +22,8 @@
 #include "trace/explain.h"
 #include "trace/figures.h"
 
+enum { LOOK_BACK = 20000 /* events */ };
+
 typedef struct {
     sp_arena *arena, *scratch;
     sp_traced_launch *out;
@@ -121,6 +123,14 @@ static bool is_spoken_for(const judge *j, const sp_clash *clash)
                                        zones[clash->zones[1]].owners[0])];
 }
 
+static void report_clashes(judge *j, const sp_clash_search *lenient, sp_code code)
+{
+    for (int pair = 0; pair < sp_pair_count(j->zones->count); pair++) {
+        if (lenient->found[pair] && speak_for(j, lenient->found[pair]))
+            sp_explain_clash(j->arena, j->out, j->zones, lenient->found[pair], code);
+    }
+}
+
 /* Searches leniently for the clashes that a strict search has found, and reports each as a finding
  * or as doubtful. */
 static void confirm(judge *j, const sp_clash_search *strict, sp_code code)
@@ -136,13 +146,35 @@ static void confirm(judge *j, const sp_clash_search *strict, sp_code code)
     }
     (real ? sp_search_bytes : sp_search_whole_zones)(&lenient);
     j->gave_up |= real && lenient.gave_up;
-    for (int pair = 0; pair < pairs; pair++) {
-        if (lenient.found[pair] && speak_for(j, lenient.found[pair]))
-            sp_explain_clash(j->arena, j->out, j->zones, lenient.found[pair], code);
-    }
+    report_clashes(j, &lenient, code);
     for (int pair = 0; pair < pairs; pair++) {
         if (lenient.wanted[pair])
             add_doubtful(j, strict->found[pair], lenient.doubts, real);
+    }
+}
+
+/* A common fault is a race at the end of a long loop. It is found sooner by going byte by byte only
+ * from a little before the first suspicion. Takes the pairs that it proves faulty out of `bytes`.
+ */
+static void try_the_end_first(judge *j, const sp_clash_search *whole, sp_clash_search *bytes)
+{
+    int pairs = sp_pair_count(j->zones->count);
+    sp_clash_search lenient = new_search(j, SP_LENIENT);
+    uint32_t first = UINT32_MAX;
+    for (int pair = 0; pair < pairs; pair++) {
+        const sp_clash *clash = whole->found[pair];
+        want(&lenient, pair, bytes->wanted[pair] && clash && clash->kind == SP_RACE);
+        if (lenient.wanted[pair] && clash->accesses->time < first)
+            first = clash->accesses->time;
+    }
+    if (first < 2 * LOOK_BACK)
+        return;
+    lenient.from = first - LOOK_BACK;
+    sp_search_bytes(&lenient);
+    report_clashes(j, &lenient, SP_WRONG_LIFETIME);
+    for (int pair = 0; pair < pairs; pair++) {
+        bytes->wanted_count -= lenient.found[pair] != NULL;
+        bytes->wanted[pair] &= !lenient.found[pair];
     }
 }
 
@@ -180,6 +212,7 @@ static void judge_lifetimes(judge *j)
         want(&bytes, pair,
              j->zones->sharing[pair] == SP_DO_SHARE &&
                  (whole.found[pair] || whole.unsettled[pair]));
+    try_the_end_first(j, &whole, &bytes);
     sp_search_bytes(&bytes);
     j->gave_up = whole.gave_up || bytes.gave_up;
     confirm(j, &bytes, SP_WRONG_LIFETIME);

@@ -105,7 +105,7 @@ void sp_run_replay(sp_replay *replay)
 {
     sp_touches touches;
     for (const sp_event *event; !replay->stop && (event = sp_order_next(replay->order));) {
-        if (replay->survey->sites[event->site].is_mark)
+        if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;
         sp_touches_of(event, &touches);
         for (int i = 0; i < touches.count; i++)

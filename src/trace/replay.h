@@ -35,7 +35,8 @@ typedef struct {
     sp_leniency leniency;
     void (*visit)(void *data, const sp_piece *piece);
     void *data;
-    bool stop; /* set by `visit` when it has seen enough */
+    uint32_t from; /* earlier accesses are not visited */
+    bool stop;     /* set by `visit` when it has seen enough */
 } sp_replay;
 
 void sp_run_replay(sp_replay *replay);

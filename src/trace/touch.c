@@ -31,6 +31,7 @@ static void measure(sp_touch *touch)
 {
     int32_t low = INT32_MAX, high = 0;
     if (touch->lanes == SP_ALL_LANES) {
+#pragma GCC unroll 8
         for (int lane = 0; lane < SP_WARP_LANES; lane++) {
             int32_t address = (int32_t)touch->address[lane];
             low = address < low ? address : low;
@@ -102,6 +103,6 @@ void sp_touches_of(const sp_event *event, sp_touches *touches)
 
 sp_witness sp_witness_of(const sp_event *event, int lane, uint32_t address)
 {
-    return (sp_witness){event->kind, event->site, event->block, event->warp * SP_WARP_LANES + lane,
-                        address};
+    return (sp_witness){
+        event->kind, event->site, event->block, event->warp * SP_WARP_LANES + lane, address, 0};
 }

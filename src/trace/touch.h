@@ -46,6 +46,7 @@ typedef struct {
     int site;
     int block, thread; /* who ran it: a rank in the cluster, and a thread of that block */
     uint32_t address;  /* in the window */
+    uint32_t time;     /* of an access that a history remembers; otherwise 0 */
 } sp_witness;
 
 sp_witness sp_witness_of(const sp_event *event, int lane, uint32_t address);

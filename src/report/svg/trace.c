@@ -42,7 +42,7 @@ static void draw_accesses(const sp_svg_map *map, const sp_phase_accesses *item)
     int room = right - left - 5 * step;
     if (item->outside && room > 4 * SP_SVG_CHAR)
         sp_svg_text(
-            svg, "name end bad", right - 2 * step - GAP, item->writes ? top + 13 : bottom - 5,
+            svg, "name end bad", right - 2 * step - GAP, bottom - (item->writes ? 18 : 5),
             sp_svg_clip(svg, sp_format(svg->arena, "✗ %s %s, %s", name, verb, place), room));
     sp_svg_close(svg);
 }
