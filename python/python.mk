@@ -8,7 +8,7 @@
 WHEEL = $(BUILD)/wheel
 wheel_data = $(WHEEL)/smemplan-$(VERSION).data
 wheel_info = $(WHEEL)/smemplan-$(VERSION).dist-info
-carried = $(wheel_data)/data/lib/smemplan
+carried = $(wheel_data)/data/libexec/smemplan
 FROM_ORIGIN = -s -Wl,-z,origin,-rpath,'$$ORIGIN$(1)'
 
 # What scan loads late, as one file with only the parts that it calls. The whole of libarchive would
@@ -25,7 +25,7 @@ $(wheel_info)/METADATA: $(BUILD)/api.o $(PROGRAM_OBJECTS) $(GPU_OBJECTS) $(BUILD
 		$(wildcard python/python.mk python/METADATA python/smemplan/*.py man/*)
 	@rm -rf $(WHEEL) && mkdir -p $(WHEEL)/smemplan $(carried) $(wheel_data)/scripts $(wheel_info)/licenses
 	$(LINK) -shared $(call FROM_ORIGIN,) $< $(LIBS) -o $(WHEEL)/smemplan/libsmemplan.so
-	$(LINK) $(call FROM_ORIGIN,/../lib/smemplan) $(filter-out $<,$(filter %.o %.a,$^)) $(LIBS) $(GPU_LIBS) \
+	$(LINK) $(call FROM_ORIGIN,/../libexec/smemplan) $(filter-out $<,$(filter %.o %.a,$^)) $(LIBS) $(GPU_LIBS) \
 		-o $(wheel_data)/scripts/smemplan
 	$(LINK) -shared $(call FROM_ORIGIN,) -Wl,--gc-sections,-Bsymbolic,-z,defs \
 		$(addprefix -u ,$(UNPACK_CALLS)) $(UNPACK_LIBS) -o $(carried)/libsmemplan-unpack.so || \

@@ -111,10 +111,8 @@ def _measure(config: Any, source: Any, options: Any, target: Path, arch: int) ->
     except (triton.TritonError, RuntimeError) as error:
         row["error"] = f"{error}\n{error.__cause__ or ''}".strip()
         return row
-    files = [
-        path for path in compiled.metadata_group.values() if path.endswith((".cubin", ".json"))
-    ]
-    (kernel,) = scan(files, target)["kernels"]
+    (cubin,) = (path for path in compiled.metadata_group.values() if path.endswith(".cubin"))
+    (kernel,) = scan(cubin, target)["kernels"]
     (verdict,) = kernel["targets"]
     row["fits"] = verdict["fits"]
     row["bytes"] = kernel["static_bytes"] + kernel["dynamic_bytes"]

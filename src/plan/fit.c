@@ -29,9 +29,9 @@ static void try_candidate(search *s, int64_t number)
     const sp_estimate *estimate =
         s->estimator ? sp_estimate_of(s->estimator, number, s->places) : NULL;
     if (s->estimator && !estimate)
-        judge->fit->skipped++;
-    else if (!estimate || sp_worth_judging(judge, number, estimate))
-        sp_judge_candidate(judge, number);
+        sp_skip_candidate(judge->fit, number);
+    else
+        sp_judge_candidate(judge, number, estimate);
     const sp_fit_options *options = judge->options;
     if ((s->tried++ % PROGRESS_EVERY == 0 || judge->searches > searches) && options->progress)
         options->progress(options->progress_data, s->done + s->share * (double)(s->tried - 1) /
@@ -77,11 +77,10 @@ static void try_with_types(search *s, int64_t first)
     sp_fit *fit = judge->fit;
     sp_arena_reset(s->estimates);
     s->estimator = NULL;
-    if (!fit->all && !s->candidates->is_list &&
-        sp_bind_candidate(&judge->binding, judge->findings, first))
+    if (!s->candidates->is_list && sp_bind_candidate(&judge->binding, judge->findings, first))
         s->estimator = sp_estimator_new(s->estimates, &judge->binding, fit->goal.target.arch,
                                         judge->objective, judge->options->plan.no_overlap);
-    for (int i = 0; s->estimator && i < SP_COUNT(sample_steps); i++) {
+    for (int i = 0; s->estimator && !fit->all && i < SP_COUNT(sample_steps); i++) {
         int64_t skipped = fit->skipped, tried = s->tried;
         if (sample_steps[i] < s->candidates->count)
             try_every(s, first, sample_steps[i]);
@@ -105,7 +104,7 @@ static bool explain(sp_findings *findings, sp_fit_judge *judge, int64_t number, 
 {
     judge->findings = findings;
     judge->binding.bound = NULL;
-    sp_judge_candidate(judge, number);
+    sp_judge_candidate(judge, number, NULL);
     sp_report(findings, SP_NOTE, SP_NOWHERE, "%s", note);
     return false;
 }

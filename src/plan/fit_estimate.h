@@ -10,6 +10,8 @@
 typedef struct sp_estimator sp_estimator;
 
 typedef struct {
+    /* Resolves to the same buffers as the bound layout does, but faster, for it has no accesses. */
+    const sp_layout *layout;
     sp_resolved *launch; /* without buffers, asserts or values */
     sp_values *values;   /* only those that the objective uses */
     bool asserts_hold;

@@ -227,7 +227,8 @@ static bool prepare(subject *s)
            sp_expr_eval(judge->findings, s->values, judge->objective, &s->score);
 }
 
-bool sp_worth_judging(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate)
+/* False if the estimate shows that the candidate cannot change the result. */
+static bool is_worth_resolving(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate)
 {
     subject s = {judge,
                  candidate,
@@ -318,21 +319,28 @@ static void pack_candidate(subject *s)
     record(s);
 }
 
-void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate)
+void sp_skip_candidate(sp_fit *fit, int64_t candidate)
 {
-    sp_fit *fit = judge->fit;
-    subject s = {.judge = judge, .number = candidate};
-    sp_arena_reset(judge->scratch);
-    if (sp_bind_candidate(&judge->binding, judge->findings, candidate))
-        s.resolved = sp_resolve(judge->scratch, judge->findings, judge->binding.bound,
-                                fit->goal.target.arch);
-    s.values = s.resolved ? &s.resolved->values : NULL;
-    if (s.resolved && prepare(&s)) {
-        pack_candidate(&s);
-        return;
-    }
     fit->skipped++;
     if (fit->all)
         fit->all[candidate] =
             (sp_trial){.number = candidate, .bytes = -1, .faults = FAILED, .exists = true};
+}
+
+void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate)
+{
+    sp_fit *fit = judge->fit;
+    if (estimate && !fit->all && !is_worth_resolving(judge, candidate, estimate))
+        return;
+    subject s = {.judge = judge, .number = candidate};
+    sp_arena_reset(judge->scratch);
+    if (sp_bind_candidate(&judge->binding, judge->findings, candidate))
+        s.resolved =
+            sp_resolve(judge->scratch, judge->findings,
+                       estimate ? estimate->layout : judge->binding.bound, fit->goal.target.arch);
+    s.values = s.resolved ? &s.resolved->values : NULL;
+    if (s.resolved && prepare(&s))
+        pack_candidate(&s);
+    else
+        sp_skip_candidate(fit, candidate);
 }

@@ -32,9 +32,10 @@ typedef struct {
     sp_searched *searched; /* SP_SEARCHES_KEPT of them, by the remainder of the number */
 } sp_fit_judge;
 
-/* False if the estimate shows that the candidate cannot change the result. */
-bool sp_worth_judging(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate);
-void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate);
+/* `estimate` may be NULL. */
+void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate);
+/* For one whose layout has an error. */
+void sp_skip_candidate(sp_fit *fit, int64_t candidate);
 /* Makes the trial the near miss, if it is one and beats the best so far. */
 void sp_consider_miss(sp_fit *fit, const sp_trial *trial);
 /* Whether `a` is preferred to `b`, which need not exist. */
