@@ -5,6 +5,7 @@
 #include "header/record.h"
 
 #include "layout/describe.h"
+#include "layout/geometry.h"
 #include "plan/audit.h"
 #include "plan/verdict.h"
 
@@ -53,7 +54,11 @@ static const char *compare_buffers(const comparison *c, sp_memory_space space)
         if (was < 0)
             return blame(c, &today->buffers[i], "is new");
         if (old->buffers[was].digest != now->buffers[i].digest)
-            return blame(c, &today->buffers[i], "has another type, size or shape");
+            return blame(
+                c, &today->buffers[i],
+                c->header->first_release && sp_lies_in_slabs(&today->buffers[i])
+                    ? "has another type, size or shape (swizzled rows now take whole spans)"
+                    : "has another type, size or shape");
         c->offsets[space][i] = old->buffers[was].offset;
         sp_names_add(&new_names, now->buffers[i].name, i);
     }

@@ -43,6 +43,7 @@ sp_status sp_plan_for_header(const sp_request *request, sp_result *result, const
     sp_status status = sp_named_goals(request, result, layout, &goals);
     if (status != SP_STATUS_OK)
         return status;
+    sp_ask_for_clusters(request, result, layout, goals);
     *stand_in = goals.count == 0;
     *plans = sp_plan_or_stand_in(result, layout, goals, sp_plan_options_of(request));
     return *plans ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;

@@ -1,5 +1,6 @@
 """What the tests of generated headers share."""
 
+import copy
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 from support import CliTest
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
+TRAPS = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
 HOST_COMPILERS = [
     ["gcc", "-xc", "-std=c11"],
     ["clang", "-xc", "-std=c11"],
@@ -18,6 +20,12 @@ HOST_COMPILERS = [
 
 def buffer(name, count=None, kind="float", **keys):
     return {"name": name, "type": kind} | ({} if count is None else {"count": count}) | keys
+
+
+def with_buffer(layout, index, **keys):
+    changed = copy.deepcopy(layout)
+    changed["buffers"][index] |= keys
+    return changed
 
 
 def macros_of(text):
@@ -31,6 +39,17 @@ class HeaderTest(CliTest):
         """Writes a layout's header to a file, and gives its text."""
         self.smemplan("header", self.write(layout), *args, "-o", to)
         return (self.dir / to).read_text(encoding="utf-8")
+
+    def passes(self, layout, *args):
+        done = self.smemplan("check", self.write(layout), "--header", "k.h", *args)
+        self.assertEqual(done.stdout + done.stderr, "")
+
+    def stale(self, layout, why, *args):
+        done = self.smemplan("check", self.write(layout), "--header", "k.h", *args, status=1)
+        said = done.stdout + done.stderr
+        self.assertIn("stale-header", said)
+        self.assertRegex(said, why)
+        return said
 
     def tool(self, name):
         home = os.environ.get("CUDA_HOME") or "/usr/local/cuda"
@@ -85,8 +104,7 @@ class HeaderTest(CliTest):
             body = re.search(r"_layout \{(.*?)\}", (self.dir / f"{name}.h").read_text(), re.DOTALL)
             members.append(re.findall(r"(\w+)[,;]", body[1]))
         self.compiles("\n".join([*code, "} }\n"]))
-        traps = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
-        self.command("gcc", "-std=c11", *traps, "use.c", "-o", "use")
+        self.command("gcc", "-std=c11", *TRAPS, "use.c", "-o", "use")
         asked = "".join(" ".join(map(str, [i, *v, 0, 0][:4])) + "\n" for i, v in calls)
         lines = self.command("use", stdin=asked).splitlines()
         return [

@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
+import shlex
+import shutil
+import subprocess
 import unittest
 
 from header_support import HOST_COMPILERS, HeaderTest, buffer, macros_of
-from support import ROOT
+from support import BINARY, ROOT
 
 TILES = {
     "name": "k",
@@ -73,6 +77,63 @@ class Figures(HeaderTest):
             self.assertIn(f"{each['from']} -> {each['to']}: after load, before store", text)
         self.assertNotIn(" -> ", self.header(TILES, "--no-overlap"))
 
+    def test_every_point_and_refill_is_listed(self):
+        buffers = [buffer("a", live=["p", "r"], fresh=True), buffer("b", live="q", fresh=True)]
+        buffers.append(buffer("c", fresh=["p"]))
+        text = self.header({"phases": ["p", "q", "r"], "loops": ["p..r"], "buffers": buffers})
+        self.assertEqual(
+            sorted(re.findall(r"^ \*   (.*: after .*)$", text, re.MULTILINE)),
+            [
+                "a -> b: after p, before q; needs barrier",
+                "a is written anew: after r, before p comes round again",
+                "b -> a: after q, before r; needs barrier",
+                "c is written anew: after r, before p comes round again",
+            ],
+        )
+
+    def test_assumed_sizes_are_asserted(self):
+        """Under Windows `long` has 4 bytes, and under a 32-bit compiler so has a pointer."""
+        windows, narrow = "--target=x86_64-pc-windows-msvc", "--target=i386-linux-gnu"
+        fields = {"s": {"fields": [{"type": "long2"}]}}
+        for layout, target, complaint in (
+            ({"buffers": [buffer("a", 4, "long")]}, windows, "takes long to be 8"),
+            ({"buffers": [buffer("a", "sizeof(long)")]}, windows, "takes long to be 8"),
+            ({"types": fields, "buffers": [buffer("a", 4, "s")]}, windows, "takes long to be 8"),
+            ({"buffers": [buffer("a", 4, "size_t")]}, narrow, "takes void * to be 8"),
+            ({"buffers": [buffer("a", 4, "long long")]}, windows, ""),
+        ):
+            self.header(layout)
+            for language in "-xc", "-xc++":
+                flags = [language, target, "-ffreestanding", "-fsyntax-only"]
+                said = self.command("clang", *flags, "k.h", fails=bool(complaint))
+                self.assertIn(complaint, said)
+
+    def test_prepare_cannot_lower_what_another_thread_has_set(self):
+        """The stand-in for CUDA lets a larger launch prepare in the middle of a smaller one."""
+        self.header({"params": {"N": 1}, "runtime": ["N"], "buffers": [buffer("a", "N", "char")]})
+        source = """
+            #define CUDART_VERSION 13000
+            enum cudaError_t { cudaSuccess, cudaErrorInvalidValue };
+            enum { cudaDevAttrMaxSharedMemoryPerBlockOptin };
+            enum { cudaFuncAttributeMaxDynamicSharedMemorySize };
+            struct cudaFuncAttributes { long sharedSizeBytes; int maxDynamicSharedSizeBytes; };
+            static int size = 49152, calls;
+            static cudaError_t cudaGetDevice(int *);
+            static cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *now, const void *)
+            { *now = {16, size}; return cudaSuccess; }
+            static cudaError_t cudaDeviceGetAttribute(int *limit, int, int)
+            { *limit = 100000; return cudaSuccess; }
+            static cudaError_t cudaFuncSetAttribute(const void *, int, int value)
+            { size = value; return value <= 100000 - 16 ? cudaSuccess : cudaErrorInvalidValue; }
+            #include "k.h"
+            static cudaError_t cudaGetDevice(int *)
+            { return calls++ ? cudaSuccess : k_prepare(&calls, k_layout_for(90000)); }
+            int main()
+            { return k_prepare(&calls, k_layout_for(60000)) || calls != 2 || size < 90000; }
+            """
+        self.command("g++", self.write(source, "use.cpp"), "-o", "use")
+        self.command("use")
+
     def test_every_example_compiles(self):
         paths = sorted(ROOT.glob("examples/**/*.smem.json"))
         self.assertTrue(paths)
@@ -129,6 +190,13 @@ class Targets(HeaderTest):
         self.assertRegex(self.refused("header", self.write(layout)), "sm_80 and sm_89 differ.*-t")
         self.assertEqual(macros_of(self.header(layout, "-t", "RTX 4090"))["K_PARAM_N"], 2)
 
+    def test_two_saved_devices_of_one_name_keep_their_own_params(self):
+        gpus = [self.write({"name": "GPU", "arch": "sm_90"}, f"{i}.json") for i in range(2)]
+        entries = [{"target": gpu, "params": {"N": i + 2}} for i, gpu in enumerate(gpus)]
+        layout = named("a", params={"N": 1}, targets=entries)
+        self.assertEqual(macros_of(self.header(layout, "-t", gpus[1]))["K_PARAM_N"], 3)
+        self.passes(layout)
+
     def test_prefixes_live_together_and_one_prefix_clashes(self):
         self.header(TILES, "--prefix", "big", to="a.h")
         self.header(TILES, "--prefix", "Small", "-D", "N=8", to="b.h")
@@ -147,6 +215,29 @@ class Output(HeaderTest):
         os.utime(self.dir / "k.h", (1000, 1000))
         self.smemplan("header", self.dir / "sub dir/./k.smem.json", "-o", self.dir / "k.h")
         self.assertEqual((self.dir / "k.h").stat().st_mtime, 1000)
+
+    def test_the_commands_write_the_same_header_again(self):
+        """The header's own is for its folder, and that of `check` for the working folder."""
+        name = self.write(named("a", params={"N": "arch"}), "top/in put/k.smem.json")
+        gpu = {"name": "NVIDIA H100 80GB HBM3", "arch": "sm_90"}
+        flags = ["-t", self.write(gpu, "top/gpus/it's.json"), "-D", "N=arch + 1", "--effort", "7"]
+        (self.dir / "top/out/deep").mkdir(parents=True)
+        self.smemplan("header", self.dir / name, *flags, "-o", "top/out/deep/k.h")
+        shutil.move(self.dir / "top", self.dir / "moved")
+        header = self.dir / "moved/out/deep/k.h"
+        text = header.read_text()
+
+        def again(command, folder):
+            header.unlink()
+            subprocess.run([BINARY, *shlex.split(command)[1:]], cwd=folder, check=True)
+            return header.read_text()
+
+        self.assertEqual(again(text.splitlines()[2].lstrip(" *"), header.parent), text)
+        name = self.write(named("b", params={"N": 1}), "moved/in put/k.smem.json")
+        got = self.answer("check", name, "--header", "moved/out/deep/k.h", status=1)
+        command = got["files"][0]["findings"][0]["message"].split("run: ")[1]
+        self.assertIn("moved/gpus/it's.json", shlex.split(command))
+        self.assertEqual(again(command, self.dir).splitlines()[2], text.splitlines()[2])
 
     def test_failed_run_leaves_the_old_file(self):
         old = self.header(TILES)

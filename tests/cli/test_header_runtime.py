@@ -35,6 +35,13 @@ def random_buffer(rng, index, phases):
             made[key] = rng.choice(choices)
     if made["type"] != "i4" and rng.random() < 0.1:
         made["per_thread"] = True
+    if "pad" not in made and rng.random() < 0.15:
+        made["swizzle"] = rng.choice([32, 128])
+    if rng.random() < 0.15:
+        where = rng.choices(["0", "lane % 2", "warp", "lane % 2 * 4"], k=len(made["shape"]))
+        made["access"] = [{"index": where, "bytes": rng.choice([1, 4, 16])}]
+    if rng.random() < 0.1:
+        made["overread"] = rng.choice([8, 500])
     if index and rng.random() < 0.2:
         made["conflicts"] = [f"b{rng.randrange(index)}"]
     return made
@@ -121,7 +128,9 @@ class RandomLayouts(HeaderTest):
 
     def check_safe(self, layout, planned, sizes, got, no_overlap):
         span = {n: range(got[f"{n}_offset"], got[f"{n}_offset"] + got[f"{n}_bytes"]) for n in sizes}
-        self.assertEqual(got["bytes"], max(each.stop for each in span.values()))
+        overreads = {each["name"]: each.get("overread", 0) for each in layout["buffers"]}
+        reaches = [own.stop + overreads[name] for name, own in span.items() if own]
+        self.assertEqual(got["bytes"], max(reaches, default=0))
         for a in layout["buffers"]:
             name, own = a["name"], span[a["name"]]
             self.assertEqual(got[f"{name}_bytes"], sizes[name]["bytes"])
@@ -273,6 +282,30 @@ class Cases(HeaderTest):
     def test_an_empty_pin_cannot_grow_inside_another(self):
         got = self.sized([buffer("wide", 4, offset=0), buffer("pin", "N", offset=8)], 0, 0, 1)
         self.assertEqual([each["bytes"] for each in got], [16, -1])
+
+    def test_an_access_must_stay_aligned_and_inside(self):
+        access = [{"index": ["lane % 8", 4], "bytes": 16}]
+        got = self.sized([buffer("a", shape=[8, "N"], access=access)], 8, 12, 9, 4, 0)
+        self.assertEqual([each["bytes"] for each in got], [384, -1, -1, 0])
+
+    def test_an_access_is_tried_for_every_warp(self):
+        buffers = [buffer("a", 4, access=[{"index": ["warp"]}])]
+        got = self.sized(buffers, 32, 128, 129, block="N")
+        self.assertEqual([each["bytes"] for each in got], [16, -1])
+
+    def test_swizzled_rows_take_whole_spans(self):
+        got = self.sized([buffer("a", kind="half", shape=[64, "N"], swizzle=128)], 64, 16, 65)
+        self.assertEqual([each["bytes"] for each in got], [8192, 16384])
+
+    def test_an_over_read_can_pass_a_pin(self):
+        buffers = [buffer("low", "N", offset=0, overread=40), buffer("high", 1, offset=64)]
+        got = self.sized(buffers, 1, 0, 7, 16)
+        self.assertEqual([each["bytes"] for each in got], [68, 68, 104])
+        self.assertNotIn("K_SMEM_BYTES", self.macros)
+
+    def test_the_block_must_match_the_budgets(self):
+        got = self.sized([], 256, 256, 128, 200, 384, block="N", warpgroups=[24, 240])
+        self.assertEqual([each["bytes"] for each in got], [0, -1, -1, -1])
 
     def test_sizes_stop_at_the_formats_limit(self):
         got = self.sized([buffer("a", "N", "char")], 1, -1, 2**40, 2**40 + 1)

@@ -1,13 +1,12 @@
 """`check --header`."""
 
-import copy
 import json
 import re
 import shlex
 import unittest
 from pathlib import Path
 
-from header_support import HeaderTest, buffer
+from header_support import HeaderTest, buffer, with_buffer
 
 FROZEN = Path(__file__).with_name("frozen")
 LAYOUT = {
@@ -23,12 +22,6 @@ LAYOUT = {
     ],
 }
 RUNTIME = LAYOUT | {"runtime": ["N"], "require": {"assert": ["N < 100"]}}
-
-
-def with_buffer(layout, index, **keys):
-    changed = copy.deepcopy(layout)
-    changed["buffers"][index] |= keys
-    return changed
 
 
 def sealed(text):
@@ -48,17 +41,6 @@ def repacked(text, size, **offsets):
 
 
 class Staleness(HeaderTest):
-    def passes(self, layout, *args):
-        done = self.smemplan("check", self.write(layout), "--header", "k.h", *args)
-        self.assertEqual(done.stdout + done.stderr, "")
-
-    def stale(self, layout, why, *args):
-        done = self.smemplan("check", self.write(layout), "--header", "k.h", *args, status=1)
-        said = done.stdout + done.stderr
-        self.assertIn("stale-header", said)
-        self.assertRegex(said, why)
-        return said
-
     def test_changes_that_reach_the_header(self):
         self.header(LAYOUT)
         self.passes(LAYOUT)
@@ -238,6 +220,35 @@ class Staleness(HeaderTest):
             self.write(header.read_bytes(), "k.h")
             self.passes(layout)
             self.stale(with_buffer(layout, 0, type="u8"), "has another")
+
+    def test_frozen_headers_that_a_corrected_result_concerns(self):
+        """The first release wrote these too."""
+
+        def layout_of(name):
+            self.write((FROZEN / f"corrected/{name}.h.txt").read_bytes(), "k.h")
+            return (FROZEN / f"corrected/{name}.json").read_text()
+
+        self.passes(layout_of("wide_swizzle"))
+        self.passes(layout_of("guarded"))
+        self.stale(layout_of("narrow_swizzle"), "whole spans")
+        self.stale(layout_of("any_width"), "at N=65 .* too few bytes")
+        self.stale(layout_of("any_alignment"), "at N=65 .* misaligned")
+        got = self.answer("check", self.write(layout_of("barriers")), "--header", "k.h")
+        (finding,) = got["files"][0]["findings"]
+        self.assertEqual(finding["severity"], "warning")
+        self.assertIn("too few barriers", finding["message"])
+        for name in "narrow_swizzle", "any_width", "any_alignment", "barriers":
+            layout = layout_of(name)
+            self.header(layout)
+            self.passes(layout)
+
+    def test_a_new_refill_or_run_time_access_counts(self):
+        layout = {"phases": ["p", "q"], "buffers": [buffer("a", 4)]}
+        self.header(layout)
+        self.stale(with_buffer(layout, 0, fresh=["q"]), "refills")
+        self.passes(with_buffer(layout, 0, access=[{"index": [0]}]))
+        self.header(RUNTIME)
+        self.stale(with_buffer(RUNTIME, 0, access=[{"index": ["lane"]}]), "an access")
 
 
 if __name__ == "__main__":

@@ -17,12 +17,47 @@ OWN_TYPES = {"pair": {"size": 8, "align": 4, "ctype": "Pair<int>"}, "blob": {"si
 OTHER_TYPES = ["i8", "u16", "uint32_t", "int64_t", "u64", "mbarrier", "tf32", "fp4", "fp8", "char3"]
 OTHER_TYPES += ["double4", "ulonglong4"]  # deprecated by CUDA 13
 
+TEMPLATE = {"types": {"T": "float"}, "params": {"N": 8, "M": 2}, "template": ["T", "N"]}
+TEMPLATE["buffers"] = [buffer("a", "N * M", "T", stages=2), buffer("h", "N", "half")]
+
+# Compiled only: a wrong budget would hang, and no GPU at hand has tensor memory.
+BLACKWELL = r"""
+#include "k.h"
+__global__ void __launch_bounds__(K_THREADS, 1) blackwell(unsigned *out) {
+    K_SMEM_DECLARE(base);
+    unsigned *slot = k_tmem_address(base), value;
+    if (threadIdx.x < 32) {
+        asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
+                     : : "r"((unsigned)__cvta_generic_to_shared(slot)), "n"(K_TMEM_COLUMNS));
+        asm volatile("tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;");
+    }
+    __syncthreads();
+    const unsigned start = *slot, lanes = threadIdx.x / 32 % 4 * 32 << 16;
+    if (threadIdx.x < 128) {
+        asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" : : "n"(K_WARPGROUP_0_REGISTERS));
+    } else {
+        asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" : : "n"(K_WARPGROUP_1_REGISTERS));
+        asm volatile("tcgen05.ld.sync.aligned.32x32b.x1.b32 {%0}, [%1 + %2];" : "=r"(value)
+                     : "r"(start + lanes), "n"(K_ACC_COLUMN + K_ACC_STAGE_STRIDE));
+        asm volatile("tcgen05.wait::ld.sync.aligned;");
+        out[threadIdx.x] = value;
+    }
+    __syncthreads();
+    if (threadIdx.x < 32)
+        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;"
+                     : : "r"(start), "n"(K_TMEM_COLUMNS));
+}
+"""
+
 KERNELS = """
 template <class T> struct Pair { T a, b; };
 #include "typed.h"
 #include "sized.h"
 #include "fixed.h"
 #include "none.h"
+#include "open.h"
+#include "still.h"
+#include "traced.h"
 template <class A, class B> struct Same { enum { value = 0 }; };
 template <class A> struct Same<A, A> { enum { value = 1 }; };
 
@@ -47,11 +82,34 @@ __global__ void with_none(void **out) {
     NONE_SMEM_DECLARE(base);
     *out = base;
 }
+template <class T, int N> __global__ void with_instance(T *out) {
+    OPEN_SMEM_DECLARE_FOR(base, open_smem<T, N>);
+    *out = open_smem<T, N>::a(base, 1)[threadIdx.x];
+}
+template __global__ void with_instance<float, 8>(float *);
+template __global__ void with_instance<int4, 5>(int4 *);
+extern "C" __global__ void with_any_instance(int4 *out) {
+    OPEN_SMEM_DECLARE(base);
+    *out = *open_smem<int4, 3>::a(base, 0);
+}
+__global__ void with_static_instance(float *out) {
+    STILL_SMEM_DECLARE_FOR(base, still_smem<float, 3>);
+    *out = *still_smem<float, 3>::a(base, 0);
+}
+__global__ void with_trace(float *out, int n) {
+    TRACED_SMEM_DECLARE_FOR(base, traced_smem<float, 3>);
+    *out = *traced_smem<float, 3>::a(base, traced_smem<float, 3>::layout_for(n), 0);
+}
 """
 LAUNCHER = """
 __global__ void typed(void **out) {
     TYPED_SMEM_DECLARE(base);
     *out = typed_b0(base);
+}
+cudaError_t prepare_instances() {
+    using Traced = traced_smem<float, 3>;
+    return open_smem<int4, 5>::prepare(with_instance<int4, 5>) ? cudaErrorUnknown
+           : Traced::prepare(with_trace, Traced::layout_for(1));
 }
 cudaError_t prepare() {
     return typed_prepare(typed) ? fixed_prepare((const void *)with_static)
@@ -76,8 +134,11 @@ class Cuda(HeaderTest):
             "fixed": {"storage": "static", "buffers": [buffer("a", 100)]},
             "none": {"storage": "static", "buffers": []},
         }
+        layouts["open"] = TEMPLATE | {"cluster": "N / 2", "carveout": "N"}
+        layouts["still"] = TEMPLATE | {"storage": "static"}
+        layouts["traced"] = TEMPLATE | {"runtime": ["M"]}
         for name, layout in layouts.items():
-            self.header(layout | {"name": name}, to=f"{name}.h")
+            self.header(layout | {"name": name}, *["--trace"] * (name == "traced"), to=f"{name}.h")
         self.code = KERNELS + "".join(
             f'static_assert(Same<decltype(typed_b{i}(nullptr)), {element} *>::value, "{kind}");\n'
             for i, (kind, element) in enumerate(TYPES.items())
@@ -97,6 +158,30 @@ class Cuda(HeaderTest):
         include = 'template <class T> struct Pair { T a, b; };\n#include "typed.h"\n'
         log = self.nvcc(include + other, "-cubin", "-Xptxas", "-v")
         self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["17"])
+
+    def test_an_instance_raises_the_alignment_of_any_arena(self):
+        """Static bytes are padded to where the arena starts."""
+        kernel = """#include "open.h"
+            struct alignas(256) Wide { char x; };
+            __global__ void k(char *out) {
+                __shared__ volatile char few[17]; few[threadIdx.x] = 1; OPEN_SMEM_DECLARE(base);
+                *out = few[3] + base[open_smem<Wide, 2>::a_offset]; }"""
+        log = self.nvcc(kernel, "-cubin", "-Xptxas", "-v")
+        self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["256"])
+
+    def test_tensor_memory_and_budgets(self):
+        buffers = [buffer("tmem_address", kind="u32")]
+        buffers.append({"name": "scales", "space": "tensor", "columns": 8, "offset": 0})
+        buffers.append({"name": "acc", "space": "tensor", "columns": 96, "stages": 2})
+        layout = {"name": "k", "block": 384, "warpgroups": [40, 232, 232], "buffers": buffers}
+        self.header(layout, "-t", "sm_100a")
+        flags = ["-arch=sm_100a", "-cubin", "-keep", "-Xptxas", "-v"]
+        log = self.command("nvcc", *flags, self.write(BLACKWELL, "use.cu"))
+        self.assertIn("Used 168 registers", log)
+        self.assertNotIn("setmaxnreg", log)  # ptxas says so if it drops the instruction
+        ptx = (self.dir / "use.ptx").read_text()
+        for wanted in r"alloc.*\], 256;", r"ld.* \+ 104\];", r"dec.* 40;", r"inc.* 232;":
+            self.assertRegex(ptx, wanted)
 
     def test_nvrtc(self):
         home = Path(self.tool("nvcc")).resolve().parents[1]
@@ -119,11 +204,12 @@ class Cuda(HeaderTest):
         nvrtc.nvrtcGetProgramLog(program, log)
         self.assertEqual((status, log.value.decode()), (0, ""))
 
-    def test_the_histogram_example(self):
+    def test_the_examples(self):
         """The GEMM is built by the test of the CMake package."""
-        folder = ROOT / "examples/histogram"
-        self.smemplan("header", folder / "histogram.smem.json", "-o", "histogram_smem.h")
-        self.assertEqual(self.nvcc((folder / "histogram.cu").read_text(), "-c"), "")
+        for name, *flags in ("histogram", "--trace"), ("transpose",):
+            folder = ROOT / "examples" / name
+            self.smemplan("header", folder / f"{name}.smem.json", *flags, "-o", f"{name}_smem.h")
+            self.assertEqual(self.nvcc((folder / f"{name}.cu").read_text(), "-c"), "")
 
 
 if __name__ == "__main__":
