@@ -1,6 +1,6 @@
 /* The few facts about machine instructions (sm_75 and later) that the Sanitizer API leaves out.
  * NVIDIA does not document the encoding: these come from compiling PTX and disassembling it, and
- * tests/unit/test_cuda_sass.c compiles such PTX again with the toolkit at hand. */
+ * tests/cli/test_recorder_code.py compiles such PTX again with the toolkit at hand. */
 #ifndef SP_RECORDER_SASS_H
 #define SP_RECORDER_SASS_H
 

@@ -115,6 +115,9 @@ typedef struct {
     int mbarrier_owner;
     uint32_t mbarrier;
     uint32_t address[SP_WARP_LANES]; /* by lane; means nothing for lanes not in `lanes` */
+    /* From a reader, for accesses: two of one log with the same number and the same lanes have the
+     * same addresses relative to their first lane, so what follows from those can be kept. */
+    uint64_t pattern;
 } sp_event;
 
 /* An instruction. Without -lineinfo, `file` is NULL and `line` is 0. For inlined code they are the

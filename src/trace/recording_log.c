@@ -30,6 +30,7 @@ struct sp_log_reader {
     sp_byte_cursor cursor;
     sp_event event;
     pattern patterns[PATTERN_SLOTS];
+    uint64_t numbers[PATTERN_SLOTS], last_number;
 };
 
 sp_log_writer *sp_log_begin(sp_arena *arena)
@@ -168,8 +169,12 @@ const sp_event *sp_log_next(sp_log_reader *reader)
         event->bytes = take_word(cursor);
         uint32_t first = take_word(cursor);
         unsigned slot = sp_take_byte(cursor);
-        if (forms & NEW_PATTERN)
+        if (forms & NEW_PATTERN) {
             take_pattern(cursor, event->lanes, &reader->patterns[slot]);
+            reader->numbers[slot] = ++reader->last_number;
+        }
+        event->pattern = reader->numbers[slot];
+#pragma GCC unroll 8
         for (int lane = 0; lane < SP_WARP_LANES; lane++)
             reader->event.address[lane] = first + reader->patterns[slot].from_first[lane];
     }

@@ -2,7 +2,8 @@
  *
  * It behaves as the real ones were seen to, and ends the process when it is misused. Every kernel
  * has blocks of one warp, which stores a word for each lane, and exits. FAKE_FAILS names a function
- * of the API that is to fail, and FAKE_GPU_BYTES is the most that one allocation can have. */
+ * of the API that is to fail, and FAKE_GPU_BYTES is the most that one allocation can have.
+ * FAKE_ARCH is 90 unless it is set. */
 #ifndef SP_TESTS_FAKE_SANITIZER_H
 #define SP_TESTS_FAKE_SANITIZER_H
 

@@ -12,7 +12,7 @@
 SP_SANITIZER_FUNCTIONS(DECLARE)
 SP_DRIVER_FUNCTIONS(DECLARE)
 
-enum { CODE_START = 0x1000, FAILURE = 999, MOST_KERNELS = 16 };
+enum { CODE_START = 0x1000, FAILURE = 999, MOST_KERNELS = 32 };
 
 typedef struct {
     const char *name;
@@ -26,7 +26,7 @@ static struct {
     uint32_t enabled[32];
     int enabled_count;
     bool has_patches, is_patched, graph_is_patched, in_launch, is_capturing;
-    sp_device_log *launch_log;
+    sp_device_log *launch_log, freed;
     void *host_memory;
     size_t host_bytes;
     char context, module;
@@ -136,6 +136,7 @@ static void run(sp_device_log *log, unsigned blocks, unsigned dynamic_bytes)
         {SP_ON_BLOCK_ENTER, 10, 0, 0, ~0U, 0, CODE_START, 0},
         {SP_ON_SHARED_MEMORY_ACCESS, 2, 1, 0, ~0U, 0, CODE_START + 16, 0},
         {SP_ON_BLOCK_EXIT, 0, 0, 0, ~0U, 0, CODE_START + 32, 0}};
+    require(log != &fake.freed, "a kernel was given a log that has been freed");
     if (!log || log->grid++)
         return;
     for (int step = 0; step < 3; step++) {
@@ -279,6 +280,7 @@ int sanitizerSetLaunchCallbackData(sp_handle launch, sp_handle function, sp_hand
                                    const void *log)
 {
     memcpy((void *)&fake.launch_log, (const void *)&log, sizeof log);
+    ((kernel *)function)->log = fake.launch_log;
     return 0;
 }
 
@@ -298,7 +300,8 @@ int sanitizerAllocHost(sp_handle context, void **memory, size_t size)
 int sanitizerFree(sp_handle context, void *memory)
 {
     for (int i = 0; i < MOST_KERNELS; i++)
-        require(fake.kernels[i].log != memory, "a kernel still has the log that is freed");
+        if (fake.kernels[i].log == memory)
+            fake.kernels[i].log = &fake.freed;
     free(memory);
     return 0;
 }
@@ -336,7 +339,9 @@ int cuDeviceGetName(char *name, int size, int device)
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    *value = attribute == SP_MAJOR_VERSION ? 9 : 0;
+    const char *chosen = getenv("FAKE_ARCH");
+    int arch = chosen ? (int)strtol(chosen, NULL, 10) : 90;
+    *value = attribute == SP_MAJOR_VERSION ? arch / 10 : arch % 10;
     return 0;
 }
 

@@ -57,6 +57,8 @@ class Launches(TraceTest):
         kernels = [("add_one<1>", 256), ("add_one<2>", 512), ("add_one<4>", 1024)]
         self.assertEqual(self.figures("graph", total=10), kernels)
         self.assertEqual(self.figures("graph", "--kernel", "*<2>", total=10), kernels[1:2])
+        self.assertEqual(self.figures("warm-graph", total=11), kernels)
+        self.assertEqual(self.figures("built-graph", total=1), kernels[:1])
         self.assertEqual(self.figures("streams", total=2), kernels[:2])
         self.assertEqual(self.figures("reset", total=1), kernels[:2])
         self.assertEqual(len(self.figures("threads", total=200)), 2)

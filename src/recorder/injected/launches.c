@@ -145,9 +145,16 @@ void sp_prepare_launch(sp_process *process, sp_launch_call call)
         opt_in(api, call.function, (int)call.dynamic_bytes);
     const char *name;
     int is_captured;
-    if (api->cuFuncGetName(&name, call.function) || sp_next_launch(process, name, false) < 0 ||
-        api->cuStreamIsCapturing(call.stream, &is_captured) || is_captured)
+    if (api->cuFuncGetName(&name, call.function) ||
+        api->cuStreamIsCapturing(call.stream, &is_captured))
         return;
+    process->has_captured |= is_captured != 0;
+    if (sp_next_launch(process, name, false) < 0)
+        return;
+    if (is_captured) {
+        module->is_captured = true;
+        return;
+    }
     sp_patch_for_launch(process, module);
     current.patched = module;
 }
@@ -176,7 +183,10 @@ void sp_begin_node(sp_process *process, const sp_launch_data *launch)
     for (const open_log *log = current.logs; log; log = log->next)
         if (log->function == launch->function)
             return;
-    record_launch(process, sp_find_module(process, launch->module), launch);
+    sp_module *module = sp_find_module(process, launch->module);
+    /* A kernel keeps the data of its last recorded launch, which has been freed. */
+    if (!record_launch(process, module, launch) && module && module->patching != SP_UNPATCHED)
+        process->api.sanitizerSetCallbackData(launch->function, NULL);
 }
 
 static int spool_log(const sp_process *process, const open_log *log, unsigned char *transfer)

@@ -150,23 +150,28 @@ typedef struct {
     int count;
 } choosing;
 
+static bool has_wanted_kernel(const choosing *job, const sp_functions *functions)
+{
+    for (int i = 0; i < functions->count; i++)
+        if (functions->items[i].is_kernel &&
+            sp_is_wanted(job->process, job->arena, functions->items[i].name))
+            return true;
+    return false;
+}
+
 static void choose_modules(void *data)
 {
     choosing *job = data;
-    for (sp_module *module = job->process->modules; module; module = module->next) {
-        const sp_functions *functions = &module->functions;
-        for (int i = 0; i < functions->count && module->patching == SP_UNPATCHED; i++) {
-            if (functions->items[i].is_kernel &&
-                sp_is_wanted(job->process, job->arena, functions->items[i].name)) {
-                *SP_PUSH(job->arena, job->handles, job->count) = module->handle;
-                break;
-            }
-        }
-    }
+    for (sp_module *module = job->process->modules; module; module = module->next)
+        if (module->patching == SP_UNPATCHED &&
+            (job->process->has_captured ? module->is_captured
+                                        : has_wanted_kernel(job, &module->functions)))
+            *SP_PUSH(job->arena, job->handles, job->count) = module->handle;
 }
 
 /* A graph holds its kernels' code from when it is instantiated, and the API tells which they are
- * only when it is launched. So every module with a matching kernel is patched. */
+ * only when it is launched. For graphs that are built node by node, any matching kernel may be one.
+ */
 void sp_patch_for_graphs(sp_process *process)
 {
     choosing job = {.process = process, .arena = sp_arena_new()};

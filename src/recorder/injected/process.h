@@ -48,6 +48,7 @@ typedef struct sp_module {
     size_t cubin_size;
     sp_functions functions;
     bool is_spooled;
+    bool is_captured; /* a launch that is to be recorded has been captured into a graph */
     sp_patching patching;
     int patch_error;     /* the API's, from the last try */
     sp_staging *staging; /* its context's, once it has been patched */
@@ -64,6 +65,7 @@ typedef struct {
     const char *spool, *kernel;
     uint64_t launches, blocks;
     bool opts_in;
+    bool has_captured;   /* any launch */
     atomic_uint last_id; /* of modules and launches */
 
     pthread_mutex_t turn, tables;

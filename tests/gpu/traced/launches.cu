@@ -78,6 +78,19 @@ static void graph(int *total)
     add_one<4><<<2, 64, 1024, stream>>>(total);
 }
 
+static void built_graph(int *total)
+{
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaGraphExec_t ready;
+    void *arguments[] = {&total};
+    const cudaKernelNodeParams launch = {(void *)add_one<1>, 2, 64, 256, arguments};
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+    cudaGraphInstantiate(&ready, graph);
+    cudaGraphLaunch(ready, nullptr);
+}
+
 static void streams(int *total)
 {
     cudaStream_t first, second;
@@ -120,6 +133,11 @@ int main(int argc, char **argv)
             add_one<1><<<dim3(3, 2), 64, 256 + 4 * i>>>(total);
     } else if (way == "graph") {
         graph(total);
+    } else if (way == "warm-graph") {
+        add_one<1><<<2, 64, 256>>>(total);
+        graph(total);
+    } else if (way == "built-graph") {
+        built_graph(total);
     } else if (way == "streams") {
         streams(total);
     } else if (way == "threads") {
