@@ -40,6 +40,7 @@ $(wheel_info)/METADATA: $(BUILD)/api.o $(PROGRAM_OBJECTS) $(GPU_OBJECTS) $(BUILD
 	@sed 's/@VERSION@/$(VERSION)/' python/METADATA >$@
 
 wheel: wheel-files
+	@rm -f $(BUILD)/smemplan-*.whl
 	@python3 python/build_backend.py $(WHEEL) $(BUILD)
 
 # Python cannot load a library that was built with a sanitizer.

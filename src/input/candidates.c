@@ -132,27 +132,40 @@ static size_t digits_at(const char *text)
     return strspn(text, "0123456789");
 }
 
-/* A whole number as a spreadsheet shows it: 1024, 1,024 or 1024.00. Where semicolons part the
- * cells, it is 1.024 or 1024,00. Only a file of commas is sure enough of its marks for "1,000",
+/* The length of what parts thousands at the start of a text, or 0. */
+static size_t thousands_mark(const char *text, char separator)
+{
+    const char *const marks[] = {separator == ';' ? "." : ",", " ", u8"\u00a0", u8"\u202f"};
+    for (int i = 0; i < SP_COUNT(marks); i++) {
+        if (!strncmp(text, marks[i], strlen(marks[i])))
+            return strlen(marks[i]);
+    }
+    return 0;
+}
+
+/* A whole number as a spreadsheet shows it: 1024, 1,024, 1 024 or 1024.00. Where semicolons part
+ * the cells, it is 1.024 or 1024,00. Only a file of commas is sure enough of its marks for "1,000",
  * which elsewhere could as well be 1. */
 static bool read_shown_number(const char *text, char separator, int64_t *value)
 {
     enum { GROUP = 3 };
-    char thousands = separator == ';' ? '.' : ',';
     int sign = *text == '-' ? -1 : 1;
     text += *text == '-' || *text == '+';
     size_t digits = digits_at(text);
-    bool groups = digits <= GROUP && *text != '0' &&
-                  (separator == ',' || !text[digits] || strcmp(text + digits + 1, "000") != 0);
+    bool could_be_one = !strcmp(text + digits, ".000") || !strcmp(text + digits, ",000");
+    bool has_groups = digits <= GROUP && *text != '0' && (separator == ',' || !could_be_one);
     if (!digits)
         return false;
-    for (*value = 0; digits; text += digits > 0) {
+    for (*value = 0; digits;) {
         for (; digits; digits--) {
             if (!sp_mul(*value, 10, value) || !sp_add(*value, *text++ - '0', value))
                 return false;
         }
-        if (groups && *text == thousands && digits_at(text + 1) == GROUP)
+        size_t mark = has_groups && *text ? thousands_mark(text, separator) : 0;
+        if (mark && digits_at(text + mark) == GROUP) {
+            text += mark;
             digits = GROUP;
+        }
     }
     *value *= sign;
     size_t zeros = *text == '.' || *text == ',' ? strspn(text + 1, "0") : 0;
@@ -172,6 +185,22 @@ static bool read_cell(reader *r, int column, sp_csv_cell cell, char separator)
                     axis->name, cell.text);
 }
 
+/* The layout's spelling of a heading, if just one of its names differs from that only in case. */
+static const char *respelled(const sp_layout *layout, const char *heading)
+{
+    const char *found = heading;
+    int matches = 0;
+    for (int i = 0; i < layout->param_count + layout->type_count; i++) {
+        const char *name = i < layout->param_count ? layout->params[i].name
+                                                   : layout->types[i - layout->param_count].name;
+        if (!sp_compare_any_case(name, heading)) {
+            found = name;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : heading;
+}
+
 /* `columns` gets each cell's column, or -1 where the header has no name. */
 static bool read_header(reader *r, const sp_csv_rows *rows, int *columns)
 {
@@ -180,6 +209,7 @@ static bool read_header(reader *r, const sp_csv_rows *rows, int *columns)
         sp_csv_cell cell = rows->cells[c];
         if (!*cell.text)
             continue;
+        cell.text = respelled(r->layout, cell.text);
         if (sp_names_find(&r->columns, cell.text) >= 0)
             return sp_error(r->findings, cell.loc, "the column '%s' appears twice", cell.text);
         if ((columns[c] = column_of(r, cell.text, cell.loc)) < 0) {

@@ -39,6 +39,7 @@ class Candidates(CliTest):
             '\ufeffBM,BN,TWICE,T,,\r\n"2,048",64,FALSE,half,,\r\n"1,000",8,TRUE,float,,\r\n'
             ",,,,,\r\n64,64,FALSE,char,,\r\n\r\n",
             "sep=;\nBM;BN;TWICE;T\n2.048;64,00;0;half\n1000;8,00;1;float\n64;64,00;0;char\n",
+            "bm;Bn;twice;t\n2 048;64;0;half\n1\u202f000;8;1;float\n64;64;0;char\n",
             "T\tBM\tBN\tTWICE\nhalf\t2,048\t64\t0\nfloat\t1000\t8\t1\nchar\t64\t64\t0\n",
             ",BM,BN,TWICE,T\n0,2048.0,64,False,half\n1,1000.0,8,True,float\n2,64.0,64,False,char\n",
             '"BM", "BN", "TWICE", "T"\r+2048, 64, 0, half\r1000, 8, 1, float\r064, 64, 0, char\r',
@@ -84,7 +85,8 @@ class Candidates(CliTest):
             ([{"BM": -1}, {"BN": -1}], "every candidate has an error"),
             ("64,128\n", "must be a header"),
             ("BM,time\n64,1.5\n", "list:1:4: error: the layout has no param or type 'time'"),
-            ("BM,BM\n1,2\n", "appears twice"),
+            ("BM,bm\n1,2\n", "appears twice"),
+            ("BM" + ",x" * 64, "more than 64 columns"),
             ("# tiles\nBM\n1\n", "no comments"),
             ("```csv\nBM\n1\n```\n", "code fence"),
             ("BM\n1,2\n", "list:2:3: error: the header has no name"),

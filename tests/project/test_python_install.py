@@ -28,7 +28,9 @@ class Install(CliTest):
     def test_a_wheel_carries_its_libraries(self):
         wheel = run(sys.executable, ROOT / "python/build_backend.py", WHEEL_FILES, self.dir).stdout
         run(sys.executable, "-m", "venv", self.dir / "env")
-        run(self.dir / "env/bin/pip", "install", "-q", "--no-index", wheel.strip())
+        pip = [self.dir / "env/bin/pip", "install", "-q", "--no-index", wheel.strip()]
+        run(*pip, "--target", self.dir / "folder")
+        run(*pip)
         self.write(LAYOUT)
         with zipfile.ZipFile(self.dir / "kernels.whl", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.write(LOG, "build.log")
@@ -38,6 +40,7 @@ class Install(CliTest):
             )
             for way in [
                 [self.dir / "env/bin/smemplan", command, file, "-t", "sm_80", "-f", "json"],
+                [self.dir / "folder/bin/smemplan", command, file, "-t", "sm_80", "-f", "json"],
                 [self.dir / "env/bin/python", "-c", script],
             ]:
                 printed, libraries = self.loaded_by(*way)
