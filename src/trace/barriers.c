@@ -124,19 +124,28 @@ static barrier_round *next_to_leave(waiting *lanes_of, uint32_t *lanes, uint32_t
     return r;
 }
 
-static void close_round(sp_barriers *b, barrier *bar, int site)
+/* A round that lacks arrivals may have had them from any other thread, even one that has exited
+ * since. */
+static void trust_missing_arrivals(sp_barriers *b, barrier *bar)
 {
-    barrier_round *r = bar->open;
-    bool is_short = (uint32_t)bar->arrived_warps * SP_WARP_LANES < bar->needed;
+    if (bar->needed && (uint32_t)bar->arrived_warps * SP_WARP_LANES >= bar->needed)
+        return;
     for (int i = 0; i < bar->warp_count; i++) {
         int warp = bar->first_warp + i;
-        uint32_t missing =
-            ~(bar->arrived[i] | b->warps[warp].exited | b->threads->warps[warp].absent);
-        if (missing && (is_short || !bar->needed) && b->leniency == SP_LENIENT) {
-            sp_release(b->threads, warp, missing, &r->clock);
+        uint32_t counted = bar->arrived[i] | (bar->needed ? 0 : b->warps[warp].exited);
+        uint32_t missing = ~(counted | b->threads->warps[warp].absent);
+        if (missing) {
+            sp_release(b->threads, warp, missing, &bar->open->clock);
             *b->doubts |= 1U << SP_DOUBT_BARRIER;
         }
     }
+}
+
+static void close_round(sp_barriers *b, barrier *bar, int site)
+{
+    barrier_round *r = bar->open;
+    if (b->leniency == SP_LENIENT)
+        trust_missing_arrivals(b, bar);
     if (!bar->first_warp && (!bar->needed || bar->arrived_warps == bar->warp_count)) {
         b->last.count++;
         b->last.site = site;

@@ -83,38 +83,37 @@ typedef struct {
     const char *phrase; /* "the load of 'a' at k.cu:12" */
 } side;
 
-static const char *barrier_between(const sp_witness *a, const sp_witness *b)
-{
-    if (a->block != b->block)
-        return "a cluster barrier";
-    return "a barrier such as __syncthreads()";
-}
-
 static const char *keep_apart(sp_arena *arena, const side *sides)
 {
     return sp_format(arena, "add \"conflicts\": [\"%s\"] to '%s'", sides[0].buffer->name,
                      sides[1].buffer->name);
 }
 
+/* A race does not tell whether the buffers were meant to take turns, so it has both cures. */
 static void explain_race(sp_arena *arena, sp_trace_finding *out, const side *sides,
                          const char *sharing)
 {
-    const char *wait = wait_for(sides[0].witness->kind);
-    const char *barrier = barrier_between(sides[0].witness, sides[1].witness);
+    const char *wait = wait_for(sides[0].witness->kind), *turns;
+    const char *barrier = sides[0].witness->block == sides[1].witness->block
+                              ? "a barrier such as __syncthreads()"
+                              : "a cluster barrier";
     if (wait) {
         out->finding.message = sp_format(arena, "%s, and %s may still be under way at %s", sharing,
                                          sides[0].phrase, sides[1].phrase);
-        out->cure = sp_format(arena, "before %s, wait for the %s (%s) and then pass %s; or %s",
-                              sides[1].place, sp_operation_name(sides[0].witness->kind), wait,
-                              barrier, keep_apart(arena, sides));
-        return;
+        turns = sp_format(arena, "wait for the %s (%s) and then pass %s before %s",
+                          sp_operation_name(sides[0].witness->kind), wait, barrier, sides[1].place);
+    } else {
+        /* Which came first in this run is chance, so name them in the source's order. */
+        int first = out->accesses[1].site->line < out->accesses[0].site->line;
+        out->finding.message = sp_format(arena, "%s, and nothing orders %s and %s", sharing,
+                                         sides[first].phrase, sides[!first].phrase);
+        turns = sp_format(arena, "put %s between %s and %s", barrier, sides[first].place,
+                          sides[!first].place);
     }
-    /* Which came first in this run is chance, so name them in the source's order. */
-    int first = out->accesses[1].site->line < out->accesses[0].site->line;
-    out->finding.message = sp_format(arena, "%s, and nothing orders %s and %s", sharing,
-                                     sides[first].phrase, sides[!first].phrase);
-    out->cure = sp_format(arena, "put %s between %s and %s, or %s", barrier, sides[first].place,
-                          sides[!first].place, keep_apart(arena, sides));
+    out->cure = sp_format(arena,
+                          "if they take turns, %s; if both are needed at once, give them a phase "
+                          "in common in \"live\", or %s",
+                          turns, keep_apart(arena, sides));
 }
 
 static void explain_stale_read(sp_arena *arena, sp_trace_finding *out, const side *sides,
@@ -165,6 +164,10 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones 
         explain_race(arena, out, sides, sharing);
     else
         explain_stale_read(arena, out, sides, sharing, latent);
+    if (latent && zones->sharing[sp_pair_index(clash->zones[0], clash->zones[1])] == SP_DO_SHARE)
+        out->cure = sp_format(
+            arena, "%s; or, if the kernel relies on how they lie now, pin both with \"offset\"",
+            out->cure);
 }
 
 static const char *cause_of(sp_doubt doubt)
@@ -172,8 +175,7 @@ static const char *cause_of(sp_doubt doubt)
     static const char *const causes[SP_DOUBT_COUNT] = {
         [SP_DOUBT_BARRIER] = "some arrivals at a barrier were not recorded",
         [SP_DOUBT_MBARRIER] = "the phases of an mbarrier could not be followed",
-        [SP_DOUBT_FLAG] = "threads may signal each other through a flag in shared memory, or else "
-                          "race within one buffer",
+        [SP_DOUBT_FLAG] = "threads may be using a flag in shared memory, or racing in one buffer",
         [SP_DOUBT_FENCE] = "threads may signal each other through global memory",
         [SP_DOUBT_BULK_WAIT] = "the waits for bulk stores were not recorded",
         [SP_DOUBT_EXTENT] = "it is not known exactly which bytes some accesses use",

@@ -255,7 +255,8 @@ static void name_unjudged_pairs(judge *j)
             if (sp_buffers_overlap(resolved, traced->apart->offsets, a, b) || unplaced[a] ||
                 unplaced[b])
                 add_unjudged(j, a, b,
-                             "there was no room to lay them apart; trace with smaller tiles (-D)",
+                             "there was no room to lay them apart; give the header and trace a "
+                             "roomier GPU with -t, or smaller tiles with -D",
                              true);
             else if (j->out->unseen.count)
                 add_unjudged(j, a, b, "not all accesses were seen", true);

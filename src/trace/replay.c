@@ -103,7 +103,7 @@ static void visit_touch(sp_replay *replay, const sp_event *event, const sp_touch
 
 void sp_run_replay(sp_replay *replay)
 {
-    sp_touches touches;
+    sp_touches touches = {0};
     for (const sp_event *event; !replay->stop && (event = sp_order_next(replay->order));) {
         if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;

@@ -164,7 +164,7 @@ static void follow_touch(reader *r, const sp_event *event, const sp_touch *touch
 static void follow_log(reader *r, const sp_survey *survey)
 {
     int64_t barriers = 0;
-    sp_touches touches;
+    sp_touches touches = {0};
     for (const sp_event *event; (event = sp_order_next(r->order));) {
         sp_block_barrier last = sp_last_block_barrier(r->order->barriers);
         if (last.count > barriers)

@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     sp_arena *scratch;
     sp_survey *out;
-    sp_pattern_cache *patterns;
+    sp_touches touches; /* these two start anew for each log */
+    sp_wavefront_cache wavefronts;
     mark_in_progress *threads; /* of the cluster; NULL until a byte is loaded */
     /* For each site, 1 + the address of its first load of a single byte. Such loads count only at
      * the end, when it is known which sites are marks. */
@@ -112,9 +113,10 @@ static bool may_be_a_mark(surveyor *s, const sp_event *event, const sp_touch *to
 }
 
 /* With a constant size, each lane is one store. */
-static inline void fill_lanes(unsigned char *touched, const sp_touch *touch, size_t bytes)
+static inline void fill_lanes(unsigned char *restrict touched, const sp_touch *touch, size_t bytes)
 {
     if (touch->lanes == SP_ALL_LANES) {
+#pragma GCC unroll 8
         for (int lane = 0; lane < SP_WARP_LANES; lane++)
             memset(touched + touch->address[lane], 1, bytes);
         return;
@@ -176,19 +178,18 @@ static void note_wavefronts(sp_site_summary *site, sp_wavefront_count count)
 
 static void note_event(sp_arena *arena, surveyor *s, const sp_event *event)
 {
-    sp_touches touches;
-    sp_touches_of(event, &touches);
-    if (!touches.count)
+    sp_touches_of(event, &s->touches);
+    if (!s->touches.count)
         return;
     sp_site_summary *site = &s->out->sites[event->site];
     site->kind = event->kind;
-    site->bytes = touches.items->bytes;
-    note_wavefronts(site, sp_count_wavefronts(s->patterns, event));
-    widen(site, touches.items->low, touches.items->high);
-    if (may_be_a_mark(s, event, touches.items))
+    site->bytes = s->touches.items->bytes;
+    note_wavefronts(site, sp_count_wavefronts(&s->wavefronts, event));
+    widen(site, s->touches.items->low, s->touches.items->high);
+    if (may_be_a_mark(s, event, s->touches.items))
         return;
-    for (int i = 0; i < touches.count; i++)
-        note_touch(s, event, &touches.items[i]);
+    for (int i = 0; i < s->touches.count; i++)
+        note_touch(s, event, &s->touches.items[i]);
     if (sp_uses_mbarrier(event))
         note_mbarrier(arena, s->out, event);
 }
@@ -220,13 +221,16 @@ const sp_survey *sp_survey_launch(sp_arena *arena, const sp_recorded_launch *lau
     sp_arena *scratch = sp_arena_child(arena);
     surveyor s = {.scratch = scratch,
                   .out = survey,
-                  .patterns = sp_pattern_cache_new(scratch),
                   .held_back = SP_NEW(scratch, uint32_t, launch->site_count),
                   .address_bits = LARGEST_GRANULE};
     for (int i = 0; !too_large && i < launch->cluster_count; i++) {
-        sp_log_reader *reader = sp_log_open(scratch, &launch->clusters[i]);
+        sp_arena *own = sp_arena_child(scratch);
+        sp_log_reader *reader = sp_log_open(own, &launch->clusters[i]);
+        s.touches = (sp_touches){0};
+        s.wavefronts = (sp_wavefront_cache){0};
         for (const sp_event *event; (event = sp_log_next(reader));)
             note_event(arena, &s, event);
+        sp_arena_free(own);
     }
     count_held_back(&s);
     survey->granule = s.address_bits & -s.address_bits;

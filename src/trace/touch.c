@@ -26,30 +26,23 @@ bool sp_uses_mbarrier(const sp_event *event)
            sp_ending_of(event) == SP_ENDS_WITH_MBARRIER;
 }
 
-/* Addresses are below 2^24, and compilers make faster code of signed comparisons. */
-static void measure(sp_touch *touch)
+static void measure(const sp_event *event, sp_reach *reach, sp_touch *touch)
 {
-    int32_t low = INT32_MAX, high = 0;
-    if (touch->lanes == SP_ALL_LANES) {
-#pragma GCC unroll 8
-        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
-            int32_t address = (int32_t)touch->address[lane];
-            low = address < low ? address : low;
-            high = address > high ? address : high;
-        }
-    } else {
-        SP_EACH_LANE(lane, touch->lanes)
+    uint32_t first = event->address[sp_first_lane(event->lanes)];
+    if (reach->pattern != event->pattern || reach->lanes != event->lanes) {
+        uint32_t low = first, high = first;
+        SP_EACH_LANE(lane, event->lanes)
         {
-            int32_t address = (int32_t)touch->address[lane];
-            low = address < low ? address : low;
-            high = address > high ? address : high;
+            low = event->address[lane] < low ? event->address[lane] : low;
+            high = event->address[lane] > high ? event->address[lane] : high;
         }
+        *reach = (sp_reach){event->pattern, event->lanes, first - low, high - first};
     }
-    touch->low = (uint32_t)low;
-    touch->high = (uint32_t)high + touch->bytes;
+    touch->low = first - reach->below;
+    touch->high = first + reach->above + touch->bytes;
 }
 
-static void touch_data(const sp_event *event, sp_touch *touch)
+static void touch_data(const sp_event *event, sp_touch *touch, sp_reach *reaches)
 {
     sp_event_kind kind = event->kind;
     bool only_reads = kind == SP_EVENT_LOAD || kind == SP_EVENT_MATRIX_LOAD ||
@@ -68,7 +61,7 @@ static void touch_data(const sp_event *event, sp_touch *touch)
     };
     if (event->flags & SP_WIDE_RANGE && touch->bytes > SURE_BYTES)
         touch->bytes = SURE_BYTES;
-    measure(touch);
+    measure(event, &reaches[event->pattern % SP_KEPT_PATTERNS], touch);
 }
 
 static void touch_mbarrier(const sp_event *event, sp_touch *touch, uint32_t *addresses)
@@ -96,7 +89,7 @@ void sp_touches_of(const sp_event *event, sp_touches *touches)
 {
     touches->count = 0;
     if (sp_event_has_addresses(event->kind) && event->bytes)
-        touch_data(event, &touches->items[touches->count++]);
+        touch_data(event, &touches->items[touches->count++], touches->reaches);
     if (sp_uses_mbarrier(event))
         touch_mbarrier(event, &touches->items[touches->count++], touches->mbarrier);
 }

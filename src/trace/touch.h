@@ -27,12 +27,21 @@ typedef struct {
     uint32_t low, high; /* the least address, and the greatest plus `bytes` */
 } sp_touch;
 
+enum { SP_KEPT_PATTERNS = 64 };
+
+/* How far a pattern of addresses reaches below and above its first lane's. */
+typedef struct {
+    uint64_t pattern;
+    uint32_t lanes, below, above;
+} sp_reach;
+
 /* An event touches its data, its mbarrier, both or neither. The touches point into the event and
- * into this. */
+ * into this. Start with {0} for each log. */
 typedef struct {
     sp_touch items[2];
     int count;
     uint32_t mbarrier[SP_WARP_LANES];
+    sp_reach reaches[SP_KEPT_PATTERNS];
 } sp_touches;
 
 void sp_touches_of(const sp_event *event, sp_touches *touches);

@@ -8,10 +8,19 @@ typedef struct {
     int taken, ideal; /* 0, 0 for an event that the model does not cover */
 } sp_wavefront_count;
 
-/* A kernel has few patterns of addresses, so their answers are kept. */
-typedef struct sp_pattern_cache sp_pattern_cache;
+typedef struct {
+    uint64_t pattern;
+    uint32_t lanes;
+    uint32_t form; /* the kind, the width and the first address within that width */
+    sp_wavefront_count count;
+} sp_kept_wavefronts;
 
-sp_pattern_cache *sp_pattern_cache_new(sp_arena *arena);
-sp_wavefront_count sp_count_wavefronts(sp_pattern_cache *cache, const sp_event *event);
+/* Moving all addresses by a multiple of the width only renames the banks, so the answer for a
+ * pattern of addresses can be kept. Start with {0} for each log. */
+typedef struct {
+    sp_kept_wavefronts items[256];
+} sp_wavefront_cache;
+
+sp_wavefront_count sp_count_wavefronts(sp_wavefront_cache *cache, const sp_event *event);
 
 #endif

@@ -3,7 +3,8 @@
  * of the judge's clocks, rounds or phases is repeated. All interleavings are run on the real
  * offsets. The program is faulty if in any of them two buffers' accesses to one cell, one a write,
  * can both go next, or a read finds that another buffer has overwritten its own. The judge sees a
- * single interleaving, and must give that answer whichever it is. */
+ * single interleaving, and must give that answer whichever it is. When some of its events are
+ * hidden it may be inconclusive, but never wrong. */
 #include "trace_logs.h"
 
 enum {
@@ -19,6 +20,8 @@ enum {
     FIRST_BLOCK = 7,
     FIRST_WARP = 3
 };
+
+#define SEES_ALL SP_UNSEEN_KIND_COUNT
 
 static const char LAYOUT[] = "{'phases': ['p', 'q', 'r'], 'buffers': ["
                              "{'name': 'a', 'type': 'int4', 'count': 2, 'live': 'p'},"
@@ -363,10 +366,31 @@ static bool run_together(const sp_event *a, const sp_event *b)
            a->kind != SP_EVENT_BULK_WRITE && a->kind != SP_EVENT_BULK_READ;
 }
 
+/* Whether a recorder that cannot see this kind of thing leaves the event out. A fence and a flag in
+ * global memory can do what any barrier does. */
+static bool is_hidden(const sp_event *event, sp_unseen_kind unseen)
+{
+    sp_event_kind kind = event->kind;
+    switch (unseen) {
+    case SP_UNSEEN_BARRIER_ARRIVE:
+        return event->flags & SP_NO_WAIT;
+    case SP_UNSEEN_BULK_WAIT:
+        return kind == SP_EVENT_BULK_COMMIT;
+    case SP_UNSEEN_FENCE:
+        return kind >= SP_EVENT_BARRIER_ARRIVE && kind <= SP_EVENT_CLUSTER_LEAVE;
+    case SP_UNSEEN_MBARRIER:
+        return (kind == SP_EVENT_MBARRIER_ARRIVE || kind == SP_EVENT_COPY_ARRIVE) && event->warp;
+    default:
+        return false;
+    }
+}
+
 /* One interleaving, in which one thread tends to run ahead. The lanes with no program exit first.
  */
-static void log_a_run(program *p)
+static void log_a_run(program *p, sp_unseen_kind unseen)
 {
+    if (unseen != SEES_ALL)
+        add_unseen(p->kernel, unseen);
     for (int i = 0; i < 4; i++) {
         uint32_t lanes = SP_ALL_LANES;
         EACH_THREAD(t, EVERYONE)
@@ -388,7 +412,8 @@ static void log_a_run(program *p)
             event.address[places[!t].lane] = twin->address[places[!t].lane];
             s.done[!t]++;
         }
-        add(p->kernel, event);
+        if (!is_hidden(&event, unseen))
+            add(p->kernel, event);
     }
     CHECK(!memcmp(s.done, p->counts, sizeof s.done), "the program hangs");
 }
@@ -399,10 +424,10 @@ static void run(sp_arena *arena)
     const int64_t *real = apart->real->offsets;
     CHECK(real[0] == real[1] && real[1] == real[2], "the buffers do not share their cells");
     uint64_t *seen = SP_NEW(arena, uint64_t, 1 << TABLE_BITS);
-    int rounds = scaled(2500), faulty_count = 0;
+    int rounds = scaled(2000), faulty_count = 0;
     for (int round = 1; round <= rounds; round++) {
         bool faulty = false;
-        for (int schedule = 0; schedule < 3; schedule++) {
+        for (int schedule = 0; schedule < 4; schedule++) {
             sp_arena *scratch = sp_arena_child(arena);
             program *p = SP_NEW(scratch, program, 1);
             p->seed = (uint64_t)round;
@@ -414,10 +439,11 @@ static void run(sp_arena *arena)
             if (!schedule)
                 faulty = can_go_wrong(p, (state){0}, seen, (uint64_t)round);
             p->seed += (uint64_t)schedule;
-            log_a_run(p);
+            log_a_run(p, schedule == 3 ? (sp_unseen_kind)(round % 4) : SEES_ALL);
             sp_traced_launch got = judge_kernel(p->kernel);
+            bool may_doubt = schedule == 3 || (faulty && p->width == 4);
             CHECK(got.verdict == (faulty ? SP_TRACE_FAIL : SP_TRACE_PASS) ||
-                      (faulty && p->width == 4 && got.verdict == SP_TRACE_INCONCLUSIVE),
+                      (may_doubt && got.verdict == SP_TRACE_INCONCLUSIVE),
                   "round %d, schedule %d: the verdict is %s", round, schedule,
                   sp_trace_verdict_name(got.verdict));
             sp_arena_free(scratch);

@@ -132,8 +132,10 @@ static void test_short_barrier(sp_arena *arena)
         kernel *k = handover(arena);
         sp_event barrier = {SP_EVENT_BARRIER_ARRIVE, .warp = 1, .barrier = 2, .count = THREADS};
         add(k, barrier);
-        if (!late)
+        if (!late) {
             touch(k, SP_EVENT_LOAD, 1, 0, A, 0);
+            add(k, (sp_event){.kind = SP_EVENT_EXIT});
+        }
         barrier.kind = SP_EVENT_BARRIER_LEAVE;
         add(k, barrier);
         if (late)

@@ -21,15 +21,18 @@ static const char style[] =
 static void draw_accesses(const sp_svg_map *map, const sp_phase_accesses *item)
 {
     sp_svg *svg = map->svg;
-    const char *name = map->placement->resolved->buffers[item->buffer].name;
+    const sp_buffer *buffer = &map->placement->resolved->buffers[item->buffer];
+    const char *name = buffer->name;
     const char *verb = item->writes ? "written" : "read",
                *place = sp_site_name(svg->arena, item->site);
     int left = sp_svg_phase_x(map, item->phase) + sp_svg_inset(map);
     int right = sp_svg_phase_x(map, item->phase + 1) - sp_svg_inset(map);
     int step = (int)sp_max(2, sp_min(BAR + GAP, (right - left) / 5)),
         width = step * BAR / (BAR + GAP);
+    /* The label of a box that spans two phases lies on their boundary. */
+    int indent = sp_runs_has(buffer->held, item->phase - 1) ? (right - left) / 5 : 0;
     int x = item->outside ? right - (item->writes ? 2 : 1) * step
-                          : left + step - width + (item->writes ? 0 : step);
+                          : left + indent + step - width + (item->writes ? 0 : step);
     int top = sp_svg_offset_y(map, item->end), bottom = sp_svg_offset_y(map, item->begin);
     int margin = bottom - top > 8 ? 2 : 0;
     SP_SVG_OPEN(svg, item->outside ? "accesses outside" : "accesses",

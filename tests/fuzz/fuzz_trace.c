@@ -1,0 +1,98 @@
+/* Judges whatever the reader of recordings accepts, with no layout and with two, and writes every
+ * report. The input is a recording without its checksum, which is added here. */
+#include "../unit/trace_logs.h"
+#include "report/json/trace.h"
+#include "report/json/trace_starter.h"
+#include "report/text/trace.h"
+#include "trace/match.h"
+#include "trace/recording_format.h"
+#include "trace/timeline.h"
+
+static const char LAYOUT[] =
+    "{'name': 'k', 'phases': ['p', 'q', 'r'], 'loops': ['p..q'], 'buffers': ["
+    "{'name': 'a', 'type': 'int', 'count': 32, 'stages': 2, 'live': 'p', 'fresh': true},"
+    "{'name': 'b', 'type': 'int', 'count': 64, 'live': 'q', 'fresh': true, 'overread': 32},"
+    "{'name': 'c', 'type': 'char', 'count': 99, 'live': 'r'},"
+    "{'name': 'in_c', 'type': 'char', 'alias': {'of': 'c'}},"
+    "{'name': 'm', 'type': 'uint64_t', 'count': 2}]}";
+
+static void check_text(const sp_text *text)
+{
+    for (size_t at = 0; at < text->length;) {
+        uint32_t code;
+        int length = sp_utf8_decode(text->data + at, text->length - at, &code);
+        CHECK(length && (code == '\n' || !sp_is_control(code)), "byte %zu of %s", at, text->data);
+        at += (size_t)length;
+    }
+}
+
+static void judge(sp_arena *arena, const sp_survey *survey, const sp_apart *apart)
+{
+    sp_traced_arena traced = {apart, apart ? apart->real : NULL, ARENA_BASE};
+    if (apart) {
+        sp_match match = sp_match_launch(survey, &apart, 1, true);
+        traced.base = match.kind == SP_MATCHED ? match.base : traced.base;
+    }
+    sp_traced_launch launch = sp_judge_trace(arena, survey, apart ? &traced : NULL);
+    launch.name = survey->launch->kernel;
+    sp_trace_result result = {"", apart ? apart->real->resolved->layout : NULL, &launch, 1,
+                              launch.verdict};
+    sp_text text = {.arena = arena}, json = {.arena = arena};
+    sp_write_trace_text(&text, &result, &(sp_style){.width = 60});
+    check_text(&text);
+    sp_write_trace_json(&json, &result);
+    if (apart)
+        sp_timeline_of(arena, &launch);
+}
+
+/* An emitted layout must be one that can be read. */
+static void emit(sp_arena *arena, const sp_survey *survey)
+{
+    sp_starter starter = sp_starter_of(arena, survey);
+    sp_text json = {.arena = arena};
+    sp_write_traced_layout(&json, &starter, survey->launch->kernel);
+    sp_findings findings = {.arena = arena};
+    const sp_source *source = sp_source_from(arena, &findings, "k", json.data, json.length, 16);
+    CHECK(source && sp_read_layout(arena, &findings, source), "%s in %s", findings.items->message,
+          json.data);
+}
+
+static void fuzz(void *data)
+{
+    sp_text *input = data;
+    sp_arena *arena = input->arena;
+    sp_text file = {.arena = arena};
+    unsigned char checksum[SP_CHECKSUM_BYTES];
+    sp_recording_checksum((const unsigned char *)input->data, input->length, checksum);
+    sp_text_add(&file, input->data, input->length);
+    sp_text_add(&file, (const char *)checksum, sizeof checksum);
+    sp_findings findings = {.arena = arena};
+    const sp_recording *recording =
+        sp_recording_read(arena, &findings, "in", file.data, file.length);
+    if (!recording)
+        return;
+    const sp_apart *roomy = lay_apart(arena, LAYOUT, ROOMY);
+    const sp_apart *crowded = sp_lay_apart(arena, &findings, roomy->real, 480);
+    for (int i = 0; i < recording->launch_count; i++) {
+        sp_arena *scratch = sp_arena_child(arena);
+        const sp_survey *survey = sp_survey_launch(scratch, &recording->launches[i]);
+        judge(scratch, survey, NULL);
+        judge(scratch, survey, roomy);
+        judge(scratch, survey, crowded);
+        if (!survey->limit && survey->launch->cluster_count)
+            emit(scratch, survey);
+        sp_arena_free(scratch);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
+{
+    sp_text input = {.arena = sp_arena_new(), .data = malloc(length + 1), .length = length};
+    CHECK(input.arena && input.data, "out of memory");
+    memcpy(input.data, bytes, length);
+    CHECK(sp_arena_try(input.arena, fuzz, &input), "out of memory");
+    free(input.data);
+    sp_arena_free(input.arena);
+    return 0;
+}
