@@ -9,7 +9,11 @@
 
 #include <string.h>
 
-enum { MOVES_PER_PAIR = 20, FIRST_CHILL = 4 /* halvings of the widest alignment */ };
+enum {
+    MOVES_PER_PAIR = 20,
+    MOVES_PER_STEP = 2000,
+    FIRST_CHILL = 4 /* halvings of the widest alignment */
+};
 
 struct sp_anneal {
     const sp_graph *graph;
@@ -18,6 +22,8 @@ struct sp_anneal {
     int64_t *tops; /* of each set */
     int64_t *offsets;
     int64_t widest, move_ticks;
+    int64_t bytes;             /* of the order's packing */
+    int64_t moves, moves_made; /* in this round */
     uint64_t draws, rounds;
 };
 
@@ -91,21 +97,27 @@ static int64_t try_move(sp_anneal *anneal, int64_t bytes, int64_t heat)
     return bytes;
 }
 
-void sp_anneal_round(sp_anneal *anneal, int64_t goal, sp_work *work)
+/* Starts from the best packing so far. Some rounds cool more slowly than others. */
+static void start_round(sp_anneal *anneal)
 {
-    const sp_subproblem *part = anneal->part;
     int count = anneal->graph->item_count;
     for (int i = 0; i < count; i++)
-        anneal->order[i] = (sp_keyed){part->offsets[i], i};
+        anneal->order[i] = (sp_keyed){anneal->part->offsets[i], i};
     sp_sort_keyed(anneal->order, count);
+    anneal->bytes = anneal->part->bytes;
+    anneal->moves = sp_luby(++anneal->rounds) * MOVES_PER_PAIR * count * count;
+    anneal->moves_made = 0;
+}
 
-    int64_t hottest = anneal->widest >> FIRST_CHILL, bytes = part->bytes;
+void sp_anneal_step(sp_anneal *anneal, int64_t goal, sp_work *work)
+{
+    int64_t hottest = anneal->widest >> FIRST_CHILL;
     int64_t stages = sp_log(2 * hottest + 1) / SP_DOUBLING + 1;
-    int64_t moves = sp_luby(++anneal->rounds) * MOVES_PER_PAIR * count * count / stages;
-    for (int stage = 0; stage < stages; stage++) {
-        for (int64_t m = 0; m < moves && part->bytes > goal && sp_work_left(work); m++) {
-            bytes = try_move(anneal, bytes, hottest >> stage);
-            work->spent += anneal->move_ticks;
-        }
+    for (int m = 0; m < MOVES_PER_STEP && anneal->part->bytes > goal && sp_work_left(work); m++) {
+        if (anneal->moves_made == anneal->moves)
+            start_round(anneal);
+        int64_t stage = anneal->moves_made++ * stages / anneal->moves;
+        anneal->bytes = try_move(anneal, anneal->bytes, hottest >> stage);
+        work->spent += anneal->move_ticks;
     }
 }

@@ -7,7 +7,7 @@
 typedef struct sp_anneal sp_anneal;
 
 sp_anneal *sp_anneal_new(sp_arena *arena, const sp_graph *graph, sp_subproblem *part);
-/* Heats the part's packing and cools it again, more slowly in some rounds than in others. */
-void sp_anneal_round(sp_anneal *anneal, int64_t goal, sp_work *work);
+/* Makes a batch of moves, and offers the part every packing that is better than its own. */
+void sp_anneal_step(sp_anneal *anneal, int64_t goal, sp_work *work);
 
 #endif

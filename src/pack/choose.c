@@ -7,29 +7,40 @@
  *
  * With padding, the hard part is mostly the order within one or two sets, and a neighbour is often
  * lower by padding alone. So the search keeps to its sets for longer, leaves them only for an item
- * that fits wholly beneath, and saves the small items for the gaps. That is a poor way to fill the
- * room under a pin, so with pins only half the attempts take it. */
+ * that fits wholly beneath, and saves the small items for the gaps. No one way suits every such
+ * problem, so after the first few attempts each draws its own. */
 #include "pack/trail.h"
 
 enum {
     NOISE = SP_DOUBLING / 8,
+    USUAL_ATTEMPTS = 2,
     MEMORY = 16, /* overflows, over which a weight fades to about a third */
     PADDED_MEMORY = 200,
     FIRST_STEP = 1 << 10,
     RESCALE_BITS = 30
 };
 
+static int64_t draw(sp_search *search, int64_t limit)
+{
+    return (int64_t)(sp_scatter(++search->draws) % (uint64_t)limit);
+}
+
 void sp_choose_afresh(sp_search *search)
 {
     const sp_graph *graph = search->graph;
-    bool pinned = false;
-    for (int i = 0; i < graph->item_count; i++)
-        pinned |= graph->items[i].pin > 0;
-    search->patient = search->padding && (!pinned || sp_scatter(++search->draws) % 2);
+    /* The weights of an item's size and alignment are in quarters of its lifetime's. */
+    int64_t size_weight = search->padding ? 4 : 0, align_weight = 0, noise = NOISE;
+    search->patient = search->padding;
+    if (search->padding && search->attempts > USUAL_ATTEMPTS) {
+        search->patient = draw(search, 2);
+        size_weight = draw(search, 5);
+        align_weight = 2;
+        noise <<= draw(search, 5);
+    }
     for (int i = 0; i < graph->item_count; i++) {
-        int64_t noise = (int64_t)(sp_scatter(++search->draws) % NOISE);
-        int64_t size = search->patient ? sp_log(graph->items[i].size) : 0;
-        search->ranks[i] = sp_log(graph->sets[i].count) + size + noise;
+        const sp_item *item = &graph->items[i];
+        int64_t shape = size_weight * sp_log(item->size) + align_weight * sp_log(item->align);
+        search->ranks[i] = sp_log(graph->sets[i].count) + shape / 4 + draw(search, noise);
     }
     search->work->spent += 20 * (int64_t)graph->item_count;
 }

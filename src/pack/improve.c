@@ -1,25 +1,28 @@
-/* Five ways of improving a part take turns, each with its share of the work.
+/* Six methods take turns to improve a part, each with its share of the work.
  *
  * Two are the exact search. One searches right at the goal: a tight capacity prunes best, and the
  * bound is most often the answer. The other searches somewhat under the best packing, by a stride
- * that grows while that succeeds. A search that finds that no packing exists raises the bound past
- * its capacity.
+ * that grows while its attempts reach a verdict. A search that finds that no packing exists raises
+ * the bound past its capacity. A third search keeps bytes in reserve, and only finds packings.
  *
- * With alignment, one way raises the bound by the padding of each set alone, and one anneals. The
- * last is the wheel of greedy.c, which is all that a part too large to search has. */
+ * Where there can be padding, one method raises the bound by the padding of each set alone, and one
+ * anneals. The last retries greedy orders, and is all that a part too large to search has. */
 #include "pack/improve.h"
 
 #include "pack/anneal.h"
 #include "pack/greedy.h"
 #include "pack/search.h"
 
-typedef enum { EACH_SET, AT_GOAL, UNDER_BEST, WHEEL, ANNEAL, WAYS } way;
+typedef enum { EACH_SET, AT_GOAL, UNDER_BEST, WITH_RESERVE, REORDER, ANNEAL, METHODS } method;
 
 enum {
-    HOPEFUL_TICKS = 300 * SP_TICKS_PER_EFFORT,
+    HOPEFUL_TICKS = 100 * SP_TICKS_PER_EFFORT,
     FIRST_QUESTION_TICKS = SP_TICKS_PER_EFFORT,
-    ANNEAL_DELAY = SP_TICKS_PER_EFFORT, /* most problems are proved sooner without it */
-    MAX_ANNEALED = 128                  /* items; a round's work grows with the cube */
+    /* Most problems are proved sooner without these two methods. */
+    ANNEAL_DELAY = SP_TICKS_PER_EFFORT,
+    RESERVE_DELAY = 30 * SP_TICKS_PER_EFFORT,
+    CROWDED_SET = 28,  /* members; with more, annealing does better than the search */
+    MAX_ANNEALED = 128 /* items; a round's work grows with the cube */
 };
 
 #define CLOSED INT64_MAX
@@ -31,11 +34,14 @@ struct sp_improver {
     sp_work *work;
     const sp_graph *graph;
     sp_padding *padding;
-    sp_search *at_goal, *under_best;
+    sp_search *searches[METHODS];
     sp_wheel *wheel;
     sp_anneal *anneal;
-    int64_t stride, leap; /* in units */
-    int64_t paid[WAYS];   /* ticks times their price, or CLOSED; the lowest goes next */
+    int64_t stride; /* in units */
+    int64_t reserve_attempts;
+    bool crowded;          /* some set is */
+    bool refuted;          /* a search has raised the bound */
+    int64_t paid[METHODS]; /* ticks times their price, or CLOSED; the lowest goes next */
 };
 
 sp_improver *sp_improver_new(sp_arena *arena, sp_subproblem *part, sp_aim *aim, sp_work *work)
@@ -47,98 +53,96 @@ sp_improver *sp_improver_new(sp_arena *arena, sp_subproblem *part, sp_aim *aim, 
         self->graph = sp_graph_new(arena, &part->problem, work);
     if (self->graph)
         self->padding = sp_padding_new(arena, self->graph, work);
+    for (int s = 0; self->graph && s < self->graph->set_count; s++)
+        self->crowded |= self->graph->members[s].count > CROWDED_SET;
 
     int count = part->problem.item_count;
     self->paid[EACH_SET] = self->padding ? 0 : CLOSED;
     self->paid[AT_GOAL] = self->graph ? 0 : CLOSED;
     self->paid[UNDER_BEST] = self->graph && aim->capacity < 0 ? 0 : CLOSED;
-    self->paid[WHEEL] = !self->graph || count > SP_FEW_ITEMS ? 0 : CLOSED;
+    self->paid[WITH_RESERVE] = self->graph ? RESERVE_DELAY : CLOSED;
+    self->paid[REORDER] = !self->graph || count > SP_FEW_ITEMS ? 0 : CLOSED;
     self->paid[ANNEAL] = self->padding && count <= MAX_ANNEALED ? ANNEAL_DELAY : CLOSED;
     return self;
 }
 
-/* Each way takes one step, and says whether another could help. */
-
-static bool ask_each_set(sp_improver *self)
+static sp_search *search_for(sp_improver *self, method which)
 {
-    return sp_padding_raise(self->padding, &self->aim->bound, self->part->bytes, self->aim->unit,
-                            FIRST_QUESTION_TICKS + self->paid[EACH_SET] / 2);
+    if (!self->searches[which])
+        self->searches[which] = sp_search_new(self->arena, self->graph, self->padding, self->work);
+    return self->searches[which];
 }
 
-static sp_outcome attempt(sp_improver *self, sp_search **search, int64_t capacity)
+/* Whether one attempt of the exact search reached a verdict. */
+static bool decide(sp_improver *self, method which, int64_t capacity)
 {
-    if (!*search)
-        *search = sp_search_new(self->arena, self->graph, self->padding, self->work);
-    sp_outcome outcome = sp_search_attempt(*search, capacity, self->part);
-    if (outcome == SP_NONE_EXISTS)
+    sp_outcome outcome = sp_search_attempt(search_for(self, which), capacity, self->part);
+    if (outcome == SP_NONE_EXISTS) {
         self->aim->bound = capacity + self->aim->unit;
-    return outcome;
+        self->refuted = true;
+    }
+    return outcome != SP_UNDECIDED;
 }
 
-/* Where the bound is refuted time after time, it climbs by ever longer leaps. */
-static bool leap_up(sp_improver *self)
+/* Takes one step of a method, and says whether another could help. */
+static bool take_step(sp_improver *self, method which)
 {
-    const sp_aim *aim = self->aim;
-    int64_t half = (self->part->bytes - aim->bound) / aim->unit / 2;
-    int64_t leap = aim->capacity < 0 ? sp_min(self->leap, half) : 0;
-    sp_outcome outcome = attempt(self, &self->at_goal, sp_goal_of(aim) + leap * aim->unit);
-    if (outcome != SP_UNDECIDED)
-        self->leap = outcome == SP_FOUND ? 0 : 2 * leap + 1;
-    return true;
+    int64_t best = self->part->bytes, goal = sp_goal_of(self->aim), unit = self->aim->unit;
+    int64_t gap = (best - goal) / unit, stride = 0;
+    switch (which) {
+    case EACH_SET:
+        return sp_padding_raise(self->padding, &self->aim->bound, best, unit,
+                                FIRST_QUESTION_TICKS + self->paid[EACH_SET] / 2);
+    case AT_GOAL:
+        decide(self, which, goal);
+        return true;
+    case UNDER_BEST:
+        stride = sp_min(self->stride, (gap + 1) / 2);
+        self->stride = decide(self, which, best - stride * unit) ? 2 * stride : (stride + 1) / 2;
+        return true;
+    case WITH_RESERVE: /* from a quarter of the way to the goal, down to a 32nd */
+        stride = self->aim->capacity < 0 ? (gap >> (2 + self->reserve_attempts++ % 4)) + 1 : gap;
+        sp_search_with_reserve(search_for(self, which), best - stride * unit, self->part);
+        return true;
+    case REORDER:
+        if (!self->wheel)
+            self->wheel = sp_wheel_new(self->arena, self->part);
+        return sp_wheel_turn(self->wheel, goal, self->work);
+    default:
+        if (!self->anneal)
+            self->anneal = sp_anneal_new(self->arena, self->graph, self->part);
+        sp_anneal_step(self->anneal, goal, self->work);
+        return true;
+    }
 }
 
-static bool stride_down(sp_improver *self)
+/* A method's share of the work is inverse to its price. Searching at the goal has the most, until
+ * that has been refuted or has long been in vain. Then the work goes to proofs if there is reason
+ * to think that the bound is too low, and otherwise to finding packings. */
+static int price_of(const sp_improver *self, method which)
 {
-    int64_t best = self->part->bytes, unit = self->aim->unit;
-    int64_t half = ((best - self->aim->bound) / unit + 1) / 2;
-    int64_t stride = sp_min(self->stride, half);
-    bool decided = attempt(self, &self->under_best, best - stride * unit) != SP_UNDECIDED;
-    self->stride = decided ? 2 * stride : (stride + 1) / 2;
-    return true;
-}
-
-static bool turn_wheel(sp_improver *self)
-{
-    if (!self->wheel)
-        self->wheel = sp_wheel_new(self->arena, self->part);
-    return sp_wheel_turn(self->wheel, sp_goal_of(self->aim), self->work);
-}
-
-static bool anneal(sp_improver *self)
-{
-    if (!self->anneal)
-        self->anneal = sp_anneal_new(self->arena, self->graph, self->part);
-    sp_anneal_round(self->anneal, sp_goal_of(self->aim), self->work);
-    return true;
-}
-
-/* A way's share of the work is inverse to its price. */
-static const struct {
-    bool (*step)(sp_improver *self);
-    int price;
-} TABLE[WAYS] = {[EACH_SET] = {ask_each_set, 2},
-                 [AT_GOAL] = {leap_up, 32},
-                 [UNDER_BEST] = {stride_down, 3},
-                 [WHEEL] = {turn_wheel, 8},
-                 [ANNEAL] = {anneal, 6}};
-
-/* Searching at the goal has the most, until that has been refuted or has long been in vain. */
-static int price_of(const sp_improver *self, way which)
-{
-    bool hopeful = self->aim->capacity >= 0 || (!self->leap && self->paid[AT_GOAL] < HOPEFUL_TICKS);
-    return which == AT_GOAL && hopeful ? 1 : TABLE[which].price;
+    static const struct {
+        int finding, proving;
+    } PRICES[METHODS] = {[EACH_SET] = {2, 2},      [AT_GOAL] = {32, 32}, [UNDER_BEST] = {16, 2},
+                         [WITH_RESERVE] = {2, 48}, [REORDER] = {16, 8},  [ANNEAL] = {12, 12}};
+    bool hopeful = !self->refuted && self->paid[AT_GOAL] < HOPEFUL_TICKS;
+    if (which == AT_GOAL && (hopeful || self->aim->capacity >= 0))
+        return 1;
+    if (which == ANNEAL && self->crowded)
+        return 1;
+    return self->padding || self->refuted ? PRICES[which].proving : PRICES[which].finding;
 }
 
 bool sp_improver_step(sp_improver *self)
 {
-    way next = EACH_SET;
-    for (way other = EACH_SET; other < WAYS; other++)
+    method next = EACH_SET;
+    for (method other = EACH_SET; other < METHODS; other++)
         next = self->paid[other] < self->paid[next] ? other : next;
     if (self->paid[next] == CLOSED)
         return false;
 
     int64_t before = self->work->spent, price = price_of(self, next);
-    bool open = TABLE[next].step(self);
+    bool open = take_step(self, next);
     self->paid[next] = open ? self->paid[next] + price * (self->work->spent - before) : CLOSED;
     return true;
 }

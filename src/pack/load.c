@@ -34,6 +34,19 @@ static int64_t peak(const int64_t *steps, int count)
     return most;
 }
 
+int sp_fullest_set(sp_arena *arena, const sp_pack_problem *problem)
+{
+    int64_t *loads = SP_NEW(arena, int64_t, problem->set_count + 1);
+    for (int i = 0; i < problem->item_count; i++)
+        add_load(loads, problem->items[i].sets, problem->items[i].size);
+    int fullest = 0;
+    for (int s = 1; s < problem->set_count; s++) {
+        loads[s] += loads[s - 1];
+        fullest = loads[s] > loads[fullest] ? s : fullest;
+    }
+    return fullest;
+}
+
 const sp_keyed *sp_sorted_pins(sp_arena *arena, const sp_pack_problem *problem, int *count)
 {
     sp_keyed *pins = NULL;

@@ -12,7 +12,7 @@
  *
  * Those rules leave few orders when most items have the same alignment. So each question is first
  * put to a looser copy of the set, with its largest alignment lowered to the next: what fails there
- * fails here. Pins count as free, which also can only allow more.
+ * fails here. A set with pins gets none of the rules, and its looser copy has the pins set free.
  *
  * Those rules move items up, so they do not hold where an over-read could stick out. Such a
  * question is first reduced to questions without over-reads, by trying each member on top until
@@ -24,12 +24,13 @@ enum {
     LOOSEST_ALIGN = 16, /* a looser copy than this rules out too little to pay */
     FIRST_SLOTS = 64,
     CACHED_SLOTS = 1 << 14,
-    MAX_SLOTS = 1 << 18,
+    MAX_SLOTS = 1 << 20,
     QUERY_TICKS = 50000, /* after which a question is given the benefit of the doubt */
 };
 
 typedef struct {
     int64_t size, align, overread;
+    int64_t pin;    /* or -1 */
     int64_t period; /* of this and the later members, or 0 */
     uint64_t alike; /* the earlier members that it is like */
     int item;
@@ -71,7 +72,7 @@ sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work
 {
     bool aligned = false;
     for (int i = 0; i < graph->item_count; i++)
-        aligned |= graph->items[i].align > 1 || graph->items[i].overread;
+        aligned |= sp_most_padding(&graph->items[i]) > 0;
     if (!aligned)
         return NULL;
     sp_padding *padding = SP_NEW(arena, sp_padding, 1);
@@ -115,6 +116,25 @@ static const stack *make_stack(sp_padding *padding, member *members, int count)
     return made;
 }
 
+/* A copy in which the pins hold. With no period, none of the rules that move items applies. */
+static const stack *with_pins(sp_padding *padding, const stack *loose, int count)
+{
+    const sp_item *items = padding->graph->items;
+    stack pinned = {.looser = loose, .overreading = loose->overreading};
+    for (int m = 0; m < count; m++)
+        pinned.strict |= (uint64_t)(items[loose->members[m].item].pin >= 0) << m;
+    if (!pinned.strict)
+        return loose;
+    pinned.id = padding->stack_count++;
+    pinned.members = sp_copy(padding->arena, loose->members, (size_t)count, sizeof(member));
+    for (member *next = pinned.members; next < pinned.members + count; next++) {
+        next->pin = items[next->item].pin;
+        next->alike = 0;
+        next->period = 0;
+    }
+    return sp_copy(padding->arena, &pinned, 1, sizeof pinned);
+}
+
 static const stack *stack_of(sp_padding *padding, int index)
 {
     if (padding->stacks[index])
@@ -131,9 +151,11 @@ static const stack *stack_of(sp_padding *padding, int index)
         members[m] = (member){.size = item->size,
                               .align = item->align,
                               .overread = item->overread,
+                              .pin = -1,
                               .item = order[m].index};
     }
-    return padding->stacks[index] = make_stack(padding, members, set.count);
+    const stack *loose = make_stack(padding, members, set.count);
+    return padding->stacks[index] = with_pins(padding, loose, set.count);
 }
 
 /* A subset has one place in the table, and a newcomer takes it over. */
@@ -176,6 +198,8 @@ static const member *first_of(const stack *all, uint64_t subset)
 static int64_t start_under(const member *item, int64_t end)
 {
     int64_t start = end - item->size;
+    if (item->pin >= 0)
+        return start < item->pin ? -1 : item->pin;
     return start < 0 ? start : start - sp_residue(start, item->align);
 }
 
@@ -225,7 +249,7 @@ static range try_openings(sp_padding *padding, const stack *all, uint64_t subset
     padding->work->spent += 5 * (int64_t)__builtin_popcountll(subset);
     for (uint64_t rest = openings(all, subset, floor, &forced); rest; rest &= rest - 1) {
         const member *first = first_of(all, rest);
-        int64_t end = floor + sp_gap(floor, first->align) + first->size;
+        int64_t end = sp_max(floor + sp_gap(floor, first->align), first->pin) + first->size;
         range above = stack_from(padding, all, subset ^ (rest & -rest), end, highest + first->size);
         if (end <= above.works)
             return (range){start_under(first, above.works), known.fails};
@@ -246,6 +270,11 @@ static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, 
         return (range){subset ? -1 : highest, highest + 1};
     while (all->looser && !(subset & all->strict))
         all = all->looser;
+    for (uint64_t rest = subset & all->strict; rest; rest &= rest - 1) {
+        int64_t pin = first_of(all, rest)->pin;
+        if (pin >= 0 && pin < floor)
+            return (range){-1, pin + 1};
+    }
     slot fact = recall(padding, all, subset);
     if (floor <= fact.floors.works || floor >= fact.floors.fails ||
         padding->work->spent > padding->stop)

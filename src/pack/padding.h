@@ -7,7 +7,14 @@
 
 typedef struct sp_padding sp_padding;
 
-/* NULL if no item has an alignment or an over-read. */
+/* No fewer than the bytes that an item can leave unused in a set: beneath it, or as its over-read.
+ */
+static inline int64_t sp_most_padding(const sp_item *item)
+{
+    return (item->pin < 0 ? item->align - 1 : item->pin) + item->overread;
+}
+
+/* NULL if no item can cause padding. */
 sp_padding *sp_padding_new(sp_arena *arena, const sp_graph *graph, sp_work *work);
 
 /* False only if the set's members that are not `placed` cannot all lie between `floor` and

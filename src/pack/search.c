@@ -16,6 +16,8 @@ enum {
     SHORTEST_ATTEMPT = 200, /* failures; or the work below, if they come slowly */
     ATTEMPT_TICKS = 2000000,
     ITEM_TICKS = 20000,
+    RESERVE_BITS = 16,
+    RESERVING_LENGTH = 8, /* in shortest attempts */
     MAX_STACKED = 1 << 20 /* changes, or facts, before an attempt is given up to save memory */
 };
 
@@ -44,7 +46,7 @@ sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *pad
         for (int s = 0; s < graph->sets[i].count; s++) {
             sp_set_state *set = &search->sets[graph->sets[i].items[s]];
             set->load += graph->items[i].size;
-            set->padding += graph->items[i].align - 1 + graph->items[i].overread;
+            set->padding += sp_most_padding(&graph->items[i]);
             set->witness = i;
         }
     }
@@ -54,7 +56,8 @@ sp_search *sp_search_new(sp_arena *arena, const sp_graph *graph, sp_padding *pad
 static bool set_fits(sp_search *search, int index)
 {
     sp_set_state *set = &search->sets[index];
-    int64_t highest = search->capacity - set->load, safe = highest - set->padding;
+    int64_t highest = search->capacity - set->load - (set->reserve * set->load >> RESERVE_BITS);
+    int64_t safe = highest - set->padding;
     if (!set->load || (search->lows[set->witness] <= safe && !search->placed[set->witness]))
         return true;
 
@@ -134,7 +137,7 @@ static sp_outcome descend(sp_search *search, int64_t length)
     return SP_UNDECIDED;
 }
 
-sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem *part)
+static sp_outcome attempt(sp_search *search, int64_t capacity, int64_t length, sp_subproblem *part)
 {
     if (capacity > search->capacity)
         sp_nogoods_forget(search);
@@ -146,9 +149,31 @@ sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem 
         if (search->graph->twins[i] >= 0)
             sp_trail_defer(search, i);
     }
-    sp_outcome outcome = descend(search, sp_luby(++search->attempts));
+    sp_outcome outcome = descend(search, length);
     if (outcome == SP_FOUND)
         sp_subproblem_offer(part, search->lows);
     sp_trail_rewind(search, 0);
     return outcome;
+}
+
+sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem *part)
+{
+    return attempt(search, capacity, sp_luby(++search->attempts), part);
+}
+
+/* Left to itself, the search wastes a set's spare bytes near the bottom, and learns only near the
+ * top that it needed them. So each set holds most of them back, up to about 2% of the capacity, and
+ * releases them as its members are placed. */
+void sp_search_with_reserve(sp_search *search, int64_t capacity, sp_subproblem *part)
+{
+    sp_set_state *sets = search->sets, *end = sets + search->graph->set_count;
+    int64_t most = sp_min(capacity / 256 * (int64_t)(++search->attempts % 6 + 1), SP_MAX_BYTES);
+    for (sp_set_state *set = sets; set < end; set++) {
+        int64_t spare = sp_max(capacity - set->load, 0);
+        set->reserve = (sp_min(most, spare - spare / 8) << RESERVE_BITS) / set->load;
+    }
+    attempt(search, capacity, RESERVING_LENGTH, part);
+    for (sp_set_state *set = sets; set < end; set++)
+        set->reserve = 0;
+    sp_nogoods_forget(search); /* they are not failures without the reserve */
 }

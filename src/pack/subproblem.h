@@ -47,6 +47,7 @@ int64_t sp_subproblem_offer(sp_subproblem *part, const int64_t *offsets);
 
 /* The bytes that are live in each set at most, counting the padding that must be there. */
 int64_t sp_rounded_load(sp_arena *arena, const sp_pack_problem *problem);
+int sp_fullest_set(sp_arena *arena, const sp_pack_problem *problem);
 /* The pinned items that are not empty, from the lowest up. */
 const sp_keyed *sp_sorted_pins(sp_arena *arena, const sp_pack_problem *problem, int *count);
 bool sp_pins_collide(sp_arena *arena, const sp_pack_problem *problem);

@@ -33,7 +33,7 @@ static void set_placed(sp_search *search, int item, bool placed)
 {
     int sign = placed ? -1 : 1;
     const sp_item *shape = &search->graph->items[item];
-    int64_t size = sign * shape->size, padding = sign * (shape->align - 1 + shape->overread);
+    int64_t size = sign * shape->size, padding = sign * sp_most_padding(shape);
     sp_list sets = search->graph->sets[item];
     for (int s = 0; s < sets.count; s++) {
         search->sets[sets.items[s]].load += size;

@@ -53,6 +53,7 @@ typedef struct {
     int64_t load;    /* of the members that are not placed */
     int64_t padding; /* the most that they could need, with their over-reads */
     int64_t weight;  /* how often it has overflowed, lately */
+    int64_t reserve; /* bytes to keep free, for each 2^RESERVE_BITS of the load */
     int witness;     /* the member that was lowest when it was last checked */
 } sp_set_state;
 

@@ -122,6 +122,7 @@ static bool search_fits(sp_arena *arena, const sp_subproblem *whole, int64_t cap
     sp_work work = {0, INT64_MAX / 2};
     const sp_graph *graph = sp_graph_new(arena, &part.problem, &work);
     sp_search *search = sp_search_new(arena, graph, sp_padding_new(arena, graph, &work), &work);
+    sp_search_with_reserve(search, capacity, &part); /* it must leave nothing false behind */
     sp_outcome outcome = SP_UNDECIDED;
     while (outcome == SP_UNDECIDED)
         outcome = sp_search_attempt(search, capacity, &part);
@@ -174,9 +175,9 @@ static void check_small(sp_arena *arena, uint64_t *seed, int round)
 }
 
 /* Fills every set to the same height with items of random runs, so that the height is the optimum.
- * Each item's alignment and pin suit where it was cut. */
+ * Each item's alignment, pin and over-read suit where it was cut. */
 static sp_pack_problem perfect_problem(sp_arena *arena, uint64_t *seed, int sets, int64_t height,
-                                       bool aligned)
+                                       bool aligned, bool overreads)
 {
     int64_t *floors = SP_NEW(arena, int64_t, sets);
     sp_item *items = NULL;
@@ -193,20 +194,22 @@ static sp_pack_problem perfect_problem(sp_arena *arena, uint64_t *seed, int sets
         while (run->end < sets && floors[run->end] == at && random_in(seed, 0, 5));
         int64_t align = aligned ? random_in(seed, 1, 8) : 1;
         int64_t pin = aligned && !random_in(seed, 0, 15) ? at : -1;
-        *SP_PUSH(arena, items, count) = (sp_item){size, at % align ? 1 : align, pin, {run, 1}, 0};
+        int64_t overread =
+            overreads && !random_in(seed, 0, 7) ? random_in(seed, 0, height - at - size) : 0;
+        *SP_PUSH(arena, items, count) =
+            (sp_item){size, at % align ? 1 : align, pin, {run, 1}, overread};
     }
 }
 
-/* These are too large for brute force, and make the search learn and start again. Gives
- * whether the optimum was found, which several pins can make a matter of luck. */
-static bool check_perfect(sp_arena *arena, uint64_t *seed, int round)
+/* These are too large for brute force, and make the search learn and start again. */
+static void check_perfect(sp_arena *arena, uint64_t *seed, int round)
 {
     int64_t height = random_in(seed, 20, 60);
     sp_pack_problem problem =
-        perfect_problem(arena, seed, (int)random_in(seed, 4, 12), height, round & 1);
-    sp_packing packing = checked_pack(arena, &problem, 200, -1, round);
+        perfect_problem(arena, seed, (int)random_in(seed, 4, 12), height, round % 8, round % 8 < 2);
+    sp_packing packing = checked_pack(arena, &problem, 1000, -1, round);
     CHECK(packing.lower_bound == height, "round %d: a false proof", round);
-    return packing.bytes == height;
+    CHECK(packing.bytes == height, "round %d: not found", round);
 }
 
 /* The same items backwards, and with their sets backwards, take the search another way. */
@@ -289,10 +292,8 @@ static void run(sp_arena *parent)
     check_arrays(arena, &seed);
     for (int round = 0; round < scaled(8000); round++, sp_arena_reset(arena))
         check_small(arena, &seed, round);
-    int missed = 0;
-    for (int round = 0; round < scaled(1000); round++, sp_arena_reset(arena))
-        missed += !check_perfect(arena, &seed, round);
-    CHECK(missed <= scaled(3), "%d perfect packings were not found", missed);
+    for (int round = 0; round < scaled(3000); round++, sp_arena_reset(arena))
+        check_perfect(arena, &seed, round);
     for (int round = 0; round < scaled(160); round++, sp_arena_reset(arena)) {
         int items = round % 5 ? (int)random_in(&seed, 10, 30) : (int)random_in(&seed, 50, 400);
         shape kind = {items, items / 2, 60, round & 1, (round & 6) == 2, round & 12, round & 16};

@@ -21,6 +21,11 @@ static sp_pack_problem random_set(sp_arena *arena, uint64_t *seed)
         if (random_in(seed, 1, 4) <= overreading)
             items[i].overread = random_in(seed, 1, longest);
     }
+    for (int64_t i = 1, pins = random_in(seed, -6, 3), end = 0; i <= pins && i < count; i++) {
+        items[i].pin = end + random_in(seed, 0, 300);
+        items[i].align = 1;
+        end = items[i].pin + items[i].size;
+    }
     return (sp_pack_problem){items, count, 1};
 }
 
@@ -36,11 +41,12 @@ static bool fits(const sp_pack_problem *problem, const bool *placed, int64_t flo
             if (!(subset >> i & 1))
                 continue;
             int64_t end = ends[subset ^ 1 << i];
-            if (end > capacity)
+            const sp_item *item = &problem->items[i];
+            if (end > capacity || (!placed[i] && item->pin >= 0 && end > item->pin))
                 continue;
             if (!placed[i])
-                end = sp_align_up(end, problem->items[i].align) + problem->items[i].size;
-            if (placed[i] || end + problem->items[i].overread <= capacity)
+                end = sp_max(sp_align_up(end, item->align), item->pin) + item->size;
+            if (placed[i] || end + item->overread <= capacity)
                 ends[subset] = sp_min(ends[subset], end);
         }
     }
