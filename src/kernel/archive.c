@@ -17,6 +17,8 @@ struct sp_archive {
     locale_t utf8; /* may be 0 */
     sp_bytes bytes;
     uint64_t position;
+    bool is_zip;
+    bool has_failed; /* and has said so */
     sp_damage read_failure;
     uint8_t chunk[CHUNK_BYTES];
 };
@@ -89,7 +91,7 @@ sp_damage sp_open_archive(sp_arena *arena, sp_libraries *libraries, sp_bytes byt
     archive->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     sp_arena_defer(arena, close_archive, archive);
     /* The seeking reader of zip files knows each member's size, and skips one without unpacking. */
-    bool zip = is_zip(start, sizeof start);
+    bool zip = archive->is_zip = is_zip(start, sizeof start);
     if ((zip ? libraries->archive_read_support_format_zip_seekable(handle)
              : libraries->archive_read_support_format_ar(handle)) != ARCHIVE_OK ||
         libraries->archive_read_set_read_callback(handle, read_chunk) != ARCHIVE_OK ||
@@ -114,15 +116,22 @@ static int next_header(sp_archive *archive, struct archive_entry **entry, const 
     return has_entry ? ARCHIVE_OK : status;
 }
 
+/* libarchive takes the start of a header for the end of a static library. */
+static sp_damage check_end(const sp_archive *archive)
+{
+    int64_t end = archive->call->archive_read_header_position(archive->handle);
+    return archive->is_zip || (uint64_t)end >= archive->bytes.size ? NULL : "it is cut short";
+}
+
 sp_damage sp_next_member(sp_archive *archive, sp_member *member)
 {
     *member = (sp_member){0};
-    for (;;) {
+    while (!archive->has_failed) {
         struct archive_entry *entry;
         const char *name;
         int status = next_header(archive, &entry, &name);
         if (status != ARCHIVE_OK)
-            return status == ARCHIVE_EOF ? NULL : damage_of(archive);
+            return status == ARCHIVE_EOF ? check_end(archive) : damage_of(archive);
         int64_t size = archive->call->archive_entry_size(entry);
         /* `ar` may store permissions alone, and then the type is 0. */
         unsigned type = archive->call->archive_entry_filetype(entry);
@@ -131,6 +140,7 @@ sp_damage sp_next_member(sp_archive *archive, sp_member *member)
             return NULL;
         }
     }
+    return NULL;
 }
 
 sp_damage sp_read_member(sp_archive *archive, uint8_t *into, uint64_t size, bool to_the_end)
@@ -139,6 +149,7 @@ sp_damage sp_read_member(sp_archive *archive, uint8_t *into, uint64_t size, bool
     for (uint64_t done = 0; done < size;) {
         la_ssize_t got =
             archive->call->archive_read_data(archive->handle, into + done, size - done);
+        archive->has_failed = got == ARCHIVE_FATAL;
         if (got <= 0)
             return got ? damage_of(archive) : wrong_size;
         done += (uint64_t)got;

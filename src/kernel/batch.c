@@ -1,10 +1,13 @@
 #include "kernel/batch.h"
 
+#include "base/arith.h"
 #include "kernel/limits.h"
 #include "kernel/names.h"
+#include "kernel/symbols.h"
 
 /* What may wait at once. Each file on disk is kept open. */
 enum { MOST_HELD_FILES = 64, MOST_HELD_MIB = 32 };
+enum { USUAL_SYMBOLS = 16000 };
 
 /* A library has each kernel for several architectures, so a symbol is demangled only once. */
 typedef struct {
@@ -26,7 +29,7 @@ struct sp_batch {
     uint64_t held_bytes;
     int64_t bytes_done;
 
-    sp_names symbol_index;
+    sp_symbols symbol_index;
     known_symbol *symbols;
     int symbol_count;
 };
@@ -51,7 +54,7 @@ sp_batch *sp_new_batch(sp_arena *arena, sp_arena *scratch, sp_findings *findings
                         .options = options,
                         .list = list,
                         .waiting = sp_arena_child(scratch),
-                        .symbol_index.arena = scratch};
+                        .symbol_index = sp_new_symbols(scratch, USUAL_SYMBOLS)};
     return batch;
 }
 
@@ -74,10 +77,28 @@ void sp_batch_hold(sp_batch *batch, sp_arena *file_arena, uint64_t bytes)
         sp_batch_flush(batch);
 }
 
+/* Room for many at once. SP_PUSH would copy the list each time that it doubled. */
+static void make_room(sp_batch *batch, int64_t more)
+{
+    sp_kernel_list *list = batch->list;
+    int64_t has = list->count ? 1 : 0, needs = 1;
+    while (has < list->count)
+        has *= 2;
+    while (needs < sp_min(list->count + more, SP_MAX_KERNELS))
+        needs *= 2;
+    if (needs <= has)
+        return;
+    sp_kernel *items = SP_NEW(batch->arena, sp_kernel, needs);
+    if (list->count)
+        memcpy(items, list->items, (size_t)list->count * sizeof *items);
+    list->items = items;
+}
+
+/* After make_room(). */
 static void append(sp_batch *batch, const sp_kernel *kernel)
 {
     if (batch->list->count < SP_MAX_KERNELS)
-        *SP_PUSH(batch->arena, batch->list->items, batch->list->count) = *kernel;
+        batch->list->items[batch->list->count++] = *kernel;
     else
         sp_report_damage(batch->findings, kernel->path, kernel->path,
                          sp_format(batch->waiting, "a scan takes at most %s kernels",
@@ -86,34 +107,40 @@ static void append(sp_batch *batch, const sp_kernel *kernel)
 
 void sp_batch_keep(sp_batch *batch, const sp_kernel *kernel)
 {
-    if (sp_match_kernel(kernel, batch->options->kernel))
-        append(batch, kernel);
+    if (!sp_match_kernel(kernel, batch->options->kernel))
+        return;
+    make_room(batch, 1);
+    append(batch, kernel);
 }
 
 static const known_symbol *look_up(sp_batch *batch, const char *mangled)
 {
-    int index = sp_names_find(&batch->symbol_index, mangled);
+    sp_names *tree = sp_tree_for(batch->symbol_index, mangled);
+    int index = sp_names_find(tree, mangled);
     if (index >= 0)
         return &batch->symbols[index];
     sp_kernel named = {.mangled = sp_substring(batch->arena, mangled, strlen(mangled))};
     named.name = sp_demangle(batch->arena, named.mangled);
-    sp_names_add(&batch->symbol_index, named.mangled, batch->symbol_count);
+    sp_names_add(tree, named.mangled, batch->symbol_count);
     known_symbol *symbol = SP_PUSH(batch->scratch, batch->symbols, batch->symbol_count);
     symbol->mangled = named.mangled;
     symbol->name = sp_match_kernel(&named, batch->options->kernel) ? named.name : NULL;
     return symbol;
 }
 
-static void take_outcome(sp_batch *batch, const sp_image_job *job)
+/* Gives the job's kernels their names, and keeps those that are wanted. */
+static void name_kernels(sp_batch *batch, sp_image_job *job)
 {
+    int kept = 0;
     batch->bytes_done += (int64_t)job->image.unpacked_size;
-    if (job->damage) {
+    if (job->damage)
         sp_report_damage(batch->findings, job->path, job->file, job->damage);
-        return;
-    }
-    for (int i = 0; i < job->kernels.count; i++) {
-        sp_kernel *kernel = &job->kernels.items[i];
-        const known_symbol *symbol = look_up(batch, kernel->mangled);
+    for (int i = 0; !job->damage && i < job->kernels.count; i++) {
+        const known_symbol *symbol = look_up(batch, job->kernels.items[i].mangled);
+        if (!symbol->name)
+            continue;
+        sp_kernel *kernel = &job->kernels.items[kept++];
+        *kernel = job->kernels.items[i];
         kernel->mangled = symbol->mangled;
         kernel->name = symbol->name;
         kernel->file = job->file;
@@ -121,9 +148,8 @@ static void take_outcome(sp_batch *batch, const sp_image_job *job)
         kernel->provisional &= !job->is_final;
         kernel->choices = job->choices;
         kernel->choice_count = job->choice_count;
-        if (kernel->name)
-            append(batch, kernel);
     }
+    job->kernels.count = kept;
 }
 
 static void show_progress(void *data, int64_t kernels, int64_t bytes)
@@ -147,8 +173,16 @@ void sp_batch_flush(sp_batch *batch)
                        batch->options->jobs, show_progress, batch);
     for (int i = 0; i < batch->held_count; i++)
         sp_arena_free(batch->held[i]);
+    int64_t count = 0;
+    for (int i = 0; i < batch->job_count; i++) {
+        name_kernels(batch, &batch->jobs[i]);
+        count += batch->jobs[i].kernels.count;
+    }
+    if (count)
+        make_room(batch, count);
     for (int i = 0; i < batch->job_count; i++)
-        take_outcome(batch, &batch->jobs[i]);
+        for (int k = 0; k < batch->jobs[i].kernels.count; k++)
+            append(batch, &batch->jobs[i].kernels.items[k]);
     sp_arena_reset(batch->waiting);
     batch->jobs = NULL;
     batch->job_count = batch->held_count = 0;

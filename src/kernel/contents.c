@@ -63,7 +63,8 @@ static sp_damage add_image(part *p, sp_image_job job)
     sp_kernel_reader *reader = p->outer->reader;
     if (job.image.unpacked_size > SP_MIB(SP_MAX_IMAGE_MIB) ||
         job.image.bytes.size > SP_MIB(SP_MAX_IMAGE_MIB))
-        return sp_format(p->arena, "an image is larger than the limit of %d MiB", SP_MAX_IMAGE_MIB);
+        return sp_format(p->arena, "an image is larger than the limit of %s MiB",
+                         sp_commas(SP_MAX_IMAGE_MIB).text);
     sp_damage damage =
         job.image.packing == SP_NOT_PACKED ? NULL : spend(p, job.image.unpacked_size);
     if (damage)
@@ -149,8 +150,8 @@ static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
     if (size > SP_MIB(SP_MAX_MEMBER_MIB))
         return sp_format(
             member->arena,
-            "it is larger than the limit of %d MiB for a member of an archive; unpack it first",
-            SP_MAX_MEMBER_MIB);
+            "it is larger than the limit of %s MiB for a member of an archive; unpack it first",
+            sp_commas(SP_MAX_MEMBER_MIB).text);
     if ((damage = spend(member, size)))
         return damage;
     uint8_t *whole = memcpy(SP_NEW(member->arena, uint8_t, size), start, length);

@@ -14,6 +14,7 @@
 
 #include <elf.h>
 
+enum { INFO_SECTION = SHT_LOPROC };
 enum { IS_ENTRY = 0x10 }; /* in a symbol's st_other */
 enum { RESERVED_BYTES = 1024, FIRST_ARCH_WITH_RESERVE = 90, LAST_OLD_ABI = 7 };
 enum { RECORD_HEADER = 4, FORMAT_WITH_BYTES = 4 };
@@ -255,11 +256,11 @@ static bool starts_with(const char *text, const char *prefix)
 /* A kernel's sections point at its code with their sh_info. */
 static sp_damage read_section(cubin *c, const sp_section *section)
 {
-    if (strcmp(section->name, ".nv.info") == 0)
-        return read_common_records(c, section);
     sp_kernel *kernel =
         section->info < c->elf.section_count ? c->of_code_section[section->info] : NULL;
-    if (kernel && starts_with(section->name, ".nv.info."))
+    if (section->type == INFO_SECTION && !kernel && strcmp(section->name, ".nv.info") == 0)
+        return read_common_records(c, section);
+    if (section->type == INFO_SECTION && kernel && starts_with(section->name, ".nv.info."))
         return read_own_records(c, section, kernel);
     if (kernel && starts_with(section->name, ".nv.shared."))
         return read_shared_size(c, section, kernel);

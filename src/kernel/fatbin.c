@@ -83,18 +83,22 @@ static sp_damage read_entries(sp_arena *arena, sp_bytes entries, sp_fatbin *fatb
     return NULL;
 }
 
-/* A linker may pad between the fatbins of two objects. */
-static sp_damage skip_zeros(sp_bytes bytes, uint64_t *offset)
+/* A linker may pad between the fatbins of two objects. At the end, *offset is the size. */
+static sp_damage find_header(sp_bytes bytes, uint64_t *offset, uint8_t header[HEADER_BYTES])
 {
+    uint8_t chunk[256];
     while (*offset < bytes.size) {
-        uint8_t chunk[512];
-        uint64_t size = (uint64_t)sp_min((int64_t)(bytes.size - *offset), sizeof chunk);
+        size_t size = (size_t)sp_min((int64_t)(bytes.size - *offset), sizeof chunk), zeros = 0;
         sp_damage damage = sp_bytes_read(bytes, *offset, size, chunk);
         if (damage)
             return damage;
-        for (uint64_t i = 0; i < size; i++, ++*offset)
-            if (chunk[i])
-                return NULL;
+        while (zeros < size && !chunk[zeros])
+            zeros++;
+        *offset += zeros;
+        if (zeros == 0) {
+            memcpy(header, chunk, HEADER_BYTES);
+            return size < HEADER_BYTES ? "a fatbin is cut short" : NULL;
+        }
     }
     return NULL;
 }
@@ -103,8 +107,8 @@ sp_damage sp_read_fatbin(sp_arena *arena, sp_bytes bytes, uint64_t *offset, sp_f
 {
     *fatbin = (sp_fatbin){0};
     uint8_t header[HEADER_BYTES];
-    sp_damage damage = sp_bytes_read(bytes, *offset, sizeof header, header);
-    if (damage)
+    sp_damage damage = find_header(bytes, offset, header);
+    if (damage || *offset == bytes.size)
         return damage;
     uint64_t start = *offset + sp_u16(header + HEADER_SIZE_AT);
     uint64_t size = sp_u64(header + ENTRIES_SIZE_AT);
@@ -113,8 +117,7 @@ sp_damage sp_read_fatbin(sp_arena *arena, sp_bytes bytes, uint64_t *offset, sp_f
     if (!sp_bytes_hold(bytes, start, size))
         return "a fatbin is cut short";
     *offset = start + size;
-    damage = read_entries(arena, sp_bytes_part(bytes, start, size), fatbin);
-    return damage ? damage : skip_zeros(bytes, offset);
+    return read_entries(arena, sp_bytes_part(bytes, start, size), fatbin);
 }
 
 /* False if no image runs there. Equal images are all wanted: only the first can run, but a library

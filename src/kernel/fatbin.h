@@ -23,7 +23,7 @@ typedef struct {
 } sp_fatbin;
 
 bool sp_is_fatbin(const uint8_t *start, size_t length);
-/* Reads the headers of the fatbin at *offset, and moves that to the next one, or to the end. After
+/* Reads the headers of the fatbin at *offset, and moves that past it. After
  * damage, `fatbin` has the images before it. */
 sp_damage sp_read_fatbin(sp_arena *arena, sp_bytes bytes, uint64_t *offset, sp_fatbin *fatbin);
 /* Marks the images that are worth unpacking: with no targets every cubin, and otherwise what the

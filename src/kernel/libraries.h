@@ -22,6 +22,7 @@
     X(archive_read_set_callback_data)                                                              \
     X(archive_read_open1)                                                                          \
     X(archive_read_next_header)                                                                    \
+    X(archive_read_header_position)                                                                \
     X(archive_read_data)                                                                           \
     X(archive_entry_pathname)                                                                      \
     X(archive_entry_filetype)                                                                      \

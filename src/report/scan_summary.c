@@ -22,21 +22,30 @@ static void count_in(sp_scan_row *row, unsigned char *counted, const sp_scanned_
     row->with_local_memory += (fresh & HAS_LOCAL_MEMORY) != 0;
 }
 
-static sp_scan_row row_of_arch(sp_arena *arena, const sp_scan *scan, sp_arch_name arch,
-                               unsigned char *counted)
+static sp_scan_row *rows_of_archs(sp_arena *arena, const sp_scan *scan, int *count)
 {
-    sp_scan_row row = {.name = sp_arch_text(arena, arch), .arch = arch};
+    sp_scan_row *rows = SP_NEW(arena, sp_scan_row, scan->kinds.count);
+    unsigned char **counted = SP_NEW(arena, unsigned char *, scan->kinds.count);
+    for (*count = 0; *count < scan->kinds.count && scan->kinds.items[*count].form == SP_CUBIN;
+         ++*count) {
+        rows[*count].arch = scan->kinds.items[*count].arch;
+        rows[*count].name = sp_arch_text(arena, rows[*count].arch);
+        counted[*count] = SP_NEW(arena, unsigned char, scan->kernel_count);
+    }
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
-        if (build->kernel->arch.arch == arch.arch && build->kernel->arch.suffix == arch.suffix)
-            count_in(&row, counted, build, build->verdict_count ? build->verdicts : NULL);
+        sp_arch_name arch = build->kernel->arch;
+        for (int r = 0; r < *count; r++)
+            if (rows[r].arch.arch == arch.arch && rows[r].arch.suffix == arch.suffix)
+                count_in(&rows[r], counted[r], build,
+                         build->verdict_count ? build->verdicts : NULL);
     }
-    return row;
+    return rows;
 }
 
-static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_coverage *coverage,
-                                 unsigned char *counted)
+static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_coverage *coverage)
 {
+    unsigned char *counted = SP_NEW(arena, unsigned char, scan->kernel_count);
     sp_scan_row row = {.name = coverage->target->name, .coverage = coverage};
     sp_image_kinds used = {0};
     for (int i = 0; i < scan->build_count; i++) {
@@ -57,17 +66,11 @@ static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_
 
 sp_scan_row *sp_scan_rows(sp_arena *arena, const sp_scan *scan, int *count)
 {
-    sp_scan_row *rows = NULL;
-    unsigned char *counted = SP_NEW(arena, unsigned char, scan->kernel_count);
-    *count = 0;
-    for (int i = 0; i < (scan->target_count ? scan->target_count : scan->kinds.count); i++) {
-        if (!scan->target_count && scan->kinds.items[i].form == SP_PTX)
-            continue;
-        memset(counted, 0, (size_t)scan->kernel_count);
-        *SP_PUSH(arena, rows, *count) =
-            scan->target_count ? row_of_target(arena, scan, &scan->coverage[i], counted)
-                               : row_of_arch(arena, scan, scan->kinds.items[i].arch, counted);
-    }
+    if (!scan->target_count)
+        return rows_of_archs(arena, scan, count);
+    sp_scan_row *rows = SP_NEW(arena, sp_scan_row, *count = scan->target_count);
+    for (int t = 0; t < scan->target_count; t++)
+        rows[t] = row_of_target(arena, scan, &scan->coverage[t]);
     return rows;
 }
 

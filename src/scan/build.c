@@ -3,11 +3,12 @@
 #include "base/arith.h"
 #include "kernel/log.h"
 
-/* All that the occupancy model is told. */
+/* All that the occupancy model is told, and its answer. */
 typedef struct {
     sp_target target;
     sp_launch launch;
     sp_launch_shape shape;
+    sp_launch_check check;
     bool is_estimate;
 } trial;
 
@@ -73,14 +74,16 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
     };
     t->shape = (sp_launch_shape){.max_threads = kernel->max_threads,
                                  .required_threads = kernel->required_threads};
-    /* A block size that nobody stated must not be what stops a launch. Bounds are only a ceiling.
-     */
-    if (launch->threads.origin == SP_LAUNCH_FROM_USER || kernel->required_threads > 0)
-        return;
-    t->launch.threads = sp_min(t->launch.threads, target->max_threads_per_block);
-    while (t->launch.threads > SP_WARP &&
-           sp_residency_of(&t->target, &t->launch).too_many_registers)
-        t->launch.threads = sp_align_up(t->launch.threads, SP_WARP) - SP_WARP;
+    t->check = sp_check_launch(&t->target, &t->launch, &t->shape);
+    /* A block size that nobody stated must not stop a launch: bounds are only a ceiling. */
+    bool may_shrink =
+        launch->threads.origin != SP_LAUNCH_FROM_USER && kernel->required_threads <= 0;
+    while (may_shrink && t->launch.threads > SP_WARP &&
+           t->check.faults & (1U << SP_TOO_MANY_THREADS | 1U << SP_TOO_MANY_REGISTERS)) {
+        t->launch.threads = sp_min(sp_align_up(t->launch.threads, SP_WARP) - SP_WARP,
+                                   target->max_threads_per_block);
+        t->check = sp_check_launch(&t->target, &t->launch, &t->shape);
+    }
 }
 
 sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *launch,
@@ -88,14 +91,13 @@ sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *la
 {
     trial t;
     set_up(&t, kernel, launch, target);
-    sp_launch_check check = sp_check_launch(&t.target, &t.launch, &t.shape);
     return (sp_scan_verdict){.target = target,
-                             .fits = check.fits,
-                             .needs_opt_in = check.now.needs_opt_in,
+                             .fits = t.check.fits,
+                             .needs_opt_in = t.check.now.needs_opt_in,
                              .is_estimate = t.is_estimate,
-                             .limiters = check.now.limiters,
-                             .blocks = check.now.sure_blocks,
-                             .warps = check.now.warps};
+                             .limiters = t.check.now.limiters,
+                             .blocks = t.check.now.sure_blocks,
+                             .warps = t.check.now.warps};
 }
 
 const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,

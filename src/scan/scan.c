@@ -8,6 +8,7 @@
 
 #include "base/arith.h"
 #include "kernel/names.h"
+#include "kernel/symbols.h"
 
 #include <string.h>
 
@@ -27,8 +28,9 @@ typedef struct {
     sp_arena *arena, *scratch;
     const sp_scan_options *options;
     sp_scan *scan;
+    const sp_kernel *end; /* of the list */
     sp_names paths;
-    sp_names *symbols; /* of each of the scan's files, to identities */
+    sp_symbols *symbols; /* of each of the scan's files, to identities */
     int symbols_count;
     identity *identities;
     sp_target **own_targets;
@@ -45,13 +47,16 @@ static int rank_on(sp_image_kind kind, const sp_target *target)
     return sp_code_rank(kind.arch, kind.form, target->arch);
 }
 
-static int file_of(scanner *s, const char *path)
+static int file_of(scanner *s, const sp_kernel *kernel)
 {
-    int file = sp_names_add(&s->paths, path, s->scan->file_count);
+    int file = sp_names_add(&s->paths, kernel->path, s->scan->file_count);
     if (file >= 0)
         return file;
-    SP_PUSH(s->arena, s->scan->files, s->scan->file_count)->path = path;
-    SP_PUSH(s->scratch, s->symbols, s->symbols_count)->arena = s->scratch;
+    SP_PUSH(s->arena, s->scan->files, s->scan->file_count)->path = kernel->path;
+    int neighbours = 0;
+    while (kernel + neighbours < s->end && kernel[neighbours].path == kernel->path)
+        neighbours++;
+    *SP_PUSH(s->scratch, s->symbols, s->symbols_count) = sp_new_symbols(s->scratch, neighbours);
     return s->scan->file_count - 1;
 }
 
@@ -75,17 +80,18 @@ static const sp_launch_rule *first_rule_for(const scanner *s, const sp_kernel *k
 /* `previous` is the kernel before it, or NULL. Most come from the same image as that. */
 static int identify(scanner *s, const sp_kernel *kernel, const sp_kernel *previous)
 {
-    int file = file_of(s, kernel->path), targets = s->options->target_count;
+    int file = file_of(s, kernel), targets = s->options->target_count;
     if (!kernel->choice_count)
         note_kind(s, file, kind_of(kernel));
     for (int i = 0; (!previous || kernel->choices != previous->choices) && i < kernel->choice_count;
          i++)
         note_kind(s, file, kernel->choices[i]);
 
-    int known = sp_names_find(&s->symbols[file], kernel->mangled);
+    sp_names *tree = sp_tree_for(s->symbols[file], kernel->mangled);
+    int known = sp_names_find(tree, kernel->mangled);
     if (known < 0) {
         known = s->scan->kernel_count;
-        sp_names_add(&s->symbols[file], kernel->mangled, known);
+        sp_names_add(tree, kernel->mangled, known);
         identity fresh = {.first = kernel,
                           .file = file,
                           .rule = first_rule_for(s, kernel),
@@ -200,6 +206,7 @@ sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_
     scanner s = {
         .arena = arena, .scratch = sp_arena_child(arena), .options = options, .scan = scan};
     s.paths.arena = s.scratch;
+    s.end = kernels.count ? kernels.items + kernels.count : NULL;
     scan->rule_is_used = SP_NEW(arena, bool, options->rules.count);
     scan->builds = SP_NEW(arena, sp_scanned_build, kernels.count);
     int count = 0;

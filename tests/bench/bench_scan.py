@@ -82,7 +82,9 @@ def bench_library(path, floor, repeat=7):
     if peer:
         ours, theirs = scanned(costs["scan -f json"].stdout), dumped(peer.stdout)
         wrong = (ours - theirs).total() + (theirs - ours).total()
-        print(f"\n{theirs.total():,} builds by cuobjdump, {wrong} differences: {verdict(not wrong)}")
+        print(
+            f"\n{theirs.total():,} builds by cuobjdump, {wrong} differences: {verdict(not wrong)}"
+        )
 
 
 def generated(count, grow):

@@ -1,5 +1,5 @@
-/* unpack_only FILE: decompresses every zstd cubin in a file of fatbins, and does nothing else. It is
- * the floor for `scan`, and trusts its input. */
+/* unpack_only FILE: decompresses every zstd cubin in a file of fatbins, and does nothing else. It
+ * is the floor for `scan`, and trusts its input. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>

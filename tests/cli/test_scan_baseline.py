@@ -1,0 +1,119 @@
+"""`scan --baseline`. Every comparison is made against a binary and against its saved scan."""
+
+import random
+from dataclasses import replace
+
+from scan_support import Kernel, ScanTest, built, cubin, pick, triton_files, wheel
+
+K = Kernel("_Z1kPf", registers=32, static=4000)
+
+
+class Baseline(ScanTest):
+    def changes(self, old, new, *flags, status=0, keys=("field", "before", "after")):
+        self.write_all({"old/lib": old, "new/lib": new})
+        self.smemplan("scan", "old/lib", "-o", "old.json")
+        of_binary, of_json = (
+            self.answer("scan", "new/lib", "--baseline", baseline, *flags, status=status)
+            for baseline in ("old/lib", "old.json")
+        )
+        self.assertEqual(pick(of_binary["changes"], *keys), pick(of_json["changes"], *keys))
+        self.assertEqual("regression" in pick(of_binary["findings"], "code"), status == 1)
+        return pick(of_binary["changes"], *keys)
+
+    def changed(self, *flags, status=0, **figures):
+        return self.changes(cubin(86, K), cubin(86, replace(K, **figures)), *flags, status=status)
+
+    def test_what_fails(self):
+        self.assertEqual(self.changed(), [])
+        lost = [("static_bytes", 4000, 40000), ("blocks_per_sm", 6, 2)]
+        self.assertEqual(self.changed(static=40000, status=1), lost)
+        self.assertEqual(self.changed("--fail-on", "none", static=40000), lost)
+        self.assertEqual(self.changed(stack=8, status=1), [("stack_bytes", 0, 8)])
+        self.assertEqual(self.changed(stack=-1, status=1), [("stack_bytes", 0, None)])
+        self.changed("--fail-on", "registers,shared", stack=8)
+        for word, figure in [("registers", {"registers": 33}), ("shared", {"static": 4001})]:
+            self.assertEqual(len(self.changed(**figure)), 1)
+            self.changed("--fail-on", word, **figure, status=1)
+        self.changed("--fail-on", "registers,shared", registers=31, static=1)
+
+    def test_both_builds_get_the_same_assumption(self):
+        self.assertEqual(self.changed(bounds=1024), [("max_threads", None, 1024)])
+
+    def test_smaller_blocks_are_no_loss(self):
+        old, new = (cubin(86, replace(K, bounds=threads)) for threads in (128, 256))
+        self.assertIn(("blocks_per_sm", 12, 6), self.changes(old, new))
+        self.assertIn(
+            ("warps_per_sm", 48, 32),
+            self.changes(old, cubin(86, replace(K, bounds=1024)), status=1),
+        )
+
+    def test_a_saved_scan_keeps_its_launch(self):
+        self.smemplan("scan", self.write(cubin(86, K), "a"), "--dynamic", 20000, "-o", "a.json")
+        self.assertEqual(self.answer("scan", "a", "--baseline", "a.json")["changes"], [])
+        found = self.answer("scan", "a", "--baseline", "a.json", "--dynamic", 40000, status=1)
+        self.assertEqual(pick(found["changes"], "field"), ["dynamic_bytes", "blocks_per_sm"])
+
+    def test_kernels_that_came_and_went(self):
+        old, new = cubin(86, K, Kernel("gone")), cubin(86, Kernel("fresh"), K)
+        found = self.changes(old, new, keys=("name", "field", "before", "after"))
+        self.assertEqual(
+            found, [("fresh", "present", False, True), ("gone", "present", True, False)]
+        )
+        self.assertEqual(self.changes(old, new, "--kernel", "k"), [])
+
+    def test_targets_rule_out_the_same_builds_on_both_sides(self):
+        old, new = built("75 80 86", K), built("75 80 86", replace(K, static=40000))
+        found = self.changes(old, new, "-t", "sm_86,sm_89", status=1, keys=("arch", "target"))
+        self.assertEqual(found, [("sm_86", None), ("sm_86", "sm_86"), ("sm_86", "sm_89")])
+
+    def test_names_that_move(self):
+        pairs = [
+            ("_ZN15_GLOBAL__N__aaa1kEv", "_ZN15_GLOBAL__N__bbb1kEv"),
+            ("__nv_static_3__aaa__Z1kv", "__nv_static_3__bbb__Z1kv"),
+            ("_Z1kIN13_INTERNAL_aaa1TEEvv", "_Z1kIN13_INTERNAL_bbb1TEEvv"),
+            ("_Z1kPf", "_Z1kPfi"),
+        ]
+        for old, new in pairs:
+            found = self.changes(cubin(90, Kernel(old, 30)), cubin("90a", Kernel(new, 31)))
+            self.assertEqual(found, [("registers", 30, 31)], old)
+
+    def test_shuffled_namesakes_pair_with_themselves(self):
+        dice = random.Random(4)
+
+        def overloads(tag, registers):
+            kernels = [Kernel(f"_ZN15_GLOBAL__N__{tag}1kE{t}", n) for t, n in registers.items()]
+            return cubin(86, *dice.sample(kernels, len(kernels)))
+
+        for _ in range(4):
+            old = dict(zip("cdfils", dice.sample(range(16, 40), 6), strict=True))
+            new = old | {kind: dice.randrange(16, 40) for kind in dice.sample(sorted(old), 3)}
+            found = self.changes(
+                overloads("aaa", old), overloads("bbb", new), keys=("before", "after")
+            )
+            self.assertCountEqual(found, [(old[t], new[t]) for t in old if old[t] != new[t]])
+
+    def test_tritons_variants(self):
+        def cache(**sizes):
+            return wheel(
+                {
+                    k: v
+                    for name, size in sizes.items()
+                    for k, v in triton_files(name, shared=size).items()
+                }
+            )
+
+        found = self.changes(cache(A=100, B=200), cache(C=300, D=200, E=150))
+        self.assertEqual(found, [("dynamic_bytes", 100, 150), ("present", False, True)])
+
+    def test_a_bad_baseline_is_no_pass(self):
+        self.write(cubin(86, K), "a")
+        kernel = {"name": "k", "mangled": "k", "file": "a"}
+        cases = [({}, "not a scan"), ("{", "error"), ({"version": 2, "kernels": []}, "version 2")]
+        cases += [({"kernels": []}, "no CUDA kernel"), ({"kernels": [1]}, "'name'")]
+        cases += [({"kernels": [kernel | {key: "x"}]}, key) for key in ("arch", "registers")]
+        for baseline, words in cases:
+            said = self.smemplan("scan", "a", "--baseline", self.write(baseline, "b"), status=2)
+            self.assertIn(words, said.stderr)
+            self.assertNotIn("no regressions", said.stdout)
+        self.assertIn("--baseline", self.refused("scan", "a", "--fail-on", "stack"))
+        self.refused("scan", "a", "--baseline", "a", "--fail-on", "none,stack")

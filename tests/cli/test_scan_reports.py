@@ -1,0 +1,121 @@
+"""Each format of `scan`, and that a stranger's names stay text in all of them."""
+
+import csv
+import json
+import re
+
+from scan_support import Kernel, ScanTest, built, cubin, fatbin, image, library, pick, ptx
+
+NASTY = ["=cmd|' /C calc'!A0", "a`|[x](http://b)<img>@c\\|", "\x1b[2J\n::error::x", "\udcff\u202e"]
+
+
+def many(count, **figures):
+    return [
+        Kernel(f"_Z{len(name)}{name}v", **figures)
+        for name in (f"{'long' * 60}{i}" for i in range(count))
+    ]
+
+
+class Text(ScanTest):
+    def text(self, content, *args, status=0):
+        env = {"COLUMNS": "100", "LC_ALL": "C"}
+        return self.smemplan(
+            "scan", self.write(content, "lib"), *args, status=status, env=env
+        ).stdout
+
+    def test_the_first_line_is_the_answer(self):
+        content = library(
+            fatbin(image(80, Kernel("a")), ptx(90, "a")),
+            fatbin(image(80, Kernel("b")), image(90, Kernel("b"))),
+        )
+        cases = {
+            (): (0, "2 kernels, no problems found"),
+            ("-t", "A100"): (0, "runs on A100"),
+            ("-t", "sm_90"): (0, "runs on sm_90 once the driver has compiled its PTX"),
+            ("-t", "sm_120"): (0, "runs on sm_120, but some kernels are only for other GPUs"),
+            ("-t", "T4,A100"): (1, "does not run on T4; runs on A100"),
+            ("-t", "sm_86", "--dynamic", "100K"): (1, "2 kernels cannot launch on sm_86"),
+            ("--baseline", "lib"): (0, "no regressions"),
+        }
+        for args, (status, line) in cases.items():
+            self.assertEqual(
+                self.text(content, *args, status=status).splitlines()[0], f"lib: {line}"
+            )
+
+    def test_a_large_library_takes_one_screen(self):
+        content = built("80 90", *many(300, registers=130, stack=8, bounds=256))
+        text = self.text(content)
+        self.assertLess(len(text.splitlines()), 36)
+        self.assertLessEqual(max(map(len, text.splitlines())), 100)
+        self.assertRegex(text, r"sm_80 +300 +0 +300 +sm_80, 86")
+        self.assertRegex(text, r"2 of 130 registers +1 -> 2 +longlong")
+        self.assertIn("and 295 more; see --sort stack", text)
+        self.assertIn("and 560 more; see --all", self.text(content, "--sort", "stack"))
+        self.assertEqual(
+            len(re.findall(r"(?m) registers +(?:long){60}\d+$", self.text(content, "--all"))), 600
+        )
+
+    def test_changes(self):
+        self.write(cubin(86, Kernel("a"), Kernel("b")), "old")
+        text = self.text(
+            cubin(86, Kernel("c"), Kernel("a", stack=8)), "--baseline", "old", status=1
+        )
+        self.assertIn("1 worse, 1 new, 1 gone", text)
+        self.assertRegex(text, r"worse: stack bytes 0 -> 8 +a\n.* new +c\n.* gone +b\n")
+
+
+class OtherFormats(ScanTest):
+    def setUp(self):
+        super().setUp()
+        self.write(cubin(80, *map(Kernel, NASTY)), "old")
+        self.write(
+            cubin(80, *(Kernel(name, stack=8) for name in NASTY), Kernel("z", stack=4)), "new"
+        )
+
+    def output(self, form, *args, status=(0, 1)):
+        return self.smemplan("scan", "new", "-f", form, *args, status=status).stdout
+
+    def test_no_control_character_gets_out(self):
+        for form in ("text", "json", "csv", "markdown", "github", "sarif"):
+            for args in ([], ["--baseline", "old"], ["--dynamic", "1M", "-t", "A100,T4"]):
+                self.assertNotRegex(self.output(form, *args), "[\x1b\u202e]|(?m:^::error::x)", form)
+
+    def test_csv(self):
+        rows = list(csv.DictReader(self.output("csv", "-t", "A100,sm_86").splitlines()))
+        self.assertEqual(rows[0]["name"], "'" + NASTY[0])
+        keys = ("name", "target", "stack_bytes", "dynamic_bytes", "blocks_per_sm", "limiters")
+        self.assertEqual(pick(rows, *keys)[-1], ("z", "sm_86", "4", "", "6", "warps"))
+        self.assertEqual(
+            pick(csv.DictReader(self.output("csv", "-t", "T4").splitlines()), "fits"), 5 * [""]
+        )
+        changes = list(csv.DictReader(self.output("csv", "--baseline", "old").splitlines()))
+        wanted = [("stack_bytes", "0", "8", "true"), ("present", "false", "true", "false")]
+        self.assertEqual(pick(changes, "field", "before", "after", "regression")[-2:], wanted)
+
+    def test_markdown_keeps_names_in_code(self):
+        for args in ([], ["--baseline", "old"], ["--dynamic", "1M", "-t", "A100,T4", "absent"]):
+            text = self.output("markdown", *args, status=(0, 1, 2))
+            outside = re.sub(r"`[^`|\n]+`|<code>[^`|<\[\\]*</code>", "", text)
+            self.assertNotRegex(outside, "calc|http|img|@|`")
+            for table in re.findall(r"(?m)(?:^\|.*\n)+", text):
+                self.assertEqual(len({row.count("|") for row in table.splitlines()}), 1, table)
+        self.assertIn("stack bytes 0 → 8", self.output("markdown", "--baseline", "old"))
+
+    def test_a_comment_stays_within_githubs_limit(self):
+        for name, static in (("old", 0), ("new", 9)):
+            self.write(
+                cubin(80, *(Kernel("|" * 999 + str(i), static=static) for i in range(200))), name
+            )
+        args = ("markdown", "--baseline", "old", "--dynamic", "1M")
+        self.assertLess(len(self.output(*args)), 65536)
+        self.assertEqual(self.output(*args, "--all").count("static bytes 0 → 9"), 200)
+
+    def test_annotations_and_sarif(self):
+        lines = self.output("github", "--baseline", "old", status=1).splitlines()
+        self.assertEqual(len(lines), 5)
+        self.assertRegex(
+            lines[0], "^::error file=new,title=smemplan regression::.*stack bytes 0 to 8"
+        )
+        self.assertRegex(lines[4], "^::warning file=new,title=smemplan local-memory::.*'z'")
+        (run,) = json.loads(self.output("sarif", "--baseline", "old", status=1))["runs"]
+        self.assertEqual(pick(run["results"], "ruleId"), 4 * ["regression"] + ["local-memory"])
