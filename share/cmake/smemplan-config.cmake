@@ -8,7 +8,8 @@
 # and puts it on the include path of <target> and of what links to it. OUTPUT is the name to
 # include; for gemm.smem.json it defaults to gemm_smem.h. DEPENDS is for saved device files that the
 # layout names. TRACE is for a build that `smemplan trace` will run: it writes the traced header,
-# and compiles CUDA with -lineinfo. The other options are those of `smemplan header`.
+# and compiles CUDA with -lineinfo; give `trace` the same TARGETS and DEFINES, as -t and -D.
+# The other options are those of `smemplan header`.
 #
 #   smemplan_add_scan(<target> [BASELINE <scan.json>] [TARGETS <gpu>...] [FAIL_ON <what>...]
 #                     [LAUNCHES <file>] [KERNEL <name>])

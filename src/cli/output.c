@@ -110,7 +110,7 @@ bool cli_deliver(sp_findings *findings, const char *path, const sp_text *text, s
 {
     if (path && is_an_input(path, inputs))
         return sp_error(findings, SP_NOWHERE,
-                        "-o would overwrite the input '%s'; name another file", path);
+                        "that would overwrite the input '%s'; name another file", path);
     signal(SIGXFSZ, SIG_IGN);
     int failure = path ? write_file(findings->arena, path, text) : write_all(STDOUT_FILENO, text);
     return !failure || sp_error(findings, SP_NOWHERE, "cannot write %s: %s",

@@ -2,7 +2,7 @@
 
 In an example, `$ ` starts a command, and the lines after it are some of its output, in order. Its
 status is 0 unless its comment is `# exits N`. One whose comment is `# needs a GPU` runs against
-the pretended GPU if it is smemplan's; tests/gpu runs the real ones.
+the pretended GPU if it is smemplan's, and one with `# needs a real GPU` is left to tests/gpu.
 """
 
 import json
@@ -49,11 +49,12 @@ class Examples(CliTest):
                 here /= command.removeprefix("cd ")
                 continue
             folder = self.dir / ("fake" if "# needs a GPU" in command else "real")
-            if folder.name == "fake" and not command.startswith("smemplan"):
-                continue
-            if not (folder / "smemplan").exists() or (
-                "nvcc" in command and not shutil.which("nvcc")
+            if "# needs a real GPU" in command or (
+                folder.name == "fake" and not command.startswith("smemplan")
             ):
+                continue
+            compiles = "nvcc" in command or "scan gemm" in command
+            if not (folder / "smemplan").exists() or (compiles and not shutil.which("nvcc")):
                 continue
             exits = re.search(r"# exits (\d)", command)
             env = {"PATH": f"{folder}:{os.environ['PATH']}", "LC_ALL": "C.UTF-8", "COLUMNS": "90"}
