@@ -74,11 +74,14 @@ void sp_header_write_accesses(sp_header_writer *w, const sp_buffer_desc *buffer,
 {
     if (buffer->access_count == 0)
         return;
+    bool varies = sp_accesses_vary(w->layout, buffer);
     sp_header_comment(w, "Each lane's access must be aligned, and inside the buffer.");
-    sp_header_open(w, sp_format(w->arena, "if (ok && %s)", sp_header_figure(w, buffer, SP_BYTES)));
+    /* A plan has been tested already, and compilers limit how much they evaluate. */
+    sp_header_open(w, sp_format(w->arena, "if (ok && %s%s)", varies ? "" : "listed < 0 && ",
+                                sp_header_figure(w, buffer, SP_BYTES)));
     for (int i = 0; i < buffer->access_count; i++)
         write_access(w, buffer, i, row, swizzle);
     sp_header_close(w);
-    sp_header_rule(w, sp_accesses_vary(w->layout, buffer) ? SP_ON_RUNTIME : 0,
+    sp_header_rule(w, varies ? SP_ON_RUNTIME : 0,
                    "an access of '%s' is misaligned, or reaches outside it", buffer->name);
 }

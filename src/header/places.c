@@ -114,14 +114,14 @@ static void write_free_place(const placer *p, int index)
     const char *name = p->buffers[index].name;
     const char *bytes = bytes_of(p, index), *offset = offset_of(p, index);
     const char *floor = highest_end(p, slot->beneath, slot->beneath_count);
-    if (slot->offset_varies && slot->beneath_count > 0)
+    if (slot->offset_varies)
         set_offset(p, index, sp_header_call(w, SP_OP_ALIGN_UP, floor, align_of(p, index)));
     if (slot->size_varies && slot->beneath_count > 0)
         sp_header_line(w, "const long long end_%s = %s ? %s + %s : %s;", name, bytes, offset, bytes,
                        floor);
     else
         sp_header_line(w, "const long long end_%s = %s + %s;", name, offset, bytes);
-    w->may_fail = false; /* sums of sizes cannot overflow */
+    w->may_fail = false; /* aligning a sum of sizes cannot overflow */
 }
 
 static void write_fixed_place(const placer *p, int index)

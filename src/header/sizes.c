@@ -320,10 +320,8 @@ static void pass_alignment_on(sp_header_writer *w, const sp_buffer_desc *desc)
         sp_header_fail_if(w, sp_format(w->arena, "start_%s %% %s", desc->name, align));
         sp_header_rule(w, 0, "the offset of '%s' is not a multiple of its alignment", desc->name);
     }
-    if (desc->host < 0 && desc->space != SP_SHARED) {
-        sp_header_line(w, "(void)%s;", align); /* an allocation is aligned for any buffer */
+    if (desc->host < 0 && desc->space != SP_SHARED)
         return;
-    }
     const char *outer =
         desc->host < 0 ? "all.align" : variable(w, "align", &w->layout->buffers[desc->host]);
     const char *raised = sp_header_call(w, SP_OP_MAX, outer, align);

@@ -19,6 +19,7 @@ OTHER_TYPES += ["double4", "ulonglong4"]  # deprecated by CUDA 13
 
 TEMPLATE = {"types": {"T": "float"}, "params": {"N": 8, "M": 2}, "template": ["T", "N"]}
 TEMPLATE["buffers"] = [buffer("a", "N * M", "T", stages=2), buffer("h", "N", "half")]
+COLUMNS = {"name": "acc", "space": "tensor", "columns": "N", "align": 16}
 
 # Compiled only: a wrong budget would hang, and no GPU at hand has tensor memory.
 BLACKWELL = r"""
@@ -135,6 +136,7 @@ class Cuda(HeaderTest):
             "none": {"storage": "static", "buffers": []},
         }
         layouts["open"] = TEMPLATE | {"cluster": "N / 2", "carveout": "N"}
+        layouts["open"]["buffers"] = [*TEMPLATE["buffers"], COLUMNS]
         layouts["still"] = TEMPLATE | {"storage": "static"}
         layouts["traced"] = TEMPLATE | {"runtime": ["M"]}
         for name, layout in layouts.items():
