@@ -14,6 +14,7 @@ from recorder_support import (
     RecorderTest,
     spool_of,
 )
+from support import SANITIZED
 
 PRELUDE = r"""
 #define PTX(code) asm volatile(code :: "r"(at), "l"(global), "r"(n) : "memory");
@@ -86,6 +87,8 @@ def record_of(callback, offset, *arguments):
 
 class Code(RecorderTest):
     def check_unseen(self, arch):
+        if SANITIZED and arch != 90:
+            self.skipTest("one architecture is enough under the sanitizers")
         kernels = {name: row for name, row in KERNELS.items() if row[1] <= arch}
         cubin = self.compile(source(kernels), f"{arch}a" if arch >= 90 else arch)
         launches = [word for name in kernels for word in ("launch", name, 1, 128)]

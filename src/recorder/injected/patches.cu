@@ -6,12 +6,12 @@
 // this.
 #include "recorder/device_log.h"
 
-#include <cuda/std/array>
-
 namespace
 {
 
-template <size_t N> using Words = cuda::std::array<uint32_t, N>;
+template <size_t N> struct Words {
+    uint32_t at[N + 1]; // there may be none
+};
 
 #define SPECIAL_REGISTER(name)                                                                     \
     ([] {                                                                                          \
@@ -74,8 +74,8 @@ __device__ __forceinline__ uint32_t lanes_alike(uint64_t pc, const Words<N> &arg
     const uint32_t active = __activemask();
     uint32_t lanes = __match_any_sync(active, pc);
 #pragma unroll
-    for (uint32_t argument : arguments)
-        lanes &= __match_any_sync(active, argument);
+    for (int i = 0; i < int(N); i++)
+        lanes &= __match_any_sync(active, arguments.at[i]);
     return lanes;
 }
 
@@ -111,7 +111,7 @@ __device__ __forceinline__ int append(sp_device_log *log, sp_callback callback, 
                                       uint32_t(pc >> 32)};
 #pragma unroll
         for (int i = 0; i < int(N); i++)
-            words[HEAD + i] = arguments[i];
+            words[HEAD + i] = arguments.at[i];
     }
     if (HAS_ADDRESSES)
         words[HEAD + N + lanes_before] = address;
