@@ -5,8 +5,7 @@
  *
  * FAKE_CUDA holds its settings, such as "arch=86 fail_call=7"; look for fake_setting(). The name of
  * each call is appended to the file FAKE_CUDA_LOG, and each module is saved in the folder
- * FAKE_CUDA_PTX. A resource that is left over at exit
- * aborts the program. */
+ * FAKE_CUDA_PTX. A resource that is left over at exit aborts the program. */
 #ifndef SP_TESTS_FAKE_CUDART_H
 #define SP_TESTS_FAKE_CUDART_H
 
