@@ -23,8 +23,7 @@ typedef struct {
     int count;
 } node_list;
 
-int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const char *name,
-                         sp_loc loc)
+static int find_param(sp_findings *findings, const sp_layout *layout, const char *name, sp_loc loc)
 {
     int param = sp_names_find(&layout->scope.params, name);
     if (param < 0) {
@@ -66,7 +65,7 @@ static void define(binder *b, const char *definition)
         sp_type_desc *type = &layout->types[index];
         *type = (sp_type_desc){.name = type->name, .loc = value_loc, .kind = SP_TYPE_RENAMED};
         sp_type_find(b->findings, &layout->scope.types, value, value_loc, &type->renames);
-    } else if ((index = sp_layout_find_param(b->findings, layout, name, loc)) >= 0) {
+    } else if ((index = find_param(b->findings, layout, name, loc)) >= 0) {
         layout->params[index].value =
             sp_expr_parse(b->arena, b->findings, &layout->scope, SP_IN_LAYOUT, value, value_loc);
     }

@@ -101,49 +101,64 @@ static const char *binary(sp_op op, int64_t a, int64_t b, int64_t *result)
     }
 }
 
-static bool eval_leaf(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+static bool eval_type(sp_findings *findings, const sp_values *values, const sp_expr *expr,
                       int64_t *result)
 {
-    if (expr->op == SP_OP_NUMBER) {
-        *result = expr->value;
-    } else if (expr->op == SP_OP_PARAM) {
-        *result = values->params[expr->value];
-    } else if (expr->op == SP_OP_VARIABLE) {
-        *result = values->variables[expr->value];
-    } else {
-        const sp_type *type = sp_type_of(values->types, (int)expr->value);
-        if (expr->op == SP_OP_SIZEOF && type->bits % 8)
-            return sp_error(findings, expr->loc,
-                            "sizeof(%s) is not a whole number of bytes: it has four bits",
-                            type->name);
-        *result = expr->op == SP_OP_SIZEOF ? type->bits / 8 : type->align;
-    }
+    const sp_type *type = sp_type_of(values->types, (int)expr->value);
+    if (expr->op == SP_OP_SIZEOF && type->bits % 8)
+        return sp_error(findings, expr->loc,
+                        "sizeof(%s) is not a whole number of bytes: it has four bits", type->name);
+    *result = expr->op == SP_OP_SIZEOF ? type->bits / 8 : type->align;
     return true;
 }
 
-bool sp_expr_eval(sp_findings *findings, const sp_values *values, const sp_expr *expr,
-                  int64_t *result)
+static bool eval_operator(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                          int64_t *result);
+
+/* Most nodes are leaves, and a search spends its time here, so those take no call. */
+static inline bool eval(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                        int64_t *result)
+{
+    if (expr->op == SP_OP_NUMBER)
+        *result = expr->value;
+    else if (expr->op == SP_OP_PARAM)
+        *result = values->params[expr->value];
+    else if (expr->op == SP_OP_VARIABLE)
+        *result = values->variables[expr->value];
+    else
+        return eval_operator(findings, values, expr, result);
+    return true;
+}
+
+static bool eval_operator(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                          int64_t *result)
 {
     if (!expr->operands[0])
-        return eval_leaf(findings, values, expr, result);
+        return eval_type(findings, values, expr, result);
     int64_t a, b;
-    if (!sp_expr_eval(findings, values, expr->operands[0], &a))
+    if (!eval(findings, values, expr->operands[0], &a))
         return false;
     if (!expr->operands[1]) {
         const char *cause = unary(expr->op, a, result);
         return !cause || sp_error(findings, expr->loc, "%s (the operand is %" PRId64 ")", cause, a);
     }
     if (expr->op == SP_OP_CHOOSE)
-        return sp_expr_eval(findings, values, expr->operands[a ? 1 : 2], result);
+        return eval(findings, values, expr->operands[a ? 1 : 2], result);
     if (expr->op == (a ? SP_OP_OR : SP_OP_AND)) {
         *result = a != 0;
         return true;
     }
-    if (!sp_expr_eval(findings, values, expr->operands[1], &b))
+    if (!eval(findings, values, expr->operands[1], &b))
         return false;
     const char *cause = binary(expr->op, a, b, result);
     return !cause || sp_error(findings, expr->loc,
                               "%s (the operands are %" PRId64 " and %" PRId64 ")", cause, a, b);
+}
+
+bool sp_expr_eval(sp_findings *findings, const sp_values *values, const sp_expr *expr,
+                  int64_t *result)
+{
+    return eval(findings, values, expr, result);
 }
 
 unsigned sp_expr_variables(const sp_expr *expr)

@@ -71,7 +71,7 @@ int sp_find_addresses(const sp_buffer *buffer, int64_t threads, const sp_access 
                 element = element * threads + (int64_t)access->warp * SP_LANES + lane;
             bit = element * buffer->type->bits;
         }
-        address[lane] = sp_swizzle(bit / 8, buffer->swizzle);
+        address[lane] = buffer->swizzle ? sp_swizzle(bit >> 3, buffer->swizzle) : bit >> 3;
         /* A byte holds either of its two four-bit elements. */
         if (access->width > 1 && bit & (INT64_C(8) * access->width - 1))
             return lane;
@@ -79,8 +79,9 @@ int sp_find_addresses(const sp_buffer *buffer, int64_t threads, const sp_access 
     return -1;
 }
 
-/* The wavefronts of all its accesses; -1 if one is misaligned, or as soon as they reach `enough`.
- * `fewest` (may be NULL) gets a total that no padding can go below. */
+/* The wavefronts of all its accesses; -1 if one is misaligned, or once they must reach `enough`.
+ * `fewest` (may be NULL) is a total that no padding can go below, or 0; it is brought up to date.
+ */
 static int count_wavefronts(const sp_buffer *buffer, int64_t threads, int enough, int *fewest)
 {
     int total = 0, floor = 0;
@@ -97,7 +98,8 @@ static int count_wavefronts(const sp_buffer *buffer, int64_t threads, int enough
             worst_floor = (int)sp_max(worst_floor, sp_fewest_wavefronts(&moved));
         }
         floor += worst_floor;
-        if ((total += worst) >= enough)
+        total += worst;
+        if (total + (fewest ? sp_max(*fewest - floor, 0) : 0) >= enough)
             return -1;
     }
     if (fewest)

@@ -193,10 +193,6 @@ sp_layout *sp_layout_bind_instance(sp_arena *arena, sp_findings *findings, const
                                    const sp_target_desc *target, sp_strings defines,
                                    const sp_instance *instance);
 
-/* The index of the param that a flag names; else -1, after an error. */
-int sp_layout_find_param(sp_findings *findings, const sp_layout *layout, const char *name,
-                         sp_loc loc);
-
 /* Whether an expression (may be NULL) of a bound layout depends on a runtime param. */
 bool sp_expr_varies(const sp_layout *layout, const sp_expr *expr);
 /* Whether a buffer's size does. */

@@ -162,7 +162,7 @@ static bool read_objective(sp_arena *arena, sp_findings *findings, const sp_layo
     sp_loc loc = sp_flag_loc(arena, "--maximize", text);
     judge->objective = sp_expr_parse(arena, findings, &layout->scope, SP_IN_OBJECTIVE, text, loc);
     unsigned used = sp_expr_variables(judge->objective);
-    judge->score_follows_size = used >> SP_VAR_BYTES;
+    judge->sized_by = used >> SP_VAR_BYTES << SP_VAR_BYTES;
     if (!layout->block.count && used & (1U << SP_VAR_THREADS | 1U << SP_VAR_WARPS))
         return sp_error(findings, loc,
                         "'threads' and 'warps' need the block size: add \"block\" to the file");

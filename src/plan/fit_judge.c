@@ -16,7 +16,8 @@ enum {
     /* Too few blocks. Under a carveout hint, more bytes can cure these. */
     BLOCK_FAULTS = 1U << SP_MIN_BLOCKS | 1U << SP_GRID_NOT_RESIDENT,
     /* What a near miss may have wrong with it. */
-    BYTE_FAULTS = 1U << SP_TOO_LARGE | 1U << SP_MAX_BYTES_EXCEEDED | BLOCK_FAULTS
+    BYTE_FAULTS = 1U << SP_TOO_LARGE | 1U << SP_MAX_BYTES_EXCEEDED | BLOCK_FAULTS,
+    BLOCK_VARIABLES = 1U << SP_VAR_BLOCKS_PER_SM | 1U << SP_VAR_WARPS_PER_SM
 };
 
 /* The candidate in hand. */
@@ -110,7 +111,7 @@ static bool score_trial(const subject *s, sp_trial *trial)
     variables[SP_VAR_WARPS_PER_SM] = trial->warps_per_sm;
     variables[SP_VAR_RESIDENT_BLOCKS] = trial->resident_blocks;
     variables[SP_VAR_TENSOR_COLUMNS] = trial->tensor_columns;
-    if (!judge->score_follows_size ||
+    if (!judge->sized_by ||
         sp_expr_eval(judge->findings, s->values, judge->objective, &trial->score))
         return true;
     trial->score = INT64_MIN;
@@ -121,9 +122,14 @@ static bool score_trial(const subject *s, sp_trial *trial)
  * is no telling, or the objective might fail. */
 static bool score_at_best(const subject *s, int64_t blocks, sp_range resident, sp_trial *trial)
 {
-    if (!s->judge->score_follows_size)
+    if (!s->judge->sized_by)
         return true;
     int64_t warps = blocks * sp_ceil_div(s->resolved->threads, SP_LANES);
+    if (!(s->judge->sized_by & ~(unsigned)BLOCK_VARIABLES)) {
+        s->values->variables[SP_VAR_BLOCKS_PER_SM] = blocks;
+        s->values->variables[SP_VAR_WARPS_PER_SM] = warps;
+        return sp_expr_eval(s->judge->findings, s->values, s->judge->objective, &trial->score);
+    }
     sp_range variables[SP_VAR_COUNT], scores;
     variables[SP_VAR_BYTES] = s->sizes[SP_SHARED];
     variables[SP_VAR_BLOCKS_PER_SM] = (sp_range){blocks, blocks};
@@ -142,7 +148,7 @@ static bool could_miss_less(const subject *s, int64_t spare_bytes)
     const sp_fit *fit = s->judge->fit;
     if (fit->near_miss.exists && spare_bytes < fit->near_miss.spare_bytes)
         return false;
-    sp_trial trial;
+    sp_trial trial; /* zeroing the rest would show in the time of a large search */
     trial.number = s->number;
     trial.score = s->score;
     trial.spare_bytes = spare_bytes;
@@ -223,20 +229,19 @@ static bool prepare(subject *s)
     if (resolved->max_bytes < 0 ||
         (options->max_bytes >= 0 && options->max_bytes < resolved->max_bytes))
         resolved->max_bytes = options->max_bytes;
-    return !judge->objective || judge->score_follows_size ||
+    return !judge->objective || judge->sized_by ||
            sp_expr_eval(judge->findings, s->values, judge->objective, &s->score);
 }
 
 /* False if the estimate shows that the candidate cannot change the result. */
 static bool is_worth_resolving(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate)
 {
-    subject s = {judge,
-                 candidate,
-                 0,
-                 estimate->launch,
-                 estimate->values,
-                 estimate->asserts_hold ? 0 : 1U << SP_ASSERT,
-                 {estimate->sizes[SP_SHARED], estimate->sizes[SP_TENSOR]}};
+    subject s = {.judge = judge,
+                 .number = candidate,
+                 .resolved = estimate->launch,
+                 .values = estimate->values,
+                 .faults = estimate->asserts_hold ? 0 : 1U << SP_ASSERT,
+                 .sizes = {estimate->sizes[SP_SHARED], estimate->sizes[SP_TENSOR]}};
     if (!prepare(&s))
         return true;
     /* Most are far too large, which takes no verdict to see. */

@@ -22,8 +22,8 @@ typedef struct {
     sp_findings *findings; /* of the candidates; muted, except to explain a failure */
     const sp_fit_options *options;
     const sp_expr *objective; /* may be NULL */
-    bool score_follows_size;  /* it uses bytes, blocks_per_sm or the like */
-    int64_t shared_limit;     /* the target's */
+    unsigned sized_by; /* 1 << sp_variable, for each from SP_VAR_BYTES on that the objective uses */
+    int64_t shared_limit; /* the target's */
     sp_binding binding;
     sp_fit *fit;
     sp_trial *at_blocks;   /* the best with each number of blocks */

@@ -1,5 +1,5 @@
 """On random layouts, `fit --all` must say of each candidate what `plan` does, and the search, which
-packs few of them, must choose what plain enumeration does. FIT_ROUNDS sets how many are tried."""
+packs few of them, must choose what plain enumeration does. FIT_ROUNDS is their count and seed."""
 
 import itertools
 import json
@@ -180,7 +180,7 @@ class Enumeration(CliTest):
         )
 
     def test_fit_agrees_with_plan(self):
-        self.rng = rng = random.Random(3)
+        self.rng = rng = random.Random(ROUNDS)
         seen = Counter()
         for _ in range(ROUNDS):
             layout, target = varied_layout(rng)

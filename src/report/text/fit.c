@@ -59,11 +59,14 @@ static void write_all(const page *p, const sp_fit *fit)
         {"verdict", SP_COLUMN_LEFT},
     };
     sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
+    page row = *p;
+    row.arena = sp_arena_child(p->arena);
     for (int64_t i = 0; i < p->candidates->count; i++) {
+        sp_arena_reset(row.arena);
         const sp_trial *trial = &fit->all[sp_candidate_as_written(p->candidates, i)];
         bool is_best = fit->best.exists && trial->number == fit->best.number;
         sp_tone tone = is_best ? SP_TONE_GOOD : SP_TONE_PLAIN;
-        sp_table_cell(&table, tone, "%s", choice_of(p, trial));
+        sp_table_cell(&table, tone, "%s", choice_of(&row, trial));
         if (trial->bytes < 0)
             sp_table_blank(&table);
         else
@@ -75,6 +78,7 @@ static void write_all(const page *p, const sp_fit *fit)
         else
             sp_table_cell(&table, tone, "%s", is_best ? "best" : "fits");
     }
+    sp_arena_free(row.arena);
     sp_text_put(p->out, "\n");
     sp_table_write(p->out, p->style, &table, INDENT);
 }
