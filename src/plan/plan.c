@@ -29,11 +29,12 @@ static bool serves_arch(const variant *known, int arch)
     return known->arch == arch || !known->placement->resolved->layout->uses_arch;
 }
 
-/* With runtime params, equal values are not enough: the expressions reach the header. */
+/* With runtime params or a template, equal values are not enough: the expressions reach the header.
+ */
 static bool has_same_values(const variant *known, const sp_resolved *resolved, int arch)
 {
     const sp_layout *layout = resolved->layout;
-    return !layout->runtime_count && serves_arch(known, arch) &&
+    return !layout->runtime_count && !layout->template_arg_count && serves_arch(known, arch) &&
            (known->arch == arch || !layout->uses_arch) &&
            !memcmp(known->placement->resolved->values.params, resolved->values.params,
                    (size_t)layout->param_count * sizeof(int64_t));
