@@ -39,6 +39,7 @@ Priority: optional
 Description: shared memory and occupancy planner for CUDA kernels
  Packs a kernel's shared memory buffers by lifetime, says which GPUs the
  result fits and at what occupancy, and writes one header for host and device.
+ Reads the same figures from binaries, wheels, logs and Triton caches.
  It needs no GPU, driver or CUDA Toolkit, except to test a plan on a real GPU.
 END
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"

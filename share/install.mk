@@ -45,8 +45,9 @@ dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/smemplan-$(VERSION).tar.gz --transform 's,^,smemplan-$(VERSION)/,S' \
 		--sort=name --owner=0 --group=0 --numeric-owner --exclude=__pycache__ \
-		--exclude='examples/*/build' --exclude='examples/*/*_smem.h' --exclude=examples/gemm/gemm \
-		--exclude=examples/histogram/histogram $(wildcard $(DISTRIBUTED))
+		--exclude='examples/*/build' --exclude='examples/*/*_smem.h' \
+		$(foreach example,gemm histogram transpose,--exclude=examples/$(example)/$(example)) \
+		$(wildcard $(DISTRIBUTED))
 
 deb: all
 	rm -rf $(BUILD)/deb

@@ -14,7 +14,7 @@ TOOLS = $(CURDIR)/.tools
 TOOL_PATH = $(TOOLS)/bin:$(PATH)$(if $(WITH_CUDA),:$(CUDA_HOME)/bin)
 WITH_CUDA = $(filter-out 0,$(CUDA))
 CTEST = cd $(BUILD) && ctest -j$(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
-SANITIZE = -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE = -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 CUDA_UNIT_SOURCES = $(wildcard tests/unit/test_cuda_*.c)
 UNIT_SOURCES = $(filter-out $(if $(WITH_CUDA),,$(CUDA_UNIT_SOURCES)),$(wildcard tests/unit/test_*.c))
@@ -38,8 +38,10 @@ $(BUILD)/CTestTestfile.cmake: FORCE
 test-programs: $(BUILD)/smemplan $(UNIT_TESTS) $(TEST_HELPERS) $(GPU_TEST_PROGRAMS) \
 	$(BUILD)/CTestTestfile.cmake
 
+# The tests start these thousands of times, and -no-pie spares each start UBSan's many relocations.
 sanitized-programs:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' \
+		LDFLAGS=$(call quoted,$(LDFLAGS) -no-pie) test-programs
 
 test:
 	@$(SETUP) build test

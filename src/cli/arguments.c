@@ -1,5 +1,4 @@
-/* Flags may come before the command, so they are first collected and then
- * held against it. */
+/* Flags may come before the command, so they are first collected and then held against it. */
 #include "cli/arguments.h"
 
 #include <getopt.h>

@@ -33,9 +33,8 @@ void cli_write_help(sp_text *out, const sp_style *style, const sp_command *comma
     if (command)
         sp_line(out, style, SP_TONE_PLAIN, 0, "%s: %s.", command->name, command->summary);
     else
-        sp_line(
-            out, style, SP_TONE_PLAIN, 0,
-            "Plans a CUDA kernel's shared memory. A FILE alone is planned; - is standard input.");
+        sp_line(out, style, SP_TONE_PLAIN, 0,
+                "Plans a CUDA kernel's launch. A FILE alone is planned; - is standard input.");
     sp_text_put(out, "\n");
     sp_table_write(out, style, &table, 2);
     sp_text_put(out, "\n");

@@ -1,23 +1,6 @@
-#include "ops/device.h"
-
-#include "ops/goals.h"
 #include "report/json/device.h"
+#include "ops/goals.h"
 #include "report/text/device.h"
-#include "verify/ask_clusters.h"
-
-void sp_ask_local_clusters(const sp_host *host, sp_findings *findings, sp_target *target)
-{
-    if (!sp_can_ask_clusters(target))
-        return;
-    const char *why;
-    sp_arena *scratch = sp_arena_child(findings->arena);
-    sp_launcher *launcher = host->open_gpu(scratch, target->ordinal, &why);
-    if (!launcher || !sp_ask_clusters(findings->arena, launcher, target, &why))
-        sp_report(findings, SP_WARNING, SP_NOWHERE,
-                  "cannot ask %s how many clusters it holds, so that is only an upper bound: %s",
-                  target->name, why);
-    sp_arena_free(scratch);
-}
 
 static sp_status load_targets(const sp_request *request, sp_result *result, sp_target **targets,
                               int *count)

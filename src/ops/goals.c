@@ -7,8 +7,8 @@
 #include "kernel/choose.h"
 #include "kernel/log.h"
 #include "kernel/read.h"
-#include "ops/device.h"
 #include "report/phrases.h"
+#include "verify/ask_clusters.h"
 
 static const int common_archs[] = {75, 80, 86, 89, 90, 100, 120};
 
@@ -197,13 +197,32 @@ static sp_status guess_goals(const sp_host *host, sp_result *result, const sp_la
     return status;
 }
 
+bool sp_has_clusters(const sp_layout *layout, const sp_goal *goal)
+{
+    return (layout && layout->cluster.count) ||
+           (goal->compiled && goal->compiled->cluster_size > 1);
+}
+
+void sp_ask_local_clusters(const sp_host *host, sp_findings *findings, sp_target *target)
+{
+    if (!sp_can_ask_clusters(target))
+        return;
+    const char *why;
+    sp_arena *scratch = sp_arena_child(findings->arena);
+    sp_launcher *launcher = host->open_gpu(scratch, target->ordinal, &why);
+    if (!launcher || !sp_ask_clusters(findings->arena, launcher, target, &why))
+        sp_report(findings, SP_WARNING, SP_NOWHERE,
+                  "cannot ask %s how many clusters it holds, so that is only an upper bound: %s",
+                  target->name, why);
+    sp_arena_free(scratch);
+}
+
 void sp_ask_for_clusters(const sp_request *request, sp_result *result, const sp_layout *layout,
                          sp_goals goals)
 {
     for (int i = 0; i < goals.count; i++) {
         sp_goal *goal = &goals.items[i];
-        if ((layout && layout->cluster.count) || request->cluster > 1 ||
-            (goal->compiled && goal->compiled->cluster_size > 1))
+        if (request->cluster > 1 || sp_has_clusters(layout, goal))
             sp_ask_local_clusters(&request->host, &result->findings, &goal->target);
     }
 }

@@ -25,7 +25,12 @@ sp_status sp_named_goals(const sp_request *request, sp_result *result, const sp_
  * one for each architecture that was built. */
 sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
                            sp_goals *goals);
-/* Asks each local GPU among the goals what it holds of clusters, if the launch has them. */
+/* Whether the layout (may be NULL) or the goal's build asks for clusters. */
+bool sp_has_clusters(const sp_layout *layout, const sp_goal *goal);
+/* Completes a local GPU's target with what it holds of clusters, and leaves any other alone. That
+ * takes a CUDA context, so call it only where clusters matter. A failure is a warning. */
+void sp_ask_local_clusters(const sp_host *host, sp_findings *findings, sp_target *target);
+/* Does so for each goal whose launch has clusters. */
 void sp_ask_for_clusters(const sp_request *request, sp_result *result, const sp_layout *layout,
                          sp_goals goals);
 /* The named goals; or else the local GPU, the architectures that were built, or the common ones.

@@ -38,8 +38,7 @@ static bool read_warpgroups(sp_strings words, sp_findings *findings, sp_warpgrou
     return true;
 }
 
-/* A flag wins over the kernel, so that one figure of a real kernel can be tried at another value.
- */
+/* A flag wins over the kernel, so that one figure of a real kernel can be changed. */
 static int64_t first_given(int64_t flag, int64_t compiled, int64_t otherwise)
 {
     return flag >= 0 ? flag : compiled >= 0 ? compiled : otherwise;

@@ -79,8 +79,7 @@ sp_status sp_op_verify(const sp_request *request, sp_result *result)
     /* The GPU is opened before planning only if the plan needs its answers. */
     const char *why;
     sp_launcher *launcher = NULL;
-    bool has_clusters = layout->cluster.count || (goal.compiled && goal.compiled->cluster_size > 1);
-    if (has_clusters && sp_can_ask_clusters(&goal.target)) {
+    if (sp_has_clusters(layout, &goal) && sp_can_ask_clusters(&goal.target)) {
         launcher = open_gpu(&request->host, result->arena, &goal.target, &why);
         if (!launcher)
             return no_gpu(result, why);

@@ -60,12 +60,17 @@ class Cases:
             "occupancy --sweep ": "threads registers shared",
             "occupancy --threads ": "",
             "plan -t sm_12": "sm_120 sm_121",
-            "plan -t sm_80 --target H100": "H100SXM H100PCIe",
+            "plan -t sm_80 --target H100": "H100SXM H100PCIe H100NVL",
             "plan --ptxas ": "k.smem.json gpu.json problem.csv build.log more",
+            "plan --binary ": "k.smem.json gpu.json problem.csv build.log more",
+            "scan ": "k.smem.json gpu.json problem.csv build.log more",
+            "scan --sort s": "shared stack",
+            "scan --fail-on s": "shared stack",
+            "explain too-many-": "too-many-threads too-many-registers",
         }.items():
             self.assertEqual(self.choices(line), set(wanted.split()), line)
-        after_a_comma = {word.split(",")[-1] for word in self.choices("plan -t T4,RTX3")}
-        self.assertEqual(after_a_comma, {"RTX3060", "RTX3090"})
+        after_a_comma = {word.split(",")[-1] for word in self.choices("plan -t T4,RTX309")}
+        self.assertEqual(after_a_comma, {"RTX3090", "RTX3090Ti"})
 
 
 @needs("bash", "setsid")

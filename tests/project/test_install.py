@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from project_support import make, needs, run
+from scan_support import Kernel, built, wheel
 from support import ROOT
 
 KERNEL = "fa3_fwd_d128"
@@ -22,6 +23,7 @@ def files_below(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 
 
+@needs("git")
 class Install(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -31,7 +33,7 @@ class Install(unittest.TestCase):
         make(f"BUILD={cls.dir}", "dist")
         (cls.tarball,) = cls.dir.glob("smemplan-*.tar.gz")
 
-        sources = cls.unpack("sources")
+        sources = cls.clone_of_the_tarball()
         for cuda in CUDA_CHOICES:
             make(f"CUDA={cuda}", "install", f"PREFIX={cls.dir}/tarball {cuda}", cwd=sources)
             if shutil.which("dpkg-shlibdeps"):
@@ -43,21 +45,34 @@ class Install(unittest.TestCase):
         cls.staged = files_below(cls.dir / "staged/opt/x")
         (cls.dir / "staged/opt/x/bin/neighbour").touch()
         make(*staging, "uninstall", cwd=sources)
+        cls.untracked = run("git", "status", "--porcelain", cwd=sources).stdout
         shutil.rmtree(sources)
         cls.prefix = (cls.dir / "tarball 0").rename(cls.dir / "moved")
 
     @classmethod
-    def unpack(cls, name):
-        folder = cls.dir / name
-        folder.mkdir()
-        run("tar", "-xf", cls.tarball, "--strip-components=1", cwd=folder)
-        return folder
+    def clone_of_the_tarball(cls):
+        """It has only what both a tarball and a git URL would give, so one build tests both."""
+        origin, clone = cls.dir / "origin", cls.dir / "clone"
+        origin.mkdir()
+        run("tar", "-xf", cls.tarball, "--strip-components=1", cwd=origin)
+        run("git", "init", cwd=origin)
+        run("git", "add", ".", cwd=origin)
+        identity = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+        run("git", *identity, "commit", "-m", "Everything", cwd=origin)
+        run("git", "clone", origin.as_uri(), clone)
+        shutil.rmtree(origin)
+        return clone
 
     def assert_works(self, prefix, cuda):
         program = prefix / "bin/smemplan"
         layout = prefix / f"share/smemplan/examples/kernels/{KERNEL}.smem.json"
         plan = json.loads(run(program, "plan", layout, "-f", "json", cwd=self.dir).stdout)
         self.assertEqual(plan["targets"][0]["bytes"], KERNEL_BYTES)
+        library = built("80", Kernel("_Z4gemmPf", 96, 4096))
+        (self.dir / "ops.whl").write_bytes(wheel({"libops.so": library}))
+        scan = run(program, "scan", "ops.whl", "-f", "json", cwd=self.dir).stdout
+        (kernel,) = json.loads(scan)["kernels"]
+        self.assertEqual((kernel["name"], kernel["registers"]), ("gemm", 96))
         why = run(program, "device", status=3, env={"CUDA_VISIBLE_DEVICES": ""}).stderr
         self.assertEqual("without CUDA" in why, not cuda, why)
         self.assertNotIn("libcuda", run("readelf", "-d", program).stdout)
@@ -74,24 +89,11 @@ class Install(unittest.TestCase):
             self.assert_works(root / "usr", cuda)
             depends = run("dpkg-deb", "--field", package, "Depends").stdout
             self.assertEqual(re.findall(r"(\S+) \(>=", depends), ["libc6", "libcjson1"])
+            self.assertRegex(depends, "libzstd.*liblz4.*libarchive")
 
-    @needs("git")
-    def test_from_a_git_url(self):
-        origin, clone = self.unpack("origin"), self.dir / "clone"
-        run("git", "init", cwd=origin)
-        run("git", "add", ".", cwd=origin)
-        identity = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
-        run("git", *identity, "commit", "-m", "Everything", cwd=origin)
-        run("git", "clone", origin.as_uri(), clone)
-        for cuda in CUDA_CHOICES:
-            make(f"CUDA={cuda}", "install", f"PREFIX={self.dir}/git{cuda}", cwd=clone)
-        self.assertEqual(run("git", "status", "--porcelain", cwd=clone).stdout, "")
-        shutil.rmtree(origin)
-        shutil.rmtree(clone)
-        for cuda in CUDA_CHOICES:
-            self.assert_works(self.dir / f"git{cuda}", cuda)
+    def test_git_ignores_all_that_is_built(self):
+        self.assertEqual(self.untracked, "")
 
-    @needs("git")
     def test_the_tarball_has_every_tracked_file(self):
         if not (ROOT / ".git").exists():
             self.skipTest("not a git checkout")
