@@ -20,8 +20,9 @@ HEADERS = {
 
 
 def public_names(header):
-    """Its macros, its functions and the members of its layout."""
-    code = re.sub(r"/\*.*?\*/", "", header, flags=re.S)
+    """Its macros, its functions and the members of its layout. The include guard ends in a hash of
+    the plan, which is no part of a name."""
+    code = re.sub(r"/\*.*?\*/|(?<=_SMEM_H_)[0-9A-F]{8}", "", header, flags=re.S)
     found = re.findall(r"^#define (\w+)|^\w[^(\n]*?(\w+)\(|^    long long (\w+);", code, re.M)
     return {name for names in found for name in names if name and "_impl_" not in name.lower()}
 
