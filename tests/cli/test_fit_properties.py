@@ -191,10 +191,12 @@ class Enumeration(CliTest):
             with self.subTest(layout=layout, target=target, flags=flags, objective=objective):
                 seen += self.try_layout(layout, target, flags, objective)
         self.assertLess(seen["refused"], ROUNDS / 8)
+        if SANITIZED:  # too few rounds to meet every kind of case
+            return
         for what in ("misses", "trade_offs", "errors", "unproved"):
             self.assertGreaterEqual(seen[what], ROUNDS / 20, (what, seen))
         for code in ("tensor-too-large", "grid-not-resident", "register-budget", "bad-cluster"):
-            self.assertTrue(seen[code] or SANITIZED, (code, seen))
+            self.assertTrue(seen[code], (code, seen))
 
     def test_sizes_agree_where_plan_betters_an_unproved_packing(self):
         """`plan` goes on to give buffers their own bytes, or to stack them for run time."""
