@@ -92,8 +92,9 @@ class Programs(GpuTest):
     def test_transpose_in_clusters(self):
         self.require_hopper()
         program = self.example("transpose", "right")
-        plan = self.answer("plan", ROOT / "examples/transpose/transpose.smem.json", "-t", "native")
-        plan = plan["targets"][0]
+        layout = ROOT / "examples/transpose/transpose.smem.json"
+        # Its registers bound the blocks, and only the program has them.
+        (plan,) = self.answer("plan", layout, "-t", "native", "--binary", program)["targets"]
         self.assertIn("cluster-barrier", plan["handovers"][0]["needs"])
         resident = plan["occupancy"]["resident_blocks"]
         self.assertEqual(
