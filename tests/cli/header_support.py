@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 
-from support import CliTest
+from support import SANITIZED, CliTest
 
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
 TRAPS = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
@@ -52,6 +52,8 @@ class HeaderTest(CliTest):
         return said
 
     def tool(self, name):
+        if SANITIZED:
+            self.skipTest("its headers are compiled only in the run without sanitizers")
         home = os.environ.get("CUDA_HOME") or "/usr/local/cuda"
         path = shutil.which(name) or shutil.which(name, path=f"{home}/bin")
         if not path:
@@ -74,15 +76,15 @@ class HeaderTest(CliTest):
         self.assertEqual(done.returncode != 0, fails, f"{program} {args}\n{done.stdout[-4000:]}")
         return done.stdout
 
-    def compiles(self, code):
-        """Under every host compiler, with no warning."""
-        source = self.write(code, "use.c")
-        for compiler in HOST_COMPILERS:
+    def compiles(self, code=None):
+        """Under every host compiler, with no warning. By default it is the last use.c."""
+        source = self.write(code, "use.c") if code else "use.c"
+        for compiler in [] if SANITIZED else HOST_COMPILERS:
             self.assertEqual(self.command(*compiler, *STRICT, "-fsyntax-only", source), "")
 
     def layouts_for(self, layouts, calls):
-        """Compiles the headers NAME.h of runtime layouts, with any overflow fatal. Gives the struct
-        for each (index, values) as a dictionary."""
+        """Compiles the headers NAME.h of runtime layouts into use.c, with any overflow fatal. Gives
+        the struct for each (index, values) as a dictionary."""
         code = ["#include <stdio.h>", "#include <string.h>"]
         code += [f'#include "{layout["name"]}.h"' for layout in layouts]
         code += [
@@ -103,8 +105,8 @@ class HeaderTest(CliTest):
             code.append("    show(&l, sizeof l); }")
             body = re.search(r"_layout \{(.*?)\}", (self.dir / f"{name}.h").read_text(), re.DOTALL)
             members.append(re.findall(r"(\w+)[,;]", body[1]))
-        self.compiles("\n".join([*code, "} }\n"]))
-        self.command("gcc", "-std=c11", *TRAPS, "use.c", "-o", "use")
+        self.write("\n".join([*code, "} }\n"]), "use.c")
+        self.command(*HOST_COMPILERS[0], *STRICT, *TRAPS, "use.c", "-o", "use")
         asked = "".join(" ".join(map(str, [i, *v, 0, 0][:4])) + "\n" for i, v in calls)
         lines = self.command("use", stdin=asked).splitlines()
         return [

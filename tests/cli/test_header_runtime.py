@@ -7,6 +7,7 @@ import random
 import unittest
 
 from header_support import HeaderTest, buffer, macros_of
+from support import SANITIZED
 
 MIN, MAX = -(2**63), 2**63 - 1
 SIZES = [
@@ -105,26 +106,36 @@ def restack(layout, planned, sizes, no_overlap):
     return offsets
 
 
+def buffers_of(plan):
+    """By name; None if the plan fails for any reason but the GPU's limits."""
+    if any(problem["code"] in ("assert", "pinned-overlap") for problem in plan["problems"]):
+        return None
+    return {each["name"]: each for each in plan["buffers"]}
+
+
 class RandomLayouts(HeaderTest):
-    SEED, LAYOUTS = 1, 70
+    SEED, LAYOUTS = 1, 25 if SANITIZED else 45
 
     def try_plan(self, layout, *args):
-        """Buffers by name; None if the layout fails for any reason but the GPU's limits."""
         name = self.write(layout)
         done = self.smemplan("plan", name, "-t", "sm_90", "-f", "json", *args, status=(0, 1, 2))
-        if done.returncode == 2:
-            return None
-        plan = json.loads(done.stdout)["targets"][0]
-        if any(problem["code"] in ("assert", "pinned-overlap") for problem in plan["problems"]):
-            return None
-        return {each["name"]: each for each in plan["buffers"]}
+        return None if done.returncode == 2 else buffers_of(json.loads(done.stdout)["targets"][0])
 
     def sizes_at(self, layout, values):
+        """The buffers at each of the values, without pins and aliases. One error would stop `plan`,
+        so `fit` first tells which values have one."""
         loose = [
             {k: v for k, v in b.items() if k not in ("offset", "alias")} for b in layout["buffers"]
         ]
-        defines = ["-D", f"A={values[0]}", "-D", f"B={values[1]}", "--effort", "0"]
-        return self.try_plan(layout | {"buffers": loose}, *defines)
+        layout = layout | {"buffers": loose}
+        rows = [{"A": str(a), "B": str(b)} for a, b in values]
+        flags = ["-t", "sm_90", "--candidates", self.write(rows, "rows.json"), "--all"]
+        (fit,) = self.answer("fit", self.write(layout), *flags, status=(0, 1))["targets"]
+        valid = [i for i, row in enumerate(fit["all"]) if row["bytes"] is not None]
+        self.write(layout | {"targets": [{"target": "sm_90", "params": rows[i]} for i in valid]})
+        plans = self.answer("plan", "k.smem.json", "--effort", 0, status=(0, 1))["targets"]
+        found = {values[i]: buffers_of(plan) for i, plan in zip(valid, plans, strict=True)}
+        return dict.fromkeys(values) | found
 
     def check_safe(self, layout, planned, sizes, got, no_overlap):
         span = {n: range(got[f"{n}_offset"], got[f"{n}_offset"] + got[f"{n}_bytes"]) for n in sizes}
@@ -147,8 +158,8 @@ class RandomLayouts(HeaderTest):
 
     def check(self, case, values, got):
         """Gives what became of the values."""
-        layout, planned, macros, no_overlap = case
-        sizes = self.sizes_at(layout, values)
+        layout, planned, macros, no_overlap, sizes_at = case
+        sizes = sizes_at[values]
         offsets = {name: got[f"{name}_offset"] for name in planned}
         if values == (layout["params"]["A"], layout["params"]["B"]):
             self.assertGreaterEqual(got["bytes"], 0)
@@ -179,12 +190,13 @@ class RandomLayouts(HeaderTest):
                 continue
             macros = macros_of(self.header(layout, *flags, to=f"{layout['name']}.h"))
             values = [(layout["params"]["A"], layout["params"]["B"])]
-            values += [(rng.randint(0, 10), rng.randint(0, 7)) for _ in range(5)]
+            values += [(rng.randint(0, 10), rng.randint(0, 7)) for _ in range(12)]
             values += [(rng.choice([-1, 4, 2**20, 2**39, MAX]), rng.choice([1, 2**22, MAX]))]
             calls += [(len(cases), each) for each in values]
-            cases.append((layout, planned, macros, bool(flags)))
+            cases.append((layout, planned, macros, bool(flags), self.sizes_at(layout, values)))
         outcomes = set()
         results = self.layouts_for([case[0] for case in cases], calls)
+        self.compiles()
         for (index, values), got in zip(calls, results, strict=True):
             with self.subTest(layout=json.dumps(cases[index][0]), values=values, got=got):
                 outcomes.add(self.check(cases[index], values, got))
@@ -247,6 +259,7 @@ class Arithmetic(HeaderTest):
             calls, self.layouts_for(layouts, calls), wanted, strict=True
         ):
             self.assertEqual(got["bytes"], size, (list(OPERATORS)[i], values))
+        self.compiles()
 
 
 class Cases(HeaderTest):

@@ -117,7 +117,7 @@ def figures_of(plan):
 
 class RandomTemplates(HeaderTest):
     SEED = int(os.environ.get("SEED", "1"))
-    TRIES, OTHER_VALUES = 70, 8
+    OTHER_VALUES = 8
 
     def try_plan(self, layout, *flags):
         """None if the layout fails for any reason but the GPU's limit on bytes."""
@@ -159,14 +159,18 @@ class RandomTemplates(HeaderTest):
             results.append(got | {"broken": rules[i][got["broken"]]})
         return results
 
-    def make_cases(self, *flags):
+    def with_headers(self, rng, tries, *flags):
+        """The random layouts that get a header, which is NAME.h."""
+        for i in range(tries):
+            layout = random_layout(rng, f"k{i}")
+            args = [self.write(layout), "-t", "sm_100a", *flags, "-o", f"k{i}.h"]
+            if self.smemplan("header", *args, status=(0, 1, 2)).returncode == 0:
+                yield layout
+
+    def make_cases(self, tries, *flags):
         rng = random.Random(self.SEED)
         layouts, calls = [], []
-        for _ in range(self.TRIES):
-            layout = random_layout(rng, f"k{len(layouts)}")
-            args = [self.write(layout), "-t", "sm_100a", *flags, "-o", f"{layout['name']}.h"]
-            if self.smemplan("header", *args, status=(0, 1, 2)).returncode:
-                continue
+        for layout in self.with_headers(rng, tries, *flags):
             own = {"T": "half"} | {name: layout["params"][name] for name in "ABN"}
             listed = [own | values for values in [{}, *layout["instances"]]]
             others = [own | random_values(rng) for _ in range(self.OTHER_VALUES)]
@@ -212,9 +216,18 @@ class RandomTemplates(HeaderTest):
         self.assertFalse([key for key in absent if key not in wanted and got[key]])
         return "shares" if plan["bytes"] < plan["unpacked_bytes"] else "placed"
 
+    def test_a_new_header_passes_its_check(self):
+        checked = 0
+        for layout in self.with_headers(random.Random(self.SEED + 1), 25):
+            self.smemplan(
+                "check", "k.smem.json", "-t", "sm_100a", "--header", f"{layout['name']}.h"
+            )
+            checked += 1
+        self.assertGreater(checked, 5)
+
     def test_listed_arguments_get_their_plan_and_all_others_a_safe_layout(self):
         outcomes = collections.Counter()
-        for layout, values, listed, got in self.make_cases():
+        for layout, values, listed, got in self.make_cases(70):
             with self.subTest(layout=json.dumps(layout), values=values, got=got):
                 outcomes[self.check(layout, values, listed, got)] += 1
         for outcome in "listed", "refused", "placed", "shares":
@@ -222,8 +235,8 @@ class RandomTemplates(HeaderTest):
 
     def test_traced_offsets_are_those_of_a_plain_traced_header(self):
         """`trace` works them out as that does."""
-        self.TRIES, compared = 30, 0
-        for layout, values, _, got in self.make_cases("--trace"):
+        compared = 0
+        for layout, values, _, got in self.make_cases(30, "--trace"):
             if got["broken"] or got["bytes"] > 100000 or "auto" in json.dumps(layout):
                 continue
             here = plain(layout, values) | {"require": {}}

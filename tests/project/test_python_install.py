@@ -10,12 +10,17 @@ import zipfile
 
 from project_support import needs, run
 from python_support import WHEEL_FILES
-from support import ROOT, CliTest
+from support import BINARY, ROOT, CliTest
 
 LOG = ROOT / "tests/fuzz/seeds/ptxas/two_kernels.log"
 LAYOUT = {"targets": ["A100"], "buffers": [{"name": "a", "type": "char", "count": 120_000}]}
 BACKEND = "import sys; sys.path.insert(0, 'python'); import build_backend; "
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+# test_install.py compiles the same sources, so this compiler copies the objects that exist already.
+COPYING_CC = f"""
+for word; do case $word in src/*.c) built="{BINARY.parent}/${{word%.c}}.o";; esac; done
+if [ -f "$built" ]; then cp "$built" "$word"; else cc "$@"; fi
+"""
 
 
 class Install(CliTest):
@@ -71,6 +76,7 @@ class Install(CliTest):
         self.write(LAYOUT, "user/gemm.smem.json")
         self.commit(self.dir / "user")
         env = {"PRE_COMMIT_HOME": str(self.dir / "cache"), "CFLAGS": "-O0", "CUDA": "0"}
+        env["CC"] = f"sh {self.dir / self.write(COPYING_CC, 'cc.sh')}"
         said = run("pre-commit", "run", "--all-files", cwd=self.dir / "user", env=env, status=1)
         self.assertRegex(said.stdout, r"gemm.smem.json:\d+:\d+: error: RTX 4090: .*\[too-large\]")
         shutil.rmtree(sources)
