@@ -1,6 +1,6 @@
 #include "header/digest.h"
 
-#include "header/record.h"
+#include "header/expr.h"
 
 sp_digest sp_digest_start(const sp_dependence *on)
 {

@@ -7,6 +7,7 @@
 #include "header/envelope.h"
 
 #include "base/arith.h"
+#include "plan/place.h"
 
 /* The phases in which a buffer can be live, or with `certain` those in which it always is. */
 static sp_runs live_phases(sp_arena *arena, const sp_dependence *on, const sp_buffer_desc *desc,

@@ -2,8 +2,8 @@
 #ifndef SP_HEADER_ENVELOPE_H
 #define SP_HEADER_ENVELOPE_H
 
+#include "header/contents.h"
 #include "header/depend.h"
-#include "header/header.h"
 
 /* A placement of every buffer that can exist, in which two buffers conflict if they can under any
  * arguments; its `tensor` is the same for tensor memory. Each buffer's `desc`, `type`, `host` and

@@ -2,10 +2,10 @@
  * small function, which the header defines if it is used. Those that can fail test first, then
  * clear `ok` and give 0, so nothing ever overflows. Comparisons are calls too: written out, a
  * user's `n == n` or `(n < 2) & 4` would draw the compiler's warnings. */
-#include "header/record.h"
-#include "header/writer.h"
+#include "header/expr.h"
 
 #include "base/arith.h"
+#include "header/writer.h"
 
 #include <stdlib.h>
 #include <string.h>

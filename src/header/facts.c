@@ -4,6 +4,7 @@
 #include "header/digest.h"
 #include "header/record.h"
 
+#include "header/header.h"
 #include "plan/verdict.h"
 
 /* A figure whose expression (may be NULL) gave `planned`. */

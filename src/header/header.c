@@ -1,4 +1,6 @@
 /* Puts a header together from its sections. */
+#include "header/header.h"
+
 #include "header/envelope.h"
 #include "header/record.h"
 #include "header/writer.h"

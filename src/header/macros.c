@@ -2,6 +2,7 @@
 #include "header/writer.h"
 
 #include "base/arith.h"
+#include "header/header.h"
 
 typedef struct {
     const char *name, *note;

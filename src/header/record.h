@@ -2,8 +2,8 @@
 #ifndef SP_HEADER_RECORD_H
 #define SP_HEADER_RECORD_H
 
+#include "header/contents.h"
 #include "header/depend.h"
-#include "header/header.h"
 #include "header/stack.h"
 
 typedef enum {
@@ -40,13 +40,13 @@ typedef struct {
     sp_space_record spaces[SP_SPACE_COUNT];
 } sp_plan_record;
 
-struct sp_header_record {
+typedef struct sp_header_record {
     bool has_prefix;
     bool first_release;    /* it has no facts from SP_FACT_ACCESSES on */
     uint64_t general_form; /* all that a template's other arguments rely on; 0 with no template */
     sp_plan_record *plans; /* as in sp_header_plans, so there is at least one */
     int plan_count;
-};
+} sp_header_record;
 
 /* facts.c */
 
@@ -62,6 +62,17 @@ uint64_t sp_general_form_digest(const sp_dependence *on);
 
 /* record.c */
 
+typedef enum {
+    SP_HEADER_INTACT,
+    SP_HEADER_EDITED,
+    SP_HEADER_FOREIGN, /* it has no record */
+    SP_HEADER_UNKNOWN  /* intact, but its record has a form that this release does not know */
+} sp_header_state;
+
+/* `record` and `options` are set only for an intact header. */
+sp_header_state sp_read_header(sp_arena *arena, const sp_source *source,
+                               const sp_header_record **record, sp_header_options *options);
+
 /* Ends a header that starts at byte `start` of `out`. */
 void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *record,
                             const sp_header_options *options);
@@ -70,10 +81,5 @@ void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *
 
 /* What the first release's k_layout_for() gets wrong for this plan's layout, or NULL. */
 const char *sp_first_release_fault(sp_arena *arena, const sp_resolved *planned, sp_loc *loc);
-
-/* expr.c */
-
-/* An operator's name in generated code and in digests. */
-const char *sp_header_op_name(sp_op op);
 
 #endif

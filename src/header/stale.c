@@ -2,11 +2,14 @@
  * may word it or pack it differently. Instead, all that reaches its code whatever the packer must
  * be unchanged, and its own offsets must be safe for today's layout. Only if the packer's inputs
  * have changed as well is it held to today's plan. A template's plans are judged one by one. */
-#include "header/record.h"
+#include "header/stale.h"
 
+#include "header/header.h"
+#include "header/record.h"
 #include "layout/describe.h"
 #include "layout/geometry.h"
 #include "plan/audit.h"
+#include "plan/handovers.h"
 #include "plan/verdict.h"
 
 /* One of the header's plans, beside today's. */

@@ -2,6 +2,7 @@
 #include "header/writer.h"
 
 #include "layout/describe.h"
+#include "plan/handovers.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef SP_HEADER_WRITER_H
 #define SP_HEADER_WRITER_H
 
+#include "header/contents.h"
 #include "header/depend.h"
-#include "header/header.h"
 #include "header/stack.h"
 
 enum { SP_HEADER_INDENT = 4 };

@@ -29,6 +29,7 @@ static void read_kernel(const sp_json *json, const cJSON *node, sp_saved_kernel 
     if (arch && (!cJSON_IsString(arch) || !sp_parse_arch(arch->valuestring, &kernel->arch)))
         sp_json_mismatch(json, arch, "'arch'", "an architecture such as \"sm_90a\"");
     kernel->is_triton = has_word(node, "source", "triton");
+    kernel->is_from_log = has_word(node, "source", "log");
     kernel->provisional = cJSON_IsTrue(sp_json_member(node, "provisional"));
     kernel->registers = figure(json, node, "registers", 0, SP_MAX_REGISTERS);
     kernel->barriers = figure(json, node, "barriers", 0, SP_MAX_BARRIERS);

@@ -8,7 +8,7 @@
 typedef struct {
     const char *name, *mangled, *file;
     sp_arch_name arch;
-    bool is_triton, provisional;
+    bool is_triton, is_from_log, provisional;
     int64_t registers, barriers, static_bytes, stack_bytes;
     int64_t max_threads, required_threads, cluster_size, tensor_columns;
     int64_t given_threads; /* only if the user had stated them */

@@ -18,8 +18,7 @@ sp_damage sp_open_archive(sp_arena *arena, sp_libraries *libraries, sp_bytes byt
                           sp_archive **archive);
 /* The next regular file. After damage, there is no next. */
 sp_damage sp_next_member(sp_archive *archive, sp_member *member);
-/* The member's next bytes. `to_the_end` makes sure that these are its last, and tests its checksum.
- */
+/* The member's next bytes. `to_the_end` tests that these are its last, and its checksum. */
 sp_damage sp_read_member(sp_archive *archive, uint8_t *into, uint64_t size, bool to_the_end);
 
 #endif

@@ -4,7 +4,7 @@
 #define SP_KERNEL_BATCH_H
 
 #include "kernel/images.h"
-#include "kernel/read.h"
+#include "kernel/read_options.h"
 
 typedef struct sp_batch sp_batch;
 

@@ -40,11 +40,10 @@ static void report_absent(sp_arena *arena, sp_findings *findings, sp_kernel_list
     sp_guess guess = {.wrong = name};
     for (int i = 0; i < kernels.count; i++) {
         /* Offer each name in the form that was typed: with or without arguments and namespaces. */
-        const char *whole = kernels.items[i].name;
-        const char *plain = sp_substring(arena, whole, strcspn(whole, "<")),
-                   *colon = strrchr(plain, ':');
-        size_t skipped = colon && !strchr(name, ':') ? (size_t)(colon + 1 - plain) : 0;
-        sp_guess_offer(&guess, (strchr(name, '<') ? whole : plain) + skipped);
+        const char *own = kernels.items[i].name;
+        own = strchr(name, ':') ? own : sp_unqualified(own);
+        sp_guess_offer(&guess,
+                       strchr(name, '<') ? own : sp_substring(arena, own, strcspn(own, "<")));
     }
     sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has no kernel '%s', only %s%s", from, name,
               list_names(arena, kernels), sp_guess_hint(arena, &guess));

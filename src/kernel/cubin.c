@@ -16,7 +16,7 @@
 
 enum { INFO_SECTION = SHT_LOPROC };
 enum { IS_ENTRY = 0x10 }; /* in a symbol's st_other */
-enum { RESERVED_BYTES = 1024, FIRST_ARCH_WITH_RESERVE = 90, LAST_OLD_ABI = 7 };
+enum { LAST_OLD_ABI = 7 };
 enum { RECORD_HEADER = 4, FORMAT_WITH_BYTES = 4 };
 
 typedef enum {
@@ -235,16 +235,12 @@ static sp_damage read_own_records(cubin *c, const sp_section *section, sp_kernel
     return walk.damage;
 }
 
-/* From sm_90 on, a linked cubin counts the driver's reserve in the section. Occupancy adds that
- * itself, and ptxas and the driver report the bytes without it. */
 static sp_damage read_shared_size(const cubin *c, const sp_section *section, sp_kernel *kernel)
 {
     if (section->size > SP_MAX_BYTES)
         return "a kernel's shared memory is past any limit";
-    kernel->static_bytes = (int64_t)section->size;
-    if (c->arch.arch >= FIRST_ARCH_WITH_RESERVE && !kernel->provisional &&
-        section->size >= RESERVED_BYTES)
-        kernel->static_bytes -= RESERVED_BYTES;
+    int64_t bytes = (int64_t)section->size;
+    kernel->static_bytes = kernel->provisional ? bytes : sp_without_reserve(bytes, c->arch.arch);
     return NULL;
 }
 

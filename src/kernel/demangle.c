@@ -1,9 +1,15 @@
-/* The only file that uses libiberty. kernel.mk links the demangler into its object. */
+/* The only file that uses libiberty. kernel.mk links the demangler into its object.
+ *
+ * The demangler is not made for strangers' symbols. A symbol may refer back to its own parts, so a
+ * short one can stand for a name of gigabytes. Three guards bound what it may cost: on the name's
+ * length, on the stack, and on the one walk of the demangler's that prints nothing. */
 #include "kernel/names.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+enum { MOST_SAVED_TEMPLATES = 1 << 15 };
 
 typedef struct {
     char text[SP_MAX_NAME_BYTES];
@@ -11,8 +17,7 @@ typedef struct {
     jmp_buf too_long;
 } name_buffer;
 
-/* A short symbol can stand for a name of gigabytes, so the demangler is stopped from here. That is
- * safe because its callback form keeps everything on the stack. */
+/* Jumping out of the demangler is safe because its callback form keeps everything on the stack. */
 static void add_piece(const char *piece, size_t length, void *data)
 {
     name_buffer *name = data;
@@ -30,6 +35,43 @@ static bool demangle_into(name_buffer *name, const char *symbol, int style)
     if (setjmp(name->too_long))
         return false;
     return cplus_demangle_v3_callback(symbol, style | DMGL_NO_RECURSE_LIMIT, add_piece, name);
+}
+
+/* The demangler takes up to 64 bytes of stack for each template ("I") times each reference to a
+ * template's parameter ("R" or "O", then "T" or "S"). Letters of names count too, which is safe. */
+static bool fits_the_stack(const char *symbol)
+{
+    int templates = 0, references = 0;
+    for (const char *at = symbol; (at = strpbrk(at, "IRO")); at++) {
+        templates += *at == 'I';
+        references += *at != 'I' && (at[1] == 'T' || at[1] == 'S');
+    }
+    return templates * references <= MOST_SAVED_TEMPLATES;
+}
+
+/* Whether the type at `at` is a template's parameter, such as "T0_" or "RKT_". */
+static bool is_parameter(const char *at)
+{
+    at += strspn(at, "KOPRV");
+    size_t digits = *at == 'T' ? strspn(at + 1, "0123456789") : 0;
+    return *at == 'T' && at[1 + digits] == '_' && at[2 + digits] != 'I';
+}
+
+/* Before it prints a pack's expansion ("Dp", "sp" or "sZ"), the demangler walks all of its pattern,
+ * and nothing can stop that. So a pattern may only be a parameter. Those letters also occur in
+ * names; to tell which they are, a copy is tried in which they can be nothing else. */
+static bool has_only_plain_packs(name_buffer *name, const char *symbol, size_t length, int style)
+{
+    char copy[SP_MAX_SYMBOL_BYTES + 1];
+    bool is_suspect = false;
+    memcpy(copy, symbol, length + 1);
+    for (const char *at = symbol + 2; (at = strpbrk(at, "pZ")); at++) {
+        if ((at[-1] == 's' || (at[-1] == 'D' && *at == 'p')) && !is_parameter(at + 1)) {
+            copy[at - symbol] = '$';
+            is_suspect = true;
+        }
+    }
+    return !is_suspect || demangle_into(name, copy, style);
 }
 
 /* With -rdc, a kernel of internal linkage is "__nv_static_N__", N bytes that stand for its file,
@@ -53,8 +95,9 @@ static const char *demangle(sp_arena *arena, const char *symbol, int style)
 {
     const char *own = without_file_prefix(symbol);
     name_buffer name;
-    if (strncmp(own, "_Z", 2) != 0 || strlen(own) > SP_MAX_SYMBOL_BYTES ||
-        !demangle_into(&name, own, style))
+    size_t length = strlen(own);
+    if (strncmp(own, "_Z", 2) != 0 || length > SP_MAX_SYMBOL_BYTES || !fits_the_stack(own) ||
+        !has_only_plain_packs(&name, own, length, style) || !demangle_into(&name, own, style))
         return own;
     return sp_substring(arena, name.text, name.length);
 }

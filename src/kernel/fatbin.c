@@ -1,6 +1,5 @@
 /* A fatbin is a header and a run of entries, each with a header of its own and then its image.
- * Fatbins lie back to back in a host file. NVIDIA does not document the layout: see docs/scan.md.
- */
+ * Fatbins lie back to back in a host file. NVIDIA documents none of it: see docs/scan.md. */
 #include "kernel/fatbin.h"
 
 #include "base/arith.h"

@@ -46,8 +46,8 @@ typedef struct {
 
     /* Only a log gives these. */
     const char *flaw; /* why its figures could not be read, such as a line that is cut short */
-    int64_t
-        refused_over; /* the limit on shared bytes at which the compiler or Triton gave up, or 0 */
+    /* The limit on shared bytes at which the compiler or Triton gave up, or 0. */
+    int64_t refused_over;
     bool from_linker;
     /* With no `arch`, static_bytes may still hold the driver's reserve: it does on the
      * architectures from 90 to this one. */
@@ -86,6 +86,13 @@ static inline sp_kernel sp_new_kernel(const char *mangled, sp_kernel_origin orig
         .given_threads = SP_UNKNOWN,
         .given_dynamic_bytes = SP_UNKNOWN,
     };
+}
+
+/* From sm_90 on, linked code counts the driver's reserve among its static bytes. Occupancy adds
+ * that itself, and ptxas and the driver report the bytes without it. */
+static inline int64_t sp_without_reserve(int64_t bytes, int arch)
+{
+    return arch >= 90 && bytes >= 1024 ? bytes - 1024 : bytes;
 }
 
 #endif

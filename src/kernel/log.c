@@ -1,5 +1,7 @@
 /* A log may be a whole build's output. Each tool's messages are found by the phrase that begins
  * them, anywhere in a line, and all else is skipped. */
+#include "kernel/log.h"
+
 #include "kernel/log_reader.h"
 
 #include <string.h>
@@ -21,13 +23,10 @@ static const struct {
     const char *phrase;
     void (*read)(sp_log_reader *in);
 } beginnings[] = {
-    {"info :", sp_log_read_info},
-    {"error :", sp_log_read_error},
-    {"arch =", sp_log_read_image},
-    {"Function", sp_log_read_function},
-    {"out of resource:", sp_log_read_triton},
-    {"nvlink info :", read_linker_info},
-    {"ptxasOptions = --compile-only", note_unlinked},
+    {"info :", sp_log_read_info},        {"error :", sp_log_read_error},
+    {"arch =", sp_log_read_image},       {"Function", sp_log_read_function},
+    {"REG:", sp_log_read_stray_figures}, {"out of resource:", sp_log_read_triton},
+    {"nvlink info :", read_linker_info}, {"ptxasOptions = --compile-only", note_unlinked},
 };
 
 bool sp_is_compiler_log(const char *text)

@@ -60,3 +60,14 @@ void sp_log_read_function(sp_log_reader *in)
     kernel->static_bytes = shared;
     kernel->reserve_through = INT_MAX;
 }
+
+/* Passing them over would lose a kernel without a word. */
+void sp_log_read_stray_figures(sp_log_reader *in)
+{
+    sp_loc loc = sp_log_place(in);
+    int64_t registers;
+    if (sp_log_number(&in->cursor, &registers) && sp_log_accept(&in->cursor, "STACK:"))
+        sp_report(in->findings, SP_ERROR, loc,
+                  "expected 'Function SYMBOL:' before these figures; was that line left out, or "
+                  "put through c++filt?");
+}

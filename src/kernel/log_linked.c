@@ -1,15 +1,12 @@
-/* Under -rdc, ptxas's figures are provisional, and the linker's are the real ones. */
+/* Under -rdc, the compiler's figures are provisional, and the linker's are the real ones. */
 #include "kernel/log.h"
-
-enum { RESERVE_BYTES = 1024, FIRST_WITH_RESERVE = 90 };
 
 void sp_settle_arch(sp_kernel *kernel, sp_arch_name arch)
 {
     if (!arch.arch)
         return;
-    if (arch.arch >= FIRST_WITH_RESERVE && arch.arch <= kernel->reserve_through &&
-        kernel->static_bytes >= RESERVE_BYTES)
-        kernel->static_bytes -= RESERVE_BYTES;
+    if (arch.arch <= kernel->reserve_through)
+        kernel->static_bytes = sp_without_reserve(kernel->static_bytes, arch.arch);
     kernel->reserve_through = 0;
     kernel->arch = arch;
     if (!kernel->refused_over)
@@ -50,7 +47,10 @@ static void borrow_archs(sp_arena *scratch, sp_kernel *kernels, int count)
 
 void sp_prefer_linked(sp_arena *arena, sp_kernel_list *list, int first)
 {
-    if (list->count == first)
+    bool any = false;
+    for (int i = first; i < list->count; i++)
+        any |= list->items[i].from_linker;
+    if (!any)
         return;
     sp_arena *scratch = sp_arena_child(arena);
     sp_kernel *kernels = list->items + first;
@@ -62,7 +62,7 @@ void sp_prefer_linked(sp_arena *arena, sp_kernel_list *list, int first)
             sp_names_add(&linked, key_of(scratch, &kernels[i]), i);
     }
     bool *replaced = SP_NEW(scratch, bool, count);
-    for (int i = 0; linked.root && i < count; i++) {
+    for (int i = 0; i < count; i++) {
         int final =
             is_ptxas(&kernels[i]) ? sp_names_find(&linked, key_of(scratch, &kernels[i])) : -1;
         replaced[i] = final >= 0;

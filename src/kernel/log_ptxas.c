@@ -9,8 +9,7 @@
  * several.
  *
  *     nvlink info    : Function properties for '_Z4gemmPf': (target: sm_90)
- *     nvlink info    : used 72 registers, used 1 barriers, 16 stack, 5120 bytes smem (target:
- * sm_90)
+ *     nvlink info    : used 72 registers, 16 stack, 5120 bytes smem (target: sm_90)
  *
  * Device functions have properties too, which belong to no kernel. The "Used" line names nothing,
  * so if two compilers wrote at once nobody can tell whose it is. Such kernels are given a flaw. */
@@ -130,7 +129,7 @@ static void begin_kernel(sp_log_reader *in, bool from_linker)
     if (!symbol || (!from_linker && !(name && sp_parse_arch(name, &arch)))) {
         sp_report(in->findings, SP_ERROR, loc,
                   "expected a kernel and its architecture, as in 'NAME' for 'sm_90'; was the line "
-                  "cut short?");
+                  "cut short, or put through c++filt?");
         return;
     }
     in->waiting = in->list->count;

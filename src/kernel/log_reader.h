@@ -2,7 +2,7 @@
 #ifndef SP_KERNEL_LOG_READER_H
 #define SP_KERNEL_LOG_READER_H
 
-#include "kernel/log.h"
+#include "kernel/kernel.h"
 #include "kernel/log_cursor.h"
 
 typedef struct {
@@ -41,9 +41,10 @@ void sp_log_read_frame(sp_log_reader *in);
 /* Settles what waited for the end of the log, whose kernels start at `first`. */
 void sp_log_finish_ptxas(sp_log_reader *in, int first);
 
-/* log_cuobjdump.c: after "arch =", and after "Function". */
+/* log_cuobjdump.c: after "arch =", after "Function", and after a "REG:" that follows none. */
 void sp_log_read_image(sp_log_reader *in);
 void sp_log_read_function(sp_log_reader *in);
+void sp_log_read_stray_figures(sp_log_reader *in);
 
 /* log_triton.c: after "out of resource:". */
 void sp_log_read_triton(sp_log_reader *in);

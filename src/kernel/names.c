@@ -59,6 +59,13 @@ static const char *inner_name(const char *name)
     return end[0] == ':' && end[1] == ':' ? end + 2 : NULL;
 }
 
+const char *sp_unqualified(const char *name)
+{
+    for (const char *inner; (inner = inner_name(name));)
+        name = inner;
+    return name;
+}
+
 sp_name_match sp_match_kernel(const sp_kernel *kernel, const char *wanted)
 {
     if (!wanted)

@@ -4,13 +4,15 @@
 
 #include "kernel/kernel.h"
 
-/* A longer symbol, or one whose name would be longer, is left mangled. */
+/* A longer symbol is left mangled. So is one whose name would be longer, or costly to work out. */
 enum { SP_MAX_SYMBOL_BYTES = 8192, SP_MAX_NAME_BYTES = 65536 };
 
 /* "n::k<1000>" of "_ZN1n1kILi1000EEEvPf". Anything that is not mangled is given back itself. */
 const char *sp_demangle(sp_arena *arena, const char *symbol);
 /* The same with the types of its parameters, which tell overloads apart. */
 const char *sp_demangle_signature(sp_arena *arena, const char *symbol);
+/* The end of a name, without its namespaces: "k<n::t>" of "a::b::k<n::t>". */
+const char *sp_unqualified(const char *name);
 
 /* How well `wanted` names a kernel; the better match is the greater. */
 typedef enum {

@@ -5,6 +5,7 @@
 #include "input/walk.h"
 #include "kernel/contents.h"
 #include "kernel/limits.h"
+#include "kernel/log.h"
 #include "kernel/texts.h"
 
 #include <errno.h>
@@ -181,6 +182,7 @@ bool sp_read_all_kernels(sp_arena *arena, sp_findings *findings, sp_strings path
     for (int i = 0; i < without_cubin.count; i++)
         sp_batch_keep(reader->batch, &without_cubin.items[i]);
     drop_unlinked_twins(scratch, list, first);
+    sp_prefer_linked(scratch, list, first);
     sp_arena_free(scratch);
     return findings->errors == errors;
 }

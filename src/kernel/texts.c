@@ -43,8 +43,10 @@ static void read_log(sp_kernel_reader *reader, const char *path, const sp_source
 
 static sp_kernel kernel_of(const sp_saved_kernel *saved)
 {
-    sp_kernel kernel = sp_new_kernel(
-        saved->mangled, saved->is_triton ? SP_FROM_TRITON : SP_FROM_CUBIN, saved->arch);
+    sp_kernel_origin origin = saved->is_triton     ? SP_FROM_TRITON
+                              : saved->is_from_log ? SP_FROM_LOG
+                                                   : SP_FROM_CUBIN;
+    sp_kernel kernel = sp_new_kernel(saved->mangled, origin, saved->arch);
     kernel.name = saved->name;
     kernel.file = kernel.path = saved->file;
     kernel.provisional = saved->provisional;

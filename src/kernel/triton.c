@@ -57,7 +57,8 @@ bool sp_triton_take_metadata(sp_triton_cache *cache, sp_findings *findings, cons
     if (!has_warps && !starts_as_metadata)
         return false;
     const char *cubin = sp_triton_partner(cache->scratch, source->name);
-    bool is_meant = cubin && sp_names_find(&cache->cubins, cubin) >= 0;
+    bool is_meant =
+        cubin && ((has_warps && starts_as_metadata) || sp_names_find(&cache->cubins, cubin) >= 0);
     sp_findings trial = {.arena = cache->scratch, .muted = true};
     metadata_file file = {.path = path, .cubin = cubin};
     if (source->length > (size_t)SP_MAX_METADATA_MIB << 20 ||

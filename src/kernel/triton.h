@@ -13,8 +13,7 @@ sp_triton_cache *sp_new_triton_cache(sp_arena *arena, sp_arena *scratch);
 const char *sp_triton_partner(sp_arena *arena, const char *file);
 /* Says that `file`, which is kept, is a cubin. */
 void sp_triton_saw_cubin(sp_triton_cache *cache, const char *file);
-/* Whether the text is a kernel's metadata. If it is meant to be but is damaged, that is reported.
- */
+/* Whether the text is a kernel's metadata. Damage to it is reported. */
 bool sp_triton_take_metadata(sp_triton_cache *cache, sp_findings *findings, const char *path,
                              const sp_source *source);
 /* Gives the list's kernels, from item `first` on, their metadata. The result has the kernels whose

@@ -2,7 +2,7 @@
 #ifndef SP_LAYOUT_BANKS_H
 #define SP_LAYOUT_BANKS_H
 
-#include "layout/resolve.h"
+#include "layout/resolved.h"
 
 /* 32 banks of 4 bytes. */
 enum { SP_BANK_BYTES = 4, SP_BANK_SPAN = 128 };

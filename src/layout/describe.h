@@ -3,7 +3,7 @@
 #ifndef SP_LAYOUT_DESCRIBE_H
 #define SP_LAYOUT_DESCRIBE_H
 
-#include "layout/resolve.h"
+#include "layout/resolved.h"
 
 /* "half[128][64], 2 stages, pad 8", or "128 columns, 2 stages". */
 const char *sp_describe_shape(sp_arena *arena, const sp_buffer *buffer);

@@ -2,7 +2,7 @@
 #ifndef SP_LAYOUT_GEOMETRY_H
 #define SP_LAYOUT_GEOMETRY_H
 
-#include "layout/resolve.h"
+#include "layout/resolved.h"
 
 /* Sets `row_stride`, `stage_stride` and `bytes`; false if they would pass SP_MAX_BYTES. */
 bool sp_measure_buffer(sp_buffer *buffer, int64_t threads);

@@ -1,24 +1,30 @@
 /* Evaluates a layout: its params, types and launch, and which buffers exist and when. */
-#include "layout/resolver.h"
+#include "layout/resolve.h"
 
 #include "base/arith.h"
+#include "layout/resolver.h"
 
 #include <inttypes.h>
 
 enum { HARDWARE_BARRIERS = 16 };
 
+/* Those that the list lacks are 1, and an absent list is `absent` along x. */
 static bool resolve_dims(const sp_resolver *r, sp_exprs list, const char *key, int64_t absent,
                          int64_t dims[3], int64_t *product)
 {
+    /* A legal grid may have nearly 2^63 blocks. */
+    bool is_grid = dims == r->out->grid;
     dims[0] = *product = list.count ? 1 : absent;
     dims[1] = dims[2] = 1;
     for (int i = 0; i < list.count; i++) {
         if (!sp_resolve_range(r, list.items[i], key, 1, SP_MAX_BYTES, &dims[i]))
             return false;
-        if (!sp_mul(*product, dims[i], product) || *product > SP_MAX_BYTES)
-            return sp_error(r->findings, list.loc, "the size of '%s' is past the limit of 2^40",
-                            key);
+        if (!sp_mul(*product, dims[i], product) || (!is_grid && *product > SP_MAX_BYTES))
+            return sp_error(r->findings, list.loc, "the size of '%s' is past the limit of %s", key,
+                            is_grid ? "2^63 - 1" : "2^40");
     }
+    if (is_grid && list.count <= 1)
+        dims[1] = dims[2] = 0;
     return true;
 }
 

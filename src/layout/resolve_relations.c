@@ -4,6 +4,7 @@
 #include "base/arith.h"
 #include "base/skyline.h"
 #include "layout/flow.h"
+#include "layout/resolve.h"
 
 #include <inttypes.h>
 
@@ -158,10 +159,21 @@ bool sp_resolve_relations(const sp_resolver *r)
     return ok && check_siblings(r);
 }
 
-/* The first of `phases` among those that a set stands for. */
-static const char *phase_in_set(sp_arena *arena, const sp_flow *flow, int set, sp_runs phases)
+/* Finds a phase in which `giver` is used without `taker`, and a concurrent one in which `taker` is
+ * used without `giver` or is written anew. */
+static bool find_race(sp_arena *arena, const sp_flow *flow, const sp_buffer *giver,
+                      const sp_buffer *taker, const char **givers_phase, const char **takers_phase)
 {
-    return flow->phases[sp_runs_meet(sp_flow_phases_of(arena, flow, set), phases)];
+    sp_runs given = sp_phases_without(arena, giver->live, taker->live);
+    sp_runs taken =
+        sp_runs_union(arena, sp_phases_without(arena, taker->live, giver->live), taker->fresh);
+    int set = sp_runs_meet(sp_flow_sets(arena, flow, given), sp_flow_sets(arena, flow, taken));
+    if (set < 0)
+        return false;
+    sp_runs together = sp_flow_phases_of(arena, flow, set);
+    *givers_phase = flow->phases[sp_runs_meet(together, given)];
+    *takers_phase = flow->phases[sp_runs_meet(together, taken)];
+    return true;
 }
 
 void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
@@ -180,19 +192,16 @@ void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
             continue;
         sp_arena_reset(scratch);
         const sp_buffer *host = &resolved->buffers[alias->host];
-        runs += host->live.count;
-        sp_runs own = sp_phases_without(scratch, alias->live, host->live);
-        sp_runs hosts = sp_phases_without(scratch, host->live, alias->live);
-        int set =
-            sp_runs_meet(sp_flow_sets(scratch, flow, own), sp_flow_sets(scratch, flow, hosts));
-        if (set < 0)
+        runs += host->live.count + host->fresh.count;
+        const char *aliases_phase, *hosts_phase;
+        if (!find_race(scratch, flow, host, alias, &hosts_phase, &aliases_phase) &&
+            !find_race(scratch, flow, alias, host, &aliases_phase, &hosts_phase))
             continue;
         warnings++;
         sp_report(findings, SP_WARNING, alias->desc->loc,
                   "alias '%s' is live in '%s' and its host '%s' in '%s', and those phases are "
                   "concurrent: that is a race unless the kernel orders the two itself",
-                  alias->name, phase_in_set(scratch, flow, set, own), host->name,
-                  phase_in_set(scratch, flow, set, hosts));
+                  alias->name, aliases_phase, host->name, hosts_phase);
     }
     sp_arena_free(scratch);
 }

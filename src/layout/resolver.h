@@ -2,7 +2,7 @@
 #ifndef SP_LAYOUT_RESOLVER_H
 #define SP_LAYOUT_RESOLVER_H
 
-#include "layout/resolve.h"
+#include "layout/resolved.h"
 
 typedef struct {
     sp_arena *arena;

@@ -5,6 +5,7 @@
 #include "layout/describe.h"
 #include "ops/check_header.h"
 #include "ops/goals.h"
+#include "plan/planner.h"
 #include "report/ci/github.h"
 #include "report/ci/sarif.h"
 #include "report/phrases.h"

@@ -1,6 +1,7 @@
 #include "ops/check_header.h"
 
 #include "header/header.h"
+#include "header/stale.h"
 #include "input/source.h"
 #include "input/target_entries.h"
 #include "ops/header.h"

@@ -130,7 +130,7 @@ const sp_option sp_options[] = {
     {"effort", 0, SP_NUMBER, FIELD(effort), LAYOUTS | PACK, "N",
      "bound the search, in units of about a millisecond (1000; pack 10000)", 0, INT64_MAX},
     {"grid", 0, SP_NUMBER, FIELD(grid), PLAN | CHECK | OCCUPANCY, "N",
-     "blocks in the launch, for waves", 1, SP_MAX_BYTES},
+     "blocks in the launch, for waves", 1, INT64_MAX},
     {"ptxas", 0, SP_STRINGS, FIELD(logs), LOGS, "LOG",
      "take registers, barriers and static bytes from a log of nvcc -Xptxas -v", 0, 0},
     {"binary", 0, SP_STRINGS, FIELD(binaries), LOGS, "PATH",

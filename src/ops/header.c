@@ -3,6 +3,7 @@
 #include "header/header.h"
 #include "layout/describe.h"
 #include "ops/header_command.h"
+#include "plan/planner.h"
 
 #include <string.h>
 

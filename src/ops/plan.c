@@ -1,6 +1,7 @@
-#include "report/json/plan.h"
 #include "ops/plan.h"
 
+#include "plan/planner.h"
+#include "report/json/plan.h"
 #include "report/svg/plan.h"
 #include "report/text/plan.h"
 

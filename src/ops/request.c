@@ -58,7 +58,7 @@ static bool read_number(sp_findings *findings, const sp_option *option, const ch
                         sp_option_spelling(findings->arena, option),
                         dims ? " or a shape such as 16x16" : "", text);
     if (is_number && dims)
-        memcpy(dims, (int64_t[]){*value, 1, 1}, 3 * sizeof *dims);
+        memcpy(dims, (int64_t[]){*value, 0, 0}, 3 * sizeof *dims);
     bool low = *value < option->least;
     return (!low && *value <= option->most) ||
            sp_error(findings, SP_NOWHERE, "%s must be at %s %" PRId64 ", not %" PRId64,

@@ -174,7 +174,9 @@ static const sp_changes *compare_with_baseline(scan_run *run, const sp_scan *sca
                   path);
     if (result->findings.errors > errors)
         return NULL;
-    return sp_compare_scans(result->arena, sp_scan_kernels(result->arena, kernels, &run->options),
+    sp_scan_options of_baseline = run->options;
+    of_baseline.lists_all = true;
+    return sp_compare_scans(result->arena, sp_scan_kernels(result->arena, kernels, &of_baseline),
                             scan, run->fail_on);
 }
 

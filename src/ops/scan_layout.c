@@ -3,6 +3,7 @@
 #include "input/source.h"
 #include "kernel/choose.h"
 #include "kernel/log.h"
+#include "kernel/read.h"
 #include "report/json/scan_layout.h"
 
 #include <string.h>
@@ -17,7 +18,9 @@ static sp_triton_buffer *buffers_of(sp_result *result, const sp_kernel *kernel, 
     const char *path =
         sp_format(result->arena, "%.*s.ttgir", (int)(dot - kernel->file), kernel->file);
     sp_findings quiet = {.arena = result->arena, .muted = true};
-    const sp_source *ir = sp_source_load(result->arena, &quiet, SP_NOWHERE, path, SP_MAX_LOG_MIB);
+    const sp_source *ir = sp_is_stream(path) ? NULL
+                                             : sp_source_load(result->arena, &quiet, SP_NOWHERE,
+                                                              path, SP_MAX_LOG_MIB);
     if (!ir)
         return NULL;
     sp_note_input(result, path);
@@ -44,12 +47,12 @@ static const sp_kernel *choose_build(sp_result *result, sp_kernel_list builds,
     /* A Triton kernel that is cached for one GPU stands for any. */
     if (options->target_count && !(is_one_arch && latest->origin == SP_FROM_TRITON))
         return sp_choose_build(result->arena, &result->findings, builds, options->targets);
-    if (!is_one_arch)
-        sp_report(&result->findings, SP_NOTE, SP_NOWHERE,
-                  "these are the figures for %s; choose another build with -t",
-                  sp_arch_text(result->arena, latest->arch));
     sp_target own = {.name = sp_arch_text(result->arena, latest->arch), .arch = latest->arch.arch};
-    return sp_choose_build(result->arena, &result->findings, builds, &own);
+    const sp_kernel *chosen = sp_choose_build(result->arena, &result->findings, builds, &own);
+    if (chosen && !is_one_arch)
+        sp_report(&result->findings, SP_NOTE, SP_NOWHERE,
+                  "these are the figures for %s; choose another build with -t", own.name);
+    return chosen;
 }
 
 sp_status sp_emit_layout(const sp_request *request, sp_result *result, sp_kernel_list kernels,

@@ -1,5 +1,6 @@
 #include "report/json/verify.h"
 #include "ops/goals.h"
+#include "plan/planner.h"
 #include "report/text/verify.h"
 #include "verify/ask_clusters.h"
 

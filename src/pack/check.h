@@ -2,7 +2,7 @@
 #ifndef SP_PACK_CHECK_H
 #define SP_PACK_CHECK_H
 
-#include "pack/pack.h"
+#include "pack/problem.h"
 
 /* What is wrong with a packing, or NULL. Pins that collide with one another are no fault. */
 const char *sp_packing_fault(sp_arena *arena, const sp_pack_problem *problem,

@@ -12,6 +12,8 @@
  * bound on those items alone, plus N, is a bound too. */
 #include "pack/subproblem.h"
 
+#include "pack/pack.h"
+
 #include <string.h>
 
 enum { MAX_ALIGNMENTS = 16, MAX_OVERREADS = 16 };

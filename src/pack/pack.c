@@ -2,6 +2,8 @@
  * load bound. The rest are split into parts, each part is packed greedily, and those that are over
  * the goal take turns to be improved, in slices of work that grow, so that a hard part cannot
  * starve an easy one. The bound is shared: once one part needs more, the others may use as much. */
+#include "pack/pack.h"
+
 #include "pack/greedy.h"
 #include "pack/improve.h"
 

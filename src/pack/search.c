@@ -10,6 +10,8 @@
  * do not fit above the lowest of them, or when it matches a remembered failure. trail.c then finds
  * the supposition at fault. Twins can swap places, so each starts out deferred to the one before.
  */
+#include "pack/search.h"
+
 #include "pack/trail.h"
 
 enum {

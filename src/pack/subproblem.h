@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/skyline.h"
-#include "pack/pack.h"
+#include "pack/problem.h"
 
 /* Work is counted in ticks, each about a nanosecond, so that no result depends on the clock. */
 enum { SP_TICKS_PER_EFFORT = 1000000 };

@@ -2,7 +2,7 @@
 #ifndef SP_PACK_TRAIL_H
 #define SP_PACK_TRAIL_H
 
-#include "pack/search.h"
+#include "pack/padding.h"
 
 /* The fact that an item's offset is at least `low`. */
 typedef struct {
@@ -59,7 +59,7 @@ typedef struct {
 
 typedef struct sp_nogoods sp_nogoods;
 
-struct sp_search {
+typedef struct sp_search {
     sp_arena *arena;
     const sp_graph *graph;
     sp_padding *padding;
@@ -89,7 +89,7 @@ struct sp_search {
     SP_STACK(sp_fact) facts;
     sp_list suspects; /* every item with a blame, and perhaps others */
     sp_list scratch;
-};
+} sp_search;
 
 /* trail.c: changes to the state, and their undoing. */
 void sp_trail_place(sp_search *search, int item);

@@ -207,16 +207,8 @@ static void count_blocks(sp_what_if *what_if, advised_plan plan)
     const sp_placement *placement = plan.placement;
     int64_t sizes[] = {[SP_SHARED] = placement->bytes, [SP_TENSOR] = sp_tensor_columns(placement)};
     sizes[plan.space] = what_if->bytes;
-    /* A log's figure has the present static arena in it, and must change with it. */
-    sp_goal changed = *plan.goal;
-    sp_kernel compiled;
-    if (changed.compiled && placement->resolved->layout->static_storage) {
-        compiled = *changed.compiled;
-        compiled.static_bytes += sizes[SP_SHARED] - placement->bytes;
-        changed.compiled = &compiled;
-    }
-    sp_residency now =
-        sp_budget_of(&changed, placement->resolved, sizes[SP_SHARED], sizes[SP_TENSOR]).now;
+    sp_residency now = sp_residency_if_resized(plan.goal, placement, placement->resolved,
+                                               sizes[SP_SHARED], sizes[SP_TENSOR]);
     what_if->blocks_per_sm = now.blocks;
     what_if->warps_per_sm = now.warps;
 }

@@ -139,8 +139,8 @@ sp_estimator *sp_estimator_new(sp_arena *arena, sp_binding *binding, int arch,
         .sets = no_overlap ? 1 : (int)sp_min(sp_flow_set_count(&whole->flow), MAX_SETS),
         .launch = parts->items[parts->launch].layout,
         .settled = *whole,
-        .values = {SP_NEW(arena, int64_t, whole->param_count),
-                   SP_NEW(arena, sp_type, whole->type_count)},
+        .values = {.params = SP_NEW(arena, int64_t, whole->param_count),
+                   .types = SP_NEW(arena, sp_type, whole->type_count)},
         .estimate = {.layout = &e->settled, .values = &e->values},
     };
     e->sum_count = SIZES + (1 + e->sets) * (whole->has_tensor_buffers ? SP_SPACE_COUNT : 1);

@@ -7,6 +7,7 @@
 #include "base/arith.h"
 #include "layout/expr_range.h"
 #include "plan/audit.h"
+#include "plan/place.h"
 #include "plan/verdict.h"
 
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef SP_PLAN_FIT_JUDGE_H
 #define SP_PLAN_FIT_JUDGE_H
 
-#include "plan/fit.h"
 #include "plan/fit_estimate.h"
+#include "plan/fit_result.h"
 
 enum { SP_SEARCHES_KEPT = 4099 };
 

@@ -10,7 +10,7 @@
  *
  * A refill is a way from a buffer's live phase to a fresh one, along which some of its bytes are in
  * nobody else's hands. */
-#include "plan/placement.h"
+#include "plan/handovers.h"
 
 #include "base/arith.h"
 #include "layout/flow.h"

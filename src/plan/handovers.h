@@ -1,20 +1,11 @@
-/* The places where a kernel must synchronize because memory is used again: by another buffer (a
- * handover), or by the same buffer for new contents (a refill). */
+/* Finds the places where a placement needs barriers, and says what each needs. */
 #ifndef SP_PLAN_HANDOVERS_H
 #define SP_PLAN_HANDOVERS_H
 
-#include "layout/resolve.h"
+#include "plan/placement.h"
 
-enum { SP_MAX_HANDOVERS = 10000, SP_MAX_BARRIER_POINTS = 100000 };
-
-typedef enum {
-    SP_NEEDS_BARRIER,
-    SP_NEEDS_MBARRIER_INVAL,
-    SP_NEEDS_PROXY_FENCE,
-    SP_NEEDS_CLUSTER_BARRIER,
-    SP_NEEDS_TENSOR_FENCE,
-    SP_NEED_KINDS
-} sp_need;
+/* Fills in the handovers and refills, once the offsets are final. */
+void sp_find_handovers(sp_arena *arena, sp_placement *placement);
 
 /* As in JSON, such as "proxy-fence". */
 const char *sp_need_name(sp_need need);
@@ -23,28 +14,5 @@ const char *sp_describe_needs(sp_arena *arena, unsigned needs);
 
 /* What every handover and refill of these buffers needs. */
 unsigned sp_common_needs(const sp_resolved *resolved);
-
-/* `from` is done with the bytes after one phase, and `to` takes them before another. If `before`
- * is not later than `after`, the way between them goes round a loop. */
-typedef struct {
-    int from, to;      /* buffers */
-    int after, before; /* phases */
-} sp_handover_point;
-
-/* Two buffers that share bytes at different times. */
-typedef struct {
-    int from, to; /* these four are those of the first time that the bytes change hands */
-    int after, before;
-    bool repeats;              /* they also go back from `to` to `from` */
-    unsigned needs;            /* 1 << sp_need */
-    sp_handover_point *points; /* every place where they do, in program order */
-    int point_count;
-} sp_handover;
-
-/* A buffer is written anew in phase `before`, over the contents that it last used in `after`. */
-typedef struct {
-    int buffer;
-    int after, before;
-} sp_refill;
 
 #endif

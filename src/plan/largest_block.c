@@ -7,11 +7,10 @@
 
 typedef struct {
     sp_arena *scratch;
-    sp_goal goal;
+    const sp_goal *goal;
+    const sp_placement *placement;
     sp_layout layout;
     sp_expr *threads; /* in `layout` */
-    int64_t other_static_bytes, tensor_columns;
-    bool no_overlap;
     int64_t effort;
 } trial;
 
@@ -33,14 +32,8 @@ static void make_block_variable(sp_arena *arena, trial *t)
 
 static bool launches(const trial *t, const sp_resolved *resolved, int64_t bytes)
 {
-    sp_goal goal = t->goal;
-    sp_kernel compiled;
-    if (goal.compiled && t->layout.static_storage) {
-        compiled = *goal.compiled;
-        compiled.static_bytes = t->other_static_bytes + bytes;
-        goal.compiled = &compiled;
-    }
-    return sp_budget_of(&goal, resolved, bytes, t->tensor_columns).now.blocks > 0;
+    int64_t columns = sp_tensor_columns(t->placement);
+    return sp_residency_if_resized(t->goal, t->placement, resolved, bytes, columns).blocks > 0;
 }
 
 static bool fits(const trial *t, int64_t threads)
@@ -48,10 +41,10 @@ static bool fits(const trial *t, int64_t threads)
     sp_arena_reset(t->scratch);
     sp_findings muted = {.arena = t->scratch, .muted = true};
     t->threads->value = threads;
-    const sp_resolved *resolved = sp_resolve(t->scratch, &muted, &t->layout, t->goal.target.arch);
+    const sp_resolved *resolved = sp_resolve(t->scratch, &muted, &t->layout, t->goal->target.arch);
     if (!resolved)
         return false;
-    sp_pack_problem problem = sp_problem_of(t->scratch, resolved, t->no_overlap);
+    sp_pack_problem problem = sp_problem_of(t->scratch, resolved, t->placement->no_overlap);
     sp_pack_options options = {.effort = t->effort, .capacity = -1};
     return launches(t, resolved, sp_pack_quick_bound(t->scratch, &problem)) &&
            launches(t, resolved, sp_pack(t->scratch, &problem, &options).bytes);
@@ -62,12 +55,9 @@ void sp_find_largest_block(sp_arena *arena, const sp_goal *goal, const sp_placem
 {
     sp_arena *work = sp_arena_child(arena);
     trial t = {.scratch = sp_arena_child(work),
-               .goal = *goal,
+               .goal = goal,
+               .placement = placement,
                .layout = *placement->resolved->layout,
-               .other_static_bytes =
-                   sp_budget_of(goal, placement->resolved, placement->bytes, 0).static_bytes,
-               .tensor_columns = sp_tensor_columns(placement),
-               .no_overlap = placement->no_overlap,
                .effort = effort};
     /* Register budgets are for the present block, and would rule out every other. */
     t.layout.warpgroups.count = 0;

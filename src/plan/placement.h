@@ -1,11 +1,11 @@
-/* From a resolved layout to its offsets, whatever the target. */
+/* Where a layout's buffers lie, and where their bytes change hands. */
 #ifndef SP_PLAN_PLACEMENT_H
 #define SP_PLAN_PLACEMENT_H
 
 #include "base/skyline.h"
 #include "layout/resolve.h"
 #include "pack/pack.h"
-#include "plan/handovers.h"
+#include "plan/barrier_points.h"
 
 /* A pinned buffer, and a conflicting one that it shares bytes with. */
 typedef struct {
@@ -41,22 +41,17 @@ typedef struct {
     sp_strings defines;          /* NAME=VALUE */
     const sp_instance *instance; /* laid over those; NULL for the file's own values */
     int64_t effort;
-    int64_t grid[3]; /* replaces the file's; 0s for none */
+    int64_t grid[3]; /* replaces the file's, and is as in sp_resolved; 0s for none */
     bool no_overlap;
     bool advise;
     bool all_instances; /* sp_plan_all() goes on to plan each of the layout's instances */
 } sp_plan_options;
 
-/* Places both spaces. NULL after an error. The result has passed the audit. */
-sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved *resolved,
-                       const sp_plan_options *options);
-
-/* The offsets and size that sp_place() gives one space, with no audit and no handovers. With
- * `size_only` the size is the same, but the offsets may be others, and an alias's may be 0. */
-sp_packing sp_pack_space(sp_arena *arena, const sp_resolved *resolved,
-                         const sp_plan_options *options, bool size_only);
 /* The columns that the tensor buffers use, not yet rounded up to an allocation; 0 with none. */
-int64_t sp_tensor_columns(const sp_placement *placement);
+static inline int64_t sp_tensor_columns(const sp_placement *placement)
+{
+    return placement->tensor ? placement->tensor->bytes : 0;
+}
 
 /* items.c: the buffers as the packer sees them. */
 
@@ -74,8 +69,5 @@ bool sp_has_pins(const sp_resolved *resolved);
 /* unshare.c: moves buffers to bytes of their own where that needs no more than `bytes` in all. */
 void sp_unshare(sp_arena *arena, const sp_resolved *resolved, sp_pack_problem problem,
                 int64_t effort, int64_t bytes, int64_t *offsets);
-
-/* handovers.c: fills in the handovers and refills, once the offsets are final. */
-void sp_find_handovers(sp_arena *arena, sp_placement *placement);
 
 #endif

@@ -62,16 +62,13 @@ typedef struct {
     const sp_placement *placement;
     /* What the hardware is asked for. With static storage the arena is part of its static bytes. */
     sp_launch launch;
-    const struct sp_judged_launch *judged; /* all of the launch, as target/launch.h judged it */
-    bool registers_assumed;
+    const sp_judged_launch *judged; /* all of the launch, as target/launch.h judged it */
     int64_t launch_bytes;
     int64_t static_bytes;          /* the other variables, padded */
     int64_t declared_static_bytes; /* the same before padding */
     int64_t limit_bytes, spare_bytes;
     bool fits;
     sp_occupancy occupancy; /* no blocks unless it fits */
-    int64_t grid_size;      /* 0 if unknown */
-    double waves;           /* 0 if unknown */
     sp_finding *problems;
     int problem_count;
     sp_finding *remarks; /* warnings and notes, which are not among the problems */
@@ -99,7 +96,10 @@ typedef struct {
 } sp_goals;
 
 /* Whether it is enough that `met` of them have no problem. */
-bool sp_goals_met(sp_goals goals, int met);
+static inline bool sp_goals_met(sp_goals goals, int met)
+{
+    return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
+}
 
 typedef struct sp_plans {
     const sp_layout *layout; /* as read; each plan's resolved->layout is its bound copy */
@@ -111,9 +111,5 @@ typedef struct sp_plans {
     /* With `all_instances`: the plans of the next instance, for the same goals; else NULL. */
     const struct sp_plans *next;
 } sp_plans;
-
-/* Every placement has passed the checker. NULL after an error. */
-sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
-                      sp_goals goals, const sp_plan_options *options);
 
 #endif

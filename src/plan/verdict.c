@@ -1,5 +1,4 @@
-/* Turns a layout into the launch that target/launch.h judges, and adds the layout's requirements.
- */
+/* Turns a layout into the launch that target/launch.h judges, and adds its requirements. */
 #include "plan/verdict.h"
 
 #include "base/arith.h"
@@ -105,6 +104,21 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
                        .faults = check.faults | unmet_requirements(resolved, &check)};
 }
 
+sp_residency sp_residency_if_resized(const sp_goal *goal, const sp_placement *placement,
+                                     const sp_resolved *resolved, int64_t bytes,
+                                     int64_t tensor_columns)
+{
+    /* The compiler's figure has the present static arena in it, and must change with it. */
+    sp_goal resized = *goal;
+    sp_kernel compiled;
+    if (goal->compiled && goal->compiled->static_bytes >= 0 && resolved->layout->static_storage) {
+        compiled = *goal->compiled;
+        compiled.static_bytes = sp_max(0, compiled.static_bytes - placement->bytes) + bytes;
+        resized.compiled = &compiled;
+    }
+    return sp_budget_of(&resized, resolved, bytes, tensor_columns).now;
+}
+
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement)
 {
     const sp_resolved *resolved = placement->resolved;
@@ -119,7 +133,6 @@ sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *pla
         .placement = placement,
         .judged = judged,
         .launch = check->launch,
-        .registers_assumed = check->registers_assumed,
         .launch_bytes = check->launch.dynamic_bytes,
         .static_bytes = made.static_bytes,
         .declared_static_bytes = made.declared_static_bytes,
@@ -127,8 +140,6 @@ sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *pla
         .spare_bytes = check->spare_bytes,
         .fits = check->fits,
         .occupancy = judged->occupancy,
-        .grid_size = resolved->grid_size,
-        .waves = judged->waves,
     };
     sp_list_problems(arena, &plan, unmet_requirements(resolved, check));
     return plan;

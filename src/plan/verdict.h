@@ -16,6 +16,11 @@ typedef struct {
  * search can call it for every candidate. */
 sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
                        int64_t tensor_columns);
+/* The blocks that an SM would hold if a placement's memories had other sizes. `resolved` is the
+ * placement's own, or the same layout with another block. */
+sp_residency sp_residency_if_resized(const sp_goal *goal, const sp_placement *placement,
+                                     const sp_resolved *resolved, int64_t bytes,
+                                     int64_t tensor_columns);
 /* The whole plan but for its advice. */
 sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *placement);
 

@@ -1,6 +1,7 @@
 #include "report/barrier_list.h"
 
 #include "base/arith.h"
+#include "plan/handovers.h"
 
 #include <stdlib.h>
 

@@ -193,16 +193,15 @@ sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan)
     }
     for (int t = 0; t < scan->target_count; t++)
         jit |= scan->coverage[t].kernels[SP_RUNS_JIT] > 0;
-    const char *assumed = threads && bytes ? "block size and dynamic shared memory: 256 threads "
-                                             "(or the launch bounds) and 0 bytes are"
-                          : threads        ? "block size: 256 threads (or the launch bounds) are"
-                                           : "dynamic shared memory: 0 bytes are";
     const char *all[] = {
-        !threads && !bytes ? NULL
-                           : sp_format(arena,
-                                       "Compiled code does not tell a launch's %s assumed. State "
-                                       "them with --launches, or --threads and --dynamic.",
-                                       assumed),
+        !threads && !bytes
+            ? NULL
+            : sp_format(
+                  arena,
+                  "Compiled code does not tell the launch, so this assumes %s%s%s. State it with "
+                  "--threads and --dynamic, or --launches.",
+                  threads ? "256 threads (or the launch bounds)" : "",
+                  threads && bytes ? " and " : "", bytes ? "no dynamic shared memory" : ""),
         !estimate ? NULL
                   : "Triton builds a kernel anew for each GPU, so for another architecture than "
                     "the cached one the figures are estimates.",

@@ -139,10 +139,19 @@ int64_t sp_shared_bytes_of(const sp_scanned_build *build)
     return sp_max(build->kernel->static_bytes, 0) + build->launch.dynamic_bytes.value;
 }
 
+bool sp_recurses(const sp_kernel *kernel)
+{
+    /* What tells a kernel's registers leaves its stack unknown for no other reason. */
+    return kernel->stack_bytes == SP_UNKNOWN && kernel->registers != SP_UNKNOWN;
+}
+
 bool sp_uses_local_memory(const sp_kernel *kernel)
 {
-    /* A cubin leaves the stack unknown only where the kernel recurses. */
     return kernel->stack_bytes > 0 || kernel->spill_store_bytes > 0 ||
-           kernel->spill_load_bytes > 0 ||
-           (kernel->origin == SP_FROM_CUBIN && kernel->stack_bytes == SP_UNKNOWN);
+           kernel->spill_load_bytes > 0 || sp_recurses(kernel);
+}
+
+int64_t sp_stack_rank(const sp_kernel *kernel)
+{
+    return sp_recurses(kernel) ? INT64_MAX : kernel->stack_bytes;
 }

@@ -55,6 +55,9 @@ const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build
 sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *verdict);
 /* Static and dynamic. */
 int64_t sp_shared_bytes_of(const sp_scanned_build *build);
+bool sp_recurses(const sp_kernel *kernel);
 bool sp_uses_local_memory(const sp_kernel *kernel);
+/* For comparing stacks: the bytes, or more than any if the kernel recurses. */
+int64_t sp_stack_rank(const sp_kernel *kernel);
 
 #endif

@@ -43,56 +43,55 @@ static void share(sp_launch_figure *a, sp_launch_figure *b)
         *b = *a;
 }
 
-static void compare_stacks(comparer *c, const sp_kernel *old, const sp_kernel *new)
+static void compare_stacks(comparer *c, const sp_kernel *earlier, const sp_kernel *later)
 {
-    bool was_endless = old->stack_bytes == SP_UNKNOWN, is_endless = new->stack_bytes == SP_UNKNOWN;
-    if ((was_endless && !sp_uses_local_memory(old)) || (is_endless && !sp_uses_local_memory(new)))
+    int64_t was = sp_stack_rank(earlier), now = sp_stack_rank(later);
+    if (was == SP_UNKNOWN || now == SP_UNKNOWN)
         return;
-    bool grew = is_endless || (!was_endless && new->stack_bytes > old->stack_bytes);
-    add(c, (sp_changed_figure){"stack_bytes", "stack bytes", old->stack_bytes, new->stack_bytes,
-                               NULL, grew &&fails_on(c, SP_WORSE_STACK)});
+    add(c, (sp_changed_figure){"stack_bytes", "stack bytes", earlier->stack_bytes,
+                               later->stack_bytes, NULL, now > was && fails_on(c, SP_WORSE_STACK)});
 }
 
 /* Occupancy is warps: half the block size and twice the blocks is no loss. */
 static void compare_occupancy(comparer *c, const sp_scan_launch *was, const sp_scan_launch *now,
                               const sp_target *target)
 {
-    sp_scan_verdict old = sp_judge_build(c->change.builds.before->kernel, was, target);
-    sp_scan_verdict new = sp_judge_build(c->change.builds.after->kernel, now, target);
-    bool fails = new.warps < old.warps &&fails_on(c, SP_WORSE_OCCUPANCY);
+    sp_scan_verdict earlier = sp_judge_build(c->change.builds.before->kernel, was, target);
+    sp_scan_verdict later = sp_judge_build(c->change.builds.after->kernel, now, target);
+    bool fails = later.warps < earlier.warps && fails_on(c, SP_WORSE_OCCUPANCY);
     bool same_block = was->threads.value == now->threads.value;
-    add(c, (sp_changed_figure){"blocks_per_sm", "blocks per SM", old.blocks, new.blocks, target,
-                               fails &&new.blocks < old.blocks});
-    if (!same_block || old.blocks == new.blocks || (fails && new.blocks > old.blocks))
-        add(c, (sp_changed_figure){"warps_per_sm", "warps per SM", old.warps, new.warps, target,
-                                   fails});
+    add(c, (sp_changed_figure){"blocks_per_sm", "blocks per SM", earlier.blocks, later.blocks,
+                               target, fails && later.blocks < earlier.blocks});
+    if (!same_block || earlier.blocks == later.blocks || (fails && later.blocks > earlier.blocks))
+        add(c, (sp_changed_figure){"warps_per_sm", "warps per SM", earlier.warps, later.warps,
+                                   target, fails});
 }
 
 static void compare_builds(comparer *c)
 {
     const sp_scanned_build *before = c->change.builds.before, *after = c->change.builds.after;
-    const sp_kernel *old = before->kernel, *new = after->kernel;
+    const sp_kernel *earlier = before->kernel, *later = after->kernel;
     sp_scan_launch was = before->launch, now = after->launch;
     share(&was.threads, &now.threads);
     share(&was.dynamic_bytes, &now.dynamic_bytes);
     /* Bytes that only move from static to dynamic are no growth. */
     bool shared_fails =
-        fails_on(c, SP_WORSE_SHARED) &&
-        new->static_bytes + now.dynamic_bytes.value > old->static_bytes + was.dynamic_bytes.value;
-    add_if_known(c, "registers", "registers", old->registers, new->registers,
+        fails_on(c, SP_WORSE_SHARED) && later->static_bytes + now.dynamic_bytes.value >
+                                            earlier->static_bytes + was.dynamic_bytes.value;
+    add_if_known(c, "registers", "registers", earlier->registers, later->registers,
                  fails_on(c, SP_WORSE_REGISTERS));
-    add_if_known(c, "static_bytes", "static bytes", old->static_bytes, new->static_bytes,
+    add_if_known(c, "static_bytes", "static bytes", earlier->static_bytes, later->static_bytes,
                  shared_fails);
     add_if_known(c, "dynamic_bytes", "dynamic bytes", was.dynamic_bytes.value,
                  now.dynamic_bytes.value, shared_fails);
-    compare_stacks(c, old, new);
-    add_if_known(c, "barriers", "barriers", old->barriers, new->barriers, false);
-    add_if_known(c, "tensor_columns", "tensor columns", old->tensor_columns, new->tensor_columns,
-                 false);
-    if (old->origin == SP_FROM_CUBIN && new->origin == SP_FROM_CUBIN)
-        add(c, (sp_changed_figure){"max_threads", "launch bounds", old->max_threads,
-                                   new->max_threads, NULL, false});
-    if (now.threads.origin == SP_LAUNCH_FROM_USER || new->origin != SP_FROM_CUBIN)
+    compare_stacks(c, earlier, later);
+    add_if_known(c, "barriers", "barriers", earlier->barriers, later->barriers, false);
+    add_if_known(c, "tensor_columns", "tensor columns", earlier->tensor_columns,
+                 later->tensor_columns, false);
+    if (earlier->origin == SP_FROM_CUBIN && later->origin == SP_FROM_CUBIN)
+        add(c, (sp_changed_figure){"max_threads", "launch bounds", earlier->max_threads,
+                                   later->max_threads, NULL, false});
+    if (now.threads.origin == SP_LAUNCH_FROM_USER || later->origin != SP_FROM_CUBIN)
         add_if_known(c, "threads", "threads", was.threads.value, now.threads.value, false);
     for (int i = 0; i < after->verdict_count; i++)
         compare_occupancy(c, &was, &now, after->verdicts[i].target);

@@ -19,22 +19,29 @@ static int by_name(const void *first, const void *second)
     return or_as_read(strcmp(a->kernel->name, b->kernel->name), a, b);
 }
 
+/* A build that no target runs comes after all that are in use. */
+static int greater_first(const sp_scanned_build *a, const sp_scanned_build *b, int64_t of_a,
+                         int64_t of_b)
+{
+    int order = !a->verdict_count - !b->verdict_count;
+    return or_as_read(order ? order : sp_compare(of_b, of_a), a, b);
+}
+
 static int by_registers(const void *first, const void *second)
 {
     const sp_scanned_build *a = first, *b = second;
-    return or_as_read(sp_compare(b->kernel->registers, a->kernel->registers), a, b);
+    return greater_first(a, b, a->kernel->registers, b->kernel->registers);
 }
 
 static int by_shared(const void *first, const void *second)
 {
-    return or_as_read(sp_compare(sp_shared_bytes_of(second), sp_shared_bytes_of(first)), first,
-                      second);
+    return greater_first(first, second, sp_shared_bytes_of(first), sp_shared_bytes_of(second));
 }
 
 static int by_stack(const void *first, const void *second)
 {
     const sp_scanned_build *a = first, *b = second;
-    return or_as_read(sp_compare(b->kernel->stack_bytes, a->kernel->stack_bytes), a, b);
+    return greater_first(a, b, sp_stack_rank(a->kernel), sp_stack_rank(b->kernel));
 }
 
 /* In millionths of an SM's warps, on the target where it is least. */

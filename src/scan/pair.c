@@ -128,17 +128,12 @@ static void pair_equals(const side *before, const side *after)
     }
 }
 
-static bool takes_part(const sp_scan *scan, int build)
-{
-    return !scan->target_count || scan->builds[build].verdict_count;
-}
-
-static side side_of(sp_arena *scratch, const sp_scan *scan)
+static side side_of(sp_arena *scratch, const sp_scan *scan, bool only_in_use)
 {
     side s = {.items = SP_NEW(scratch, candidate, scan->build_count),
               .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count)};
     for (int i = 0; i < scan->build_count; i++)
-        if (takes_part(scan, i))
+        if (!only_in_use || sp_is_in_use(scan, &scan->builds[i]))
             s.items[s.count++] = (candidate){.build = &scan->builds[i], .partner = &s.partners[i]};
     return s;
 }
@@ -147,7 +142,9 @@ sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_s
                               int *count)
 {
     sp_arena *scratch = sp_arena_child(arena);
-    side old = side_of(scratch, before), new = side_of(scratch, after);
+    /* A saved scan does not tell which builds shared a fatbin. One that seems outranked there may
+     * be in use, so all may pair. */
+    side old = side_of(scratch, before, false), new = side_of(scratch, after, true);
     for (int i = 0; i < SP_COUNT(rounds); i++) {
         prepare(scratch, &old, rounds[i]);
         prepare(scratch, &new, rounds[i]);
@@ -156,10 +153,10 @@ sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_s
     sp_build_pair *pairs = SP_NEW(arena, sp_build_pair, before->build_count + after->build_count);
     *count = 0;
     for (int i = 0; i < after->build_count; i++)
-        if (takes_part(after, i))
+        if (sp_is_in_use(after, &after->builds[i]))
             pairs[(*count)++] = (sp_build_pair){new.partners[i], &after->builds[i]};
     for (int i = 0; i < before->build_count; i++)
-        if (takes_part(before, i) && !old.partners[i])
+        if (sp_is_in_use(before, &before->builds[i]) && !old.partners[i])
             pairs[(*count)++] = (sp_build_pair){&before->builds[i], NULL};
     sp_arena_free(scratch);
     return pairs;

@@ -9,7 +9,7 @@ typedef struct {
 } sp_build_pair;
 
 /* The builds of `after` in their order, and then those that only `before` has. With targets, builds
- * that run on none of them are left out. */
+ * that run on none of them are left out. Scan `before` with `lists_all`. */
 sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_scan *after,
                               int *count);
 

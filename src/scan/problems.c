@@ -41,19 +41,26 @@ static void add_too_few_blocks(sp_arena *arena, sp_scan_problems *problems,
 static void add_refusal(sp_arena *arena, sp_scan_problems *problems, const sp_scanned_build *build)
 {
     const sp_kernel *kernel = build->kernel;
-    int64_t bytes = sp_max(kernel->static_bytes, 0) + sp_max(kernel->dynamic_bytes, 0);
-    if (kernel->refused_over)
-        add(arena, problems,
-            (sp_build_problem){build, NULL, SP_TOO_LARGE, SP_ERROR,
-                               sp_format(arena, "needs %s bytes, and was refused at a limit of %s",
-                                         sp_commas(bytes).text,
-                                         sp_commas(kernel->refused_over).text)});
-    else if (!kernel->arch.arch && kernel->tensor_columns > 0)
-        add(arena, problems,
-            (sp_build_problem){build, NULL, SP_TENSOR_TOO_LARGE, SP_ERROR,
-                               sp_format(arena,
-                                         "needs %s columns of tensor memory, and was refused",
-                                         sp_commas(kernel->tensor_columns).text)});
+    sp_code code = SP_TOO_LARGE;
+    const char *needs;
+    int64_t limit = kernel->refused_over;
+    if (limit) {
+        needs = sp_counted(
+            arena, sp_max(kernel->static_bytes, 0) + sp_max(kernel->dynamic_bytes, 0), "byte");
+    } else if (!kernel->arch.arch && kernel->tensor_columns > 0) {
+        code = SP_TENSOR_TOO_LARGE;
+        needs =
+            sp_format(arena, "%s columns of tensor memory", sp_commas(kernel->tensor_columns).text);
+    } else if (kernel->required_threads > kernel->max_threads) {
+        code = SP_TOO_MANY_THREADS;
+        needs = sp_counted(arena, kernel->required_threads, "thread");
+        limit = kernel->max_threads;
+    } else {
+        return;
+    }
+    const char *why = sp_format(arena, "needs %s, and was refused%s%s", needs,
+                                limit ? " at a limit of " : "", limit ? sp_commas(limit).text : "");
+    add(arena, problems, (sp_build_problem){build, NULL, code, SP_ERROR, why});
 }
 
 static void add_missing_code(sp_arena *arena, sp_scan_problems *problems, const sp_scan *scan,
@@ -103,7 +110,7 @@ sp_scan_problems sp_list_scan_problems(sp_arena *arena, const sp_scan *scan)
 
 static const char *stack_phrase(sp_arena *arena, const sp_kernel *kernel)
 {
-    if (kernel->stack_bytes == SP_UNKNOWN)
+    if (sp_recurses(kernel))
         return "a stack with no bound, since it recurses";
     const char *stack = sp_counted(arena, kernel->stack_bytes, "byte");
     if (kernel->spill_store_bytes <= 0)
@@ -220,7 +227,7 @@ void sp_add_scan_findings(sp_findings *findings, const sp_scan *scan,
             add_local_memory(findings, &seen, change->builds.after);
     }
     for (int i = 0; !changes && i < scan->build_count; i++)
-        if (scan->builds[i].verdict_count || !scan->target_count)
+        if (sp_is_in_use(scan, &scan->builds[i]))
             add_local_memory(findings, &seen, &scan->builds[i]);
     for (int i = 0; i < findings->count; i++)
         drop_repeated_targets(&findings->items[i]);

@@ -87,11 +87,15 @@ static int identify(scanner *s, const sp_kernel *kernel, const sp_kernel *previo
          i++)
         note_kind(s, file, kernel->choices[i]);
 
-    sp_names *tree = sp_tree_for(s->symbols[file], kernel->mangled);
-    int known = sp_names_find(tree, kernel->mangled);
+    /* The variants of a Triton kernel have one symbol, and an archive may hold many. */
+    const char *key = kernel->origin == SP_FROM_TRITON
+                          ? sp_format(s->scratch, "%s %s", kernel->file, kernel->mangled)
+                          : kernel->mangled;
+    sp_names *tree = sp_tree_for(s->symbols[file], key);
+    int known = sp_names_find(tree, key);
     if (known < 0) {
         known = s->scan->kernel_count;
-        sp_names_add(tree, kernel->mangled, known);
+        sp_names_add(tree, key, known);
         identity fresh = {.first = kernel,
                           .file = file,
                           .rule = first_rule_for(s, kernel),
@@ -196,7 +200,7 @@ static sp_coverage coverage_of(const scanner *s, int t)
 static bool is_listed(const scanner *s, const sp_scanned_build *build)
 {
     return build->kernel->origin != SP_FROM_PTX &&
-           (build->verdict_count || !s->options->target_count ||
+           (sp_is_in_use(s->scan, build) || s->options->lists_all ||
             !s->identities[build->identity].has_verdict);
 }
 
@@ -207,6 +211,7 @@ sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_
         .arena = arena, .scratch = sp_arena_child(arena), .options = options, .scan = scan};
     s.paths.arena = s.scratch;
     s.end = kernels.count ? kernels.items + kernels.count : NULL;
+    scan->target_count = options->target_count;
     scan->rule_is_used = SP_NEW(arena, bool, options->rules.count);
     scan->builds = SP_NEW(arena, sp_scanned_build, kernels.count);
     int count = 0;
@@ -223,7 +228,6 @@ sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_
         if (is_listed(&s, &scan->builds[i]))
             scan->builds[scan->build_count++] = scan->builds[i];
 
-    scan->target_count = options->target_count;
     scan->coverage = SP_NEW(arena, sp_coverage, options->target_count);
     for (int t = 0; t < options->target_count; t++)
         scan->coverage[t] = coverage_of(&s, t);

@@ -10,6 +10,7 @@ typedef struct {
     int target_count;
     sp_launch_rules rules;
     int64_t threads, dynamic_bytes; /* -1 if absent */
+    bool lists_all;                 /* also the builds that no target would pick */
 } sp_scan_options;
 
 /* From worst to best. */
@@ -49,6 +50,12 @@ typedef struct {
 
 /* The result points at the kernels and the targets. Kernels with a flaw are left out. */
 sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_options *options);
+
+/* False for a build that none of the scan's targets would pick. */
+static inline bool sp_is_in_use(const sp_scan *scan, const sp_scanned_build *build)
+{
+    return build->verdict_count || !scan->target_count;
+}
 
 /* Whether none of a file's kernels has code for the target. */
 static inline bool sp_has_nothing(const sp_file_coverage *file)

@@ -65,6 +65,14 @@ static const char *say_too_many_registers(sp_arena *arena, const sp_judged_launc
                      sp_commas(judged->target.registers_per_block).text);
 }
 
+/* "4 x 2 x 1", or "8 blocks" if only the size was given. */
+static const char *say_shape(sp_arena *arena, const int64_t dims[3], int64_t size)
+{
+    if (!dims[1])
+        return sp_counted(arena, size, "block");
+    return sp_format(arena, "%" PRId64 " x %" PRId64 " x %" PRId64, dims[0], dims[1], dims[2]);
+}
+
 static const char *say_bad_cluster(sp_arena *arena, const sp_judged_launch *judged)
 {
     const int64_t *grid = judged->shape.grid, *cluster = judged->shape.cluster;
@@ -79,13 +87,9 @@ static const char *say_bad_cluster(sp_arena *arena, const sp_judged_launch *judg
     if (sp_grid_is_whole_clusters(&judged->shape, size))
         return sp_format(arena, "no group of this GPU's SMs has room for a cluster of %s blocks",
                          sp_commas(size).text);
-    const char *whole = cluster[0] ? sp_format(arena, "%" PRId64 " x %" PRId64 " x %" PRId64,
-                                               cluster[0], cluster[1], cluster[2])
-                                   : sp_counted(arena, size, "block");
-    return sp_format(arena,
-                     "a grid of %" PRId64 " x %" PRId64 " x %" PRId64
-                     " is not a multiple of the cluster, %s",
-                     grid[0], grid[1], grid[2], whole);
+    return sp_format(arena, "a grid of %s is not a multiple of the cluster, %s",
+                     say_shape(arena, grid, judged->shape.grid_size),
+                     grid[1] ? say_shape(arena, cluster, size) : sp_counted(arena, size, "block"));
 }
 
 static const char *say_bad_grid(sp_arena *arena, const sp_judged_launch *judged)
@@ -126,6 +130,9 @@ static const char *say_grid_not_resident(sp_arena *arena, const sp_judged_launch
     /* Fewer registers would also shrink the pool of any budgets. */
     if (registers >= 0 && !sp_uses_budgets(judged->shape.warpgroups))
         sp_text_printf(&text, ", or use at most %s", sp_counted(arena, registers, "register"));
+    else if (registers >= 0 && judged->check.registers_assumed)
+        sp_text_printf(&text, ", or give the kernel's registers if they are at most %" PRId64,
+                       registers);
     return text.data;
 }
 
@@ -209,15 +216,14 @@ static void remark(sp_arena *arena, sp_judged_launch *judged, sp_severity severi
         (sp_finding){.code = code, .severity = severity, .message = message};
 }
 
-/* A cooperative grid that passed may still be refused, if a figure that it passed on was a guess.
- */
+/* A cooperative grid that passed may still be refused, if it passed on a guess. */
 static void doubt_the_grid(sp_arena *arena, sp_judged_launch *judged)
 {
     const sp_residency *now = &judged->check.now;
     if (now->resident_blocks < 0) {
         remark(arena, judged, SP_WARNING, SP_GRID_NOT_RESIDENT,
-               "a cooperative grid cannot be judged without a count of SMs: name a product, such "
-               "as H100, or a saved device");
+               "a cooperative grid cannot be judged without a count of SMs: name a product that "
+               "has one, such as H100, or save the GPU with `smemplan device -f json`");
         return;
     }
     if (!judged->shape.grid_size || judged->check.faults & 1U << SP_GRID_NOT_RESIDENT)
@@ -231,7 +237,7 @@ static void doubt_the_grid(sp_arena *arena, sp_judged_launch *judged)
     if (!judged->check.launch.registers)
         remark(arena, judged, SP_WARNING, SP_GRID_NOT_RESIDENT,
                sp_format(arena,
-                         "registers are unknown: the cooperative grid launches if the kernel has "
+                         "registers are unknown: the cooperative grid needs a kernel with "
                          "at most %" PRId64,
                          most_with_grid_resident(arena, judged, SP_SWEEP_REGISTERS, INT64_MAX)));
 }

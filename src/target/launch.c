@@ -40,10 +40,10 @@ static bool block_is_legal(const sp_target *target, const sp_launch_check *check
            (shape->required_threads <= 0 || threads == shape->required_threads);
 }
 
-/* A grid given as one number is a count of blocks, of any shape. */
 bool sp_grid_is_whole_clusters(const sp_launch_shape *shape, int64_t cluster_size)
 {
-    for (int d = 0; shape->grid_size > shape->grid[0] && d < 3; d++)
+    bool has_shape = shape->grid[1] > 0;
+    for (int d = 0; has_shape && d < 3; d++)
         if (shape->cluster[d] && shape->grid[d] % shape->cluster[d])
             return false;
     return shape->grid_size % cluster_size == 0;

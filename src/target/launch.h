@@ -7,7 +7,7 @@
 #include "target/warpgroups.h"
 
 /* What a launch has beyond the resources of one block. Start with {0}: a dimension of 0 is not
- * judged. */
+ * judged, and a grid with only an x is a count of blocks, of any shape. */
 typedef struct {
     int64_t block[3], cluster[3], grid[3];
     int64_t grid_size; /* 0 if unknown */

@@ -3,7 +3,7 @@
 #define SP_VERIFY_PROBES_H
 
 #include "verify/jobs.h"
-#include "verify/verify.h"
+#include "verify/verification.h"
 
 typedef struct {
     sp_arena *arena;   /* for results */

@@ -1,3 +1,5 @@
+#include "verify/verify.h"
+
 #include "verify/probes.h"
 
 static const struct {

@@ -88,7 +88,7 @@ class Grids(LaunchTest):
 
     def test_a_pass_that_rests_on_a_guess_is_a_warning(self):
         for flags, words in (
-            ("-t A100 --grid 216", "launches if the kernel has at most 128"),
+            ("-t A100 --grid 216", "needs a kernel with at most 128"),
             ("-t B200 --grid 64 --registers 32 --cluster 4", "upper bound"),
             ("-t sm_80 --grid 64 --registers 32", "count of SMs"),
         ):

@@ -3,7 +3,9 @@
 #include "fuzz.h"
 #include "header/digest.h"
 #include "header/header.h"
+#include "header/stale.h"
 #include "input/layout_file.h"
+#include "plan/planner.h"
 
 #include <inttypes.h>
 

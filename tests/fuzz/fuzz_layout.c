@@ -1,6 +1,7 @@
 /* A layout, all the way to its reports. */
 #include "fuzz.h"
 #include "input/layout_file.h"
+#include "plan/planner.h"
 #include "report/json/plan.h"
 #include "report/svg/plan.h"
 #include "report/text/plan.h"

@@ -8,6 +8,7 @@
 #include "input/layout_file.h"
 #include "input/source.h"
 #include "layout/banks.h"
+#include "plan/planner.h"
 #include "report/json/verify.h"
 #include "verify/ask_clusters.h"
 

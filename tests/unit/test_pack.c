@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "pack/check.h"
+#include "pack/pack.h"
 #include "pack/search.h"
 
 enum { MAX_ITEMS = 8, MAX_SETS = 10 };

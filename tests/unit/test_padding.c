@@ -2,6 +2,7 @@
  * alignments wider, than brute force over whole problems can reach. */
 #include "check.h"
 
+#include "pack/pack.h"
 #include "pack/padding.h"
 
 enum { MAX_ITEMS = 11, QUESTIONS = 6 };

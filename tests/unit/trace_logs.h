@@ -5,6 +5,7 @@
 #include "check.h"
 #include "input/layout_file.h"
 #include "input/source.h"
+#include "plan/place.h"
 #include "trace/judge.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "report/json/plan.h"
 
 #include "layout/banks.h"
+#include "plan/handovers.h"
 #include "report/json/occupancy.h"
 
 static const char *size_key(const sp_resolved *resolved)
@@ -100,8 +101,7 @@ static void write_placement(sp_json_writer *json, const sp_placement *placement)
     sp_json_bool(json, "handovers_truncated", placement->handovers_truncated);
 }
 
-/* `buffer` is -1 for a change to all of them. Leaves the object open, for what else its kind has.
- */
+/* `buffer` is -1 for a change to all of them. Leaves the object open for more members. */
 static void open_what_if(sp_json_writer *json, const sp_resolved *resolved, const char *change,
                          int buffer, const sp_what_if *what_if)
 {
@@ -164,8 +164,8 @@ static void write_verdict(sp_json_writer *json, const sp_plan *plan)
     sp_json_bool(json, "fits", plan->fits);
     sp_json_bool(json, "needs_opt_in", plan->occupancy.now.needs_opt_in);
     sp_write_occupancy_json(json, "occupancy", &plan->occupancy);
-    if (plan->waves > 0)
-        sp_json_real(json, "waves", plan->waves);
+    if (plan->judged->waves > 0)
+        sp_json_real(json, "waves", plan->judged->waves);
     if (plan->compiled)
         sp_write_compiled_json(json, "ptxas", plan->compiled);
     sp_write_problems_json(json, "problems", plan->problems, plan->problem_count);
@@ -202,7 +202,7 @@ static void write_plan(sp_json_writer *json, const sp_plan *plan)
     sp_json_int(json, "threads", resolved->threads);
     sp_json_bool(json, "threads_assumed", !resolved->layout->block.count);
     sp_json_int_or_null(json, "registers", plan->launch.registers ? plan->launch.registers : -1);
-    sp_json_bool(json, "registers_assumed", plan->registers_assumed);
+    sp_json_bool(json, "registers_assumed", plan->judged->check.registers_assumed);
     sp_json_int(json, "barriers", plan->launch.barriers);
     sp_json_int(json, "bytes", plan->placement->bytes);
     sp_json_int(json, "launch_bytes", plan->launch_bytes);

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/json_writer.h"
+#include "kernel/names.h"
 
 #include <string.h>
 
@@ -10,10 +11,7 @@ enum { LONGEST_NAME = 60, USUAL_ALIGNMENT = 16 };
 /* "tile" of "n::tile<float, 8>". */
 static const char *layout_name(sp_arena *arena, const char *kernel)
 {
-    const char *name = kernel;
-    for (const char *at = kernel; *at && *at != '<'; at++)
-        if (*at == ':')
-            name = at + 1;
+    const char *name = sp_unqualified(kernel);
     name += strspn(name, "_0123456789");
     size_t length = (size_t)sp_min((int64_t)sp_word_length(name), LONGEST_NAME);
     return length ? sp_substring(arena, name, length) : "kernel";

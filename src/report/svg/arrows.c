@@ -4,6 +4,7 @@
 #include "report/svg/canvas.h"
 
 #include "base/arith.h"
+#include "plan/handovers.h"
 #include "report/barrier_list.h"
 
 #include <stdlib.h>

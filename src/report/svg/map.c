@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "layout/banks.h"
+#include "plan/handovers.h"
 #include "report/barrier_list.h"
 
 #include <stdlib.h>

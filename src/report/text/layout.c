@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "layout/describe.h"
+#include "plan/handovers.h"
 #include "report/barrier_list.h"
 
 enum { MAX_BUFFERS = 64, MAX_BARRIERS = 32, MAX_TIMELINE = 64, NAME_WIDTH = 14 };

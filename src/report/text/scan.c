@@ -1,6 +1,8 @@
 #include "report/text/scan.h"
 
+#include "kernel/names.h"
 #include "report/scan_summary.h"
+#include "report/text/findings.h"
 #include "report/text/scan_kernels.h"
 
 #include <string.h>
@@ -91,13 +93,28 @@ static void write_missing_code(sp_scan_page *p)
     for (int i = 0; i < shown; i++) {
         const sp_coverage_problem *problem = &problems->of_files[i];
         bool is_error = problem->severity == SP_ERROR, several = p->outcome->scan->file_count > 1;
-        const char *example =
-            sp_clip(p->page.arena, p->page.style, problem->coverage->first_missing->name, 60);
-        sp_page_note(&p->page, is_error ? SP_TONE_BAD : SP_TONE_WARN, "%s: %s%s%s%s%s.",
+        const char *example = sp_clip(p->page.arena, p->page.style,
+                                      sp_unqualified(problem->coverage->first_missing->name), 60);
+        sp_page_note(&p->page, is_error ? SP_TONE_BAD : SP_TONE_WARN, "%s: %s%s%s%s%s",
                      problem->target->name, several ? problem->file->path : "", several ? ": " : "",
                      problem->why, is_error ? "" : ", such as ", is_error ? "" : example);
     }
     sp_scan_more(p, problems->file_count - shown, "--all");
+}
+
+/* The codes of all that the report finds fault with. */
+static unsigned codes_of(const sp_scan_outcome *outcome)
+{
+    const sp_scan *scan = outcome->scan;
+    unsigned codes = outcome->problems.file_count ? 1U << SP_NO_IMAGE : 0;
+    for (int i = 0; i < outcome->problems.build_count; i++)
+        codes |= 1U << outcome->problems.of_builds[i].code;
+    if (outcome->changes)
+        return codes | (outcome->changes->regressions ? 1U << SP_REGRESSION : 0);
+    for (int i = 0; i < scan->build_count; i++)
+        if (sp_is_in_use(scan, &scan->builds[i]) && sp_uses_local_memory(scan->builds[i].kernel))
+            return codes | 1U << SP_LOCAL_MEMORY;
+    return codes;
 }
 
 void sp_write_scan_text(sp_text *out, const sp_style *style, const sp_scan_outcome *outcome,
@@ -141,4 +158,7 @@ void sp_write_scan_text(sp_text *out, const sp_style *style, const sp_scan_outco
     if (!lists && !outcome->changes)
         sp_page_note(&p.page, SP_TONE_DIM,
                      "To list kernels, add --kernel 'gemm*', --sort registers or --all.");
+    const char *explain = sp_explain_command(out->arena, codes_of(outcome));
+    if (explain)
+        sp_page_note(&p.page, SP_TONE_DIM, "For how to fix this, run: %s", explain);
 }

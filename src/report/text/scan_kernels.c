@@ -1,8 +1,9 @@
 /* A template's name can be pages long, so it is the last column of every table here, and takes
- * whatever room the others leave. It is cut to that, unless the user asked for whole names. */
+ * whatever room the others leave. It is shortened to that, unless whole names are wanted. */
 #include "report/text/scan_kernels.h"
 
 #include "base/arith.h"
+#include "kernel/names.h"
 #include "report/scan_summary.h"
 #include "scan/order.h"
 
@@ -14,15 +15,15 @@ enum { GAP = 2, LEAST_NAME = 24, FILE_COLUMNS = 18 };
 /* A cliff is worth a look where little must go, and one more block is a large gain. */
 enum { FEW_BYTES = 1024, FEW_REGISTERS = 4, FEW_BLOCKS = 4 };
 
-#define KERNEL_COLUMNS                                                                             \
-    {"file", SP_COLUMN_LEFT},                                                                      \
-    {                                                                                              \
-        "kernel", SP_COLUMN_LEFT                                                                   \
-    }
-#define TABLE_OF(p, list)                                                                          \
-    {                                                                                              \
-        .arena = (p)->page.arena, .columns = (list), .column_count = SP_COUNT(list)                \
-    }
+/* Its last two columns are the kernel's file and name. */
+static sp_table new_table(const sp_scan_page *p, const sp_column *columns, int count)
+{
+    sp_column *all = SP_NEW(p->page.arena, sp_column, count + 2);
+    memcpy(all, columns, (size_t)count * sizeof *all);
+    all[count] = (sp_column){"file", SP_COLUMN_LEFT};
+    all[count + 1] = (sp_column){"kernel", SP_COLUMN_LEFT};
+    return (sp_table){.arena = p->page.arena, .columns = all, .column_count = count + 2};
+}
 
 int sp_scan_rows_shown(const sp_scan_page *page, int count, int usual)
 {
@@ -54,17 +55,30 @@ static void end_row(const sp_scan_page *p, sp_table *table, const sp_kernel *ker
     sp_table_cell(table, SP_TONE_PLAIN, "%s", kernel->name);
 }
 
+static int widest_in(const sp_table *table, int column)
+{
+    int64_t widest = 0;
+    for (int i = column; i < table->cell_count; i += table->column_count)
+        widest = sp_max(widest, table->cells[i].width);
+    return widest ? (int)sp_max(widest, sp_columns(table->columns[column].heading)) : 0;
+}
+
 static int room_for_names(const sp_table *table, int width)
 {
     int room = width - SP_INDENT;
-    for (int c = 0; c < table->column_count - 1; c++) {
-        int64_t widest = 0;
-        for (int i = c; i < table->cell_count; i += table->column_count)
-            widest = sp_max(widest, table->cells[i].width);
-        if (widest)
-            room -= (int)sp_max(widest, sp_columns(table->columns[c].heading)) + GAP;
-    }
-    return (int)sp_max(room, LEAST_NAME);
+    for (int c = 0; c < table->column_count - 1; c++)
+        room -= widest_in(table, c) ? widest_in(table, c) + GAP : 0;
+    return room;
+}
+
+/* Leaves a column out if the names are short of room. */
+static void spare_column(const sp_scan_page *p, sp_table *table, int column)
+{
+    int64_t wanted = sp_min(widest_in(table, table->column_count - 1), LEAST_NAME);
+    if (p->listing >= SP_LIST_NAMED || room_for_names(table, p->page.style->width) >= wanted)
+        return;
+    for (int i = column; i < table->cell_count; i += table->column_count)
+        table->cells[i] = (sp_cell){.text = ""};
 }
 
 static void write_table(sp_scan_page *p, sp_table *table)
@@ -73,11 +87,13 @@ static void write_table(sp_scan_page *p, sp_table *table)
     sp_style endless = *style;
     endless.width = 1 << 24;
     bool is_whole = p->listing >= SP_LIST_NAMED;
-    int room = room_for_names(table, style->width);
+    int room = (int)sp_max(room_for_names(table, style->width), LEAST_NAME);
     for (int i = table->column_count - 1; !is_whole && i < table->cell_count;
          i += table->column_count) {
-        table->cells[i].text = sp_clip(table->arena, style, table->cells[i].text, room);
-        table->cells[i].width = sp_columns(table->cells[i].text);
+        sp_cell *name = &table->cells[i];
+        if (name->width > room)
+            name->text = sp_clip(table->arena, style, sp_unqualified(name->text), room);
+        name->width = sp_columns(name->text);
     }
     p->page.style = is_whole ? &endless : style;
     sp_page_table(&p->page, table);
@@ -94,10 +110,9 @@ static void put_figure(sp_table *table, sp_tone tone, int64_t value)
 
 void sp_write_failing_kernels(sp_scan_page *p)
 {
-    static const sp_column columns[] = {
-        {"on", SP_COLUMN_LEFT}, {"why", SP_COLUMN_PROSE}, KERNEL_COLUMNS};
+    static const sp_column columns[] = {{"on", SP_COLUMN_LEFT}, {"why", SP_COLUMN_PROSE}};
     const sp_scan_problems *problems = &p->outcome->problems;
-    sp_table table = TABLE_OF(p, columns);
+    sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, problems->build_count, USUAL_PROBLEMS);
     bool all_fit = true;
     for (int i = 0; i < shown; i++) {
@@ -116,13 +131,12 @@ void sp_write_failing_kernels(sp_scan_page *p)
 
 void sp_write_changed_kernels(sp_scan_page *p)
 {
-    static const sp_column columns[] = {
-        {"code", SP_COLUMN_LEFT}, {"change", SP_COLUMN_PROSE}, KERNEL_COLUMNS};
+    static const sp_column columns[] = {{"code", SP_COLUMN_LEFT}, {"change", SP_COLUMN_PROSE}};
     const sp_changes *changes = p->outcome->changes;
     if (!changes)
         return;
     sp_arena *arena = p->page.arena;
-    sp_table table = TABLE_OF(p, columns);
+    sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, changes->count, USUAL_CHANGES);
     for (int i = 0; i < shown; i++) {
         const sp_change *change = &changes->items[i];
@@ -138,18 +152,11 @@ void sp_write_changed_kernels(sp_scan_page *p)
     sp_scan_more(p, changes->count - shown, "--all");
 }
 
-static bool runs_somewhere(const sp_scan *scan, const sp_scanned_build *build)
-{
-    return build->verdict_count || !scan->target_count;
-}
-
 /* Each kernel once, by its worst build. */
 void sp_write_local_memory_kernels(sp_scan_page *p)
 {
-    static const sp_column columns[] = {{"stack bytes", SP_COLUMN_RIGHT},
-                                        {"registers", SP_COLUMN_RIGHT},
-                                        {"code", SP_COLUMN_LEFT},
-                                        KERNEL_COLUMNS};
+    static const sp_column columns[] = {
+        {"stack bytes", SP_COLUMN_RIGHT}, {"registers", SP_COLUMN_RIGHT}, {"code", SP_COLUMN_LEFT}};
     const sp_scan *scan = p->outcome->scan;
     sp_arena *arena = p->page.arena;
     sp_scanned_build *worst = NULL;
@@ -157,19 +164,19 @@ void sp_write_local_memory_kernels(sp_scan_page *p)
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
         int *place = &places[build->identity];
-        if (!sp_uses_local_memory(build->kernel) || !runs_somewhere(scan, build))
+        if (!sp_uses_local_memory(build->kernel) || !sp_is_in_use(scan, build))
             continue;
         if (!*place) {
             *SP_PUSH(arena, worst, count) = *build;
             *place = count;
-        } else if (build->kernel->stack_bytes > worst[*place - 1].kernel->stack_bytes) {
+        } else if (sp_stack_rank(build->kernel) > sp_stack_rank(worst[*place - 1].kernel)) {
             worst[*place - 1] = *build;
         }
     }
     if (!count)
         return;
     sp_sort_builds(worst, count, SP_BY_STACK);
-    sp_table table = TABLE_OF(p, columns);
+    sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, count, USUAL_ROWS);
     for (int i = 0; i < shown; i++) {
         put_figure(&table, SP_TONE_WARN, worst[i].kernel->stack_bytes);
@@ -231,10 +238,8 @@ static int keep_first_of_each(sp_arena *arena, const sp_scan *scan, near_cliff *
 
 void sp_write_cliff_kernels(sp_scan_page *p)
 {
-    static const sp_column columns[] = {{"on", SP_COLUMN_LEFT},
-                                        {"save", SP_COLUMN_LEFT},
-                                        {"blocks/SM", SP_COLUMN_LEFT},
-                                        KERNEL_COLUMNS};
+    static const sp_column columns[] = {
+        {"on", SP_COLUMN_LEFT}, {"save", SP_COLUMN_LEFT}, {"blocks/SM", SP_COLUMN_LEFT}};
     const sp_scan *scan = p->outcome->scan;
     sp_arena *arena = p->page.arena;
     near_cliff *found = NULL;
@@ -251,7 +256,7 @@ void sp_write_cliff_kernels(sp_scan_page *p)
     qsort(found, (size_t)count, sizeof *found, compare_cliffs);
     if (p->listing == SP_LIST_IF_FEW)
         count = keep_first_of_each(arena, scan, found, count);
-    sp_table table = TABLE_OF(p, columns);
+    sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, count, USUAL_ROWS);
     for (const near_cliff *near = found; near < found + shown; near++) {
         int64_t now =
@@ -266,6 +271,14 @@ void sp_write_cliff_kernels(sp_scan_page *p)
     sp_page_section(&p->page, "Just past a cliff (a little less would give another block)");
     write_table(p, &table);
     sp_scan_more(p, count - shown, "--all");
+}
+
+/* Of several only one is named, to keep the column narrow. */
+static const char *first_limiter(unsigned limiters)
+{
+    if (limiters & 1U << SP_LIMIT_SHARED)
+        return "shared";
+    return limiters ? sp_limiter_name((sp_limiter)__builtin_ctz(limiters)) : "";
 }
 
 static void add_list_row(const sp_scan_page *p, sp_table *table, const sp_scanned_build *build,
@@ -284,24 +297,20 @@ static void add_list_row(const sp_scan_page *p, sp_table *table, const sp_scanne
     if (verdict)
         sp_table_number(table, verdict->fits ? SP_TONE_PLAIN : SP_TONE_BAD, verdict->blocks);
     else
-        sp_table_blank(table);
-    const char *limit = "";
-    if (verdict) /* the first of several, to keep the column narrow */
-        limit = verdict->limiters & 1U << SP_LIMIT_SHARED ? "shared"
-                : verdict->limiters ? sp_limiter_name((sp_limiter)__builtin_ctz(verdict->limiters))
-                                    : "";
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", limit);
+        sp_table_cell(table, SP_TONE_DIM, "%s", p->outcome->scan->target_count ? "no code" : "");
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", verdict ? first_limiter(verdict->limiters) : "");
     end_row(p, table, kernel);
 }
 
 void sp_write_kernel_list(sp_scan_page *p)
 {
+    enum { ON, CODE, REGISTERS, SHARED, STACK, THREADS, BLOCKS, LIMIT };
     static const sp_column columns[] = {
         {"on", SP_COLUMN_LEFT},         {"code", SP_COLUMN_LEFT},   {"regs", SP_COLUMN_RIGHT},
         {"shared", SP_COLUMN_RIGHT},    {"stack", SP_COLUMN_RIGHT}, {"threads", SP_COLUMN_RIGHT},
-        {"blocks/SM", SP_COLUMN_RIGHT}, {"limit", SP_COLUMN_LEFT},  KERNEL_COLUMNS};
+        {"blocks/SM", SP_COLUMN_RIGHT}, {"limit", SP_COLUMN_LEFT}};
     const sp_scan *scan = p->outcome->scan;
-    sp_table table = TABLE_OF(p, columns);
+    sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, scan->build_count, USUAL_LIST);
     for (int i = 0; i < shown; i++) {
         const sp_scanned_build *build = &scan->builds[i];
@@ -310,6 +319,11 @@ void sp_write_kernel_list(sp_scan_page *p)
         for (int v = 0; v < build->verdict_count; v++)
             add_list_row(p, &table, build, &build->verdicts[v]);
     }
+    spare_column(p, &table, LIMIT);
+    spare_column(p, &table, THREADS);
+    if (scan->target_count) /* the summary has said which code each target runs */
+        spare_column(p, &table, CODE);
+    spare_column(p, &table, STACK);
     sp_page_section(&p->page, "Kernels");
     write_table(p, &table);
     sp_scan_more(p, scan->build_count - shown, "--all");

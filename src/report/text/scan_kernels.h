@@ -1,10 +1,16 @@
-/* The sections of a scan's report that are tables of kernels. Each writes nothing if it is empty.
- */
+/* The sections of a scan's report that are tables of kernels. An empty one is left out. */
 #ifndef SP_REPORT_TEXT_SCAN_KERNELS_H
 #define SP_REPORT_TEXT_SCAN_KERNELS_H
 
 #include "report/text/page.h"
-#include "report/text/scan.h"
+#include "scan/outcome.h"
+
+typedef enum {
+    SP_LIST_IF_FEW,
+    SP_LIST_FIRST, /* the first kernels, since the user has sorted them */
+    SP_LIST_NAMED, /* the same with whole names, since the user has asked for some */
+    SP_LIST_ALL
+} sp_scan_listing;
 
 typedef struct {
     sp_page page;

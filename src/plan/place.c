@@ -1,8 +1,9 @@
-#include "plan/placement.h"
+#include "plan/place.h"
 
 #include "base/arith.h"
 #include "layout/flow.h"
 #include "plan/audit.h"
+#include "plan/handovers.h"
 
 #include <inttypes.h>
 
@@ -123,9 +124,4 @@ sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved
     if (resolved->tensor)
         placement->tensor = sp_place(arena, findings, resolved->tensor, options);
     return placement->tensor || !resolved->tensor ? placement : NULL;
-}
-
-int64_t sp_tensor_columns(const sp_placement *placement)
-{
-    return placement->tensor ? placement->tensor->bytes : 0;
 }

@@ -1,8 +1,8 @@
 /* Plans a layout for each target, placing it only once for targets that resolve it alike. */
-#include "plan/plan.h"
+#include "plan/planner.h"
 
 #include "plan/advice.h"
-#include "plan/placement.h"
+#include "plan/place.h"
 #include "plan/verdict.h"
 
 #include <string.h>
@@ -29,8 +29,7 @@ static bool serves_arch(const variant *known, int arch)
     return known->arch == arch || !known->placement->resolved->layout->uses_arch;
 }
 
-/* With runtime params or a template, equal values are not enough: the expressions reach the header.
- */
+/* Equal values are not enough with runtime params or a template: the header has expressions. */
 static bool has_same_values(const variant *known, const sp_resolved *resolved, int arch)
 {
     const sp_layout *layout = resolved->layout;
@@ -56,7 +55,7 @@ static const sp_resolved *resolve_for(const planner *p, sp_arena *arena, const s
     const int64_t *grid = p->options->grid;
     if (resolved && grid[0]) {
         memcpy(resolved->grid, grid, sizeof resolved->grid);
-        resolved->grid_size = grid[0] * grid[1] * grid[2];
+        resolved->grid_size = grid[1] ? grid[0] * grid[1] * grid[2] : grid[0];
     }
     return resolved;
 }
@@ -101,11 +100,6 @@ static void warn_if_log_is_too_small(sp_findings *findings, const sp_plan *plan)
                   sp_commas(plan->placement->bytes).text);
 }
 
-bool sp_goals_met(sp_goals goals, int met)
-{
-    return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
-}
-
 static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                                sp_goals goals, const sp_plan_options *options)
 {
@@ -133,8 +127,7 @@ static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_
     return plans;
 }
 
-/* Each pair of a target and an instance may need its own copy of all that the layout resolves to.
- */
+/* Each pair of a target and an instance may need its own copy of the resolved layout. */
 static bool is_within_limit(sp_findings *findings, const sp_layout *layout, int targets,
                             int instances)
 {
