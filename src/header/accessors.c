@@ -36,6 +36,9 @@ static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const c
     const char *offset = figure(w, buffer, SP_OFFSET);
     if (buffer->desc->stages)
         offset = sp_format(w->arena, "%s + stage * %s", offset, figure(w, buffer, SP_STAGE_STRIDE));
+    if (w->plans.apart)
+        offset = sp_format(w->arena, "%s + %s_impl_zero(%td)", offset, w->prefix,
+                           buffer - w->named->resolved->buffers);
     sp_header_open(w, "");
     sp_header_line(w, "return (%s%s)%simpl_at(base, %s);", element, star,
                    w->is_template ? "" : "$_", offset);

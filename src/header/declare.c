@@ -41,6 +41,27 @@ static void write_mark_function(sp_header_writer *w)
         preamble, SP_MARK_PREAMBLE, mark.layout);
 }
 
+/* A compiler that sees two buffers lie apart reorders a thread's accesses to them, which it cannot
+ * do in the real build. That hides some faults, and makes up others. */
+static void write_hidden_zero(sp_header_writer *w)
+{
+    sp_header_code(w,
+                   "\n#ifdef __CUDACC__\n"
+                   "static __constant__ int $_impl_zeros[%d];\n"
+                   "#endif\n\n"
+                   "/* The compiler cannot know that this is 0, so it keeps the order of accesses "
+                   "to different\n * buffers. It still knows their alignment. */\n"
+                   "@_IMPL_FN int $_impl_zero(int buffer)\n"
+                   "{\n"
+                   "#ifdef __CUDA_ARCH__\n"
+                   "    return 16 * $_impl_zeros[buffer];\n"
+                   "#else\n"
+                   "    return 0 * buffer;\n"
+                   "#endif\n"
+                   "}\n",
+                   w->named->resolved->buffer_count + 1);
+}
+
 /* The statement that ends each macro. `offsets` is the code for that part of a traced mark. */
 static void write_base(sp_header_writer *w, const char *arena, const char *offsets)
 {
@@ -144,7 +165,9 @@ static void write_template_declare(sp_header_writer *w)
 
 void sp_header_write_declare(sp_header_writer *w)
 {
-    if (w->plans.apart)
+    if (w->plans.apart) {
         write_mark_function(w);
+        write_hidden_zero(w);
+    }
     (w->is_template ? write_template_declare : write_plain_declare)(w);
 }

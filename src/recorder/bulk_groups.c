@@ -32,18 +32,6 @@ sp_bulk_commit sp_commit_after(const sp_function *function, int arch, int64_t of
     return SP_STAYS_OPEN;
 }
 
-/* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
-static bool is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last)
-{
-    for (int64_t at = 0; (size_t)at < function->size; at += SP_INSTRUCTION_BYTES) {
-        sp_instruction branch = sp_decode(function, arch, at);
-        if (branch.operation == SP_OP_BRANCH && (at < first || at > last) && branch.value > first &&
-            branch.value <= last)
-            return true;
-    }
-    return false;
-}
-
 bool sp_groups_are_countable(const sp_function *function, int arch)
 {
     int64_t first = -1, last = -1; /* stores of the open group */
@@ -63,7 +51,7 @@ bool sp_groups_are_countable(const sp_function *function, int arch)
             break;
         case SP_OP_BULK_COMMIT:
             if (!is_open || now.predicate != predicate ||
-                is_entered_midway(function, arch, first, at))
+                sp_is_entered_midway(function, arch, first, at))
                 return false;
             first = -1;
             break;

@@ -1,5 +1,5 @@
 /* Most callbacks are one event each. The work is in what the API leaves out or blurs:
- *   - An mbarrier's count is not given, and is taken from the arrivals of its first phase.
+ *   - An mbarrier's count is not given. It is read from the code, or else from its first phase.
  *   - One callback stands for several instructions, which the code tells apart.
  *   - A bulk copy is one instruction for a whole warp, so its thread is not known.
  *   - The commit of a bulk group has no callback (bulk_groups.h). */
@@ -180,8 +180,13 @@ static void on_mbarrier(translator *t)
     if (!t->coverage->knows_mbarriers || !read_mbarrier_event(t->code, &t->record, &event))
         return;
     event.site = sp_site_at(t->code, t->place);
-    if (event.kind == SP_EVENT_MBARRIER_INIT)
+    if (event.kind == SP_EVENT_MBARRIER_INIT) {
+        /* Arrivals beyond a count that is too small may all happen to come before the wait. */
+        uint32_t constant = sp_mbarrier_init_count(t->place.range->function, t->code->launch->arch,
+                                                   t->place.offset);
         event.count = count_first_arrivals(t, &event);
+        event.count = constant && constant < event.count ? constant : event.count;
+    }
     emit(t, &event);
 }
 

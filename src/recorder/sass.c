@@ -2,6 +2,9 @@
 
 /* An instruction's lowest 9 bits name it, and the next 3 give the form of its operands. */
 enum {
+    UMOV = 0x082,
+    UIADD3 = 0x090,
+    USHF = 0x099,
     BAR = 0x11d,
     DEPBAR = 0x11a,
     BSYNC = 0x141,
@@ -30,6 +33,8 @@ enum {
     UTMACMDFLUSH = 0x1b7,
     UBLKCP = 0x1ba,
     UBLKRED = 0x1bb,
+    S2UR = 0x1c3,
+    REDUX = 0x1c4,
     FENCE = 0x1c6,
     UCGABAR = 0x1c7,
     UGETNEXTWORKID = 0x1ca,
@@ -153,4 +158,60 @@ sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
     sp_instruction instruction = decode(function->code + offset, arch, offset);
     instruction.predicate = (unsigned)bits(function->code + offset, 12, 4);
     return instruction;
+}
+
+bool sp_is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last)
+{
+    for (int64_t at = 0; (size_t)at < function->size; at += SP_INSTRUCTION_BYTES) {
+        sp_instruction branch = sp_decode(function, arch, at);
+        if (branch.operation == SP_OP_BRANCH && (at < first || at > last) && branch.value > first &&
+            branch.value <= last)
+            return true;
+    }
+    return false;
+}
+
+/* Walks back from *offset to the instruction that last set a uniform register. NULL if there is
+ * none, or if it may have been set as the upper half of a pair. */
+static const uint8_t *last_setting(const sp_function *function, uint64_t target, int64_t *offset)
+{
+    while ((*offset -= SP_INSTRUCTION_BYTES) >= 0) {
+        const uint8_t *code = function->code + *offset;
+        uint64_t name = bits(code, 0, 9), written = bits(code, 16, 6);
+        bool is_uniform = name >> 7 == 1 || name == S2UR || name == REDUX;
+        if (is_uniform && written == target)
+            return code;
+        if (is_uniform && name != UMOV && name != UIADD3 && name != USHF && (written | 1) == target)
+            break;
+    }
+    return NULL;
+}
+
+static bool has_immediate(const uint8_t *code, uint64_t name)
+{
+    enum { IMMEDIATE_FORM = 4 };
+    return code && bits(code, 0, 9) == name && bits(code, 9, 3) == IMMEDIATE_FORM;
+}
+
+/* The compiler writes the mbarrier's bits whole, and works them out in these steps:
+ *
+ *     UMOV a, COUNT;  UIADD3 b, -a, 0x100000;  USHF.L c, b, 1;  SYNCS.EXCH [mbarrier], c */
+uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset)
+{
+    enum { ALWAYS = 7 };
+    if (arch != 90 || sp_decode(function, arch, offset).operation != SP_OP_MBARRIER_OTHER ||
+        bits(function->code + offset, 0, 9) != SYNCS_EXCH)
+        return 0;
+    int64_t at = offset;
+    const uint8_t *shift = last_setting(function, bits(function->code + offset, 32, 6), &at);
+    if (!has_immediate(shift, USHF) || bits(shift, 32, 32) != 1)
+        return 0;
+    const uint8_t *add = last_setting(function, bits(shift, 24, 6), &at);
+    if (!has_immediate(add, UIADD3) || bits(add, 32, 32) != 0x100000)
+        return 0;
+    const uint8_t *move = last_setting(function, bits(add, 24, 6), &at);
+    if (!has_immediate(move, UMOV) || sp_is_entered_midway(function, arch, at, offset))
+        return 0;
+    uint64_t guard = bits(move, 12, 4);
+    return guard == ALWAYS || guard == bits(add, 12, 4) ? (uint32_t)bits(move, 32, 32) : 0;
 }

@@ -40,5 +40,9 @@ typedef struct {
 
 /* SP_OP_OTHER outside the function's code. */
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset);
+/* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
+bool sp_is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last);
+/* The count of the mbarrier.init at `offset`, on sm_90; 0 unless it is plainly a constant. */
+uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset);
 
 #endif

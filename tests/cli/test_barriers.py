@@ -220,6 +220,13 @@ class Cases(CliTest):
             words = f"warning: alias 'c' is live in '{live}' and its host 'a' in 'p0'"
             self.assertEqual((words in said, bool(said)), (warned, warned), said)
 
+    def test_so_does_one_whose_host_is_refilled_concurrently(self):
+        host = buffer("a", 8, "p0", fresh="p0")
+        buffers = [host, buffer("c", 8, "p0..p1", alias={"of": "a"})]
+        layout = {"phases": PHASES, "concurrent": [["p0", "p1"]], "buffers": buffers}
+        said = self.smemplan(self.write(layout), "-t", "sm_90").stderr
+        self.assertIn("alias 'c' is live in 'p1' and its host 'a' in 'p0'", said)
+
     def test_the_lists_stop_at_100000_places_and_say_so(self):
         phases = [f"p{i}" for i in range(1001)]
         tiles = [buffer(f"b{i}", 1, fresh=phases) for i in range(100)]

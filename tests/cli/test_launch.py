@@ -73,6 +73,14 @@ class Grids(LaunchTest):
             self.assertEqual(codes(got), ["bad-grid"])
             self.assertIn(f"{over} dimension", got["problems"][0]["message"])
 
+    def test_the_largest_grid_of_all(self):
+        self.assertEqual(codes(self.plan(of_bytes(1, grid=[2**31 - 1, 65535, 65535]))), [])
+
+    def test_a_list_is_a_shape_and_a_number_is_a_count(self):
+        self.assertEqual(codes(self.plan(of_bytes(1, cluster=[2, 2], grid=8))), [])
+        flat = self.plan(of_bytes(1, cluster=[2, 2], grid=[8, 1]), status=1)
+        self.assertEqual(codes(flat), ["bad-cluster"])
+
     def test_a_cooperative_grid_is_told_what_would_launch(self):
         layout = of_bytes(90000, block=256, registers=64, grid=216, cooperative=True)
         got = self.plan(layout, target="A100", status=1)

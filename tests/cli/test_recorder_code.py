@@ -110,16 +110,15 @@ class Code(RecorderTest):
     def test_unseen_on_blackwell(self):
         self.check_unseen(100)
 
-    def test_bulk_groups(self):
-        """Each store and wait runs once, in the order of the code."""
-        cubin = (self.dir / self.compile(source(GROUPS), 90)).read_bytes()
+    def run_in_order(self, kernels, reports):
+        """Logs the instructions in the order of the code, each as `reports` has it by its name."""
+        cubin = (self.dir / self.compile(source(kernels), 90)).read_bytes()
         chunks = [(START, 0, b""), (CUBIN, 1, cubin)]
-        for n, name in enumerate(GROUPS, 2):
+        for n, name in enumerate(kernels, 2):
             log = record_of(1, 0, *[1] * 9, 128)
             for i, instruction in enumerate(code_of(cubin, name)):
-                reports = {0x3BA: (35, 16 * i, 1024, 1), 0x91A: (16, 16 * i, 1)}
-                if report := reports.get(instruction & 0xFFF):
-                    log += record_of(*report)
+                for callback, *arguments in reports.get(instruction & 0xFFF, []):
+                    log += record_of(callback, 16 * i, *arguments)
             chunks += [
                 (LAUNCH, n, struct.pack("Q8I96x", 0, 1, 90, *[1] * 6) + name.encode()),
                 (FUNCTION, n, bytes(16) + name.encode()),
@@ -127,7 +126,27 @@ class Code(RecorderTest):
                 (END, n, b""),
             ]
         self.write(spool_of(chunks), "spool")
-        for launch in self.record(*REPLAY):
+        return self.record(*REPLAY)
+
+    def test_an_mbarriers_count_is_the_constant_in_the_code_or_else_its_first_arrivals(self):
+        init = 'PTX("mbarrier.init.shared.b64 [%0], {};")'
+        kernels = {
+            "constant": (init.format(3) + ARRIVE, 3),
+            "argument": (init.format("%2") + ARRIVE, 8),
+            "either": ("n = n ? 3 : 5;" + init.format("%2") + ARRIVE, 8),
+            "stages": (f"for (n = 4; n; n--, at += 8) {{ {init.format(2)} }}" + ARRIVE, 2),
+        }
+        reports = {0x5B2: [(13, 1024, 1, 0)], 0x9A7: [(13, 1024, 2, 1)] * 8 + [(13, 1024, 6, 0)]}
+        counts = {
+            launch["kernel"]: {
+                e["count"] for e in launch["clusters"][0]["events"] if e["kind"] == "mbarrier-init"
+            }
+            for launch in self.run_in_order(kernels, reports)
+        }
+        self.assertEqual(counts, {name: {row[1]} for name, row in kernels.items()})
+
+    def test_bulk_groups(self):
+        for launch in self.run_in_order(GROUPS, {0x3BA: [(35, 1024, 1)], 0x91A: [(16, 1)]}):
             _, is_countable, commits = GROUPS[launch["kernel"]]
             kinds = [event["kind"] for event in launch["clusters"][0]["events"]]
             self.assertEqual(

@@ -91,6 +91,15 @@ class Coverage(ScanTest):
         found = self.scan(log, "-t", "sm_89,sm_90", status=1)
         self.assertEqual(pick(found["kernels"][0]["targets"], "fits"), [False, True])
 
+    def test_tritons_refusal_for_threads(self):
+        log = "out of resource: threads, Required: 1024, Hardware limit: 512.\n"
+        self.assertEqual(codes(self.scan(log, status=1)), [("too-many-threads", "error", [])])
+
+    def test_figures_that_lack_their_function_are_an_error(self):
+        log = "arch = sm_80\n Function k:\n" + "  REG:8 STACK:0 SHARED:0 CONSTANT[0]:360\n" * 2
+        said = self.smemplan("scan", self.write(log, "log"), status=2).stderr
+        self.assertRegex(said, "log:4:.*expected 'Function SYMBOL:'")
+
     def test_triton_is_an_estimate_elsewhere(self):
         self.write_all(triton_files("c/A", arch="100a", shared=131072, tmem_size=512))
         found = self.answer("scan", "c", "-t", "sm_89,sm_90,sm_100", status=1)

@@ -3,7 +3,18 @@
 import random
 from dataclasses import replace
 
-from scan_support import Kernel, ScanTest, built, cubin, pick, triton_files, wheel
+from scan_support import (
+    Kernel,
+    ScanTest,
+    built,
+    cubin,
+    fatbin,
+    image,
+    library,
+    pick,
+    triton_files,
+    wheel,
+)
 
 K = Kernel("_Z1kPf", registers=32, static=4000)
 
@@ -65,6 +76,10 @@ class Baseline(ScanTest):
         old, new = built("75 80 86", K), built("75 80 86", replace(K, static=40000))
         found = self.changes(old, new, "-t", "sm_86,sm_89", status=1, keys=("arch", "target"))
         self.assertEqual(found, [("sm_86", None), ("sm_86", "sm_86"), ("sm_86", "sm_89")])
+
+    def test_a_build_that_another_fatbin_outranks_still_pairs(self):
+        both = library(fatbin(image(80, K)), fatbin(image(86, K)))
+        self.assertEqual(self.changes(both, both, "-t", "sm_86"), [])
 
     def test_names_that_move(self):
         pairs = [

@@ -145,6 +145,9 @@ class Limits(ScanTest):
         self.assertIn("p<p<p<int", name_of(f"_Z1kI1pIiiE{doubling[:33]}Evv"))
         self.assertEqual(name_of(f"_Z1kI1pIiiE{doubling}Evv")[:2], "_Z")
         self.assertEqual(name_of(f"_Z1kI{'P' * 8000}iEvv")[:2], "_Z")
+        # The demangler walks a pack's pattern before it prints any of it.
+        self.assertEqual(name_of(f"_Z1kI1pIiiEDp1qI{doubling}EEvv")[:2], "_Z")
+        self.assertEqual(name_of("_Z5spareIJifEEvDpT_"), "spare<int, float>")
 
 
 class OutOfMemory(ScanTest):

@@ -1,6 +1,7 @@
 // Handovers by barriers and flags.
 #include <cooperative_groups.h>
 #include <cuda/barrier>
+#include <cuda/ptx>
 
 KERNEL(block_barrier)
 {
@@ -259,5 +260,119 @@ KERNEL(global_flag)
             __threadfence();
         b[1] = t; // global_flag: b
     }
+    END;
+}
+
+// The fault is a count that lets two warps be late. They are not, on this run.
+KERNEL(mbarrier_too_few)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    mbarrier_setup(mbarrier, FAULT ? 192 : 256);
+    sum = a[t % 32]; // mbarrier_too_few: a
+    mbarrier_arrive(mbarrier);
+    __nanosleep(500000);
+    mbarrier_wait(mbarrier, 0);
+    b[t] = sum; // mbarrier_too_few: b
+    END;
+}
+
+// The fault is to go on after a test that failed.
+KERNEL(failed_test)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    mbarrier_setup(mbarrier, 256);
+    sum = a[255 - t]; // failed_test: a
+    if (!FAULT || t)
+        mbarrier_arrive(mbarrier);
+    if (FAULT)
+        sum += cuda::ptx::mbarrier_test_wait_parity((uint64_t *)k_mbarriers(smem), 0);
+    else
+        mbarrier_wait(mbarrier, 0);
+    b[t] = sum; // failed_test: b
+    END;
+}
+
+// No barrier is needed, but the order matters. If the compiler knew that the buffers lie apart, it
+// would swap the two accesses in both kernels.
+KERNEL(same_thread)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    __syncthreads();
+    if (!FAULT)
+        sum = a[t];
+    b[t] = FAULT ? with.in[t + 256] : t; // same_thread: b
+    if (FAULT)
+        sum = a[t]; // same_thread: a
+    else if (with.in[t] <= 3)
+        sum = with.in[t + 512];
+    END;
+}
+
+// The lanes of each warp reach the barrier by two ways.
+KERNEL(divergent_barrier)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    __syncthreads();
+    sum = a[255 - t]; // divergent_barrier: a
+    if (!FAULT && t & 1) {
+        PTX("barrier.sync 0;");
+    } else if (!FAULT) {
+        sum += with.in[sum];
+        PTX("barrier.sync 0;");
+        with.out[t + 256] = sum;
+    }
+    b[t] = sum; // divergent_barrier: b
+    END;
+}
+
+// The fault is a shuffle, which orders no memory, in place of the warp's barrier.
+KERNEL(shuffle)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    __syncthreads();
+    const int next = a[t ^ 1]; // shuffle: a
+    sum = __shfl_xor_sync(~0U, t * with.trips, 2);
+    if (!FAULT)
+        __syncwarp();
+    b[t] = sum; // shuffle: b
+    sum += next;
+    END;
+}
+
+// Adding 1 has an instruction of its own, and adding a float is a loop. The fault is to go on
+// counting once `b` has the bytes.
+KERNEL(counters)
+{
+    BEGIN;
+    a[t] = 0;
+    __syncthreads();
+    atomicAdd((float *)a + 32 + with.in[t] % 32, 1.5F);
+    __syncthreads();
+    if (FAULT)
+        b[t] = t; // counters: b
+    __syncthreads();
+    atomicAdd(a + with.in[t] % 32, 1); // counters: a
+    __syncthreads();
+    if (!FAULT)
+        b[t] = t;
+    END;
+}
+
+// Only at run time is the pointer known to be to shared memory.
+KERNEL(generic_pointer)
+{
+    BEGIN;
+    a[t] = with.in[t];
+    __syncthreads();
+    const int *from = with.trips > 3 ? with.in : a;
+    sum = from[255 - t]; // generic_pointer: a
+    if (!FAULT)
+        __syncthreads();
+    b[t] = sum; // generic_pointer: b
     END;
 }

@@ -1,4 +1,5 @@
 // Handovers of bytes that an asynchronous copy or wgmma has been using.
+#include <cooperative_groups/memcpy_async.h>
 #include <cuda/pipeline>
 #include <cuda_pipeline.h>
 
@@ -275,5 +276,66 @@ KERNEL(stale_parity)
     if (FAULT && t == 0)
         mbarrier_arrive(mbarrier);
     mbarrier_wait(mbarrier, 1);
+    END;
+}
+
+// A copy of no bytes still writes its zeros.
+KERNEL(copy_zeros)
+{
+    BEGIN;
+    const int bytes = with.trips > 3 ? 16 : 0;
+    // copy_zeros: a
+    PTX("cp.async.cg.shared.global [%0], [%1], 16, %2;", "r"(shared(a + 4 * t)), "l"(with.in),
+        "r"(bytes));
+    if (!FAULT)
+        PTX("cp.async.wait_all;");
+    __syncthreads();
+    b[4 * t + 3] = t; // copy_zeros: b
+    PTX("cp.async.wait_all;");
+    __syncthreads();
+    with.out[t] = sum + b[1023 - 4 * t];
+}
+
+KERNEL(group_copy)
+{
+    BEGIN;
+    auto block = cooperative_groups::this_thread_block();
+    cooperative_groups::memcpy_async(block, a, with.in, 1024); // group_copy: a
+    if (FAULT)
+        block.sync();
+    else
+        cooperative_groups::wait(block);
+    b[255 - t] = t; // group_copy: b
+    cooperative_groups::wait(block);
+    END;
+}
+
+// Two stages. The fault is a prefetch for a trip that never comes.
+KERNEL(block_pipeline)
+{
+    BEGIN;
+    auto block = cooperative_groups::this_thread_block();
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+    auto pipeline = cuda::make_pipeline(block, &state);
+    for (int i = 0; i <= with.trips; i++) {
+        if (i < with.trips + FAULT) {
+            pipeline.producer_acquire();
+            // block_pipeline: a
+            cuda::memcpy_async(block, a + i % 2 * 256, with.in + i * 256, 1024, pipeline);
+            pipeline.producer_commit();
+        }
+        if (i) {
+            pipeline.consumer_wait();
+            sum += a[(i - 1) % 2 * 256 + 255 - t];
+            pipeline.consumer_release();
+        }
+    }
+    __syncthreads();
+    b[t] = b[t + 256] = sum; // block_pipeline: b
+    if (FAULT) {
+        pipeline.consumer_wait();
+        pipeline.consumer_release();
+    }
     END;
 }

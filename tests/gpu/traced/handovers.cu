@@ -58,6 +58,16 @@ static const struct {
     BOTH(memcpy_barrier),
     BOTH(memcpy_pipeline),
     BOTH(stale_parity),
+    BOTH(mbarrier_too_few),
+    BOTH(failed_test),
+    BOTH(same_thread),
+    BOTH(divergent_barrier),
+    BOTH(shuffle),
+    BOTH(counters),
+    BOTH(generic_pointer),
+    BOTH(copy_zeros),
+    BOTH(group_copy),
+    BOTH(block_pipeline),
 };
 
 static bool prepare(Arguments &with)
