@@ -209,8 +209,9 @@ static void write_template_body(sp_header_writer *w)
         sp_header_if(w, has_arguments_of(w, w->plans.plans[i]->resolved), "listed", literal(w, i));
     sp_header_code(w, "\n");
     sp_header_write_values(w);
-    for (const sp_placement *space = w->named; space; space = space->tensor)
-        sp_header_write_sizes(w, space->resolved);
+    sp_header_write_sizes(w, w->named->resolved);
+    if (w->named->tensor)
+        sp_header_write_sizes(w, w->named->tensor->resolved);
     for (int i = 0; i < w->plans.count; i++)
         write_branch(w, i);
     write_branch(w, -1);

@@ -146,9 +146,9 @@ static const char *compare_with_plan(const comparison *c)
 
 static const char *compare_offsets(const comparison *c)
 {
-    const char *why = NULL;
-    for (const sp_placement *today = c->plan->placement; today && !why; today = today->tensor)
-        why = find_clash(c, today);
+    const char *why = find_clash(c, c->plan->placement);
+    if (!why && c->plan->placement->tensor)
+        why = find_clash(c, c->plan->placement->tensor);
     if (!why)
         why = compare_with_plan(c);
     for (const sp_placement *today = c->plan->placement; today && !why; today = today->tensor) {

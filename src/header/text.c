@@ -60,7 +60,7 @@ void sp_header_line(sp_header_writer *w, const char *format, ...)
     va_start(arguments, format);
     expand(w, &text, format, arguments);
     va_end(arguments);
-    const char *line = text.data, *end = line + text.length, *cut;
+    const char *line = text.length ? text.data : "", *end = line + text.length, *cut;
     for (int indent = w->indent, depth = 0;; line = cut + 1) {
         size_t room = (size_t)(CODE_WIDTH - indent);
         cut = (size_t)(end - line) > room ? best_break(line, room) : NULL;

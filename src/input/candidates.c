@@ -201,10 +201,9 @@ static const char *respelled(const sp_layout *layout, const char *heading)
     return matches == 1 ? found : heading;
 }
 
-/* `columns` gets each cell's column, or -1 where the header has no name. */
+/* `columns` gets the column of each cell that has a name. */
 static bool read_header(reader *r, const sp_csv_rows *rows, int *columns)
 {
-    memset(columns, -1, SP_CSV_MAX_CELLS * sizeof *columns);
     for (int c = 0; c < rows->count; c++) {
         sp_csv_cell cell = rows->cells[c];
         if (!*cell.text)
@@ -227,6 +226,7 @@ static bool read_csv(reader *r, sp_arena *scratch, const sp_source *source)
     int64_t errors = r->findings->errors;
     sp_csv_rows rows = {.arena = scratch, .findings = r->findings, .source = source};
     int columns[SP_CSV_MAX_CELLS];
+    memset(columns, -1, sizeof columns);
     if (sp_csv_first_row(&rows) && !read_header(r, &rows, columns))
         return false;
     while (r->findings->errors == errors && sp_csv_next_row(&rows)) {

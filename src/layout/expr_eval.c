@@ -122,6 +122,7 @@ static inline bool eval(sp_findings *findings, const sp_values *values, const sp
     if (expr->op == SP_OP_NUMBER)
         *result = expr->value;
     else if (expr->op == SP_OP_PARAM)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without params, none parses */
         *result = values->params[expr->value];
     else if (expr->op == SP_OP_VARIABLE)
         *result = values->variables[expr->value];

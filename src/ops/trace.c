@@ -192,6 +192,7 @@ static bool judge_launch(const sp_request *request, sp_result *result, subject *
 
 static void report_mismatch(sp_result *result, const subject *s, nearest best)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is at least one launch */
     const char *kernel = best.launch->name, *file = s->layout->source->name;
     sp_findings *findings = &result->findings;
     if (best.kind == SP_NO_MARK)
@@ -303,6 +304,7 @@ static void draw(sp_result *result, const subject *s, const sp_trace_result *tra
             if (!launch->arena || (int)launch->verdict != verdict)
                 continue;
             int instance = 0;
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a layout gives an arena */
             while (s->aparts[instance] != launch->arena->apart)
                 instance++;
             drawn[count++] = (sp_drawn_launch){launch, s->plans[instance],

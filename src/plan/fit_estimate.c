@@ -223,7 +223,7 @@ static void update(sp_estimator *e, cache *c, int64_t candidate)
         key += c->weights[i] * e->places[i];
     int64_t slot = key & c->slot_mask, *row = c->rows + slot * c->width;
     const int64_t *last = c->row;
-    if (row[summed] == key + 1) {
+    if (last && row[summed] == key + 1) {
         for (int i = 0; i < summed; i++)
             sums[i] += row[i] - last[i];
     } else {

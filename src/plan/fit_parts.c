@@ -153,6 +153,7 @@ static void add_buffers(cutter *c)
     for (int i = 0; i < whole->buffer_count; i++) {
         const sp_buffer_desc *desc = &whole->buffers[i];
         sp_buffer_desc *copy = &part_for(c, axes[i])->layout.buffers[index[i]];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the loop above has added it */
         copy->host = desc->host < 0 ? -1 : index[desc->host];
         copy->conflicts = NULL;
         copy->conflict_count = 0;

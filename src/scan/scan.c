@@ -173,6 +173,7 @@ static sp_coverage coverage_of(const scanner *s, int t)
                             .files = SP_NEW(s->arena, sp_file_coverage, scan->file_count)};
     for (int i = 0; i < scan->kernel_count; i++) {
         const identity *kernel = &s->identities[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each kernel has an identity */
         sp_file_coverage *file = &coverage.files[kernel->file];
         file->kernels[SP_RUNS_JIT] += kernel->runs[t] == SP_RUNS_JIT;
         file->kernels[SP_RUNS_NATIVE] += kernel->runs[t] == SP_RUNS_NATIVE;

@@ -145,6 +145,7 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones 
         side *s = &sides[i];
         *s = (side){.witness = &clash->accesses[i], .buffer = &resolved->buffers[zone->owners[0]]};
         s->names = name_owners(arena, resolved, zone, &out->buffers);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a zone has an owner */
         out->accesses[i] = show(launch, s->witness, s->buffer->name);
         s->place = sp_site_name(arena, out->accesses[i].site);
         s->phrase = sp_format(arena, "the %s %s %s at %s", out->accesses[i].operation,

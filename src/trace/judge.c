@@ -148,7 +148,7 @@ static void confirm(judge *j, const sp_clash_search *strict, sp_code code)
     j->gave_up |= real && lenient.gave_up;
     report_clashes(j, &lenient, code);
     for (int pair = 0; pair < pairs; pair++) {
-        if (lenient.wanted[pair])
+        if (strict->found[pair] && lenient.wanted[pair])
             add_doubtful(j, strict->found[pair], lenient.doubts, real);
     }
 }

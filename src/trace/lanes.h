@@ -18,10 +18,12 @@ static inline int sp_lane_count(uint32_t lanes)
 }
 
 /* A `for` over the lanes that the mask has at the start. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a name to declare */
 #define SP_EACH_LANE(lane, mask)                                                                   \
     for (uint32_t lane##_left = (mask), lane = 0;                                                  \
          lane##_left && (lane = (uint32_t)sp_first_lane(lane##_left), true);                       \
          lane##_left &= lane##_left - 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Those of the lanes whose value is `value`. */
 static inline uint32_t sp_lanes_with(const uint32_t values[SP_WARP_LANES], uint32_t lanes,

@@ -29,7 +29,8 @@ static int fit_of(builder *b, int phase)
     b->work += b->resolved->buffer_count;
     for (int i = 0; i < b->resolved->buffer_count; i++) {
         const sp_buffer *buffer = &b->resolved->buffers[i];
-        if (b->stretch[2 * i].site || b->stretch[2 * i + 1].site)
+        const sp_phase_accesses *reads = &b->stretch[2 * (size_t)i], *writes = reads + 1;
+        if (reads->site || writes->site)
             fit += sp_runs_has(buffer->live, phase) + sp_runs_has(buffer->held, phase);
     }
     return fit;

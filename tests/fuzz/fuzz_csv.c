@@ -1,7 +1,9 @@
 /* A CSV file, and the packer on it. */
 #include "fuzz.h"
 #include "pack/check.h"
+#include "pack/pack.h"
 #include "report/csv/pack.h"
+#include "report/json/pack.h"
 
 static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {

@@ -47,7 +47,8 @@ class RealBuilds(ScanTest):
 
     def test_linked_figures_replace_those_of_relocatable_code(self):
         self.nvcc("-dc", "-Xcompiler=-fPIC", SOURCE, "-o", "k.o")
-        self.nvcc("-dlink", "-Xcompiler=-fPIC", "k.o", "-o", "linked.o")
+        keep = "-Xnvlink=--kernels-used=*"
+        self.nvcc("-dlink", keep, "-Xcompiler=-fPIC", "k.o", "-o", "linked.o")
         self.nvcc("-shared", "-nodlink", "-cudart=none", "k.o", "linked.o", "-o", "libk.so")
         self.assertEqual({row[-1] for row in self.figures("k.o", "provisional")}, {True})
         self.assertEqual(self.figures("libk.so"), self.dumped("linked.o"))

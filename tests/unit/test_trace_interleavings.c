@@ -70,9 +70,11 @@ typedef struct {
     unsigned in_cluster_barrier;
 } program;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `t` is a name to declare */
 #define EACH_THREAD(t, set)                                                                        \
     for (int t = 0; t < THREADS; t++)                                                              \
         if ((set) >> t & 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int pick(program *p, int low, int high)
 {

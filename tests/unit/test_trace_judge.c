@@ -198,7 +198,8 @@ static void test_phases(sp_arena *arena)
         on_mbarrier(k, SP_EVENT_MBARRIER_WAIT, 0, 1);
     }
     touch(k, SP_EVENT_STORE, 3, 0, B, 0);
-    SAYS(EXPECT(k, "fail; wrong-lifetime a b 2 3").findings->cure, "on its mbarrier");
+    const sp_trace_finding *found = EXPECT(k, "fail; wrong-lifetime a b 2 3").findings;
+    SAYS(found ? found->cure : "", "on its mbarrier");
 
     k = with_mbarrier(arena);
     add_unseen(k, SP_UNSEEN_MBARRIER);
