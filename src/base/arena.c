@@ -1,9 +1,11 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise() */
 #include "base/arena.h"
 
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns are caught. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -17,7 +19,7 @@
 #define SEPARATE_FROM 16384
 #endif
 
-enum { FIRST_BLOCK = 1 << 15, LARGEST_BLOCK = 1 << 20 };
+enum { FIRST_BLOCK = 1 << 15, LARGEST_BLOCK = 1 << 20, HUGE_PAGE = 1 << 21 };
 
 typedef struct block {
     struct block *next;
@@ -145,6 +147,14 @@ static void start_block(sp_arena *arena)
     arena->used = 0;
 }
 
+/* Touching a large array page by page costs more than much of the work that is done on it. */
+static void ask_for_huge_pages(void *start, size_t bytes)
+{
+    size_t skipped = -(uintptr_t)start % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise((char *)start + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *sp_alloc(sp_arena *arena, size_t count, size_t size)
 {
     size_t bytes;
@@ -155,6 +165,7 @@ void *sp_alloc(sp_arena *arena, size_t count, size_t size)
         if (!own)
             sp_arena_fail(arena);
         retire(arena, own);
+        ask_for_huge_pages(own->data, bytes);
         return own->data;
     }
     /* A type's alignment divides its size. */

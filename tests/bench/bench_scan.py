@@ -55,7 +55,7 @@ def least_wall(command, repeat):
     return min(once() for _ in range(repeat))
 
 
-def bench_library(path, floor, repeat=7):
+def bench_library(path, floor, repeat=15):
     (fatbins := SCRATCH / "fatbins").write_bytes(b"".join(fatbins_of(path)))
     scan = [BINARY, "scan", path]
     commands = {
