@@ -228,3 +228,15 @@ const sp_graph *sp_graph_new(sp_arena *arena, const sp_pack_problem *problem, sp
         work->spent += 200 + 8 * graph->sets[i].count + 3 * graph->neighbours[i].count;
     return graph;
 }
+
+const sp_keyed *sp_fullest_first(sp_arena *arena, const sp_graph *graph)
+{
+    sp_keyed *order = SP_NEW(arena, sp_keyed, graph->set_count);
+    for (int s = 0; s < graph->set_count; s++) {
+        order[s].index = s;
+        for (int m = 0; m < graph->members[s].count; m++)
+            order[s].key -= graph->items[graph->members[s].items[m]].size;
+    }
+    sp_sort_keyed(order, graph->set_count);
+    return order;
+}

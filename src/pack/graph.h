@@ -20,5 +20,7 @@ typedef struct {
 
 /* NULL if the lists would be too long to search. */
 const sp_graph *sp_graph_new(sp_arena *arena, const sp_pack_problem *problem, sp_work *work);
+/* Its sets, from the one with the most bytes down. */
+const sp_keyed *sp_fullest_first(sp_arena *arena, const sp_graph *graph);
 
 #endif

@@ -1,26 +1,38 @@
-/* Six methods take turns to improve a part, each with its share of the work.
+/* Seven methods take turns to improve a part, each with its share of the work.
  *
  * Two are the exact search. One searches right at the goal: a tight capacity prunes best, and the
  * bound is most often the answer. The other searches somewhat under the best packing, by a stride
  * that grows while its attempts reach a verdict. A search that finds that no packing exists raises
  * the bound past its capacity. A third search keeps bytes in reserve, and only finds packings.
  *
- * Where there can be padding, one method raises the bound by the padding of each set alone, and one
- * anneals. The last retries greedy orders, and is all that a part too large to search has. */
+ * Where there can be padding, one method raises the bound by the padding of each set alone, one
+ * searches the fullest sets alone, and one anneals. The last retries greedy orders, and is all that
+ * a part too large to search has. */
 #include "pack/improve.h"
 
 #include "pack/anneal.h"
+#include "pack/fullest.h"
 #include "pack/greedy.h"
 #include "pack/search.h"
 
-typedef enum { EACH_SET, AT_GOAL, UNDER_BEST, WITH_RESERVE, REORDER, ANNEAL, METHODS } method;
+typedef enum {
+    EACH_SET,
+    AT_GOAL,
+    UNDER_BEST,
+    WITH_RESERVE,
+    REORDER,
+    ANNEAL,
+    FULLEST,
+    METHODS
+} method;
 
 enum {
     HOPEFUL_TICKS = 100 * SP_TICKS_PER_EFFORT,
     FIRST_QUESTION_TICKS = SP_TICKS_PER_EFFORT,
-    /* Most problems are proved sooner without these two methods. */
+    /* Most problems are proved sooner without these methods. */
     ANNEAL_DELAY = SP_TICKS_PER_EFFORT,
     RESERVE_DELAY = 30 * SP_TICKS_PER_EFFORT,
+    FULLEST_DELAY = 100 * SP_TICKS_PER_EFFORT,
     CROWDED_SET = 28,  /* members; with more, annealing does better than the search */
     MAX_ANNEALED = 128 /* items; a round's work grows with the cube */
 };
@@ -37,7 +49,9 @@ struct sp_improver {
     sp_search *searches[METHODS];
     sp_wheel *wheel;
     sp_anneal *anneal;
-    int64_t stride; /* in units */
+    sp_fullest *fullest;
+    int64_t fullest_fit_in; /* the last capacity at which they were no obstacle */
+    int64_t stride;         /* in units */
     int64_t reserve_attempts;
     bool crowded;          /* some set is */
     bool refuted;          /* a search has raised the bound */
@@ -63,6 +77,9 @@ sp_improver *sp_improver_new(sp_arena *arena, sp_subproblem *part, sp_aim *aim, 
     self->paid[WITH_RESERVE] = self->graph ? RESERVE_DELAY : CLOSED;
     self->paid[REORDER] = !self->graph || count > SP_FEW_ITEMS ? 0 : CLOSED;
     self->paid[ANNEAL] = self->padding && count <= MAX_ANNEALED ? ANNEAL_DELAY : CLOSED;
+    self->fullest =
+        self->padding && !self->crowded ? sp_fullest_new(arena, self->graph, work) : NULL;
+    self->paid[FULLEST] = self->fullest ? FULLEST_DELAY : CLOSED;
     return self;
 }
 
@@ -82,6 +99,19 @@ static bool decide(sp_improver *self, method which, int64_t capacity)
         self->refuted = true;
     }
     return outcome != SP_UNDECIDED;
+}
+
+static void ask_fullest(sp_improver *self, int64_t capacity)
+{
+    if (capacity == self->fullest_fit_in) { /* wait for a smaller packing */
+        self->paid[FULLEST] += FULLEST_DELAY;
+        return;
+    }
+    sp_outcome outcome = sp_fullest_attempt(self->fullest, capacity);
+    if (outcome == SP_NONE_EXISTS)
+        self->aim->bound = capacity + self->aim->unit;
+    else if (outcome == SP_FOUND)
+        self->fullest_fit_in = capacity;
 }
 
 /* Takes one step of a method, and says whether another could help. */
@@ -104,6 +134,9 @@ static bool take_step(sp_improver *self, method which)
         stride = self->aim->capacity < 0 ? (gap >> (2 + self->reserve_attempts++ % 4)) + 1 : gap;
         sp_search_with_reserve(search_for(self, which), best - stride * unit, self->part);
         return true;
+    case FULLEST:
+        ask_fullest(self, self->aim->capacity < 0 ? best - unit : goal);
+        return true;
     case REORDER:
         if (!self->wheel)
             self->wheel = sp_wheel_new(self->arena, self->part);
@@ -123,8 +156,9 @@ static int price_of(const sp_improver *self, method which)
 {
     static const struct {
         int finding, proving;
-    } PRICES[METHODS] = {[EACH_SET] = {2, 2},      [AT_GOAL] = {32, 32}, [UNDER_BEST] = {16, 2},
-                         [WITH_RESERVE] = {2, 48}, [REORDER] = {16, 8},  [ANNEAL] = {12, 12}};
+    } PRICES[METHODS] = {
+        [EACH_SET] = {2, 2}, [AT_GOAL] = {32, 32}, [UNDER_BEST] = {16, 2}, [WITH_RESERVE] = {2, 48},
+        [REORDER] = {16, 8}, [ANNEAL] = {12, 12},  [FULLEST] = {2, 2}};
     bool hopeful = !self->refuted && self->paid[AT_GOAL] < HOPEFUL_TICKS;
     if (which == AT_GOAL && (hopeful || self->aim->capacity >= 0))
         return 1;

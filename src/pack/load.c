@@ -150,9 +150,7 @@ static int64_t load_rounded_to(int64_t align, const sp_pack_problem *problem, in
         const sp_item *item = &problem->items[i];
         if (item->pin >= 0)
             continue;
-        int64_t change = -sp_residue(item->size, align);
-        if (!sp_residue(item->align, align))
-            change = sp_gap(item->size, align);
+        int64_t change = sp_rounding(item->size, item->align, align);
         add_load(steps, item->sets, item->size + change);
         widest_gap = sp_max(widest_gap, change);
     }

@@ -30,9 +30,10 @@ enum {
 
 typedef struct {
     int64_t size, align, overread;
-    int64_t pin;    /* or -1 */
-    int64_t period; /* of this and the later members, or 0 */
-    uint64_t alike; /* the earlier members that it is like */
+    int64_t pin;              /* or -1 */
+    int64_t period;           /* of this and the later members, or 0 */
+    uint64_t alike;           /* the earlier members that it is like */
+    const int64_t *roundings; /* of each member, to this one's alignment */
     int item;
 } member;
 
@@ -40,7 +41,7 @@ typedef struct stack {
     member *members; /* from the largest alignment down */
     uint64_t strict; /* the members that the looser copy aligns less */
     const struct stack *looser;
-    uint64_t overreading; /* the members that have an over-read */
+    uint64_t overreading, pinned; /* the members that have an over-read, and a pin */
     int id;
 } stack;
 
@@ -96,6 +97,15 @@ static const stack *make_stack(sp_padding *padding, member *members, int count)
             if (sp_residue(members[e].size, period) == sp_residue(members[m].size, period))
                 members[m].alike |= UINT64_C(1) << e;
     }
+    int64_t *roundings = NULL;
+    for (int m = 0; m < count; m++) {
+        if (!m || members[m].align != members[m - 1].align) {
+            roundings = SP_NEW(padding->arena, int64_t, count);
+            for (int e = m; e < count; e++)
+                roundings[e] = sp_rounding(members[e].size, members[e].align, members[m].align);
+        }
+        members[m].roundings = roundings;
+    }
     padding->work->spent += 40 * (int64_t)count;
 
     stack *made = SP_NEW(padding->arena, stack, 1);
@@ -120,19 +130,25 @@ static const stack *make_stack(sp_padding *padding, member *members, int count)
 static const stack *with_pins(sp_padding *padding, const stack *loose, int count)
 {
     const sp_item *items = padding->graph->items;
-    stack pinned = {.looser = loose, .overreading = loose->overreading};
+    uint64_t pinned = 0;
     for (int m = 0; m < count; m++)
-        pinned.strict |= (uint64_t)(items[loose->members[m].item].pin >= 0) << m;
-    if (!pinned.strict)
+        pinned |= (uint64_t)(items[loose->members[m].item].pin >= 0) << m;
+    if (!pinned)
         return loose;
-    pinned.id = padding->stack_count++;
-    pinned.members = sp_copy(padding->arena, loose->members, (size_t)count, sizeof(member));
-    for (member *next = pinned.members; next < pinned.members + count; next++) {
+    stack *made = SP_NEW(padding->arena, stack, 1);
+    *made =
+        (stack){.members = sp_copy(padding->arena, loose->members, (size_t)count, sizeof(member)),
+                .strict = pinned,
+                .looser = loose,
+                .overreading = loose->overreading,
+                .pinned = pinned,
+                .id = padding->stack_count++};
+    for (member *next = made->members; next < made->members + count; next++) {
         next->pin = items[next->item].pin;
         next->alike = 0;
         next->period = 0;
     }
-    return sp_copy(padding->arena, &pinned, 1, sizeof pinned);
+    return made;
 }
 
 static const stack *stack_of(sp_padding *padding, int index)
@@ -203,20 +219,15 @@ static int64_t start_under(const member *item, int64_t end)
     return start < 0 ? start : start - sp_residue(start, item->align);
 }
 
-/* The rounded load of load.c, for the largest alignment: whether the gaps after the floor and the
- * anchors are more than the other members can fill and `slack` can pay for. */
-static bool gaps_exceed(const sp_padding *padding, const stack *all, uint64_t subset, int64_t floor,
-                        int64_t slack)
+/* The lowest floor that the rounded load of load.c rules out, for the largest alignment. */
+static int64_t rounded_limit(const sp_padding *padding, const stack *all, uint64_t subset,
+                             int64_t highest)
 {
-    int64_t align = first_of(all, subset)->align;
-    int64_t gaps = sp_gap(floor, align) - sp_gap(padding->capacity, align);
-    for (uint64_t rest = subset; rest; rest &= rest - 1) {
-        const member *next = first_of(all, rest);
-        gaps += sp_residue(next->align, align) ? -sp_residue(next->size, align)
-                                               : sp_gap(next->size, align);
-        padding->work->spent += 2;
-    }
-    return gaps > slack;
+    const member *widest = first_of(all, subset);
+    highest += sp_gap(padding->capacity, widest->align);
+    for (uint64_t rest = subset; rest; rest &= rest - 1, padding->work->spent++)
+        highest -= widest->roundings[__builtin_ctzll(rest)];
+    return highest < 0 ? 0 : highest - sp_residue(highest, widest->align) + 1;
 }
 
 /* The members that need to be tried first. `forced` if one is known to be as good as any. */
@@ -270,18 +281,19 @@ static range stack_from(sp_padding *padding, const stack *all, uint64_t subset, 
         return (range){subset ? -1 : highest, highest + 1};
     while (all->looser && !(subset & all->strict))
         all = all->looser;
-    for (uint64_t rest = subset & all->strict; rest; rest &= rest - 1) {
+    for (uint64_t rest = subset & all->pinned; rest; rest &= rest - 1) {
         int64_t pin = first_of(all, rest)->pin;
-        if (pin >= 0 && pin < floor)
+        if (pin < floor)
             return (range){-1, pin + 1};
     }
+    int64_t limit = rounded_limit(padding, all, subset, highest);
+    if (floor >= limit)
+        return (range){-1, limit};
     slot fact = recall(padding, all, subset);
     if (floor <= fact.floors.works || floor >= fact.floors.fails ||
         padding->work->spent > padding->stop)
         return fact.floors;
-    if (gaps_exceed(padding, all, subset, floor, highest - floor))
-        fact.floors.fails = floor;
-    else if (all->looser)
+    if (all->looser)
         fact.floors.fails = sp_min(fact.floors.fails,
                                    stack_from(padding, all->looser, subset, floor, highest).fails);
     if (floor < fact.floors.fails)
@@ -376,23 +388,11 @@ bool sp_padding_allows(sp_padding *padding, int set, const bool *placed, int64_t
     return allowed;
 }
 
-static const sp_keyed *fullest_first(sp_arena *arena, const sp_graph *graph)
-{
-    sp_keyed *order = SP_NEW(arena, sp_keyed, graph->set_count);
-    for (int s = 0; s < graph->set_count; s++) {
-        order[s].index = s;
-        for (int m = 0; m < graph->members[s].count; m++)
-            order[s].key -= graph->items[graph->members[s].items[m]].size;
-    }
-    sp_sort_keyed(order, graph->set_count);
-    return order;
-}
-
 bool sp_padding_raise(sp_padding *padding, int64_t *bound, int64_t known, int64_t unit,
                       int64_t ticks)
 {
     if (!padding->order)
-        padding->order = fullest_first(padding->arena, padding->graph);
+        padding->order = sp_fullest_first(padding->arena, padding->graph);
     bool doubted = false;
     for (int s = 0; s < padding->graph->set_count; s++) {
         /* The answer is mostly near the bound, so steps double before they halve. */

@@ -67,6 +67,13 @@ static inline int64_t sp_gap(int64_t value, int64_t unit)
     return unit - 1 - sp_residue(value + unit - 1, unit);
 }
 
+/* What a size gains when rounded to `unit`: up if the item must start at a multiple of that, and
+ * otherwise down. load.c tells why. */
+static inline int64_t sp_rounding(int64_t size, int64_t align, int64_t unit)
+{
+    return sp_residue(align, unit) ? -sp_residue(size, unit) : sp_gap(size, unit);
+}
+
 /* About SP_DOUBLING * log2(value), in integers so that every machine agrees. For value > 0. */
 enum { SP_DOUBLING = 1 << 16 };
 static inline int64_t sp_log(int64_t value)

@@ -13,8 +13,7 @@ from measure import BINARY, SCRATCH, given_path, measure, print_table, verdict
 
 PACKING, ALIGNED = given_path("PACKING"), given_path("ALIGNED")
 PROVABLE = "ABCEFGHIK"
-RECORDS = {"D": 1024000, "J": 1041408}
-LARGE = {"G_1": 1, "resnet50": 1, "pangu_2.6B": 1.028, "S_1": 1.017}
+LARGE = {"G_1": 1, "resnet50": 1, "pangu_2.6B": 1.001, "S_1": 1.001}
 PEER_SECONDS = 10
 REORDERINGS = 5
 ABSENT = "-"
@@ -67,6 +66,23 @@ def aligned():
     return [f"aligned ({len(known)}), 2 s each", text, mini, ABSENT, verdict(met)]
 
 
+def generated(count=2000, buffers=40, phases=20):
+    """The hardest kind of the aligned problems: many buffers, and sizes that are not round."""
+    gaps, path = [], SCRATCH / "generated.csv"
+    for seed in range(count):
+        rng, rows = random.Random(seed), ["id,lower,upper,size,alignment"]
+        for i in range(buffers):
+            lower, width = rng.randrange(phases), rng.choice([1, 2, 4, 8])
+            upper = min(phases, lower + rng.randint(1, phases // 2))
+            size, align = rng.randint(1, 2048) * width, rng.choice([width, 16, 128])
+            rows.append(f"b{i},{lower},{upper},{size},{align}")
+        path.write_text("\n".join(rows))
+        got = pack(path, "--effort", 2000)
+        gaps.append(got["bytes"] - got["lower_bound"])
+    text = f"{gaps.count(0):,} proved, the rest within {max(gaps)} bytes"
+    return [f"generated ({count:,})", text, ABSENT, ABSENT, ABSENT]
+
+
 def reordered(path, seed, mirror):
     with path.open() as file:
         rows = list(csv.DictReader(file))
@@ -104,14 +120,20 @@ def hard_rows():
         yield hard(
             label, [reordered(p, seed, mirror) for seed in range(REORDERINGS) for p in paths]
         )
-    for name, record in RECORDS.items():
+    for name in "DJ":
         path = PACKING / f"hard/{name}.csv"
         got, best = pack(path), ABSENT
         if peers.SUPERMALLOC:
             run = peers.supermalloc(path, PEER_SECONDS)
             best = f"{run.bytes:,} in {run.cpu:.0f} s"
         text = f"{got['bytes']:,} in {got['cpu']:.1f} s; bound {got['lower_bound']:,}"
-        yield [f"hard {name}", text, ABSENT, best, verdict(got["bytes"] <= record)]
+        yield [
+            f"hard {name}",
+            text,
+            ABSENT,
+            best,
+            verdict(got["bytes"] <= 1.005 * got["lower_bound"]),
+        ]
 
 
 def large_rows():
@@ -130,14 +152,11 @@ def large_rows():
 
 
 def main():
-    rows = [aligned()] if ALIGNED else []
+    rows = [generated(), *([aligned()] if ALIGNED else [])]
     if PACKING:
         rows = [real(), *rows, *hard_rows(), *large_rows()]
-    if rows:
-        heads = ["problems", "smemplan", "MiniMalloc", "SuperMalloc", "goal"]
-        print_table("pack, in CPU time", heads, rows)
-    else:
-        print("\npack: skipped; give PACKING or ALIGNED, as docs/benchmarks.md says")
+    heads = ["problems", "smemplan", "MiniMalloc", "SuperMalloc", "goal"]
+    print_table("pack, in CPU time", heads, rows)
 
 
 if __name__ == "__main__":

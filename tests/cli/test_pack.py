@@ -4,7 +4,7 @@ import csv
 import io
 import random
 
-from support import CliTest, on_terminal
+from support import ROOT, CliTest, on_terminal
 
 HEAD = "id,lower,upper,size"
 CLEAN = f"{HEAD},alignment\na,0,2,100,1\nb,1,3,64,64\nc,2,4,90,2\n"
@@ -31,6 +31,10 @@ class PackTest(CliTest):
 
 
 class Packing(PackTest):
+    def test_two_nearly_full_sets_prove_the_padding(self):
+        got = self.answer("pack", ROOT / "tests/data/coupled_sets.csv", "--effort", 2000)
+        self.assertTrue(got["optimal"], got["lower_bound"])
+
     def test_the_minimum_counts_padding(self):
         got = self.pack(f"{HEAD},alignment\na,0,1,65,64\nb,0,1,66,64\n")
         self.assertEqual((got["bytes"], got["lower_bound"], got["optimal"]), (193, 193, True))

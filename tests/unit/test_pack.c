@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "pack/check.h"
+#include "pack/fullest.h"
 #include "pack/pack.h"
 #include "pack/search.h"
 
@@ -127,6 +128,11 @@ static bool search_fits(sp_arena *arena, const sp_subproblem *whole, int64_t cap
     sp_outcome outcome = SP_UNDECIDED;
     while (outcome == SP_UNDECIDED)
         outcome = sp_search_attempt(search, capacity, &part);
+    sp_fullest *fullest = sp_fullest_new(arena, graph, &work);
+    for (sp_outcome theirs = SP_UNDECIDED; fullest && theirs == SP_UNDECIDED;) {
+        theirs = sp_fullest_attempt(fullest, capacity);
+        CHECK(theirs != SP_NONE_EXISTS || outcome != SP_FOUND, "a false proof by the fullest sets");
+    }
     return outcome == SP_FOUND;
 }
 
