@@ -165,6 +165,19 @@ typedef struct {
     const sp_traced_launch *launch;
 } nearest;
 
+/* For a launch that has the layout's traced header. */
+static const char *why_not_judged(sp_match_kind kind)
+{
+    if (kind == SP_OTHER_SIZES)
+        return "where its buffers lie: it ran with other sizes than these values give; trace it "
+               "with its own -D, or leave it out with --kernel";
+    if (kind == SP_SEVERAL_INSTANCES)
+        return "where its buffers lie: it could be several instances; declare its arena with "
+               "SMEM_DECLARE_FOR";
+    return "where its buffers lie: it declares several arenas of this layout, and only a kernel "
+           "with one can be judged";
+}
+
 static bool judge_launch(const sp_request *request, sp_result *result, subject *s, bool by_size,
                          sp_traced_launch *launch, nearest *best)
 {
@@ -185,7 +198,9 @@ static bool judge_launch(const sp_request *request, sp_result *result, subject *
     }
     *launch = sp_judge_trace(result->arena, survey, traced.real ? &traced : NULL);
     launch->name = name;
-    launch->has_other_sizes = match.kind == SP_OTHER_SIZES || match.kind == SP_SEVERAL_INSTANCES;
+    launch->has_header = match.kind >= SP_OTHER_SIZES;
+    if (launch->has_header && !launch->arena)
+        sp_add_unseen(result->arena, launch, why_not_judged(match.kind));
     sp_arena_free(scratch);
     return true;
 }
@@ -242,14 +257,15 @@ static bool judge_all(const sp_request *request, sp_result *result, subject *s,
                 return false;
         }
     }
-    if (s->layout && best.kind != SP_MATCHED && !(best.kind == SP_NO_MARK && any_unrecorded)) {
+    if (s->layout && best.kind < SP_SEVERAL_ARENAS &&
+        !(best.kind == SP_NO_MARK && any_unrecorded)) {
         report_mismatch(result, s, best);
         return false;
     }
     /* With a layout, what is unseen in the program's other kernels is beside the point. */
     for (const sp_traced_launch *launch = trace->launches;
          launch < trace->launches + trace->launch_count; launch++) {
-        bool counts = !s->layout || launch->arena || launch->verdict == SP_TRACE_FAIL ||
+        bool counts = !s->layout || launch->has_header || launch->verdict == SP_TRACE_FAIL ||
                       was_not_recorded(launch);
         if (counts && launch->verdict > trace->verdict)
             trace->verdict = launch->verdict;

@@ -19,6 +19,7 @@
  * it suspects are searched byte by byte. */
 #include "trace/judge.h"
 
+#include "base/arith.h"
 #include "trace/explain.h"
 #include "trace/figures.h"
 
@@ -34,9 +35,11 @@ typedef struct {
     bool gave_up;
 } judge;
 
-static void add_unseen(sp_arena *arena, sp_traced_launch *launch, const char *reason)
+void sp_add_unseen(sp_arena *arena, sp_traced_launch *launch, const char *reason)
 {
     *SP_PUSH(arena, launch->unseen.items, launch->unseen.count) = reason;
+    if (launch->verdict == SP_TRACE_PASS)
+        launch->verdict = SP_TRACE_INCONCLUSIVE;
 }
 
 static void note_unseen_accesses(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
@@ -44,17 +47,18 @@ static void note_unseen_accesses(sp_arena *arena, sp_traced_launch *launch, cons
     const sp_recorded_launch *recorded = launch->recorded;
     for (int i = 0; i < recorded->unseen_count; i++) {
         if (sp_hides_accesses(recorded->unseen[i].kind))
-            add_unseen(arena, launch, recorded->unseen[i].reason);
+            sp_add_unseen(arena, launch, recorded->unseen[i].reason);
     }
     bool cut = false;
     for (int i = 0; i < recorded->cluster_count; i++)
         cut |= recorded->clusters[i].cut;
     if (cut)
-        add_unseen(arena, launch, "the log filled up before the block ended; use a smaller input");
+        sp_add_unseen(arena, launch,
+                      "the log filled up before the block ended; use a smaller input");
     if (survey->limit)
-        add_unseen(arena, launch, survey->limit);
+        sp_add_unseen(arena, launch, survey->limit);
     if (!launch->unseen.count && !recorded->cluster_count)
-        add_unseen(arena, launch, "no block was recorded");
+        sp_add_unseen(arena, launch, "no block was recorded");
 }
 
 static sp_clash_search new_search(const judge *j, sp_leniency leniency)
@@ -178,19 +182,19 @@ static void try_the_end_first(judge *j, const sp_clash_search *whole, sp_clash_s
     }
 }
 
-/* A launch that is a little short of its traced header's bytes loses only red zone. The real one
- * would be as short of the real bytes. */
+/* How many bytes of the traced arena the launch did not ask for. */
 static int64_t shortfall_of(const judge *j)
 {
-    const sp_traced_arena *traced = &j->zones->arena;
-    int64_t shortfall = traced->base + traced->apart->bytes - j->survey->end;
-    return shortfall > 0 && shortfall <= traced->apart->red_zone ? shortfall : 0;
+    const sp_traced_arena *traced = j->out->arena;
+    return sp_max(0, traced->base + traced->apart->bytes - j->survey->end);
 }
 
 static sp_clash_search search_whole_zones(judge *j)
 {
     int pairs = sp_pair_count(j->zones->count), sites = j->survey->launch->site_count;
-    int64_t shortfall = shortfall_of(j);
+    /* A launch that is a little short loses only red zone, but the real one would be as short of
+     * the real bytes. */
+    int64_t shortfall = shortfall_of(j) <= j->zones->arena.apart->red_zone ? shortfall_of(j) : 0;
     sp_clash_search search = new_search(j, SP_STRICT);
     for (int pair = 0; pair < pairs; pair++)
         want(&search, pair, j->zones->sharing[pair] != SP_NEVER_SHARE);
@@ -274,16 +278,22 @@ static void judge_layout(sp_arena *arena, sp_traced_launch *out, const sp_survey
                .resolved = traced->real->resolved};
     j.spoken_for = SP_NEW(j.scratch, bool, sp_pair_count(j.resolved->buffer_count));
     if (traced->apart->bytes > SP_MAX_TRACED_WINDOW) {
-        add_unseen(arena, out, "its layout has more than 1 MiB");
+        sp_add_unseen(arena, out, "its layout has more than 1 MiB");
     } else if (!survey->limit) {
         j.zones = sp_zones_of(j.scratch, *traced);
         judge_lifetimes(&j);
     }
     if (j.gave_up)
-        add_unseen(arena, out,
-                   sp_format(arena, "following all of its log would take more than %d MiB",
-                             SP_MAX_REPLAY_MIB));
+        sp_add_unseen(arena, out,
+                      sp_format(arena, "following all of its log would take more than %d MiB",
+                                SP_MAX_REPLAY_MIB));
     name_unjudged_pairs(&j);
+    if (j.zones && shortfall_of(&j) > traced->apart->red_zone)
+        sp_add_unseen(arena, out,
+                      sp_format(arena,
+                                "whether the real launch has enough bytes: this one asks for %s "
+                                "fewer than its header says; launch with the header's LAUNCH_BYTES",
+                                sp_commas(shortfall_of(&j)).text));
     sp_arena_free(j.scratch);
 }
 
@@ -297,7 +307,7 @@ static sp_trace_verdict verdict_of(const sp_traced_launch *launch)
         if (launch->unjudged[i].inconclusive)
             return SP_TRACE_INCONCLUSIVE;
     }
-    return launch->unseen.count ? SP_TRACE_INCONCLUSIVE : SP_TRACE_PASS;
+    return launch->verdict;
 }
 
 sp_traced_launch sp_judge_trace(sp_arena *arena, const sp_survey *survey,

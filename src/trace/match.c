@@ -29,7 +29,7 @@ static sp_match match_mark(const sp_recorded_launch *launch, sp_found_mark found
         if (match.kind != SP_MATCHED)
             match = (sp_match){SP_MATCHED, i, found.base};
         else if (sp_mark_of(candidates[match.instance]).offsets != wanted.offsets)
-            return (sp_match){.kind = SP_SEVERAL_INSTANCES};
+            return (sp_match){SP_SEVERAL_INSTANCES, -1, found.base};
     }
     return match;
 }
@@ -49,6 +49,15 @@ static sp_match match_size(const sp_recorded_launch *launch, const sp_apart *con
     return match.kind == SP_OTHER_SIZES ? (sp_match){.kind = SP_NO_MARK} : match;
 }
 
+/* For two marks of one kernel. One that could be several instances may be the other's. */
+static bool are_two_arenas(sp_match a, sp_match b)
+{
+    if (a.kind < SP_OTHER_SIZES || b.kind < SP_OTHER_SIZES)
+        return false;
+    return a.base != b.base || (a.kind != SP_SEVERAL_INSTANCES && b.kind != SP_SEVERAL_INSTANCES &&
+                                a.instance != b.instance);
+}
+
 sp_match sp_match_launch(const sp_survey *survey, const sp_apart *const *candidates, int count,
                          bool by_size)
 {
@@ -57,6 +66,8 @@ sp_match sp_match_launch(const sp_survey *survey, const sp_apart *const *candida
     sp_match best = {.kind = SP_NO_MARK};
     for (int i = 0; i < survey->mark_count; i++) {
         sp_match match = match_mark(survey->launch, survey->marks[i], candidates, count);
+        if (are_two_arenas(best, match))
+            return (sp_match){.kind = SP_SEVERAL_ARENAS};
         if (match.kind > best.kind)
             best = match;
     }

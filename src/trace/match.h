@@ -10,6 +10,7 @@ typedef enum {
     SP_OTHER_LAYOUT,
     SP_OTHER_SIZES,
     SP_SEVERAL_INSTANCES, /* the launch does not tell which */
+    SP_SEVERAL_ARENAS,    /* the kernel declares more than one, in other places or of other sizes */
     SP_MATCHED
 } sp_match_kind;
 

@@ -59,7 +59,8 @@ typedef struct {
     const char *name;             /* demangled */
     const sp_traced_arena *arena; /* NULL if it was not judged against a layout */
     sp_trace_verdict verdict;
-    bool has_other_sizes; /* it has the layout's traced header, but not for these values */
+    bool
+        has_header; /* it was built against the layout's traced header, even if it has no `arena` */
     sp_trace_finding *findings;
     int finding_count;
     sp_unjudged_pair *unjudged;

@@ -129,8 +129,25 @@ class Recognition(TraceTest):
                 self.assertEqual(self.assert_judged(kernel)["instance"], instance)
         unlisted = self.traced_kernel(layout, count=256)
         self.assert_judged(unlisted, "-DN=256")
-        said = self.smemplan(*self.loading(unlisted, kernel), status=1).stdout
-        self.assertIn("Not held to the layout: it ran with other sizes", said)
+
+    def test_a_launch_of_the_layout_that_is_not_judged_is_no_pass(self):
+        layout = handover(template=["N"])
+        kernels = self.traced_kernel(layout, barrier=True), self.traced_kernel(layout, count=256)
+        got = self.answer(*self.loading(*kernels), "--strict", status=1)
+        self.assertEqual(got["verdict"], "inconclusive")
+        self.assertEqual([x["verdict"] for x in got["launches"]], ["pass", "inconclusive"])
+        self.assertIn("other sizes", got["launches"][1]["unseen"][0])
+
+    def test_a_kernel_with_two_arenas_is_no_pass(self):
+        layout = handover(storage="static")
+        kernel = self.traced_kernel(layout, barrier=True)
+        kernel.mark(*kernel.marked)
+        self.smemplan(*self.loading(kernel), "--strict")
+        kernel.static *= 2
+        kernel.base += kernel.static // 2
+        kernel.mark(*kernel.marked)
+        (launch,) = self.answer(*self.loading(kernel), "--strict", status=1)["launches"]
+        self.assertIn("several arenas", launch["unseen"][0])
 
 
 class WithNoLayout(TraceTest):

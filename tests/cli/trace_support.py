@@ -64,6 +64,7 @@ class Kernel:
         return self.both_warps(ARRIVE, line).both_warps(LEAVE, line)
 
     def mark(self, layout, offsets):
+        self.marked = layout, offsets
         digits = f"{offsets:08x}{layout:08x}a5f0"[::-1]
         for step, digit in enumerate(digits):
             self.access(LOAD, LINES - 1 - step, 0, int(digit, 16), stride=0, size=1)

@@ -303,6 +303,13 @@ static void test_bounds(sp_arena *arena)
         touch(k, SP_EVENT_STORE, 1, 0, A, offset);
         EXPECT(k, offset == 120 ? "pass" : "fail; out-of-bounds a 1");
     }
+    /* One that is shorter still says nothing of the real one. */
+    for (int missing = 128; missing <= 129; missing++) {
+        k = start_kernel(arena, apart, THREADS, 1);
+        k->launch.dynamic_bytes -= missing;
+        touch(k, SP_EVENT_STORE, 1, 0, A, 0);
+        EXPECT(k, missing == 128 ? "pass" : "inconclusive");
+    }
 }
 
 static void test_crowded(sp_arena *arena)
@@ -343,10 +350,18 @@ static void test_marks(sp_arena *arena)
     CHECK_EQUAL(match_of(k, true), SP_OTHER_LAYOUT);
     add_mark(k, (sp_mark){mark.layout, mark.offsets + 2}, ARENA_BASE);
     CHECK_EQUAL(match_of(k, false), SP_OTHER_SIZES);
+    add_mark(k, mark, ARENA_BASE);
+    CHECK_EQUAL(match_of(k, false), SP_SEVERAL_ARENAS);
+
+    k = handover(arena);
+    add_mark(k, (sp_mark){mark.layout + 1, mark.offsets}, ARENA_BASE);
     add_mark(k, (sp_mark){mark.layout, 0}, ARENA_BASE + 32);
     CHECK_EQUAL(sp_match_launch(survey_kernel(k), &k->apart, 1, false).base, ARENA_BASE + 32);
     k->launch.dynamic_bytes += 4;
     CHECK_EQUAL(match_of(k, false), SP_OTHER_SIZES);
+    k->launch.dynamic_bytes -= 4;
+    add_mark(k, mark, ARENA_BASE + 32);
+    CHECK_EQUAL(match_of(k, false), SP_MATCHED);
 
     /* With no red zone the mark reads a buffer, and that is still no access. */
     k = start_kernel(arena, lay_apart(arena, TWO_PHASES("", ""), 2 * BYTES + 16), THREADS, 1);

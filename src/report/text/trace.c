@@ -91,9 +91,10 @@ static void write_arena(const page *p, const sp_traced_launch *launch)
     const sp_traced_arena *traced = launch->arena;
     if (!traced) {
         if (p->trace->layout)
-            sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "Not held to the layout: %s.",
-                    launch->has_other_sizes ? "it ran with other sizes than these values give"
-                                            : "it does not use its traced header");
+            sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "Not held to the layout%s.",
+                    launch->has_header || !launch->recorded->cluster_count
+                        ? ""
+                        : ": it does not use its traced header");
         return;
     }
     const sp_resolved *resolved = traced->real->resolved;
@@ -172,8 +173,8 @@ static void write_section(const page *p, const sp_traced_launch *launch)
             sp_clip(p->arena, p->style, launch->name, NAME_COLUMNS),
             ordinal ? sp_format(p->arena, ", launch %s", sp_commas(ordinal + 1).text) : "",
             sp_trace_verdict_name(launch->verdict));
-    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s%s.", launch->arena ? "Traced build: " : "",
-            sp_traced_launch_phrase(p->arena, launch));
+    sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s%s.",
+            launch->has_header ? "Traced build: " : "", sp_traced_launch_phrase(p->arena, launch));
     write_arena(p, launch);
     write_touched(p, launch);
     write_judgement(p, launch);
@@ -203,8 +204,7 @@ static bool needs_section(const page *p, const sp_traced_launch *launch, int sec
     if (launch->finding_count || p->trace->launch_count == 1)
         return true;
     if (p->trace->layout)
-        return (launch->arena || launch->has_other_sizes || !launch->recorded->cluster_count) &&
-               sections < MAX_SECTIONS;
+        return (launch->has_header || !launch->recorded->cluster_count) && sections < MAX_SECTIONS;
     bool has_news = launch->verdict != SP_TRACE_PASS || launch->conflict_count ||
                     launch->untouched_bytes >= NOTABLE_BYTES;
     return sections < MAX_SECTIONS && (has_news || p->trace->launch_count <= MAX_SECTIONS);
