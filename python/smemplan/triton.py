@@ -4,16 +4,21 @@ survey() compiles them to find out, and needs no GPU. prune() predicts it from a
 autotuner need not compile those that cannot run. Triton is imported only when one of them runs.
 """
 
+import copy
+import inspect
 import json
 import operator
 import os
+import re
 import warnings
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
 from ._commands import Error, InputWarning, Layout, Params, Path, Targets, device, fit, scan
 
 _ALIGNMENT = 16  # Triton compiles anew for addresses and integers that are multiples of this
+_OPTIONS = {"num_warps", "num_ctas", "num_stages", "maxnreg"}  # every triton.Config has these
 
 
 class Row(TypedDict):
@@ -29,22 +34,25 @@ class Row(TypedDict):
     error: str | None  # the compiler's
 
 
-def _specialize(param: Any, given: Any) -> tuple[str, bool]:
-    """An argument's type and whether it is aligned, as a launch would decide them."""
-    from triton.runtime.jit import mangle_type
+class _Type:
+    """Stands for an argument of which only the type is known, so a heuristic cannot read it."""
 
-    if param.is_constexpr or given is None:
-        return "constexpr", False
-    if type(given) is int and given == 1 and not param.do_not_specialize:
-        return "constexpr", False
-    if isinstance(given, str):
-        kind, aligned = given, given.startswith(("*", "i", "u")) and given not in ("i1", "u1")
-    elif hasattr(given, "data_ptr"):
-        kind, aligned = mangle_type(given), given.data_ptr() % _ALIGNMENT == 0
-    else:
-        kind = param.annotation_type or mangle_type(given)
-        aligned = type(given) is int and given % _ALIGNMENT == 0
-    return kind, aligned and not (param.do_not_specialize or param.do_not_specialize_on_alignment)
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"{self.name} is a type, not a value")
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self)
+
+
+def _map(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """Applies a function to an argument, or to each item of one that is a tuple."""
+    if not isinstance(first, tuple):
+        return function(first, *others)
+    items = [_map(function, *item) for item in zip(first, *others, strict=True)]
+    return type(first)(*items) if hasattr(first, "_fields") else tuple(items)
 
 
 def _layers(kernel: Any) -> list[Any]:
@@ -58,44 +66,85 @@ def _layers(kernel: Any) -> list[Any]:
     return [kernel, *_layers(kernel.fn)]
 
 
-def _source(layers: list[Any], config: Any, signature: Mapping[str, Any]) -> tuple[Any, Any]:
-    """What to compile, and with which options."""
-    from triton.compiler import ASTSource
+def _arguments(layers: list[Any], config: Any, signature: Mapping[str, Any]) -> dict[str, Any]:
+    """What the decorators would pass to the kernel: its arguments, and options such as num_warps."""
     from triton.runtime import Heuristics
 
     function = layers[-1]
-    values = {param.name: param.default for param in function.params if param.has_default}
-    stated = {k: v for k, v in signature.items() if not isinstance(v, str) or v != "constexpr"}
-    for name in stated.keys() - set(function.arg_names):
-        raise Error(f"the signature has '{name}', which is no argument of {function.__name__}")
+    params = {param.name: param for param in function.params}
+    stated = {}
+    for name, given in signature.items():
+        if name not in params:
+            raise Error(f"the signature has '{name}', which is no argument of {function.__name__}")
+        if isinstance(given, str) and given == "constexpr":
+            continue
+        if not params[name].is_constexpr:
+            given = _map(lambda item: _Type(item) if isinstance(item, str) else item, given)
+        stated[name] = given
+    values = {name: param.default for name, param in params.items() if param.has_default}
     values |= stated | config.all_kwargs()
-    for layer in layers:
-        for name, rule in layer.values.items() if isinstance(layer, Heuristics) else ():
-            try:
+    # A config's pre_hook is how a tensor descriptor gets that config's block shape.
+    descriptors = {k: copy.copy(v) for k, v in values.items() if hasattr(v, "block_shape")}
+    values |= descriptors
+    reader = "the config's pre_hook"
+    try:
+        if descriptors and config.pre_hook:
+            config.pre_hook(dict(values))
+        for layer in layers:
+            for name, rule in layer.values.items() if isinstance(layer, Heuristics) else ():
+                reader = f"the heuristic for '{name}'"
                 values[name] = stated[name] if name in stated else rule(dict(values))
-            except (AttributeError, KeyError, TypeError) as error:
-                raise Error(
-                    f"the heuristic for '{name}' needs real arguments: put example values in the "
-                    f"signature, or '{name}' itself"
-                ) from error
-    kinds, constants, attributes = {}, {}, {}
-    for param in function.params:
-        if param.name not in values:
-            raise Error(f"neither the signature nor the config has the argument '{param.name}'")
-        given = values.pop(param.name)
-        kinds[param.name], aligned = _specialize(param, given)
-        if kinds[param.name] == "constexpr":
-            constants[param.name] = given
-        if aligned:
-            attributes[(param.num,)] = [["tt.divisibility", _ALIGNMENT]]
-    return ASTSource(function, kinds, constants, attributes), values
+    except (AttributeError, KeyError, TypeError) as error:
+        raise Error(f"{reader} needs example values in the signature ({error})") from error
+    for name in params:
+        if name not in values:
+            raise Error(f"neither the signature nor the config has the argument '{name}'")
+    return values
 
 
-def _measure(config: Any, source: Any, options: Any, target: Path, arch: int) -> Row:
-    """Triton's cache makes this cheap for a second target of one architecture."""
+def _with_types(given: Any, kind: Any, hint: Any) -> tuple[Any, Any]:
+    """Puts each _Type of an argument into what Triton made of the integer that stood for it."""
+
+    def hint_of(item: Any, found: Any) -> Any:
+        aligned = not isinstance(item, _Type) or re.match(r"\*|[iu](8|16|32|64)$", item.name)
+        return found if aligned else None
+
+    kind = _map(lambda item, found: item.name if isinstance(item, _Type) else found, given, kind)
+    return kind, _map(hint_of, given, hint)
+
+
+def _compile(function: Any, values: Mapping[str, Any], arch: int) -> Any:
+    """The steps of JITFunction.run(), which cannot be called without a GPU. It is Triton's own code
+    that decides which arguments become constants and which count as aligned."""
     import triton
     from triton.backends.compiler import GPUTarget
+    from triton.compiler import ASTSource, make_backend
+    from triton.experimental.gluon._runtime import GluonASTSource
+    from triton.runtime.jit import create_function_from_signature
 
+    target = GPUTarget("cuda", arch, 32)
+    backend = make_backend(target)
+    examples = {
+        name: _map(lambda item: _ALIGNMENT if isinstance(item, _Type) else item, values[name])
+        for name in function.arg_names
+    }
+    call = inspect.BoundArguments(function.signature, OrderedDict(examples))
+    bind = create_function_from_signature(function.signature, function.params, backend)
+    bound, kinds, _ = bind(*call.args, **call.kwargs)
+    # A tl.constexpr that is named like an option, as num_stages often is, sets that option too.
+    options = {"debug": function.debug or triton.knobs.runtime.debug, **values}
+    for param in function.params:
+        if not param.is_constexpr:
+            del options[param.name]
+            if not param.annotation_type:
+                kinds[param.num] = _with_types(values[param.name], *kinds[param.num])
+    parsed, *specialization = function._pack_args(backend, options, bound, kinds, None)
+    source = (GluonASTSource if function.is_gluon() else ASTSource)(function, *specialization)
+    return triton.compile(source, target, vars(parsed))
+
+
+def _measure(function: Any, config: Any, values: Mapping[str, Any], target: Path, arch: int) -> Row:
+    """Triton's cache makes this cheap for a second target of one architecture."""
     row = Row(
         config=config,
         target=os.fspath(target),
@@ -107,8 +156,10 @@ def _measure(config: Any, source: Any, options: Any, target: Path, arch: int) ->
         error=None,
     )
     try:
-        compiled = triton.compile(source, GPUTarget("cuda", arch, 32), options)
-    except (triton.TritonError, RuntimeError) as error:
+        compiled = _compile(function, values, arch)
+    except ImportError:
+        raise
+    except Exception as error:  # Triton refuses with many kinds, from ValueError to AssertionError
         row["error"] = f"{error}\n{error.__cause__ or ''}".strip()
         return row
     (cubin,) = (path for path in compiled.metadata_group.values() if path.endswith(".cubin"))
@@ -139,12 +190,14 @@ def survey(
     layers = _layers(kernel)
     if configs is None:
         configs = [config for layer in layers for config in getattr(layer, "configs", [])]
+        if not configs:
+            raise Error(f"{layers[-1].__name__} has no triton.autotune, so give its configs")
     names = [targets] if isinstance(targets, str | os.PathLike) else list(targets)
     archs = [int(device(name)["arch"].removeprefix("sm_").rstrip("af")) for name in names]
 
     def compile_config(config: Any) -> list[Row]:
-        source, options = _source(layers, config, signature)
-        return [_measure(config, source, options, *pair) for pair in zip(names, archs, strict=True)]
+        values = _arguments(layers, config, signature)
+        return [_measure(layers[-1], config, values, *on) for on in zip(names, archs, strict=True)]
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return [row for rows in pool.map(compile_config, configs) for row in rows]
@@ -160,6 +213,14 @@ def _active_gpu() -> Any:
         return None
 
 
+def _target_of(gpu: Any) -> str | None:
+    """None for another maker's GPU, or one that is newer than this release."""
+    try:
+        return str(device(f"sm_{gpu.arch}")["arch"]) if gpu.backend == "cuda" else None
+    except Error:
+        return None
+
+
 def _load(layout: Layout) -> Any:
     if isinstance(layout, Mapping):
         return layout
@@ -167,16 +228,35 @@ def _load(layout: Layout) -> Any:
         return json.load(file)
 
 
+def _type_name(value: Any) -> str:
+    """Of a tensor, a tensor descriptor, or a dtype of PyTorch or Triton."""
+    tensor = value.base if hasattr(value, "block_shape") else value
+    name = str(getattr(tensor, "dtype", tensor)).removeprefix("torch.")
+    return "fp8" if re.match(r"float8|fp8|float4_.*_x2$|int1$", name) else name  # all are a byte
+
+
 def _candidate(layout: Any, values: Mapping[str, Any]) -> dict[str, int | str]:
     """The values that the layout has a param or a type for."""
     chosen: dict[str, int | str] = {}
-    for name, value in values.items():
+    for name, given in values.items():
+        value = given.value if type(given).__name__ == "constexpr" else given
         if name in layout.get("params", {}) and hasattr(value, "__index__"):
             chosen[name] = operator.index(value)
         elif name in layout.get("types", {}) and value is not None:
-            dtype = str(getattr(value, "dtype", value)).removeprefix("torch.")
-            chosen[name] = "fp8" if dtype.startswith(("float8", "fp8")) else dtype
+            chosen[name] = _type_name(value)
     return chosen
+
+
+def _check_names(layout: Any, configs: list[Any]) -> None:
+    """A layout that spells its tile sizes differently would judge every config at its defaults."""
+    values = [config.all_kwargs() for config in configs]
+    known = {name for each in values for name in _candidate(layout, each)}
+    if not known:
+        raise Error(f"the layout has no param of any name in the config ({configs[0]})")
+    own = {name for each in values for name in each} - _OPTIONS
+    if own and not own & known:
+        text = f"the layout has no param for any of the configs' {', '.join(sorted(own))}"
+        warnings.warn(text, InputWarning, stacklevel=3)
 
 
 def prune(
@@ -199,13 +279,12 @@ def prune(
     ) -> list[Any]:
         configs = list(configs)
         gpu = _active_gpu() if targets is None else None
-        if not configs or (gpu and gpu.backend != "cuda"):
+        chosen = _target_of(gpu) if gpu else targets
+        if not configs or (gpu and not chosen):
             return configs
-        if not any(_candidate(described, config.all_kwargs()) for config in configs):
-            raise Error(f"the layout has no param of any name in the config ({configs[0]})")
+        _check_names(described, configs)
         arguments = {**named_args, **kwargs}
         candidates = [_candidate(described, arguments | c.all_kwargs()) for c in configs]
-        chosen = f"sm_{gpu.arch}" if gpu else targets
         found = fit(layout, chosen, params, candidates=candidates, all=True)["targets"]
         # Where the layout's expressions fail, it says nothing about the config.
         kept = [

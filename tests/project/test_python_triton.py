@@ -48,6 +48,7 @@ class Prune(unittest.TestCase):
         for gpu, wanted in [
             (SimpleNamespace(backend="cuda", arch=90), [1, 2, 3]),
             (SimpleNamespace(backend="hip", arch="gfx942"), [0, 1, 2, 3]),
+            (SimpleNamespace(backend="cuda", arch=990), [0, 1, 2, 3]),
             (None, [2, 3]),
         ]:
             with on_gpu(gpu):
@@ -63,6 +64,8 @@ class Prune(unittest.TestCase):
         ]:
             tensor = SimpleNamespace(dtype=dtype)
             self.assertEqual(self.kept(prune, {"a": tensor, "M": 7}, b=tensor, grid=print), wanted)
+            descriptor = SimpleNamespace(base=tensor, block_shape=[1, 1])
+            self.assertEqual(self.kept(prune, a=descriptor, b=dtype), wanted)
         self.assertEqual(self.kept(prune, RING=1), [0, 1, 2, 3])
 
     def test_it_keeps_what_the_layout_cannot_judge(self):
@@ -82,6 +85,8 @@ class Prune(unittest.TestCase):
         )
         with self.assertRaisesRegex(smemplan.Error, "no param of any name"):
             self.kept(prune)
+        with self.assertWarnsRegex(smemplan.InputWarning, "any of the configs' BLOCK_M"):
+            smemplan.triton.prune(LAYOUT, "A100")([Config(BLOCK_M=16, num_warps=4)], {})
 
 
 @unittest.skipUnless(importlib.util.find_spec("triton"), "needs Triton")
@@ -130,6 +135,39 @@ class Survey(CliTest):
         ]:
             with self.assertRaisesRegex(smemplan.Error, words):
                 smemplan.triton.survey(kernel, None, signature | wrong, "A100")
+        compared = self.triton.heuristics({"BK": lambda args: 64 if args["K"] == 64 else 32})
+        for kernel, configs, words in [
+            (compared(self.example.matmul), [config], "heuristic for 'BK'"),
+            (self.example.matmul, None, "no triton.autotune"),
+        ]:
+            with self.assertRaisesRegex(smemplan.Error, words):
+                smemplan.triton.survey(kernel, configs, self.example.SIGNATURE, "A100")
+
+    def test_it_compiles_what_a_launch_would(self):
+        from triton.runtime.jit import MockTensor
+        from triton.tools.tensor_descriptor import TensorDescriptor
+
+        kernels, Config = importlib.import_module("triton_kernels_to_survey"), self.triton.Config
+
+        def survey(kernel, configs, signature, target="A100"):
+            rows = smemplan.triton.survey(kernel, configs, signature, target)
+            return [row["error"] or row["bytes"] for row in rows]
+
+        # The argument num_stages sets the option too.
+        signature = {"pair": ("*fp16", MockTensor("fp16")), "K": "i32"}
+        configs = [Config({}, num_stages=5), Config({}, num_ctas=2)]
+        deep, clustered = survey(kernels.square, configs, signature)
+        self.assertEqual(deep, 4 * 2048)
+        self.assertIn("num_ctas > 1 requires", clustered)
+
+        def set_block(arguments):
+            arguments["tile"].block_shape = [arguments["ROWS"], 64]
+
+        tile = TensorDescriptor(MockTensor(kernels.tl.float16), [512, 64], [64, 1], [1, 8])
+        configs = [Config({"ROWS": rows}, pre_hook=set_block) for rows in (16, 64)]
+        small, large = survey(kernels.copy_tile, configs, {"tile": tile}, "H100")
+        self.assertEqual((large - small, tile.block_shape), (48 * 64 * 2, [1, 8]))
+        self.assertEqual(survey(kernels.gluon_store, [Config({})], {"out": "*i32"}), [0])
 
     def test_the_autotuner_calls_prune(self):
         configs = [self.config(64, 3), self.config(256, 6)]
