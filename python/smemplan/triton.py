@@ -67,7 +67,7 @@ def _layers(kernel: Any) -> list[Any]:
 
 
 def _arguments(layers: list[Any], config: Any, signature: Mapping[str, Any]) -> dict[str, Any]:
-    """What the decorators would pass to the kernel: its arguments, and options such as num_warps."""
+    """What the decorators pass to the kernel: its arguments, and options such as num_warps."""
     from triton.runtime import Heuristics
 
     function = layers[-1]
