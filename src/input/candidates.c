@@ -201,9 +201,28 @@ static const char *respelled(const sp_layout *layout, const char *heading)
     return matches == 1 ? found : heading;
 }
 
-/* `columns` gets the column of each cell that has a name. */
-static bool read_header(reader *r, const sp_csv_rows *rows, int *columns)
+/* Drops the spaces that a spreadsheet's number formats put inside the quotes, as in " 1,024 ".
+ * False if that leaves the row blank. */
+static bool trim_cells(sp_csv_rows *rows)
 {
+    bool has_text = false;
+    for (sp_csv_cell *cell = rows->cells; cell < rows->cells + rows->count; cell++) {
+        cell->text += strspn(cell->text, " ");
+        size_t length = strlen(cell->text);
+        while (length && cell->text[length - 1] == ' ')
+            length--;
+        if (cell->text[length])
+            cell->text = sp_substring(rows->arena, cell->text, length);
+        has_text |= length > 0;
+    }
+    return has_text;
+}
+
+/* `columns` gets the column of each cell that has a name. */
+static bool read_header(reader *r, sp_csv_rows *rows, int *columns)
+{
+    if (!trim_cells(rows))
+        return sp_error(r->findings, rows->cells[0].loc, "the header names no param or type");
     for (int c = 0; c < rows->count; c++) {
         sp_csv_cell cell = rows->cells[c];
         if (!*cell.text)
@@ -230,6 +249,8 @@ static bool read_csv(reader *r, sp_arena *scratch, const sp_source *source)
     if (sp_csv_first_row(&rows) && !read_header(r, &rows, columns))
         return false;
     while (r->findings->errors == errors && sp_csv_next_row(&rows)) {
+        if (!trim_cells(&rows))
+            continue;
         if (!add_row(r, rows.cells[0].loc))
             return false;
         /* A first column with no name holds row numbers, as pandas and R write them. */

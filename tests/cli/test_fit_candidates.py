@@ -43,6 +43,7 @@ class Candidates(CliTest):
             "T\tBM\tBN\tTWICE\nhalf\t2,048\t64\t0\nfloat\t1000\t8\t1\nchar\t64\t64\t0\n",
             ",BM,BN,TWICE,T\n0,2048.0,64,False,half\n1,1000.0,8,True,float\n2,64.0,64,False,char\n",
             '"BM", "BN", "TWICE", "T"\r+2048, 64, 0, half\r1000, 8, 1, float\r064, 64, 0, char\r',
+            '" BM ",BN,TWICE,T\n" 2,048 ",64,0,"half "\n" "\n" 1,000 ", 8 ,1,float\n64,64,0,char\n',
             json.dumps([{key: str(value) for key, value in row.items()} for row in CLEAN]),
             json.dumps([row | {"TWICE": bool(row["TWICE"]), "BN": row["BN"] / 1} for row in CLEAN]),
         ]:
@@ -73,6 +74,7 @@ class Candidates(CliTest):
             ("", "lists no candidate"),
             ("BM,BN\n", "lists no candidate"),
             ([], "lists no candidate"),
+            ('" "\nBM\n64\n', "names no param or type"),
             ({"BM": [64, 128]}, "must be a list"),
             ([64], "a candidate must be an object"),
             ([{"BM": 1}, {"bn": 2}], "did you mean 'BN'"),
