@@ -11,7 +11,7 @@
 #include "base/arith.h"
 #include "layout/describe.h"
 
-enum { LEAST_STATIC_PADDING = 16, LEAST_COLUMNS = 32, MOST_COLUMNS = 512 };
+enum { LEAST_STATIC_PADDING = 16, MOST_COLUMNS = 512 };
 
 static const char *literal(sp_header_writer *w, int64_t value)
 {
@@ -135,7 +135,7 @@ static const char *has_arguments_of(sp_header_writer *w, const sp_resolved *plan
     return test.data;
 }
 
-/* A plan's bytes have been held to this already. */
+/* Only for arguments that have no plan: the planner has tested the others. */
 static void write_max_bytes(sp_header_writer *w)
 {
     if (!w->layout->max_bytes || w->has_runtime)
@@ -184,7 +184,7 @@ static void write_allocation(sp_header_writer *w)
     sp_header_if(w, "all.tmem_columns", "all.tmem_columns",
                  sp_header_call(w, SP_OP_MAX,
                                 sp_header_call(w, SP_OP_NEXT_POW2, "all.tmem_columns", NULL),
-                                literal(w, LEAST_COLUMNS)));
+                                literal(w, sp_tensor_allocation(1))));
     sp_header_rule(w, 0, "the tensor buffers need more than %d columns", MOST_COLUMNS);
 }
 

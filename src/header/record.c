@@ -1,8 +1,8 @@
 /* The comment that ends a header, written and read. After a first line with its form's version,
  * each line is a key and up to three words, with %XX for any byte that a comment or the splitting
  * could trip on. A reader skips keys that it does not know. In a template's record, each `instance`
- * line starts the lines of another plan. The last line has a checksum of all the
- * text before it, in which a CRLF counts as a line feed. */
+ * line starts the lines of another plan. The last line has a checksum of all the text before it, in
+ * which a CRLF counts as a line feed. */
 #include "header/record.h"
 
 #include "base/arith.h"
@@ -129,7 +129,7 @@ static const char *decode(char *word)
     return word;
 }
 
-/* The checksum is no seal, so even an intact record's numbers are kept within bounds. */
+/* Anyone can compute the checksum, so even an intact record's numbers are kept within bounds. */
 static int64_t number(const char *word, int64_t largest)
 {
     return sp_max(0, sp_min(strtoll(word, NULL, 10), largest));

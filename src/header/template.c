@@ -11,13 +11,15 @@ static void write_element_bits(sp_header_writer *w)
                       "The bits in an element. Give %s_four_bits for a four-bit type, or "
                       "specialise this for one of your own.",
                       w->prefix);
-    sp_header_code(w, "template <typename T> struct $_element_bits {\n"
-                      "    static constexpr long long value = 8 * (long long)sizeof(T);\n"
-                      "};\n"
-                      "struct $_four_bits { unsigned char two_elements; };\n"
-                      "template <> struct $_element_bits<$_four_bits> {\n"
-                      "    static constexpr long long value = 4;\n"
-                      "};\n");
+    sp_header_code(w,
+                   "template <typename T> struct $_element_bits {\n"
+                   "    static constexpr long long value = 8 * (long long)sizeof(T);\n"
+                   "};\n"
+                   "template <typename T> struct $_element_bits<const T> : $_element_bits<T> {};\n"
+                   "struct $_four_bits { unsigned char two_elements; };\n"
+                   "template <> struct $_element_bits<$_four_bits> {\n"
+                   "    static constexpr long long value = 4;\n"
+                   "};\n");
 }
 
 /* The template's arguments as the layout function takes them. */
@@ -75,7 +77,7 @@ static void write_head(sp_header_writer *w)
     sp_header_open(w, sp_format(w->arena, "template <%s> struct $_smem", list.data));
 }
 
-/* No rule that this call can break depends on the runtime params, so their planned values do. */
+/* No static_assert depends on a runtime param, so the call can pass their planned values. */
 static void write_evaluation(sp_header_writer *w)
 {
     sp_text list = {.arena = w->arena};
@@ -95,8 +97,7 @@ static void write_evaluation(sp_header_writer *w)
         sp_header_line(w, "static constexpr int impl_carveout = (int)impl.carveout;");
 }
 
-/* The name is taken even if the member is left out. With no value, it is the figure of that name.
- */
+/* The name is taken even if the member is left out. A NULL value is the figure of that name. */
 static void write_member(sp_header_writer *w, sp_header_claim claim, const char *name,
                          const char *value, bool varies)
 {

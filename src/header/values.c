@@ -119,7 +119,7 @@ static void write_limit(sp_header_writer *w, const char *key, const sp_expr *exp
     sp_header_rule(w, depends, "'%s' must be from 0 to 2^40", key);
 }
 
-/* What sizes nothing, but can fail. */
+/* The expressions that give no size, but can still fail. */
 static void write_requirements(sp_header_writer *w)
 {
     const sp_layout *layout = w->layout;
@@ -153,8 +153,7 @@ static const char *launch_registers(sp_header_writer *w)
     return literal(w, sp_min(most / SP_REGISTER_UNIT * SP_REGISTER_UNIT, SP_MOST_BUDGET));
 }
 
-/* Whether the block does not match `warpgroups`. The last may lack warps only if it has no budget.
- */
+/* Whether the block differs from `warpgroups`. Only a last one with no budget may lack warps. */
 static const char *wrong_block(sp_header_writer *w, const char *last_budget)
 {
     int most = w->layout->warpgroups.count * SP_WARPGROUP;

@@ -1,4 +1,4 @@
-/* Takes the candidates to the judge, in an order that saves work. A candidate is cheap to dismiss
+/* Hands the candidates to fit_judge.c, in an order that saves work. A candidate is cheap to dismiss
  * once a better one is known, and going from the largest values down would find a slightly better
  * one at every step. So thin samples of the whole range go first. Types change least often, since
  * each set of them needs the layout bound anew. */
@@ -109,7 +109,7 @@ static bool explain(sp_findings *findings, sp_fit_judge *judge, int64_t number, 
     return false;
 }
 
-/* It was chosen against the best so far, and a later best may have passed it. */
+/* A near miss must beat the best candidate. If a later best has passed it, find another. */
 static void mend_near_miss(search *s)
 {
     sp_fit *fit = s->judge.fit;
@@ -138,9 +138,9 @@ static bool fit_target(sp_arena *arena, sp_findings *findings, search *s)
     if (fit->skipped == count && judge->unscored < 0)
         return s->candidates->is_list
                    ? explain(findings, judge, 0,
-                             "every candidate has an error; that is the first's")
+                             "every candidate has an error; this is the first candidate's")
                    : explain(findings, judge, count - 1,
-                             "every candidate has an error; that one is with the smallest values");
+                             "every candidate has an error; this one is with the smallest values");
     if (!fit->best.exists && judge->unscored >= 0)
         return explain(findings, judge, judge->unscored,
                        "--maximize fails for every candidate that fits");

@@ -31,7 +31,7 @@ typedef struct {
     sp_range sizes[SP_SPACE_COUNT];
 } subject;
 
-/* The trial that it would be at some size. */
+/* How that candidate would do at some size. */
 typedef struct {
     sp_trial trial;
     int64_t most_blocks, most_resident; /* at this size or any larger */
@@ -183,8 +183,9 @@ static bool could_matter(const subject *s, const outcome *low, const outcome *hi
     return false;
 }
 
-/* The same for the range as it is now. If not, notes what is wrong even at its lower end. */
-static bool goes_on(const subject *s)
+/* Whether the range of sizes must be narrowed further. If not, notes the faults of its lower end.
+ */
+static bool needs_narrowing(const subject *s)
 {
     if (s->judge->fit->all)
         return true;
@@ -248,7 +249,7 @@ static bool is_worth_resolving(sp_fit_judge *judge, int64_t candidate, const sp_
     /* Most are far too large, which takes no verdict to see. */
     int64_t spare_bytes = judge->shared_limit - s.sizes[SP_SHARED].least;
     if (spare_bytes >= 0 || could_miss_less(&s, spare_bytes))
-        return goes_on(&s);
+        return needs_narrowing(&s);
     judge->fit->faults |= 1U << SP_TOO_LARGE;
     return false;
 }
@@ -305,7 +306,7 @@ static void pack_candidate(subject *s)
         s->sizes[i] = (sp_range){sp_pack_quick_bound(judge->scratch, &problems[i]),
                                  sp_most_bytes(&problems[i])};
     }
-    if (!goes_on(s))
+    if (!needs_narrowing(s))
         return;
     for (int i = 0; i < SP_SPACE_COUNT && spaces[i]; i++) {
         sp_packing greedy =
@@ -315,7 +316,7 @@ static void pack_candidate(subject *s)
             s->faults |= 1U << SP_PINNED_OVERLAP;
     }
     if (!is_proved(s)) {
-        if (!goes_on(s))
+        if (!needs_narrowing(s))
             return;
         search_sizes(s, spaces);
         sp_trial hope = at_least(s).trial;

@@ -60,6 +60,7 @@ class Members(HeaderTest):
             static_assert(Other::a_row_stride == 32 && Other::a_stage_stride == 2048, "");
             static_assert(Other::bytes == 10280 && Other::align == 8, "");
             static_assert(k_smem<k_four_bits, 8, 1>::a_bytes == 128, "");
+            static_assert(k_smem<const k_four_bits, 8, 1>::a_bytes == 128, "");
             alignas(8) static unsigned char base[Other::bytes];
             int main() {
                 double *a = Other::a(base, 2);
