@@ -73,6 +73,20 @@ static bool is_board(const char *word)
     return !strcmp(word, "pcie") || is_numbered(word, "sxm", "") || is_numbered(word, "nvl", "");
 }
 
+/* Where the first word of a text in lower case ends, when the space after it may be left out:
+ * after "tesla" in "teslat4", and before the board in "a100sxm4". */
+static size_t first_word_length(const char *text)
+{
+    static const char *const brands[] = {"nvidia", "geforce", "tesla"};
+    for (int i = 0; i < SP_COUNT(brands); i++)
+        if (!strncmp(text, brands[i], strlen(brands[i])))
+            return strlen(brands[i]);
+    size_t length = 1;
+    while (text[length] && !is_board(text + length))
+        length++;
+    return length;
+}
+
 /* Empty for a name too long to be any product's. */
 static key key_of(const char *name, bool with_board)
 {
@@ -85,6 +99,8 @@ static key key_of(const char *name, bool with_board)
         char *word = result.text + length;
         for (size_t i = 0; i < size; i++)
             word[i] = sp_ascii_lower(name[i]);
+        word[size] = '\0';
+        size = first_word_length(word);
         word[size] = '\0';
         if (!strcmp(word, "mig"))
             result.mig = name;
@@ -117,7 +133,7 @@ static const char *usual_key(const char *text)
         {"rtxpro6000blackwellmaxq", "rtxpro6000blackwell"},
     };
     for (int i = 0; i < SP_COUNT(aliases); i++)
-        if (!strcmp(text, aliases[i][0]))
+        if (!strcmp(text, aliases[i][0]) || !strcmp(text, bare(aliases[i][0])))
             return aliases[i][1];
     return text;
 }
@@ -146,6 +162,12 @@ static int find_product(const char *name)
         }
     }
     return -1;
+}
+
+const char *sp_usual_name(const char *name)
+{
+    int product = key_of(name, true).mig ? -1 : find_product(name);
+    return product < 0 ? name : sp_product_name(product);
 }
 
 /* The letter before a model's number, as in A100 or RTX A4000; 0 for none. */
@@ -222,7 +244,7 @@ bool sp_target_find(sp_arena *arena, sp_findings *findings, sp_loc loc, const ch
     if (product < 0)
         return unknown_name(arena, findings, loc, name);
     sp_target_of_product(product, target);
-    /* A MIG slice has its parent's SMs, but its name does not say how many. */
+    /* A MIG slice has some of its parent's SMs, and its name does not say how many. */
     const char *mig = key_of(name, true).mig;
     if (mig) {
         target->name = sp_format(arena, "%s %s", target->name, mig);

@@ -71,6 +71,9 @@ void sp_split_targets(sp_arena *arena, const char *text, sp_strings *names);
 /* An architecture or a product, in any accepted spelling; else an error at `loc`. */
 bool sp_target_find(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name,
                     sp_target *target);
+/* The table's name for a product, such as "H100 SXM" for "NVIDIA H100 80GB HBM3". Any other name,
+ * a MIG slice's too, comes back as it is. */
+const char *sp_usual_name(const char *name);
 /* The table's entry; false for an architecture that it lacks. */
 bool sp_target_of_arch(int arch, sp_target *target);
 /* The architectures in ascending order, counted from 0; 0 past the last. */
