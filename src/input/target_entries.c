@@ -46,7 +46,8 @@ static bool names_device(sp_arena *arena, const sp_target_desc *entry, const cha
            is_same_file(target->path, sp_device_path(arena, entry->name, layout_path));
 }
 
-typedef enum { UNRELATED, SAME_ARCH, SAME_NAME, SAME_NAME_AND_SIZE } likeness;
+/* SAME_PRODUCT is for two names of one product, such as the table's and the driver's. */
+typedef enum { UNRELATED, SAME_ARCH, SAME_PRODUCT, SAME_NAME, SAME_NAME_AND_SIZE } likeness;
 
 static likeness likeness_of(const sp_target_desc *entry, const sp_target *named,
                             const sp_target *target)
@@ -55,6 +56,8 @@ static likeness likeness_of(const sp_target_desc *entry, const sp_target *named,
         return UNRELATED;
     if (!strcmp(named->name, target->name))
         return named->sm_count == target->sm_count ? SAME_NAME_AND_SIZE : SAME_NAME;
+    if (!strcmp(sp_usual_name(named->name), sp_usual_name(target->name)))
+        return SAME_PRODUCT;
     /* An entry without params has nothing to say about other targets. */
     return entry->param_count ? SAME_ARCH : UNRELATED;
 }
@@ -73,10 +76,15 @@ bool sp_entry_for(sp_arena *arena, sp_findings *findings, const sp_layout *layou
         const sp_target_desc *candidate = &layout->targets[i];
         sp_target named = {
             .name = candidate->built_in, .arch = candidate->arch, .sm_count = target->sm_count};
-        if (candidate->param_count && sp_names_saved_device(candidate->name) &&
-            !sp_load_target(arena, findings, candidate->loc, candidate->name, layout->source->name,
-                            &named))
-            return false;
+        /* A file that cannot be read is an error only if params depend on it. */
+        sp_findings muted = {.arena = arena, .muted = true};
+        if (sp_names_saved_device(candidate->name) &&
+            !sp_load_target(arena, candidate->param_count ? findings : &muted, candidate->loc,
+                            candidate->name, layout->source->name, &named)) {
+            if (candidate->param_count)
+                return false;
+            continue;
+        }
         likeness found = likeness_of(candidate, &named, target);
         if (found > best) {
             best = found;

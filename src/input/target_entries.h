@@ -10,8 +10,8 @@ int sp_native_ordinal(const char *name);
 /* Fills in `built_in` and `arch`, or reports an unknown name. It opens no file and no GPU. */
 void sp_identify_entry(sp_arena *arena, sp_findings *findings, sp_target_desc *entry);
 /* The entry whose params apply to a target that was named elsewhere: the one that names the same
- * file or local GPU, else one of the same name, else the first of its architecture that has params,
- * else NULL. False if a saved device that could be it is unreadable. */
+ * file or local GPU, else one of the same name or product, else the first of its architecture that
+ * has params, else NULL. False if an entry with params names a saved device that is unreadable. */
 bool sp_entry_for(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                   const sp_target *target, const sp_target_desc **entry);
 

@@ -72,13 +72,15 @@ class BuiltInTest(DeviceTest):
             "sm_100f": ["sm_100f", "10.0f"],
             "sm_120": ["12.0", "120"],
             "RTX 4090": ["rtx4090", "rtx-4090", "Rtx_4090", "4090", "NVIDIA GeForce RTX 4090"],
-            "H100 SXM": ["H100", "h100sxm", "H100-SXM5-80GB", "NVIDIA H100 80GB HBM3"],
+            "H100 SXM": ["H100", "h100sxm", "h100sxm5", "H100-SXM5-80GB", "NVIDIA H100 80GB HBM3"],
             "H100 PCIe": ["h100pcie", "NVIDIA H100 PCIe", "H100 80GB PCIe"],
-            "A100": ["a100", "NVIDIA A100-SXM4-40GB", "NVIDIA A100 80GB PCIe"],
+            "A100": ["a100", "a100pcie", "NVIDIA A100-SXM4-40GB", "NVIDIA A100 80GB PCIe"],
             "RTX A6000": ["A6000"],
             "RTX 6000 Ada": ["6000 ada"],
             "GTX 1080 Ti": ["1080ti"],
-            "T4": ["Tesla T4"],
+            "T4": ["Tesla T4", "teslat4"],
+            "H200": ["h200nvl", "NvidiaH200"],
+            "RTX PRO 6000 Blackwell": ["pro6000"],
             "A10": ["a10"],
             "GB10": ["NVIDIA GB10"],
         }
@@ -177,6 +179,25 @@ class SavedTest(DeviceTest):
         files = "gpus/a.json,./gpus/b.json,gpus/c.json,gpus/copy.json"
         planned = self.answer("plan", layout, "-t", files)["targets"]
         self.assertEqual([each["bytes"] for each in planned], [100, 1, 300, 300])
+
+    def sizes_by_target(self, entries, targets):
+        buffers = [{"name": "a", "type": "char", "count": "N"}]
+        layout = self.write({"params": {"N": 1}, "targets": entries, "buffers": buffers}, "k")
+        return [each["bytes"] for each in self.answer("plan", layout, "-t", targets)["targets"]]
+
+    def test_a_copy_of_a_device_without_params_takes_none(self):
+        for file, sms in (("a.json", 132), ("b.json", 114), ("copy.json", 114)):
+            self.write({"name": "one GPU", "arch": "sm_90", "sm_count": sms}, file)
+        entries = ["missing.json", {"target": "a.json", "params": {"N": 100}}, "b.json"]
+        self.assertEqual(self.sizes_by_target(entries, "copy.json"), [1])
+
+    def test_a_device_takes_the_params_of_its_own_product(self):
+        self.write({"name": "NVIDIA H100 80GB HBM3", "arch": "sm_90"}, "sxm.json")
+        self.write({"name": "NVIDIA H100 80GB HBM3 MIG 1g.10gb", "arch": "sm_90"}, "mig.json")
+        pcie = {"target": "H100 PCIe", "params": {"N": 100}}
+        for entry, targets in (("H100", "sxm.json,mig.json"), ("sxm.json", "H100,H200")):
+            entries = [pcie, {"target": entry, "params": {"N": 200}}]
+            self.assertEqual(self.sizes_by_target(entries, targets), [200, 100])
 
     def resident(self, device):
         flags = ["--threads", 128, "--cluster", 8, "--dynamic", 200000, "-f", "json"]
