@@ -90,8 +90,11 @@ static void judge_instruction(sp_launch_code *code, const sp_coverage *coverage,
     case SP_OP_MBARRIER_ARRIVE:
     case SP_OP_MBARRIER_OTHER:
     case SP_OP_COPY_ARRIVE:
-        if (!coverage->knows_mbarriers)
-            add(code, SP_UNSEEN_MBARRIER, place, -1, "mbarriers are recorded only on sm_90");
+        if (!coverage->knows_mbarriers) {
+            const char *reason = "mbarriers are recorded only on sm_90";
+            add(code, SP_UNSEEN_MBARRIER, place, -1, reason);
+            add(code, SP_UNSEEN_ACCESS, place, -1, reason); /* to their own bytes */
+        }
         break;
     case SP_OP_BULK_COMMIT:
         if (coverage->lost_bulk_wait)

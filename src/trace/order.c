@@ -9,17 +9,33 @@ bool sp_has_unseen(const sp_recorded_launch *launch, sp_unseen_kind kind)
     return false;
 }
 
+/* Every thread comes to know all accesses in these columns as soon as they are made. */
+static void make_common(sp_order *order, int first_column, int count)
+{
+    sp_clocks *clocks = &order->threads.clocks;
+    if (!order->common)
+        order->common = sp_clock_new(clocks);
+    for (int column = first_column; column < first_column + count; column++)
+        sp_clock_raise(clocks, &order->common, column, SP_ALL_LANES, UINT32_MAX);
+}
+
 static void be_lenient(sp_order *order, const sp_survey *survey)
 {
     sp_threads *threads = &order->threads;
     order->flags = sp_flags_new(threads, survey->end, &order->doubts);
     order->bulk_reads_end_at_once = sp_has_unseen(survey->launch, SP_UNSEEN_BULK_WAIT);
-    if (!sp_has_unseen(survey->launch, SP_UNSEEN_FENCE))
-        return;
-    order->doubts |= 1U << SP_DOUBT_FENCE;
-    order->common = sp_clock_new(&threads->clocks);
-    for (int warp = 0; warp < threads->warp_count; warp++)
-        sp_clock_raise(&threads->clocks, &order->common, warp, SP_ALL_LANES, UINT32_MAX);
+    if (sp_has_unseen(survey->launch, SP_UNSEEN_FENCE)) {
+        order->doubts |= 1U << SP_DOUBT_FENCE;
+        make_common(order, 0, threads->warp_count);
+    }
+    /* Waits that are not recorded may have been anywhere, and for any thread and any copy. */
+    if (sp_has_unseen(survey->launch, SP_UNSEEN_MBARRIER) && !survey->has_mbarrier_waits) {
+        int copies = threads->first_column[SP_ENDS_WITH_COPY_GROUP];
+        order->doubts |= 1U << SP_DOUBT_MBARRIER;
+        make_common(order, 0, threads->warp_count);
+        make_common(order, copies, copies < 0 ? 0 : threads->warp_count);
+        make_common(order, threads->first_spare_column, sp_mbarrier_columns(survey));
+    }
 }
 
 sp_order *sp_order_open(sp_arena *arena, const sp_survey *survey, const sp_cluster_log *log,

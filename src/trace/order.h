@@ -15,7 +15,7 @@ typedef struct {
     sp_mbarriers *mbarriers;
     sp_flags *flags; /* NULL in a strict replay */
     /* Set if any thread may know what any other does: all plain accesses so far, and the
-     * asynchronous ones that some thread has waited for. */
+     * asynchronous ones that some thread has waited for, or may have. */
     sp_clock *common;
     bool bulk_reads_end_at_once;
     unsigned doubts; /* 1 << sp_doubt */

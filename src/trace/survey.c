@@ -55,6 +55,7 @@ static void note_mbarrier(sp_arena *arena, sp_survey *survey, const sp_event *ev
         survey->mbarriers[at] = (sp_found_mbarrier){key, false};
     }
     survey->mbarriers[at].ends_copies |= sp_ending_of(event) == SP_ENDS_WITH_MBARRIER;
+    survey->has_mbarrier_waits |= event->kind == SP_EVENT_MBARRIER_WAIT;
 }
 
 static void finish_mark(sp_survey *survey, const mark_in_progress *thread)

@@ -44,6 +44,7 @@ typedef struct {
     int mark_count;
     sp_found_mbarrier *mbarriers; /* by ascending key */
     int mbarrier_count;
+    bool has_mbarrier_waits;
     unsigned endings;  /* 1 << sp_ending, for all that occur */
     uint32_t granule;  /* a power of two up to 16 that divides every address and size */
     const char *limit; /* a limit that the launch is past, so that it cannot be replayed; or NULL */

@@ -37,7 +37,7 @@ KERNELS = {
     "flag": (POLL + "__threadfence_block(); global[2] = 1;", 75, ["fence"]),
     "ticket": ("__threadfence(); global[1] = atomicAdd(global, n);", 75, ["fence"]),
     "cluster": (POLL + 'PTX("barrier.cluster.arrive;") PTX("fence.proxy.async;")', 90, []),
-    "mbarrier": (ARRIVE, 80, ["mbarrier"]),
+    "mbarrier": (ARRIVE, 80, ["mbarrier", "access"]),
     "complete": ('PTX("mbarrier.complete_tx.shared.b64 [%0], %2;")', 90, ["mbarrier"]),
     "tensor_load": (
         'PTX("cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes'

@@ -251,6 +251,51 @@ class Output(TraceTest):
             self.assertIn(words, self.refused(*args))
 
 
+class Limits(TraceTest):
+    def test_the_size_of_a_recording(self):
+        for over, words in (0, "is not a recording"), (1, "larger than the limit of 4096 MiB"):
+            with (self.dir / "sparse").open("wb") as file:
+                file.truncate((4096 << 20) + over)
+            self.assertIn(words, self.refused("trace", "--load", "sparse"))
+
+    def test_launches_and_blocks(self):
+        for flag in "--launches", "--blocks":
+            for count, is_taken in (0, False), (1, True), (10**6, True), (10**6 + 1, False):
+                said = self.refused("trace", flag, count)
+                self.assertEqual("needs a program" in said, is_taken, said)
+
+    def emitted(self, kernel):
+        layout = self.answer(*self.loading(kernel, layout=False), "--emit-layout")
+        self.plan(layout)
+        return layout
+
+    def test_an_emitted_layouts_regions(self):
+        for count in 256, 257:
+            kernel = Kernel(count * 256, lines=count)
+            for line in range(count):
+                kernel.access(STORE, line, 0, 256 * line - 64 * (line == 256))
+            self.assertEqual(len(self.emitted(kernel)["buffers"]), 256)
+
+    def test_an_emitted_layouts_phases(self):
+        for barriers in 999, 1000:
+            kernel = Kernel(256, lines=barriers).access(STORE, 0, 0, 0)
+            for line in range(barriers):
+                kernel.sync(line)
+            layout = self.emitted(kernel.access(STORE, 1, 0, 128))
+            self.assertEqual(len(layout["phases"]), 1000)
+            self.assertEqual(layout["buffers"][1]["live"], "after_line_998")
+
+    def test_an_emitted_layout_of_untouched_memory(self):
+        self.assertEqual(self.plan(self.emitted(Kernel(256)))["launch_bytes"], 0)
+
+    def test_the_launches_in_a_picture(self):
+        kernel = self.traced_kernel(handover(), barrier=True)
+        for count in 4, 5:
+            picture = self.smemplan(*self.loading(*[kernel] * count), "-f", "svg").stdout
+            self.assertEqual(picture.count("The traced build ran"), 4)
+            self.assertEqual("has all 5 launches" in picture, count == 5)
+
+
 class OutOfMemory(TraceTest):
     run_failing = test_out_of_memory.OutOfMemory.run_failing
     fail_each = test_out_of_memory.OutOfMemory.fail_each
@@ -259,4 +304,11 @@ class OutOfMemory(TraceTest):
         args = self.loading(self.traced_kernel(handover()).access(LOAD, 15, 0, 300))
         for form in ("text", "json", "svg"):
             self.fail_each(*args, "-f", form, status=1)
-        self.fail_each(*self.loading(two_regions(), layout=False), "--emit-layout")
+        self.smemplan("header", "k.smem.json", "-o", "k.h")
+        self.fail_each(*args, "--header", "k.h", status=1)
+
+    def test_with_no_layout(self):
+        args = self.loading(two_regions().access(LOAD, 9, 0, 0, stride=64), layout=False)
+        for form in ("text", "json"):
+            self.fail_each(*args, "-f", form, status=1)
+        self.fail_each(*args, "--emit-layout")

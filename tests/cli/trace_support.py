@@ -45,9 +45,9 @@ def offsets_number(places):
 class Kernel:
     """Site n is line n of `file`, or with no file is at offset 16 * n."""
 
-    def __init__(self, dynamic, static=0, name="k", file="src/k.cu", unseen=None):
+    def __init__(self, dynamic, static=0, name="k", file="src/k.cu", unseen=None, lines=LINES):
         self.dynamic, self.static, self.name, self.file = dynamic, static, name, file
-        self.unseen, self.events = unseen, []
+        self.unseen, self.lines, self.events = unseen, lines, []
         self.base = BASE + static if dynamic else BASE
 
     def access(self, kind, line, warp, offset, stride=4, size=4):
@@ -72,8 +72,8 @@ class Kernel:
 
     def stored(self):
         data = text(self.name) + text("A GPU") + numbers(90, 0, 1, 1, 1, 64, 1, 1, 1, 1, 1, 32)
-        data += numbers(BASE, self.static, BASE + self.static, self.dynamic, LINES)
-        for line in range(LINES):
+        data += numbers(BASE, self.static, BASE + self.static, self.dynamic, self.lines)
+        for line in range(self.lines):
             place = text(self.file, 2) + numbers(line) if self.file else numbers(0, 0)
             data += numbers(0, 16 * line) + place
         if self.unseen is None:

@@ -94,7 +94,7 @@ static void test_unseen(sp_arena *arena)
     } kinds[] = {{SP_UNSEEN_BARRIER_ARRIVE, false, false, false},
                  {SP_UNSEEN_BULK_WAIT, false, false, false},
                  {SP_UNSEEN_FENCE, true, false, false},
-                 {SP_UNSEEN_MBARRIER, false, false, false},
+                 {SP_UNSEEN_MBARRIER, true, false, false},
                  {SP_UNSEEN_TENSOR_LOAD, false, true, true},
                  {SP_UNSEEN_TENSOR_STORE, false, false, true},
                  {SP_UNSEEN_ACCESS, false, true, true},
@@ -207,6 +207,22 @@ static void test_phases(sp_arena *arena)
     on_mbarrier(k, SP_EVENT_MBARRIER_WAIT, 1, 1);
     touch(k, SP_EVENT_STORE, 2, 1, B, 0);
     SAYS(EXPECT(k, DOUBTFUL).unjudged->reason, "the recorder's reason");
+    /* A wait that is recorded is no excuse for what comes after it. */
+    touch(k, SP_EVENT_LOAD, 3, 0, A, 0);
+    EXPECT(k, "fail; wrong-lifetime a b 2 3");
+}
+
+/* On GPUs whose mbarriers are not recorded, a copy may have ended with no sign of it. */
+static void test_unrecorded_waits(sp_arena *arena)
+{
+    static const sp_event_kind kinds[] = {SP_EVENT_COPY, SP_EVENT_BULK_WRITE, SP_EVENT_BULK_READ};
+    for (int i = 0; i < SP_COUNT(kinds); i++) {
+        kernel *k = handover(arena);
+        add_unseen(k, SP_UNSEEN_MBARRIER);
+        add_range(k, (sp_event){kinds[i], .site = 1, .bytes = 16}, A, 0);
+        touch(k, SP_EVENT_STORE, 2, 1, B, 0);
+        EXPECT(k, kinds[i] == SP_EVENT_BULK_READ ? "fail; wrong-lifetime a b 1 2" : DOUBTFUL);
+    }
 }
 
 /* An mbarrier's own bytes are a buffer's, and are in use until its copies have landed. */
@@ -435,6 +451,7 @@ static void run(sp_arena *arena)
     test_short_barrier(arena);
     test_flag(arena);
     test_phases(arena);
+    test_unrecorded_waits(arena);
     test_mbarrier_as_buffer(arena);
     test_unknown_size(arena);
     test_latent(arena);
