@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 const char *const SP_CSV_NAMES[SP_CSV_COLUMNS] = {"id", "lower", "upper", "size", "alignment"};
 
@@ -26,7 +25,7 @@ typedef struct {
 static sp_csv_column column_named(const char *name)
 {
     sp_csv_column column = SP_CSV_ID;
-    while (column < SP_CSV_COLUMNS && strcasecmp(name, SP_CSV_NAMES[column]) != 0)
+    while (column < SP_CSV_COLUMNS && sp_compare_any_case(name, SP_CSV_NAMES[column]) != 0)
         column++;
     return column;
 }
@@ -41,27 +40,9 @@ static bool refuse_column(reader *self, sp_csv_cell cell)
                     sp_guess_hint(self->rows.arena, &guess));
 }
 
-/* Reports a row that belongs to the text that the table was copied from. */
-static bool is_stray(reader *self)
-{
-    sp_csv_cell first = self->rows.cells[0];
-    bool fence = !strncmp(first.text, "```", 3) || !strncmp(first.text, "~~~", 3);
-    if (!fence && first.text[0] != '#' && strncmp(first.text, "//", 2) != 0)
-        return false;
-    sp_report(self->findings, SP_ERROR, first.loc, "%s",
-              fence ? "this is a Markdown code fence; the file must hold only the CSV inside it"
-                    : "CSV has no comments; remove this line");
-    return true;
-}
-
 static bool read_header(reader *self)
 {
     sp_csv_rows *rows = &self->rows;
-    /* Excel's hint, from which the separator has already been taken. */
-    if (rows->count == 1 && !strcasecmp(rows->cells[0].text, "sep="))
-        sp_csv_next_row(rows);
-    if (is_stray(self))
-        return false;
     bool known = false;
     for (int c = 0; c < rows->count; c++)
         known |= column_named(rows->cells[c].text) != SP_CSV_COLUMNS;
@@ -148,7 +129,7 @@ static bool read_id(reader *self, const char **id)
 
 static bool read_buffer(reader *self, sp_csv_buffer *buffer)
 {
-    if (self->rows.count < SP_CSV_ALIGNMENT && is_stray(self))
+    if (self->rows.count < SP_CSV_ALIGNMENT && !sp_csv_check_row(&self->rows))
         return false;
     for (int c = 0; c < self->rows.count; c++)
         if (!self->named[c] && *self->rows.cells[c].text)
@@ -174,7 +155,8 @@ static void warn_of_total(reader *self, int count, sp_loc last_row)
     for (int i = 0; i < count - 1; i++)
         sum += buffers[i].numbers[SP_CSV_SIZE];
     if (count > 2 && sum == buffers[count - 1].numbers[SP_CSV_SIZE] &&
-        (!strcasecmp(buffers[count - 1].id, "total") || !strcasecmp(buffers[count - 1].id, "sum")))
+        (!sp_compare_any_case(buffers[count - 1].id, "total") ||
+         !sp_compare_any_case(buffers[count - 1].id, "sum")))
         sp_report(self->findings, SP_WARNING, last_row,
                   "this row looks like the total of the others, but is packed as a buffer");
 }
@@ -209,7 +191,7 @@ const sp_csv *sp_read_csv(sp_arena *arena, sp_findings *findings, const sp_sourc
                    .csv = csv,
                    .ids = {.arena = arena}};
     int64_t errors = findings->errors;
-    if (!sp_csv_next_row(&self.rows)) {
+    if (!sp_csv_first_row(&self.rows)) {
         if (findings->errors == errors)
             sp_report(findings, SP_ERROR, (sp_loc){source, 0},
                       "the file is empty; it needs a header: " COLUMNS_HELP);

@@ -77,7 +77,7 @@ static bool read_row(sp_csv_rows *rows)
     }
 }
 
-static bool is_table_row(const sp_csv_rows *rows)
+bool sp_csv_check_row(const sp_csv_rows *rows)
 {
     sp_csv_cell first = rows->cells[0];
     if (!strncmp(first.text, "```", 3) || !strncmp(first.text, "~~~", 3))
@@ -92,7 +92,7 @@ bool sp_csv_first_row(sp_csv_rows *rows)
     if (!sp_csv_next_row(rows))
         return false;
     bool is_hint = rows->count == 1 && !sp_compare_any_case(rows->cells[0].text, "sep=");
-    return (!is_hint || sp_csv_next_row(rows)) && is_table_row(rows);
+    return (!is_hint || sp_csv_next_row(rows)) && sp_csv_check_row(rows);
 }
 
 bool sp_csv_next_row(sp_csv_rows *rows)

@@ -22,8 +22,10 @@ typedef struct {
     int count; /* up to the last cell that is not empty */
 } sp_csv_rows;
 
-/* Reads the first row, and passes over Excel's "sep=;" before it. False if there is none, or after
- * an error, as for a comment or a code fence that came along when the table was copied. */
+/* An error if the present row is a comment or a code fence that was copied with the table. */
+bool sp_csv_check_row(const sp_csv_rows *rows);
+/* Reads and checks the first row, and passes over Excel's "sep=;" before it. False if there is
+ * none, or after an error. */
 bool sp_csv_first_row(sp_csv_rows *rows);
 /* Reads the next row that is not blank. False at the end, or after an error. */
 bool sp_csv_next_row(sp_csv_rows *rows);

@@ -35,7 +35,9 @@ static void add(walker *walk, const char *path, const char *error, bool in_folde
 
 static void add_unreadable(walker *walk, const char *path, int error)
 {
-    add(walk, path, sp_format(walk->arena, "cannot read '%s': %s", path, strerror(error)), true);
+    char why[128] = "";
+    strerror_r(error, why, sizeof why);
+    add(walk, path, sp_format(walk->arena, "cannot read '%s': %s", path, why), true);
 }
 
 static void close_folder(void *folder)

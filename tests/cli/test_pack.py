@@ -131,7 +131,7 @@ class Reading(PackTest):
             (f"```csv\n{CLEAN}```\n", "p.csv:1:1", "code fence"),
             (f"# sizes, in bytes\n{CLEAN}", "p.csv:1:1", "no comments"),
             (f"{HEAD}\n// tiles\na,0,1,4\n", "p.csv:2:1", "no comments"),
-            ("sep=;\n", "p.csv:1:", "must be a header"),
+            ("sep=;\n", "p.csv:1:", "needs a header"),
             (CLEAN.encode("utf-16"), "p.csv", "UTF-16"),
         ]
         for text, *parts in cases:
