@@ -169,8 +169,8 @@ typedef struct {
 static const char *why_not_judged(sp_match_kind kind)
 {
     if (kind == SP_OTHER_SIZES)
-        return "where its buffers lie: it ran with other sizes than these values give; trace it "
-               "with its own -D, or leave it out with --kernel";
+        return "where its buffers lie: it ran with other sizes or offsets; give trace the "
+               "header's -t and this launch's -D, or leave it out with --kernel";
     if (kind == SP_SEVERAL_INSTANCES)
         return "where its buffers lie: it could be several instances; declare its arena with "
                "SMEM_DECLARE_FOR";

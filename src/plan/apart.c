@@ -24,7 +24,7 @@ typedef struct {
     int *pairs;      /* count x count: the pairs of buffers that overlap between two groups */
     int64_t *shifts; /* from a group's real offsets to its traced ones */
     sp_keyed *order;
-} spreader;
+} grouping;
 
 int64_t sp_room_for_trace(const sp_plan *plans, int count)
 {
@@ -39,7 +39,7 @@ static int64_t overlap(span a, span b)
     return sp_min(a.end, b.end) - sp_max(a.begin, b.begin);
 }
 
-static void start_groups(spreader *s)
+static void start_groups(grouping *s)
 {
     const sp_placement *real = s->out->real;
     for (int i = 0; i < s->count; i++) {
@@ -58,7 +58,7 @@ static void start_groups(spreader *s)
 }
 
 /* Sets the shifts, and gives the bytes that the groups then take. */
-static int64_t lay_out(spreader *s, int64_t red_zone, bool in_file_order)
+static int64_t lay_out(grouping *s, int64_t red_zone, bool in_file_order)
 {
     for (int i = 0; i < s->count; i++)
         s->order[i] = (sp_keyed){in_file_order ? i : s->spans[i].begin, i};
@@ -77,7 +77,7 @@ static int64_t lay_out(spreader *s, int64_t red_zone, bool in_file_order)
     return sp_max(floor + red_zone, SP_MARK_BYTES);
 }
 
-static bool try_red_zones(spreader *s, int64_t room, bool in_file_order)
+static bool try_red_zones(grouping *s, int64_t room, bool in_file_order)
 {
     for (int i = 0; i < SP_COUNT(red_zones); i++) {
         s->out->red_zone = red_zones[i];
@@ -88,7 +88,7 @@ static bool try_red_zones(spreader *s, int64_t room, bool in_file_order)
     return false;
 }
 
-static void join(spreader *s, int kept, int gone)
+static void join(grouping *s, int kept, int gone)
 {
     span a = s->spans[kept], b = s->spans[gone];
     s->spans[kept] =
@@ -103,7 +103,7 @@ static void join(spreader *s, int kept, int gone)
 }
 
 /* False if no two groups overlap. Bytes saved beyond `excess` are worth nothing. */
-static bool join_cheapest(spreader *s, int64_t excess)
+static bool join_cheapest(grouping *s, int64_t excess)
 {
     int64_t best_saved = 0, best_lost = 1;
     int kept = -1, gone = -1;
@@ -140,7 +140,7 @@ const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_pl
                       .offsets = SP_NEW(arena, int64_t, count),
                       .groups = SP_NEW(arena, int, count)};
     sp_arena *scratch = sp_arena_child(arena);
-    spreader s = {.out = out,
+    grouping s = {.out = out,
                   .count = count,
                   .spans = SP_NEW(scratch, span, count),
                   .pairs = SP_NEW(scratch, int, (size_t)count *(size_t)count),

@@ -96,7 +96,7 @@ static const char *add_logs(sp_arena *arena, sp_arena *scratch, sp_recorded_laun
     set_launch_figures(launch, first.arguments);
     sp_launch_code code =
         sp_open_code(arena, scratch, launch, raw, &code_from->functions, code_from->lines);
-    sp_coverage coverage = sp_survey(&code, records);
+    sp_coverage coverage = sp_coverage_of(&code, records);
     add_clusters(scratch, &code, &coverage, records, blocks);
     sp_list_unseen(&code, &coverage);
     return NULL;

@@ -7,7 +7,7 @@
 
 #define UPGRADE "'pip install -U nvidia-cuda-sanitizer-api' gives one"
 
-sp_coverage sp_survey(sp_launch_code *code, sp_records records)
+sp_coverage sp_coverage_of(sp_launch_code *code, sp_records records)
 {
     enum { BARRIER_WAITS = 2 }; /* a flag that came with the reports of bar.arrive */
     int arch = code->launch->arch;

@@ -14,7 +14,7 @@ typedef struct {
     bool lost_bulk_wait;
 } sp_coverage;
 
-sp_coverage sp_survey(sp_launch_code *code, sp_records records);
+sp_coverage sp_coverage_of(sp_launch_code *code, sp_records records);
 /* Fills in the launch's `unseen`. */
 void sp_list_unseen(sp_launch_code *code, const sp_coverage *coverage);
 

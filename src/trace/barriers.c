@@ -174,9 +174,12 @@ static barrier_round *arrive(sp_barriers *b, barrier *bar, const sp_event *event
         close_round(b, bar, event->site);
     if (!bar->open) {
         bar->open = open_round(b);
-        add_exits(b, bar->open, bar->first_warp, needed ? 0 : bar->warp_count);
+        if (!needed)
+            add_exits(b, bar->open, bar->first_warp, bar->warp_count);
     }
-    add_exits(b, bar->open, warp, needed && !*arrived);
+    /* A barrier with a count waits only for the exits of the warps that come to it. */
+    if (needed && !*arrived)
+        add_exits(b, bar->open, warp, 1);
     bar->needed = needed;
     bar->arrived_warps += !*arrived;
     *arrived |= event->lanes;

@@ -2,12 +2,6 @@
 
 #include "base/arith.h"
 
-static bool writes(sp_event_kind kind)
-{
-    return kind != SP_EVENT_LOAD && kind != SP_EVENT_MATRIX_LOAD && kind != SP_EVENT_BULK_READ &&
-           kind != SP_EVENT_MMA_READ && kind != SP_EVENT_MBARRIER_WAIT;
-}
-
 /* How a kernel waits for an asynchronous access; NULL for a plain one. */
 static const char *wait_for(sp_event_kind kind)
 {
@@ -31,7 +25,7 @@ static sp_shown_access show(const sp_traced_launch *launch, const sp_witness *wi
 {
     const sp_recorded_launch *recorded = launch->recorded;
     return (sp_shown_access){.operation = sp_operation_name(witness->kind),
-                             .writes = writes(witness->kind),
+                             .writes = !sp_only_reads(witness->kind),
                              .buffer = buffer,
                              .site = &recorded->sites[witness->site],
                              .rank = witness->block,
@@ -286,7 +280,8 @@ static excursion blame_neighbour(const sp_traced_arena *traced, const sp_site_su
             above = i;
         }
     }
-    bool from_below = site->low<floor, from_above = site->high> ceiling;
+    bool from_below = site->low < floor;
+    bool from_above = site->high > ceiling;
     bool before =
         below < 0 ||
         (from_below != from_above ? from_above : ceiling - stray->high < stray->low - floor);

@@ -112,7 +112,6 @@ static void merge_lines(sp_traced_launch *launch)
             continue;
         }
         last->runs += lines[i].runs;
-        last->wavefronts += lines[i].wavefronts;
         last->excess += lines[i].excess;
         if (lines[i].worst > last->worst) {
             last->worst = lines[i].worst;
@@ -137,7 +136,6 @@ static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_s
                                      .worst = site->worst,
                                      .ideal = site->ideal,
                                      .runs = site->runs,
-                                     .wavefronts = site->wavefronts,
                                      .excess = site->excess};
     }
     if (launch->conflict_count)

@@ -203,7 +203,7 @@ static void close_file(void *file)
     fclose(file);
 }
 
-/* 0 or an errno. It stops early on what is no recording, such as /dev/zero. */
+/* 0 or an errno. What is no recording, such as /dev/zero, is read as empty. */
 static int read_file(FILE *file, sp_text *contents)
 {
     const size_t limit = (size_t)SP_MAX_RECORDING_MIB << 20;
@@ -212,16 +212,17 @@ static int read_file(FILE *file, sp_text *contents)
         !fstat(fileno(file), &status) && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
     if (size > limit)
         return EFBIG;
-    /* One piece of the right size, because growing would need up to three times as much. */
-    contents->capacity = size + 1;
-    contents->data = sp_alloc(contents->arena, contents->capacity, 1);
     char chunk[1 << 16];
-    for (size_t got; (got = fread(chunk, 1, sizeof chunk, file)) > 0;) {
-        sp_text_add(contents, chunk, got);
-        if (contents->length > limit)
-            return EFBIG;
-        if (strncmp(contents->data, SP_RECORDING_MAGIC, SP_MAGIC_BYTES) != 0 || got < sizeof chunk)
-            break;
+    size_t got = fread(chunk, 1, sizeof chunk, file);
+    if (got >= SP_MAGIC_BYTES && !memcmp(chunk, SP_RECORDING_MAGIC, SP_MAGIC_BYTES)) {
+        /* One piece of the right size, because growing would need up to three times as much. */
+        contents->capacity = size + 1;
+        contents->data = sp_alloc(contents->arena, contents->capacity, 1);
+        for (; got; got = got < sizeof chunk ? 0 : fread(chunk, 1, sizeof chunk, file)) {
+            sp_text_add(contents, chunk, got);
+            if (contents->length > limit)
+                return EFBIG;
+        }
     }
     return ferror(file) ? errno : 0;
 }

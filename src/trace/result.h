@@ -45,11 +45,11 @@ typedef struct {
 typedef struct {
     const sp_site *site;
     const char *operation;
-    const char *buffer;         /* NULL if it is not known */
-    int64_t width;              /* bytes a lane */
-    int worst, ideal;           /* wavefronts of the worst run */
-    int64_t runs;               /* by a warp */
-    int64_t wavefronts, excess; /* over all the runs */
+    const char *buffer; /* NULL if it is not known */
+    int64_t width;      /* bytes a lane */
+    int worst, ideal;   /* wavefronts of the worst run */
+    int64_t runs;       /* by a warp */
+    int64_t excess;     /* wavefronts over the ideal, in all the runs */
 } sp_conflicted_line;
 
 enum { SP_MAX_UNTOUCHED_RANGES = 32 };

@@ -169,7 +169,6 @@ static void note_wavefronts(sp_site_summary *site, sp_wavefront_count count)
 {
     int excess = (int)sp_max(0, count.taken - count.ideal);
     site->runs += count.taken > 0;
-    site->wavefronts += count.taken;
     site->excess += excess;
     if (count.taken > site->worst) {
         site->worst = count.taken;

@@ -15,11 +15,11 @@ enum {
 
 typedef struct {
     sp_event_kind kind;
-    uint32_t bytes;             /* a lane */
-    uint32_t low, high;         /* the range that it is sure to have touched; 0, 0 for none */
-    int64_t runs;               /* by a warp, of an instruction whose wavefronts are counted */
-    int64_t wavefronts, excess; /* in all those runs; the excess is over the ideal */
-    int worst, ideal;           /* of its worst run */
+    uint32_t bytes;     /* a lane */
+    uint32_t low, high; /* the range that it is sure to have touched; 0, 0 for none */
+    int64_t runs;       /* by a warp, of an instruction whose wavefronts are counted */
+    int64_t excess;     /* wavefronts over the ideal, in all those runs */
+    int worst, ideal;   /* of its worst run */
     bool is_mark;
     uint32_t overrun;      /* how far past the launch's bytes it reached */
     sp_witness overrunner; /* who reached that far */

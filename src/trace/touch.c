@@ -20,6 +20,12 @@ sp_ending sp_ending_of(const sp_event *event)
     }
 }
 
+bool sp_only_reads(sp_event_kind kind)
+{
+    return kind == SP_EVENT_LOAD || kind == SP_EVENT_MATRIX_LOAD || kind == SP_EVENT_BULK_READ ||
+           kind == SP_EVENT_MMA_READ || kind == SP_EVENT_MBARRIER_WAIT;
+}
+
 bool sp_uses_mbarrier(const sp_event *event)
 {
     return (event->kind >= SP_EVENT_MBARRIER_INIT && event->kind <= SP_EVENT_MBARRIER_INVALIDATE) ||
@@ -45,8 +51,7 @@ static void measure(const sp_event *event, sp_reach *reach, sp_touch *touch)
 static void touch_data(const sp_event *event, sp_touch *touch, sp_reach *reaches)
 {
     sp_event_kind kind = event->kind;
-    bool only_reads = kind == SP_EVENT_LOAD || kind == SP_EVENT_MATRIX_LOAD ||
-                      kind == SP_EVENT_BULK_READ || kind == SP_EVENT_MMA_READ;
+    bool only_reads = sp_only_reads(kind);
     *touch = (sp_touch){
         .reads = only_reads || kind == SP_EVENT_ATOMIC,
         .writes = !only_reads,

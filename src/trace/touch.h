@@ -46,6 +46,8 @@ typedef struct {
 
 void sp_touches_of(const sp_event *event, sp_touches *touches);
 sp_ending sp_ending_of(const sp_event *event);
+/* Of the event's data, or of its mbarrier if it has no data. */
+bool sp_only_reads(sp_event_kind kind);
 /* Whether its `mbarrier` means anything. */
 bool sp_uses_mbarrier(const sp_event *event);
 

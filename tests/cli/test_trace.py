@@ -44,6 +44,7 @@ class Verdicts(TraceTest):
         said = one_line(self.smemplan(*args, status=1).stdout)
         self.assertRegex(said, r"^fail: 1 error .* src/k.cu:12: load .* src/k.cu:14: store")
         self.assertIn("between k.cu:12 and k.cu:14", said)
+        self.assertRegex(said, "smemplan explain wrong-lifetime$")
 
     def test_the_cure_in_the_layout_cures(self):
         kernel = self.traced_kernel(layout := handover())

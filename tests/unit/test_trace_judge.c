@@ -428,19 +428,19 @@ static void test_limits(sp_arena *arena)
                               .mbarrier = 4096 + 8 * (uint32_t)i});
         EXPECT(k, over ? DOUBTFUL : "pass");
     }
-    /* Each thread of 16 large blocks comes to have a clock of its own. */
+    /* Each thread of 16 large blocks comes to have a clock of its own, of a little over 12 KiB. */
     sp_arena *scratch = sp_arena_child(arena);
     kernel *k = start_kernel(scratch, handover(arena)->apart, 1024, SP_MAX_CLUSTER_BLOCKS);
-    for (int i = 0; i < SP_MAX_CLUSTER_BLOCKS * 1024; i++) {
+    touch(k, SP_EVENT_COPY, 1, 0, A, 0);
+    for (int i = 0; i < 13700; i++) {
         sp_event event = {SP_EVENT_WARP_ARRIVE, .block = i / 1024, .warp = i / 32 % 32};
         event.lanes = event.count = 1U << i % 32;
         add(k, event);
         event.kind = SP_EVENT_WARP_LEAVE;
         add(k, event);
-        if (i == 1024)
+        if (i == 13100)
             EXPECT(k, "pass");
     }
-    touch(k, SP_EVENT_COPY, 1, 0, A, 0);
     SAYS(EXPECT(k, DOUBTFUL).unseen.items[0], "160 MiB");
     sp_arena_free(scratch);
 }

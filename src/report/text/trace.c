@@ -3,6 +3,7 @@
 #include "report/text/trace.h"
 
 #include "layout/describe.h"
+#include "report/text/findings.h"
 #include "report/text/table.h"
 #include "report/trace_phrases.h"
 
@@ -257,6 +258,16 @@ static bool lacks_lines(const sp_trace_result *trace)
     return false;
 }
 
+static unsigned codes_of(const sp_trace_result *trace)
+{
+    unsigned codes = 0;
+    for (int i = 0; i < trace->launch_count; i++) {
+        for (int k = 0; k < trace->launches[i].finding_count; k++)
+            codes |= 1U << trace->launches[i].findings[k].finding.code;
+    }
+    return codes;
+}
+
 void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_style *style)
 {
     page p = {out, out->arena, style, trace};
@@ -270,6 +281,9 @@ void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_st
         sp_text_put(&notes, "A pass speaks for the inputs and the blocks that were recorded. ");
     if (!trace->layout)
         sp_text_put(&notes, "Lifetimes are judged only with --layout. ");
+    const char *explain = sp_explain_command(p.arena, codes_of(trace));
+    if (explain)
+        sp_text_printf(&notes, "For what this means, run: %s ", explain);
     if (!notes.length)
         return;
     sp_text_put(out, "\n");
