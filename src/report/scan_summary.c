@@ -50,12 +50,11 @@ static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_
     sp_image_kinds used = {0};
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
-        for (int v = 0; v < build->verdict_count; v++) {
-            if (build->verdicts[v].target != coverage->target)
-                continue;
-            count_in(&row, counted, build, &build->verdicts[v]);
-            sp_add_kind(arena, &used, (sp_image_kind){build->kernel->arch, SP_CUBIN});
-        }
+        const sp_scan_verdict *verdict = sp_verdict_on(build, coverage->target);
+        if (!verdict)
+            continue;
+        count_in(&row, counted, build, verdict);
+        sp_add_kind(arena, &used, (sp_image_kind){build->kernel->arch, SP_CUBIN});
     }
     row.code = sp_format(arena, "%s%s", sp_kinds_phrase(arena, used),
                          !coverage->kernels[SP_RUNS_JIT] ? ""

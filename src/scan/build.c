@@ -134,6 +134,14 @@ sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *ver
     };
 }
 
+const sp_scan_verdict *sp_verdict_on(const sp_scanned_build *build, const sp_target *target)
+{
+    for (int i = 0; i < build->verdict_count; i++)
+        if (build->verdicts[i].target == target)
+            return &build->verdicts[i];
+    return NULL;
+}
+
 int64_t sp_shared_bytes_of(const sp_scanned_build *build)
 {
     return sp_max(build->kernel->static_bytes, 0) + build->launch.dynamic_bytes.value;

@@ -53,6 +53,8 @@ sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *la
 const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,
                                          const sp_target *target);
 sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *verdict);
+/* NULL if the target would not pick this build. */
+const sp_scan_verdict *sp_verdict_on(const sp_scanned_build *build, const sp_target *target);
 /* Static and dynamic. */
 int64_t sp_shared_bytes_of(const sp_scanned_build *build);
 bool sp_recurses(const sp_kernel *kernel);

@@ -78,6 +78,9 @@ static void compare_builds(comparer *c)
     bool shared_fails =
         fails_on(c, SP_WORSE_SHARED) && later->static_bytes + now.dynamic_bytes.value >
                                             earlier->static_bytes + was.dynamic_bytes.value;
+    const sp_target *only_on = c->change.builds.target;
+    add(c, (sp_changed_figure){"arch", "architecture", earlier->arch.arch, later->arch.arch,
+                               only_on, false});
     add_if_known(c, "registers", "registers", earlier->registers, later->registers,
                  fails_on(c, SP_WORSE_REGISTERS));
     add_if_known(c, "static_bytes", "static bytes", earlier->static_bytes, later->static_bytes,
@@ -94,7 +97,8 @@ static void compare_builds(comparer *c)
     if (now.threads.origin == SP_LAUNCH_FROM_USER || later->origin != SP_FROM_CUBIN)
         add_if_known(c, "threads", "threads", was.threads.value, now.threads.value, false);
     for (int i = 0; i < after->verdict_count; i++)
-        compare_occupancy(c, &was, &now, after->verdicts[i].target);
+        if (!only_on || only_on == after->verdicts[i].target)
+            compare_occupancy(c, &was, &now, after->verdicts[i].target);
 }
 
 static int group_of(const sp_change *change)
@@ -109,7 +113,10 @@ static int in_groups(const void *first, const void *second)
         return group_of(a) - group_of(b);
     const sp_scanned_build *x = a->builds.after ? a->builds.after : a->builds.before;
     const sp_scanned_build *y = b->builds.after ? b->builds.after : b->builds.before;
-    return (x > y) - (x < y);
+    const sp_target *on_a = a->builds.target, *on_b = b->builds.target;
+    if (x != y)
+        return (x > y) - (x < y);
+    return on_a && on_b ? (on_a > on_b) - (on_a < on_b) : !on_b - !on_a;
 }
 
 sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_scan *after,
@@ -156,7 +163,8 @@ const char *sp_change_phrase(sp_arena *arena, const sp_change *change, const cha
         const sp_changed_figure *figure = &change->figures[i];
         sp_list_add(&text, "%s %s %s %s", figure->label, value_phrase(arena, figure->before), arrow,
                     value_phrase(arena, figure->after));
-        if (figure->target && change->builds.after->verdict_count > 1)
+        if (figure->target &&
+            (change->builds.target ? i == 0 : change->builds.after->verdict_count > 1))
             sp_text_printf(&text, " on %s", figure->target->name);
     }
     return text.data;

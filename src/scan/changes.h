@@ -18,7 +18,7 @@ extern const char *const sp_worsening_names[SP_WORSE_COUNT];
 typedef struct {
     const char *key, *label; /* "static_bytes" and "static bytes" */
     int64_t before, after;   /* SP_UNKNOWN for no launch bounds, and for a stack without bound */
-    const sp_target *target; /* for occupancy; else NULL */
+    const sp_target *target; /* for occupancy and the architecture; else NULL */
     bool is_regression;
 } sp_changed_figure;
 

@@ -4,7 +4,11 @@
  *
  * So builds are paired in rounds, each with a looser key than the last, and each round takes only
  * what is still unpaired. Builds that have not changed go first, so that they are never mistaken
- * for a neighbour. Among builds with equal keys, the smallest pairs with the smallest. */
+ * for a neighbour. Among builds with equal keys, the smallest pairs with the smallest.
+ *
+ * Those pairs are of one architecture. But if a library drops sm_86, an RTX 4090 falls back on the
+ * sm_80 build, which may be worse. So for each target, the builds that it ran or runs and that are
+ * not yet compared there are paired once more, across architectures. */
 #include "scan/pair.h"
 
 #include "base/arith.h"
@@ -30,6 +34,7 @@ typedef struct {
     const sp_scanned_build *build;
     const char *name, *file; /* as this round sees them */
     const char *signature;   /* NULL until a round needs it */
+    int arch;                /* 0 when pairing across architectures */
     bool same_figures;
     const sp_scanned_build **partner;
 } candidate;
@@ -79,7 +84,7 @@ static int compare_figures(const sp_scanned_build *a, const sp_scanned_build *b)
 
 static int compare_keys(const candidate *a, const candidate *b)
 {
-    int order = sp_compare(a->build->kernel->arch.arch, b->build->kernel->arch.arch);
+    int order = sp_compare(a->arch, b->arch);
     order = order ? order : strcmp(a->name, b->name);
     order = order ? order : strcmp(a->file, b->file);
     return order || !a->same_figures ? order : compare_figures(a->build, b->build);
@@ -128,14 +133,80 @@ static void pair_equals(const side *before, const side *after)
     }
 }
 
+static void pair_in_rounds(sp_arena *scratch, side *old, side *new)
+{
+    for (int i = 0; i < SP_COUNT(rounds); i++) {
+        prepare(scratch, old, rounds[i]);
+        prepare(scratch, new, rounds[i]);
+        pair_equals(old, new);
+    }
+}
+
+static side empty_side(sp_arena *scratch, const sp_scan *scan)
+{
+    return (side){.items = SP_NEW(scratch, candidate, scan->build_count),
+                  .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count)};
+}
+
 static side side_of(sp_arena *scratch, const sp_scan *scan, bool only_in_use)
 {
-    side s = {.items = SP_NEW(scratch, candidate, scan->build_count),
-              .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count)};
+    side s = empty_side(scratch, scan);
+    for (int i = 0; i < scan->build_count; i++) {
+        const sp_scanned_build *build = &scan->builds[i];
+        if (!only_in_use || sp_is_in_use(scan, build))
+            s.items[s.count++] = (candidate){
+                .build = build, .arch = build->kernel->arch.arch, .partner = &s.partners[i]};
+    }
+    return s;
+}
+
+/* Triton's builds, and those of a log that names no architecture, stand for every GPU. */
+static bool is_picked_on(const sp_scanned_build *build, const sp_target *target)
+{
+    return build && build->kernel->origin != SP_FROM_TRITON && build->kernel->arch.arch &&
+           sp_verdict_on(build, target);
+}
+
+/* The builds that a target picks, less those whose partner in `paired` it picks too. */
+static side unpaired_on(sp_arena *scratch, const sp_scan *scan, const side *paired,
+                        const sp_target *target)
+{
+    side s = empty_side(scratch, scan);
     for (int i = 0; i < scan->build_count; i++)
-        if (!only_in_use || sp_is_in_use(scan, &scan->builds[i]))
+        if (is_picked_on(&scan->builds[i], target) && !is_picked_on(paired->partners[i], target))
             s.items[s.count++] = (candidate){.build = &scan->builds[i], .partner = &s.partners[i]};
     return s;
+}
+
+typedef struct {
+    sp_arena *arena;
+    const sp_scan *before, *after;
+    side old, new;             /* paired within each architecture */
+    bool *was_left, *is_taken; /* for each build: some target went from it, or to it */
+    sp_build_pair *pairs;
+    int count;
+} pairing;
+
+static void add_pair(pairing *p, const sp_scanned_build *was, const sp_scanned_build *now,
+                     const sp_target *target)
+{
+    *SP_PUSH(p->arena, p->pairs, p->count) = (sp_build_pair){was, now, target};
+}
+
+static void pair_across_architectures(pairing *p, const sp_target *target)
+{
+    sp_arena *scratch = sp_arena_child(p->arena);
+    side ran = unpaired_on(scratch, p->before, &p->old, target);
+    side runs = unpaired_on(scratch, p->after, &p->new, target);
+    pair_in_rounds(scratch, &ran, &runs);
+    for (int i = 0; i < p->after->build_count; i++) {
+        const sp_scanned_build *was = runs.partners[i], *now = &p->after->builds[i];
+        if (!was || was->kernel->arch.arch == now->kernel->arch.arch)
+            continue;
+        add_pair(p, was, now, target);
+        p->was_left[was - p->before->builds] = p->is_taken[i] = true;
+    }
+    sp_arena_free(scratch);
 }
 
 sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_scan *after,
@@ -144,20 +215,25 @@ sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_s
     sp_arena *scratch = sp_arena_child(arena);
     /* A saved scan does not tell which builds shared a fatbin. One that seems outranked there may
      * be in use, so all may pair. */
-    side old = side_of(scratch, before, false), new = side_of(scratch, after, true);
-    for (int i = 0; i < SP_COUNT(rounds); i++) {
-        prepare(scratch, &old, rounds[i]);
-        prepare(scratch, &new, rounds[i]);
-        pair_equals(&old, &new);
+    pairing p = {.arena = arena,
+                 .before = before,
+                 .after = after,
+                 .old = side_of(scratch, before, false),
+                 .new = side_of(scratch, after, true),
+                 .was_left = SP_NEW(scratch, bool, before->build_count),
+                 .is_taken = SP_NEW(scratch, bool, after->build_count)};
+    pair_in_rounds(scratch, &p.old, &p.new);
+    for (int t = 0; t < after->target_count; t++)
+        pair_across_architectures(&p, after->coverage[t].target);
+    for (int i = 0; i < after->build_count; i++) {
+        const sp_scanned_build *was = p.new.partners[i], *now = &after->builds[i];
+        if (sp_is_in_use(after, now) && (!p.is_taken[i] || (was && sp_is_in_use(before, was))))
+            add_pair(&p, was, now, NULL);
     }
-    sp_build_pair *pairs = SP_NEW(arena, sp_build_pair, before->build_count + after->build_count);
-    *count = 0;
-    for (int i = 0; i < after->build_count; i++)
-        if (sp_is_in_use(after, &after->builds[i]))
-            pairs[(*count)++] = (sp_build_pair){new.partners[i], &after->builds[i]};
     for (int i = 0; i < before->build_count; i++)
-        if (sp_is_in_use(before, &before->builds[i]) && !old.partners[i])
-            pairs[(*count)++] = (sp_build_pair){&before->builds[i], NULL};
+        if (sp_is_in_use(before, &before->builds[i]) && !p.old.partners[i] && !p.was_left[i])
+            add_pair(&p, &before->builds[i], NULL, NULL);
     sp_arena_free(scratch);
-    return pairs;
+    *count = p.count;
+    return p.pairs;
 }

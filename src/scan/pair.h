@@ -6,10 +6,12 @@
 
 typedef struct {
     const sp_scanned_build *before, *after; /* one is NULL for a kernel that came or went */
+    /* NULL, unless they are of two architectures: then the target that went from one to the other.
+     */
+    const sp_target *target;
 } sp_build_pair;
 
-/* The builds of `after` in their order, and then those that only `before` has. With targets, builds
- * that run on none of them are left out. Scan `before` with `lists_all`. */
+/* With targets, builds that run on none of them are left out. Scan `before` with `lists_all`. */
 sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_scan *after,
                               int *count);
 

@@ -182,6 +182,16 @@ static void add_build_problem(sp_findings *findings, sp_names *seen,
            problem->verdict ? problem->verdict->target : NULL);
 }
 
+static void add_regression(sp_findings *findings, sp_names *seen, const sp_change *change)
+{
+    sp_finding finding = about(findings->arena, change->builds.after->kernel, SP_REGRESSION,
+                               SP_ERROR, sp_change_phrase(findings->arena, change, "to"));
+    if (change->builds.target)
+        add_on(findings, seen, finding, change->builds.target);
+    else
+        add_on_its_targets(findings, seen, finding, change->builds.after);
+}
+
 /* A kernel that two of a file's fatbins hold has named its target twice. */
 static void drop_repeated_targets(sp_finding *finding)
 {
@@ -219,10 +229,7 @@ void sp_add_scan_findings(sp_findings *findings, const sp_scan *scan,
     for (int i = 0; changes && i < changes->count; i++) {
         const sp_change *change = &changes->items[i];
         if (change->is_regression)
-            add_on_its_targets(findings, &seen,
-                               about(arena, change->builds.after->kernel, SP_REGRESSION, SP_ERROR,
-                                     sp_change_phrase(arena, change, "to")),
-                               change->builds.after);
+            add_regression(findings, &seen, change);
         else if (!change->builds.before)
             add_local_memory(findings, &seen, change->builds.after);
     }

@@ -77,6 +77,21 @@ class Baseline(ScanTest):
         found = self.changes(old, new, "-t", "sm_86,sm_89", status=1, keys=("arch", "target"))
         self.assertEqual(found, [("sm_86", None), ("sm_86", "sm_86"), ("sm_86", "sm_89")])
 
+    def test_a_target_that_picks_another_architecture(self):
+        heavy = replace(K, registers=128)
+        both = library(fatbin(image(80, heavy), image(86, K)))
+        keys = ("field", "target", "before", "after")
+        lost = [("arch", "sm_89", 86, 80), ("registers", None, 32, 128)]
+        lost += [("blocks_per_sm", "sm_89", 6, 2)]
+        for old in (built("86", K), both):
+            for targets in ("sm_89", "sm_80,sm_89"):
+                found = self.changes(old, built("80", heavy), "-t", targets, status=1, keys=keys)
+                self.assertEqual(found, lost)
+        found = self.answer("scan", "new/lib", "--baseline", "old/lib", "-t", targets, status=1)
+        self.assertEqual(pick(found["findings"], "targets"), [["sm_89"]])
+        gained = self.changes(built("80", heavy), both, "-t", "sm_89")
+        self.assertEqual(gained, [(field, new, old) for field, _, old, new in lost])
+
     def test_a_build_that_another_fatbin_outranks_still_pairs(self):
         both = library(fatbin(image(80, K)), fatbin(image(86, K)))
         self.assertEqual(self.changes(both, both, "-t", "sm_86"), [])
