@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "layout/banks.h"
 #include "plan/placement.h"
+#include "scan/build.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -144,16 +145,7 @@ const char *sp_features_phrase(sp_arena *arena, const sp_judged_launch *judged)
 
 const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled)
 {
-    bool spills = compiled && (compiled->spill_store_bytes > 0 || compiled->spill_load_bytes > 0);
-    if (!compiled || !(spills || compiled->stack_bytes > 0))
-        return NULL;
-    const char *stack = sp_counted(arena, compiled->stack_bytes, "byte");
-    /* A count of 0 would mislead: what a called function spills shows only as stack. */
-    if (!spills)
-        return sp_format(arena, "%s of stack", stack);
-    return sp_format(arena, "%s of stack, %s of spill stores and %s of spill loads", stack,
-                     sp_commas(compiled->spill_store_bytes).text,
-                     sp_commas(compiled->spill_load_bytes).text);
+    return compiled && sp_uses_local_memory(compiled) ? sp_stack_phrase(arena, compiled) : NULL;
 }
 
 const char *sp_axis_phrase(sp_sweep_axis axis)

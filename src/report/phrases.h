@@ -32,7 +32,7 @@ const char *sp_dimensions_phrase(sp_arena *arena, const int64_t size[3]);
 /* "clusters of 2, cooperative, budgets 24/240, 256 tensor columns"; NULL if it has none of these.
  */
 const char *sp_features_phrase(sp_arena *arena, const sp_judged_launch *judged);
-/* The stack and spills in a log's entry (may be NULL), or NULL if it has none. */
+/* The stack and spills of a compiled kernel (may be NULL), or NULL if it has none. */
 const char *sp_local_memory_phrase(sp_arena *arena, const sp_kernel *compiled);
 /* "threads per block", and so on. */
 const char *sp_axis_phrase(sp_sweep_axis axis);

@@ -141,6 +141,20 @@ static void add_target_clauses(sp_text *text, const sp_scan_outcome *outcome)
                                    partly.data));
 }
 
+/* What can be said of kernels that were judged on their own architectures, if none fails. */
+static const char *without_faults(const sp_scan_outcome *outcome)
+{
+    const sp_scan *scan = outcome->scan;
+    if (!scan->build_count)
+        return "only as PTX";
+    if (outcome->problems.build_count)
+        return "perhaps with too few blocks";
+    for (int i = 0; i < scan->build_count; i++)
+        if (scan->builds[i].verdict_count)
+            return "no problems found";
+    return "not judged on any GPU";
+}
+
 const char *sp_scan_verdict_phrase(sp_arena *arena, const sp_scan_outcome *outcome)
 {
     const sp_scan *scan = outcome->scan;
@@ -151,12 +165,14 @@ const char *sp_scan_verdict_phrase(sp_arena *arena, const sp_scan_outcome *outco
         add_clause(&text, outcome->changes->regressions
                               ? sp_counted(arena, outcome->changes->regressions, "regression")
                               : "no regressions");
-    if (scan->target_count)
+    if (!scan->kernel_count)
+        add_clause(&text, "no kernels");
+    else if (scan->target_count)
         add_target_clauses(&text, outcome);
     else if (!add_faults(&text, outcome, NULL) && !outcome->changes)
         add_clause(&text,
                    sp_format(arena, "%s, %s", sp_counted(arena, scan->kernel_count, "kernel"),
-                             scan->build_count ? "no problems found" : "only as PTX"));
+                             without_faults(outcome)));
     return text.data;
 }
 
@@ -220,6 +236,19 @@ sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan)
     return caveats;
 }
 
+const char *sp_stack_cell(sp_arena *arena, const sp_kernel *kernel)
+{
+    if (kernel->stack_bytes == SP_UNKNOWN)
+        return sp_recurses(kernel) ? "no bound" : "?";
+    return sp_format(arena, "%s", sp_commas(kernel->stack_bytes).text);
+}
+
+const char *sp_threads_cell(sp_arena *arena, const sp_scanned_build *build)
+{
+    return sp_format(arena, "%s%s", sp_commas(build->launch.threads.value).text,
+                     build->launch.threads.origin == SP_LAUNCH_ASSUMED ? "?" : "");
+}
+
 const char *sp_built_for(sp_arena *arena, const sp_kernel *kernel)
 {
     return kernel->arch.arch ? sp_arch_text(arena, kernel->arch) : "";
@@ -228,8 +257,9 @@ const char *sp_built_for(sp_arena *arena, const sp_kernel *kernel)
 const char *sp_short_file(sp_arena *arena, const sp_kernel *kernel)
 {
     const char *file = kernel->file, *name = file, *folder = file;
+    bool is_member = strcmp(file, kernel->path) != 0; /* as in "libops.a(gemm.o)" */
     for (const char *at = file; *at; at++) {
-        if (*at == '/' || *at == '(') {
+        if (*at == '/' || (is_member && *at == '(')) {
             folder = name;
             name = at + 1;
         }
@@ -237,5 +267,5 @@ const char *sp_short_file(sp_arena *arena, const sp_kernel *kernel)
     /* Triton's files are named after the kernel, and their folders by a hash. */
     if (kernel->origin == SP_FROM_TRITON && folder < name)
         return sp_substring(arena, folder, (size_t)sp_min(name - 1 - folder, HASH_LETTERS));
-    return sp_substring(arena, name, strcspn(name, ")"));
+    return is_member ? sp_substring(arena, name, strcspn(name, ")")) : name;
 }

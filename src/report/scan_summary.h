@@ -20,6 +20,10 @@ const char *sp_scan_verdict_phrase(sp_arena *arena, const sp_scan_outcome *outco
 const char *sp_change_counts_phrase(sp_arena *arena, const sp_changes *changes);
 /* What the reader should know before trusting the figures. */
 sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan);
+/* For a table: "1,024", or "no bound" if it recurses, or "?". */
+const char *sp_stack_cell(sp_arena *arena, const sp_kernel *kernel);
+/* For a table: "128", or "256?" if that is assumed. */
+const char *sp_threads_cell(sp_arena *arena, const sp_scanned_build *build);
 /* "sm_90a", or "" where a log does not say. */
 const char *sp_built_for(sp_arena *arena, const sp_kernel *kernel);
 /* Enough of its file's name to tell it from the others. */

@@ -159,6 +159,19 @@ bool sp_uses_local_memory(const sp_kernel *kernel)
            kernel->spill_load_bytes > 0 || sp_recurses(kernel);
 }
 
+const char *sp_stack_phrase(sp_arena *arena, const sp_kernel *kernel)
+{
+    if (sp_recurses(kernel))
+        return "a stack with no bound, since it recurses";
+    const char *stack = sp_counted(arena, kernel->stack_bytes, "byte");
+    /* A count of 0 would mislead: what a called function spills shows only as stack. */
+    if (kernel->spill_store_bytes <= 0 && kernel->spill_load_bytes <= 0)
+        return sp_format(arena, "%s of stack", stack);
+    return sp_format(arena, "%s of stack, %s of spill stores and %s of spill loads", stack,
+                     sp_commas(kernel->spill_store_bytes).text,
+                     sp_commas(kernel->spill_load_bytes).text);
+}
+
 int64_t sp_stack_rank(const sp_kernel *kernel)
 {
     return sp_recurses(kernel) ? INT64_MAX : kernel->stack_bytes;

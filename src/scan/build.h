@@ -59,6 +59,8 @@ const sp_scan_verdict *sp_verdict_on(const sp_scanned_build *build, const sp_tar
 int64_t sp_shared_bytes_of(const sp_scanned_build *build);
 bool sp_recurses(const sp_kernel *kernel);
 bool sp_uses_local_memory(const sp_kernel *kernel);
+/* "512 bytes of stack" and any spills, for a kernel that uses local memory. */
+const char *sp_stack_phrase(sp_arena *arena, const sp_kernel *kernel);
 /* For comparing stacks: the bytes, or more than any if the kernel recurses. */
 int64_t sp_stack_rank(const sp_kernel *kernel);
 

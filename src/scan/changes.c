@@ -156,8 +156,13 @@ static const char *value_phrase(sp_arena *arena, int64_t value)
 
 const char *sp_change_phrase(sp_arena *arena, const sp_change *change, const char *arrow)
 {
-    if (!change->figure_count)
-        return change->builds.after ? "new" : "gone";
+    if (!change->builds.after)
+        return "gone";
+    const sp_kernel *kernel = change->builds.after->kernel;
+    if (!change->builds.before)
+        return sp_uses_local_memory(kernel)
+                   ? sp_format(arena, "new, with %s", sp_stack_phrase(arena, kernel))
+                   : "new";
     sp_text text = {.arena = arena};
     for (int i = 0; i < change->figure_count; i++) {
         const sp_changed_figure *figure = &change->figures[i];

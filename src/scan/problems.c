@@ -27,8 +27,12 @@ static void add_launch_faults(sp_arena *arena, sp_arena *scratch, sp_scan_proble
 static void add_too_few_blocks(sp_arena *arena, sp_scan_problems *problems,
                                const sp_scanned_build *build, const sp_scan_verdict *verdict)
 {
+    /* The assumption is not to blame if even blocks of one warp would be too few. */
+    sp_scan_launch smallest = build->launch;
+    smallest.threads.value = SP_WARP;
     bool is_guess = build->launch.threads.origin == SP_LAUNCH_ASSUMED &&
-                    !(verdict->limiters & 1U << SP_LIMIT_SHARED);
+                    sp_judge_build(build->kernel, &smallest, verdict->target).blocks >=
+                        build->launch.min_blocks;
     const char *why = sp_format(arena, "%s per SM%s, but min_blocks_per_sm is %s",
                                 sp_counted(arena, verdict->blocks, "block"),
                                 is_guess ? " at an assumed block size" : "",
@@ -108,17 +112,6 @@ sp_scan_problems sp_list_scan_problems(sp_arena *arena, const sp_scan *scan)
     return problems;
 }
 
-static const char *stack_phrase(sp_arena *arena, const sp_kernel *kernel)
-{
-    if (sp_recurses(kernel))
-        return "a stack with no bound, since it recurses";
-    const char *stack = sp_counted(arena, kernel->stack_bytes, "byte");
-    if (kernel->spill_store_bytes <= 0)
-        return sp_format(arena, "%s of stack", stack);
-    return sp_format(arena, "%s of stack, %s of spill stores", stack,
-                     sp_commas(kernel->spill_store_bytes).text);
-}
-
 static const char *subject(sp_arena *arena, const sp_kernel *kernel)
 {
     size_t length = strnlen(kernel->name, LONGEST_NAME);
@@ -163,7 +156,7 @@ static void add_local_memory(sp_findings *findings, sp_names *seen, const sp_sca
     if (!sp_uses_local_memory(build->kernel))
         return;
     const char *what = sp_format(findings->arena, "uses local memory: %s",
-                                 stack_phrase(findings->arena, build->kernel));
+                                 sp_stack_phrase(findings->arena, build->kernel));
     add_on_its_targets(findings, seen,
                        about(findings->arena, build->kernel, SP_LOCAL_MEMORY, SP_WARNING, what),
                        build);

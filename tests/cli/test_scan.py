@@ -146,6 +146,13 @@ class Launches(ScanTest):
             codes(self.scan(content, *self.launches({"kernel": "k", "min_blocks_per_sm": 2}))), []
         )
 
+    def test_too_few_blocks_at_any_block_size(self):
+        content = cubin(86, Kernel(registers=128, static=20000))  # 2 by registers, 4 by bytes
+        for blocks, status, severity in [(4, 0, "warning"), (5, 1, "error")]:
+            rules = self.launches({"kernel": "k", "min_blocks_per_sm": blocks})
+            found = self.scan(content, *rules, status=status)
+            self.assertEqual(codes(found), [("min-blocks", severity, ["sm_86"])])
+
     def test_bad_launches(self):
         cases = [({}, "a list"), ([{}], "needs 'kernel'"), ([{"kernel": 1}], "a string")]
         cases += [([{"kernel": "a", "thread": 1}], "did you mean 'threads'")]

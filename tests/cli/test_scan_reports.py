@@ -4,7 +4,18 @@ import csv
 import json
 import re
 
-from scan_support import Kernel, ScanTest, built, cubin, fatbin, image, library, pick, ptx
+from scan_support import (
+    Kernel,
+    ScanTest,
+    built,
+    cubin,
+    fatbin,
+    image,
+    library,
+    pick,
+    ptx,
+    triton_files,
+)
 
 NASTY = ["=cmd|' /C calc'!A0", "a`|[x](http://b)<img>@c\\|", "\x1b[2J\n::error::x", "\udcff\u202e"]
 
@@ -41,6 +52,29 @@ class Text(ScanTest):
             self.assertEqual(
                 self.text(content, *args, status=status).splitlines()[0], f"lib: {line}"
             )
+
+    def test_what_was_not_judged_is_not_called_sound(self):
+        self.assertIn("lib: 1 kernel, not judged on any GPU\n", self.text(cubin(200, Kernel())))
+        rules = self.write([{"kernel": "k", "min_blocks_per_sm": 9}], "rules.json")
+        text = self.text(cubin(80, Kernel()), "--launches", rules)
+        self.assertIn("lib: 1 kernel, perhaps with too few blocks\n", text)
+
+    def test_a_file_may_have_brackets_in_its_name(self):
+        self.assertRegex(
+            self.text(cubin(80, Kernel("a")), self.write(cubin(80, Kernel("b")), "lib (2).so")),
+            r"lib \(2\)\.so +b\n",
+        )
+
+    def test_recursion_is_told_by_every_report(self):
+        self.write(cubin(86, Kernel("old")), "old")
+        content = cubin(86, Kernel(stack=-1))
+        self.assertRegex(self.text(content), r"no bound +256\?")
+        self.assertIn("| no bound | 256? |", self.text(content, "-f", "markdown"))
+        self.assertIn("new, with a stack with no bound", self.text(content, "--baseline", "old"))
+        layout = self.write({"block": 32, "buffers": []})
+        for command in ("check", "plan"):
+            said = self.smemplan(command, layout, "--binary", "lib", "-t", "sm_86").stdout
+            self.assertIn("uses local memory: a stack with no bound", said)
 
     def test_a_large_library_takes_one_screen(self):
         content = built("80 90", *many(300, registers=130, stack=8, bounds=256))
@@ -92,6 +126,11 @@ class OtherFormats(ScanTest):
         wanted = [("stack_bytes", "0", "8", "true"), ("present", "false", "true", "false")]
         self.assertEqual(pick(changes, "field", "before", "after", "regression")[-2:], wanted)
 
+    def test_csv_marks_estimates(self):
+        self.write_all(triton_files("cache/AB"))
+        rows = self.smemplan("scan", "cache", "-t", "H100,RTX4090", "-f", "csv").stdout
+        self.assertEqual(pick(csv.DictReader(rows.splitlines()), "estimate"), ["false", "true"])
+
     def test_markdown_keeps_names_in_code(self):
         for args in ([], ["--baseline", "old"], ["--dynamic", "1M", "-t", "A100,T4", "absent"]):
             text = self.output("markdown", *args, status=(0, 1, 2))
@@ -100,6 +139,12 @@ class OtherFormats(ScanTest):
             for table in re.findall(r"(?m)(?:^\|.*\n)+", text):
                 self.assertEqual(len({row.count("|") for row in table.splitlines()}), 1, table)
         self.assertIn("stack bytes 0 → 8", self.output("markdown", "--baseline", "old"))
+
+    def test_a_comment_tells_why_nothing_was_read(self):
+        self.write("no figures here", "new")
+        text = self.output("markdown", status=2)
+        self.assertIn(": not all of it could be read; no kernels\n", text)
+        self.assertNotIn("…", text)
 
     def test_a_comment_stays_within_githubs_limit(self):
         for name, static in (("old", 0), ("new", 9)):

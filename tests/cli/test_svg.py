@@ -96,6 +96,13 @@ class Picture(CliTest):
             for name, group in boxes(root).items():
                 self.assertIn(name, words(group).split())
 
+    def test_every_problem_has_a_line_with_its_targets(self):
+        keys = {"block": 384, "registers": 168, "warpgroups": [40, 240, 240]}
+        keys |= {"cooperative": True, "grid": 140, "buffers": []}
+        said = words(self.draw(keys, "-t", "H100,B200"))
+        self.assertIn("✗ H100 SXM: a cooperative grid of 140 blocks cannot launch", said)
+        self.assertIn("✗ all targets: the kernel would hang", said)
+
     def test_the_launch_and_its_warnings_are_written_out(self):
         keys = {"block": 256, "cluster": 2, "cooperative": True, "grid": 4}
         said = words(self.draw(layout(buffer("a", 200_000), **keys), "-t", "H100"))

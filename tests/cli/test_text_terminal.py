@@ -48,6 +48,14 @@ class Terminal(CliTest):
         self.assertIn(process.returncode, (0, 1))
         return shown.decode().replace("\r\n", "\n")
 
+    def test_the_table_of_targets_stays_whole_in_80_columns(self):
+        flags = ("-t", "H100,A100", "--threads", 128, "--registers", 32, "--cooperative")
+        self.assertRegex(self.piped("occupancy", *flags), "occupancy +resident +limited by\n")
+
+    def test_a_sweep_repeats_no_row(self):
+        flags = ("-t", "H100", "--threads", 64, "--cluster", 2, "--sweep", "shared")
+        self.assertRegex(self.piped("occupancy", *flags), r" 0 +24,832 +8 +16 +25% +clusters")
+
     def assert_within(self, text, width):
         for line in text.splitlines():
             self.assertLessEqual(columns(line), width, text)

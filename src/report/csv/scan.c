@@ -44,7 +44,7 @@ static void write_build(sp_text *out, sp_arena *scratch, const sp_scanned_build 
     put_bool(out, threads.origin == SP_LAUNCH_ASSUMED);
     put_number(out, bytes.origin == SP_LAUNCH_ASSUMED ? -1 : bytes.value);
     if (!verdict) {
-        sp_text_put(out, ",,,,\n");
+        sp_text_put(out, ",,,,,\n");
         return;
     }
     put_bool(out, verdict->fits);
@@ -54,6 +54,7 @@ static void write_build(sp_text *out, sp_arena *scratch, const sp_scanned_build 
     for (int i = 0, written = 0; i < SP_LIMIT_COUNT; i++)
         if (verdict->limiters & 1U << i)
             sp_text_printf(out, "%s%s", written++ ? " " : "", sp_limiter_name((sp_limiter)i));
+    put_bool(out, verdict->is_estimate);
     sp_text_put(out, "\n");
 }
 
@@ -61,7 +62,7 @@ static void write_builds(sp_text *out, sp_arena *scratch, const sp_scan *scan)
 {
     sp_text_put(out, "name,mangled,file,arch,target,registers,static_bytes,barriers,stack_bytes,"
                      "max_threads,threads,threads_assumed,dynamic_bytes,fits,needs_opt_in,"
-                     "blocks_per_sm,limiters\n");
+                     "blocks_per_sm,limiters,estimate\n");
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
         if (!build->verdict_count)

@@ -6,16 +6,21 @@ void sp_write_target_json(sp_json_writer *json, const sp_target *target)
     sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", target->arch));
 }
 
+void sp_write_limiters_json(sp_json_writer *json, unsigned limiters)
+{
+    sp_json_open_line(json, "limiters", "[");
+    for (int i = 0; i < SP_LIMIT_COUNT; i++)
+        if (limiters & 1U << i)
+            sp_json_string(json, NULL, sp_limiter_name((sp_limiter)i));
+    sp_json_close(json, "]");
+}
+
 static void write_residency(sp_json_writer *json, const sp_residency *residency)
 {
     sp_json_int(json, "blocks_per_sm", residency->blocks);
     sp_json_int(json, "calculator_blocks_per_sm", residency->calculator_blocks);
     sp_json_int(json, "warps_per_sm", residency->warps);
-    sp_json_open_line(json, "limiters", "[");
-    for (int i = 0; i < SP_LIMIT_COUNT; i++)
-        if (residency->limiters & 1U << i)
-            sp_json_string(json, NULL, sp_limiter_name((sp_limiter)i));
-    sp_json_close(json, "]");
+    sp_write_limiters_json(json, residency->limiters);
 }
 
 void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy)

@@ -9,6 +9,8 @@ void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int c
 
 /* The members "target" and "arch". */
 void sp_write_target_json(sp_json_writer *json, const sp_target *target);
+/* The member "limiters", for bits of 1 << sp_limiter. */
+void sp_write_limiters_json(sp_json_writer *json, unsigned limiters);
 void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy);
 /* A list of a target's problems, or of its remarks. */
 void sp_write_problems_json(sp_json_writer *json, const char *key, const sp_finding *findings,

@@ -1,6 +1,7 @@
 #include "report/json/scan.h"
 
 #include "report/json/findings.h"
+#include "report/json/occupancy.h"
 
 static void write_arch(sp_json_writer *json, sp_arena *scratch, sp_arch_name arch)
 {
@@ -25,11 +26,7 @@ static void write_verdict(sp_json_writer *json, const sp_scanned_build *build,
     sp_json_bool(json, "needs_opt_in", verdict->needs_opt_in);
     sp_json_int(json, "blocks_per_sm", verdict->blocks);
     sp_json_int(json, "warps_per_sm", verdict->warps);
-    sp_json_open(json, "limiters", "[");
-    for (int i = 0; i < SP_LIMIT_COUNT; i++)
-        if (verdict->limiters & 1U << i)
-            sp_json_string(json, NULL, sp_limiter_name((sp_limiter)i));
-    sp_json_close(json, "]");
+    sp_write_limiters_json(json, verdict->limiters);
     sp_cliffs cliffs = sp_cliffs_of(build, verdict);
     sp_json_int_or_null(json, "bytes_before_cliff", cliffs.spare_bytes);
     sp_json_int_or_null(json, "bytes_past_cliff", cliffs.excess_bytes);

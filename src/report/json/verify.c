@@ -1,4 +1,5 @@
 #include "report/json/verify.h"
+
 #include "report/json/device.h"
 #include "report/json/occupancy.h"
 

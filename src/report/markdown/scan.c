@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A table stops at either limit. There are four, and one row can take a few thousand bytes. */
-enum { MOST_ROWS = 40, MOST_TABLE_BYTES = 12000, NAME_COLUMNS = 120, PROSE_COLUMNS = 400 };
+enum { MOST_ROWS = 40, MOST_TABLE_BYTES = 12000, NAME_BYTES = 120, PROSE_BYTES = 400 };
 
 typedef struct {
     sp_text *out;
@@ -19,10 +19,10 @@ typedef struct {
     size_t table_start; /* in `out` */
 } comment;
 
-static const char *clipped(const comment *c, const char *text, int columns)
+static const char *clipped(const comment *c, const char *text, int most_bytes)
 {
     const char *printable = sp_printable(c->arena, text);
-    size_t length = c->all ? strlen(printable) : strnlen(printable, (size_t)columns);
+    size_t length = c->all ? strlen(printable) : strnlen(printable, (size_t)most_bytes);
     while (length > 0 && sp_utf8_continues(printable[length]))
         length--;
     return sp_format(c->arena, "%.*s%s", (int)length, printable, printable[length] ? "…" : "");
@@ -40,9 +40,9 @@ static const char *with_entities(sp_arena *arena, const char *printable, const c
     return sp_text_string(&text);
 }
 
-static const char *code(const comment *c, const char *text)
+static const char *code_within(const comment *c, const char *text, int most_bytes)
 {
-    const char *name = clipped(c, text, NAME_COLUMNS);
+    const char *name = clipped(c, text, most_bytes);
     if (*name && !strpbrk(name, "`|\\"))
         return sp_format(c->arena, "`%s`", name);
     /* In a table, nothing escapes those three inside backticks. */
@@ -50,13 +50,18 @@ static const char *code(const comment *c, const char *text)
                      with_entities(c->arena, name, "`|\\<>&*_[]~$@#:."));
 }
 
+static const char *code(const comment *c, const char *text)
+{
+    return code_within(c, text, NAME_BYTES);
+}
+
 /* Our own words, which may hold the name of a saved device. GitHub finds links and mentions after
  * it has read entities, so text that could be one goes in a code span too. */
 static const char *prose(const comment *c, const char *text)
 {
     if (strpbrk(text, "@#") || strstr(text, "://") || strstr(text, "www."))
-        return code(c, text);
-    return with_entities(c->arena, clipped(c, text, PROSE_COLUMNS), "`|\\<>&*[]~$");
+        return code_within(c, text, PROSE_BYTES);
+    return with_entities(c->arena, clipped(c, text, PROSE_BYTES), "`|\\<>&*[]~$");
 }
 
 /* Writes the heading before the first row. False if the table is full. */
@@ -97,7 +102,8 @@ static void write_problems(comment *c)
         const sp_finding *finding = &outcome->findings.items[i];
         if (finding->code == SP_BAD_INPUT && finding->severity == SP_ERROR && start_row(c, heading))
             sp_text_printf(c->out, "| ❌ | %s | | %s |\n",
-                           code(c, finding->file ? finding->file : "-"), code(c, finding->message));
+                           code(c, finding->file ? finding->file : "-"),
+                           code_within(c, finding->message, PROSE_BYTES));
     }
     for (int i = 0; i < outcome->problems.build_count; i++) {
         const sp_build_problem *problem = &outcome->problems.of_builds[i];
@@ -175,11 +181,13 @@ static void write_kernels(comment *c)
             sp_list_add(&blocks, "%s%s%s", sp_commas(build->verdicts[v].blocks).text,
                         scan->target_count > 1 ? " on " : "",
                         scan->target_count > 1 ? build->verdicts[v].target->name : "");
+        if (!sp_is_in_use(scan, build))
+            sp_text_put(&blocks, "no code");
         sp_text_printf(c->out, "| %s | %s | %s | %s | %s | %s | %s |\n",
                        kernel_cell(c, build->kernel), sp_built_for(c->arena, build->kernel),
                        figure(c, build->kernel->registers), figure(c, sp_shared_bytes_of(build)),
-                       figure(c, build->kernel->stack_bytes),
-                       figure(c, build->launch.threads.value), prose(c, sp_text_string(&blocks)));
+                       sp_stack_cell(c->arena, build->kernel), sp_threads_cell(c->arena, build),
+                       prose(c, sp_text_string(&blocks)));
     }
     end_table(c);
 }

@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "report/instances.h"
+#include "report/shared_findings.h"
 #include "report/svg/canvas.h"
 
 enum {
@@ -74,6 +75,31 @@ static const char *features_of(sp_arena *arena, const sp_plan *plan)
                      sp_counted(arena, now->resident_blocks, "block"));
 }
 
+/* The problems that the bars do not show, and then the warnings. */
+static void list_findings(sp_svg *svg, const sp_plans *plans)
+{
+    sp_arena *arena = svg->arena;
+    const sp_plan *end = plans->plans + plans->count;
+    sp_shared_findings shared = {0};
+    for (const sp_plan *plan = plans->plans; plan < end; plan++)
+        for (int i = 0; i < plan->problem_count; i++)
+            if (plan->problems[i].code != SP_TOO_LARGE || plan->static_bytes > plan->limit_bytes)
+                sp_share_finding(arena, &shared, &plan->problems[i], plan->target.name);
+    for (const sp_plan *plan = plans->plans; plan < end; plan++)
+        for (int i = 0; i < plan->remark_count; i++)
+            if (plan->remarks[i].severity == SP_WARNING)
+                sp_share_finding(arena, &shared, &plan->remarks[i], plan->target.name);
+    svg->y += shared.count ? 8 : 0;
+    for (const sp_shared_finding *each = shared.items; each < shared.items + shared.count; each++) {
+        bool is_error = each->finding->severity == SP_ERROR;
+        sp_svg_paragraph(svg, is_error ? "bad" : "body",
+                         sp_format(arena, "%s %s%s", is_error ? "✗" : "Warning:",
+                                   sp_targets_prefix(arena, each, plans->count),
+                                   each->finding->message));
+    }
+    say_left_out(svg, shared.left_out, "more finding");
+}
+
 static void draw_verdict(sp_svg *svg, const sp_plans *plans)
 {
     const sp_layout *layout = plans->layout;
@@ -89,33 +115,13 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
     if (features)
         sp_svg_paragraph(svg, "body", sp_format(svg->arena, "Launch: %s.", features));
     int64_t longest = 1;
-    const char **names = SP_NEW(svg->arena, const char *, plans->count);
-    const char **problems = SP_NEW(svg->arena, const char *, plans->count);
-    for (int i = 0; i < plans->count; i++) {
-        const sp_plan *plan = &plans->plans[i];
+    for (const sp_plan *plan = plans->plans; plan < plans->plans + plans->count; plan++)
         longest = sp_max(longest, plan->limit_bytes - sp_min(plan->spare_bytes, 0));
-        names[i] = plan->target.name;
-        for (int p = 0; p < plan->problem_count && !problems[i]; p++) {
-            bool bar_says_it =
-                plan->problems[p].code == SP_TOO_LARGE && plan->static_bytes <= plan->limit_bytes;
-            if (!bar_says_it)
-                problems[i] = plan->problems[p].message;
-        }
-    }
     svg->y += 4;
     for (int i = 0; i < plans->count && i < MAX_BARS; i++)
         draw_bar(svg, &plans->plans[i], longest);
     say_left_out(svg, plans->count - MAX_BARS, "more target");
-    const char *problem = sp_by_target(svg->arena, names, problems, plans->count);
-    if (problem) {
-        svg->y += 8;
-        sp_svg_paragraph(svg, "bad", sp_format(svg->arena, "✗ %s", problem));
-    }
-    const char *warnings = sp_instance_warnings(svg->arena, plans);
-    if (warnings) {
-        svg->y += 8;
-        sp_svg_paragraph(svg, "body", sp_format(svg->arena, "Warning: %s", warnings));
-    }
+    list_findings(svg, plans);
 }
 
 static const char *size_and_blocks(sp_arena *arena, const sp_plan *plan)

@@ -1,5 +1,5 @@
-/* The sections of the reports of `plan` and `occupancy`. Each begins with a blank line, and writes
- * nothing if it has nothing to say. */
+/* A page of text, and the sections of the reports of `plan` and `occupancy`. A section begins with
+ * a blank line, and writes nothing if it has nothing to say. `scan` uses the page alone. */
 #ifndef SP_REPORT_TEXT_PAGE_H
 #define SP_REPORT_TEXT_PAGE_H
 

@@ -2,29 +2,19 @@
 #include "report/text/page.h"
 
 #include "base/arith.h"
+#include "report/shared_findings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { MAX_FINDINGS = 16, MAX_PEAK_BUFFERS = 12, MAX_BUDGETS = 8 };
+enum { MAX_PEAK_BUFFERS = 12, MAX_BUDGETS = 8 };
 
-/* A finding, and the targets that have it in the same words. */
-typedef struct {
-    const sp_finding *finding;
-    sp_strings names;
-} shared_finding;
-
-static void write_finding(sp_page *page, const shared_finding *shared)
+static void write_finding(sp_page *page, const sp_shared_finding *shared)
 {
     const sp_finding *finding = shared->finding;
     sp_text where = {.arena = page->arena};
     if (finding->loc.source && finding->severity != SP_NOTE)
         sp_text_printf(&where, "line %d: ", sp_locate(finding->loc).line);
-    if (shared->names.count < page->count)
-        sp_text_printf(&where,
-                       "%s: ", sp_name_list(page->arena, shared->names.items, shared->names.count));
-    else if (page->count > 1 && finding->severity == SP_ERROR)
-        sp_text_put(&where, "all targets: ");
+    sp_text_put(&where, sp_targets_prefix(page->arena, shared, page->count));
     if (finding->severity == SP_ERROR) {
         sp_page_note(page, SP_TONE_BAD, "%s%s [%s]", sp_text_string(&where), finding->message,
                      sp_code_name(finding->code));
@@ -53,31 +43,16 @@ static const sp_finding *findings_of(const sp_page *page, int row, bool remarks,
 
 static void write_findings(sp_page *page, bool remarks)
 {
-    shared_finding shared[MAX_FINDINGS] = {0};
-    int shared_count = 0;
-    int64_t left_out = 0;
+    sp_shared_findings shared = {0};
     for (int row = 0; row < page->count; row++) {
         int count;
         const sp_finding *findings = findings_of(page, row, remarks, &count);
-        for (int i = 0; i < count; i++) {
-            int same = 0;
-            while (same < shared_count &&
-                   (shared[same].finding->loc.offset != findings[i].loc.offset ||
-                    strcmp(shared[same].finding->message, findings[i].message) != 0))
-                same++;
-            if (same == MAX_FINDINGS) {
-                left_out++;
-                continue;
-            }
-            if (same == shared_count)
-                shared[shared_count++].finding = &findings[i];
-            sp_strings *names = &shared[same].names;
-            *SP_PUSH(page->arena, names->items, names->count) = page->names[row];
-        }
+        for (int i = 0; i < count; i++)
+            sp_share_finding(page->arena, &shared, &findings[i], page->names[row]);
     }
-    for (int i = 0; i < shared_count; i++)
-        write_finding(page, &shared[i]);
-    sp_page_left_out(page, left_out, remarks ? "more remark" : "more problem");
+    for (int i = 0; i < shared.count; i++)
+        write_finding(page, &shared.items[i]);
+    sp_page_left_out(page, shared.left_out, remarks ? "more remark" : "more problem");
 }
 
 void sp_write_problems(sp_page *page)

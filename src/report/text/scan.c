@@ -64,11 +64,13 @@ static void write_architectures(sp_page *page, const sp_scan *scan, bool only_tr
 
 static void write_targets(sp_page *page, const sp_scan *scan)
 {
-    static const sp_column columns[] = {
-        {"target", SP_COLUMN_LEFT},         {"native", SP_COLUMN_RIGHT},
-        {"from PTX", SP_COLUMN_RIGHT},      {"no code", SP_COLUMN_RIGHT},
-        {"cannot launch", SP_COLUMN_RIGHT}, {"local memory", SP_COLUMN_RIGHT},
-        {"code", SP_COLUMN_PROSE}};
+    static const sp_column columns[] = {{"target", SP_COLUMN_LEFT},
+                                        {"native", SP_COLUMN_RIGHT},
+                                        {"from PTX", SP_COLUMN_RIGHT},
+                                        {"no code", SP_COLUMN_RIGHT},
+                                        {"cannot launch", SP_COLUMN_RIGHT},
+                                        {"local memory", SP_COLUMN_RIGHT},
+                                        {"code", SP_COLUMN_LIST}};
     sp_table table = {.arena = page->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     int count;
     const sp_scan_row *rows = sp_scan_rows(page->arena, scan, &count);

@@ -179,7 +179,7 @@ void sp_write_local_memory_kernels(sp_scan_page *p)
     sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, count, USUAL_ROWS);
     for (int i = 0; i < shown; i++) {
-        put_figure(&table, SP_TONE_WARN, worst[i].kernel->stack_bytes);
+        sp_table_cell(&table, SP_TONE_WARN, "%s", sp_stack_cell(arena, worst[i].kernel));
         put_figure(&table, SP_TONE_PLAIN, worst[i].kernel->registers);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_built_for(arena, worst[i].kernel));
         end_row(p, &table, worst[i].kernel);
@@ -291,9 +291,10 @@ static void add_list_row(const sp_scan_page *p, sp_table *table, const sp_scanne
     sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_built_for(table->arena, kernel));
     put_figure(table, SP_TONE_PLAIN, kernel->registers);
     put_figure(table, SP_TONE_PLAIN, sp_shared_bytes_of(build));
-    put_figure(table, kernel->stack_bytes ? SP_TONE_WARN : SP_TONE_DIM, kernel->stack_bytes);
-    sp_table_cell(table, is_assumed ? SP_TONE_DIM : SP_TONE_PLAIN, "%s%s",
-                  sp_commas(build->launch.threads.value).text, is_assumed ? "?" : "");
+    sp_table_cell(table, sp_uses_local_memory(kernel) ? SP_TONE_WARN : SP_TONE_DIM, "%s",
+                  sp_stack_cell(table->arena, kernel));
+    sp_table_cell(table, is_assumed ? SP_TONE_DIM : SP_TONE_PLAIN, "%s",
+                  sp_threads_cell(table->arena, build));
     if (verdict)
         sp_table_number(table, verdict->fits ? SP_TONE_PLAIN : SP_TONE_BAD, verdict->blocks);
     else
@@ -312,8 +313,10 @@ void sp_write_kernel_list(sp_scan_page *p)
     const sp_scan *scan = p->outcome->scan;
     sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, scan->build_count, USUAL_LIST);
+    bool any_stack = false;
     for (int i = 0; i < shown; i++) {
         const sp_scanned_build *build = &scan->builds[i];
+        any_stack |= sp_uses_local_memory(build->kernel);
         if (!build->verdict_count)
             add_list_row(p, &table, build, NULL);
         for (int v = 0; v < build->verdict_count; v++)
@@ -323,7 +326,8 @@ void sp_write_kernel_list(sp_scan_page *p)
     spare_column(p, &table, THREADS);
     if (scan->target_count) /* the summary has said which code each target runs */
         spare_column(p, &table, CODE);
-    spare_column(p, &table, STACK);
+    if (!any_stack)
+        spare_column(p, &table, STACK);
     sp_page_section(&p->page, "Kernels");
     write_table(p, &table);
     sp_scan_more(p, scan->build_count - shown, "--all");

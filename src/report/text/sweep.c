@@ -124,9 +124,33 @@ static void write_steps(const chart *c, const sp_target *target)
     sp_page_left_out(page, left_out, "farther step");
 }
 
+static bool look_alike(const sp_residency *a, const sp_residency *b)
+{
+    return a->blocks > 0 && a->blocks == b->blocks && a->warps == b->warps &&
+           a->limiters == b->limiters;
+}
+
+/* Under clusters or tensor memory, many steps differ only in the calculator's figure, which the
+ * table does not show. */
+static const sp_sweep *with_like_steps_joined(sp_arena *arena, const sp_sweep *sweep)
+{
+    sp_sweep *joined = sp_copy(arena, sweep, 1, sizeof *sweep);
+    sp_sweep_step *steps = NULL;
+    int count = 0;
+    for (int i = 0; i < sweep->step_count; i++) {
+        if (count && look_alike(&steps[count - 1].residency, &sweep->steps[i].residency))
+            steps[count - 1].to = sweep->steps[i].to;
+        else
+            *SP_PUSH(arena, steps, count) = sweep->steps[i];
+    }
+    joined->steps = steps;
+    joined->step_count = count;
+    return joined;
+}
+
 void sp_write_sweep(sp_page *page, const sp_launch_row *row)
 {
-    const sp_sweep *sweep = row->sweep;
+    const sp_sweep *sweep = with_like_steps_joined(page->arena, row->sweep);
     const sp_target *target = &row->judged->target;
     if (!sweep->step_count)
         return;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, MIN_PROSE = 16 };
+enum { GAP = 2, MIN_PROSE = 16, MIN_LIST = 10 };
 
 /* Combining marks take no column, and East Asian characters and emoji take two. wcwidth() would
  * make the output depend on the process's locale. */
@@ -235,8 +235,10 @@ static int *natural_widths(const sp_table *table)
 
 static int least_width(const sp_table *table, const int *natural, int c)
 {
-    bool prose = table->columns[c].kind == SP_COLUMN_PROSE;
-    return prose ? (int)sp_min(natural[c], MIN_PROSE) : natural[c];
+    sp_column_kind kind = table->columns[c].kind;
+    if (kind == SP_COLUMN_LIST)
+        return (int)sp_min(natural[c], MIN_LIST);
+    return kind == SP_COLUMN_PROSE ? (int)sp_min(natural[c], MIN_PROSE) : natural[c];
 }
 
 /* Chooses the first column and as many as have room from `next` on; gives the next band's first. */

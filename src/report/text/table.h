@@ -38,7 +38,8 @@ void sp_line(sp_text *out, const sp_style *style, sp_tone tone, int indent, cons
 typedef enum {
     SP_COLUMN_LEFT,
     SP_COLUMN_RIGHT,
-    SP_COLUMN_PROSE /* left, and the first to wrap when the table is too wide */
+    SP_COLUMN_PROSE, /* left, and the first to wrap when the table is too wide */
+    SP_COLUMN_LIST   /* prose of short words, which may get narrower still */
 } sp_column_kind;
 
 typedef struct {

@@ -96,11 +96,11 @@ static void add_target(const sp_page *page, sp_table *table, int i, bool bytes_d
 void sp_write_target_table(sp_page *page)
 {
     static const sp_column columns[] = {
-        {"target", SP_COLUMN_LEFT},      {"bytes", SP_COLUMN_RIGHT},
-        {"fit", SP_COLUMN_LEFT},         {"spare", SP_COLUMN_RIGHT},
-        {"opt-in", SP_COLUMN_LEFT},      {"blocks/SM", SP_COLUMN_RIGHT},
-        {"occupancy", SP_COLUMN_RIGHT},  {"resident", SP_COLUMN_RIGHT},
-        {"limited by", SP_COLUMN_PROSE},
+        {"target", SP_COLUMN_LEFT},     {"bytes", SP_COLUMN_RIGHT},
+        {"fit", SP_COLUMN_LEFT},        {"spare", SP_COLUMN_RIGHT},
+        {"opt-in", SP_COLUMN_LEFT},     {"blocks/SM", SP_COLUMN_RIGHT},
+        {"occupancy", SP_COLUMN_RIGHT}, {"resident", SP_COLUMN_RIGHT},
+        {"limited by", SP_COLUMN_LIST},
     };
     bool differ = false;
     for (int i = 1; page->plans && i < page->count; i++)

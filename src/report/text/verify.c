@@ -1,4 +1,5 @@
 #include "report/text/verify.h"
+
 #include "report/phrases.h"
 #include "report/text/table.h"
 
