@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { WIDEST_ACCESS = 16 };
-
 const char *sp_header_access_width(sp_header_writer *w, const sp_buffer_desc *buffer, int access)
 {
     const sp_expr *bytes = buffer->accesses[access].bytes;
@@ -16,7 +14,7 @@ const char *sp_header_access_width(sp_header_writer *w, const sp_buffer_desc *bu
         bytes ? sp_header_expr(w, bytes)
               : sp_header_call(w, SP_OP_CEIL_DIV, sp_header_type_bits(w, buffer->type), "8");
     return sp_header_call(w, SP_HELPER_POWER_OF_2, width,
-                          sp_header_literal(w->arena, WIDEST_ACCESS));
+                          sp_header_literal(w->arena, SP_WIDEST_ACCESS));
 }
 
 static const char *checked_index(sp_header_writer *w, const sp_expr *index, const char *size)

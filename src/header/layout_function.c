@@ -11,7 +11,7 @@
 #include "base/arith.h"
 #include "layout/describe.h"
 
-enum { LEAST_STATIC_PADDING = 16, MOST_COLUMNS = 512 };
+enum { MOST_COLUMNS = 512 };
 
 static const char *literal(sp_header_writer *w, int64_t value)
 {
@@ -140,9 +140,9 @@ static void write_max_bytes(sp_header_writer *w)
 {
     if (!w->layout->max_bytes || w->has_runtime)
         return;
-    const char *others =
-        sp_header_call(w, SP_OP_ALIGN_UP, sp_header_size(w, w->layout->static_bytes, "0"),
-                       sp_header_call(w, SP_OP_MAX, "all.align", literal(w, LEAST_STATIC_PADDING)));
+    const char *others = sp_header_call(
+        w, SP_OP_ALIGN_UP, sp_header_size(w, w->layout->static_bytes, "0"),
+        sp_header_call(w, SP_OP_MAX, "all.align", literal(w, SP_LEAST_STATIC_PADDING)));
     sp_header_fail_if(w, sp_format(w->arena, "%s + top > %s", others,
                                    sp_header_size(w, w->layout->max_bytes, NULL)));
     sp_header_rule(w, 0,

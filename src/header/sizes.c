@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_COLUMN_ALIGN = 4, SWIZZLE_ROWS = 8 };
+enum { SWIZZLE_ROWS = 8 };
 
 /* The code for what is known of one buffer so far. */
 typedef struct {
@@ -222,7 +222,7 @@ static void write_alignment(const measure *m)
 {
     sp_header_writer *w = m->w;
     const sp_buffer_desc *desc = m->desc;
-    const char *align = literal(w, desc->columns ? DEFAULT_COLUMN_ALIGN : 1);
+    const char *align = literal(w, desc->columns ? SP_DEFAULT_COLUMN_ALIGN : 1);
     if (desc->align)
         align = larger(w,
                        sp_header_call(w, SP_HELPER_POWER_OF_2, sp_header_expr(w, desc->align),

@@ -45,7 +45,8 @@ static sp_name_match match_from(const char *name, const char *wanted)
         have = skip(have + 1);
         want = skip(want + 1);
     }
-    if (!*want && !*have)
+    /* A signature, as profilers show it, counts by its name: they spell parameters variously. */
+    if (!*have && (!*want || *want == '('))
         return SP_MATCHES_NAME;
     if (!*want && *have == '<')
         return SP_MATCHES_TEMPLATE;
@@ -72,6 +73,8 @@ sp_name_match sp_match_kernel(const sp_kernel *kernel, const char *wanted)
         return SP_MATCHES_GLOB;
     if (strcmp(kernel->mangled, wanted) == 0)
         return SP_MATCHES_SYMBOL;
+    if (strncmp(wanted, "void ", 5) == 0)
+        wanted += 5;
     if (strncmp(wanted, "::", 2) == 0)
         return match_from(kernel->name, wanted + 2);
     for (const char *name = kernel->name; name; name = inner_name(name)) {

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-enum { WIDEST_ACCESS = 16 };
-
 static bool resolve_width(const sp_resolver *r, const sp_buffer *buffer, const sp_access_desc *desc,
                           sp_access *access)
 {
@@ -15,7 +13,7 @@ static bool resolve_width(const sp_resolver *r, const sp_buffer *buffer, const s
     if (desc->bytes && !sp_expr_eval(r->findings, &r->out->values, desc->bytes, &width))
         return false;
     sp_loc loc = desc->bytes ? desc->bytes->loc : desc->loc;
-    if (!sp_is_pow2(width) || width > WIDEST_ACCESS)
+    if (!sp_is_pow2(width) || width > SP_WIDEST_ACCESS)
         return sp_error(r->findings, loc,
                         "an access's 'bytes' must be 1, 2, 4, 8 or 16, not %" PRId64 "%s", width,
                         desc->bytes ? "" : ", the element's size");

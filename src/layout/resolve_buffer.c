@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_COLUMN_ALIGN = 4 };
-
 static bool resolve_swizzle(const sp_resolver *r, sp_buffer *buffer)
 {
     const sp_expr *expr = buffer->desc->swizzle;
@@ -38,7 +36,7 @@ static bool resolve_keys(const sp_resolver *r, sp_buffer *buffer)
         ok &= sp_resolve_range(r, desc->shape.items[i], desc->shape.count > 1 ? "shape" : "count",
                                0, 2 * SP_MAX_BYTES, &buffer->shape[i]);
     buffer->stages = 1;
-    buffer->own_align = desc->columns ? DEFAULT_COLUMN_ALIGN : 1;
+    buffer->own_align = desc->columns ? SP_DEFAULT_COLUMN_ALIGN : 1;
     buffer->pin = -1;
     ok &= sp_resolve_range(r, desc->columns, "columns", 0, SP_MAX_BYTES, buffer->shape);
     ok &= sp_resolve_range(r, desc->overread, "overread", 0, SP_MAX_BYTES, &buffer->overread);

@@ -5,7 +5,12 @@
 #include "base/skyline.h"
 #include "layout/layout.h"
 
-enum { SP_LANES = 32 };
+enum {
+    SP_LANES = 32,
+    SP_WIDEST_ACCESS = 16,       /* bytes for each lane */
+    SP_DEFAULT_COLUMN_ALIGN = 4, /* of a tensor buffer */
+    SP_LEAST_STATIC_PADDING = 16 /* the compiler rounds static bytes up to at least this */
+};
 
 /* What one warp touches in one instruction. */
 typedef struct sp_access {

@@ -6,9 +6,6 @@
 
 #include <string.h>
 
-/* The compiler pads static variables at least to this, whatever the arena's alignment. */
-enum { LEAST_STATIC_PADDING = 16 };
-
 typedef struct {
     sp_launch launch;
     sp_launch_shape shape;
@@ -32,7 +29,7 @@ void sp_add_kernel_demands(const sp_kernel *compiled, const sp_target *target, s
 static void count_static_bytes(layout_launch *made, const sp_kernel *compiled,
                                const sp_resolved *resolved, int64_t bytes)
 {
-    int64_t padding = sp_max(LEAST_STATIC_PADDING, resolved->alignment);
+    int64_t padding = sp_max(SP_LEAST_STATIC_PADDING, resolved->alignment);
     bool is_compiled = compiled && compiled->static_bytes >= 0;
     made->declared_static_bytes = is_compiled ? compiled->static_bytes : resolved->static_bytes;
     if (is_compiled && resolved->layout->static_storage) {

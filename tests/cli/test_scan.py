@@ -204,6 +204,7 @@ class Choosing(ScanTest):
             "::tile": [2],
             "n::tile": [0, 1],
             "tile<double,8>": [1],
+            "void n::tile<double, 8>(T1 *)": [1],
             "tile<float*": [0],
             "*8>": [0, 1],
             TILES[1]: [1],
