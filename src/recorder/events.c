@@ -100,6 +100,7 @@ static void on_matrix_access(translator *t)
 static void on_async_store(translator *t)
 {
     sp_event event = new_event(t, SP_EVENT_ASYNC_STORE);
+    event.flags = t->record.callback == SP_ON_ASYNC_REDUCTION ? SP_REDUCES : 0;
     set_mbarrier(&event, sp_rank_in(t->record.arguments[1]), t->record.arguments[1]);
     emit_access(t, &event, true);
 }
@@ -281,7 +282,7 @@ static void on_block_to_block(translator *t)
     set_mbarrier(&event, sp_rank_in(arguments[2]), arguments[2]);
     emit(t, &event);
     event.kind = SP_EVENT_BULK_WRITE;
-    event.flags = 0;
+    event.flags = t->record.callback == SP_ON_BULK_REDUCTION_SHARED_TO_SHARED ? SP_REDUCES : 0;
     event.owner = sp_rank_in(arguments[1]);
     event.address[__builtin_ctz(event.lanes)] = sp_offset_in(arguments[1]);
     emit(t, &event);

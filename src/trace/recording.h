@@ -97,7 +97,8 @@ typedef enum {
     SP_WIDE_RANGE = 2,   /* the first byte is touched, and perhaps not all the others */
     SP_UNKNOWN_SIZE = 4, /* `bytes` are touched, and perhaps more after them */
     SP_NO_WAIT = 8,      /* on a barrier arrival: it is bar.arrive, and no leaving follows */
-    SP_EVENT_FLAGS = 15
+    SP_REDUCES = 16, /* on an asynchronous write: it combines with what is there, so it reads too */
+    SP_EVENT_FLAGS = 31
 } sp_event_flag;
 
 /* Members that a kind does not use are 0. */

@@ -53,7 +53,7 @@ static void touch_data(const sp_event *event, sp_touch *touch, sp_reach *reaches
     sp_event_kind kind = event->kind;
     bool only_reads = sp_only_reads(kind);
     *touch = (sp_touch){
-        .reads = only_reads || kind == SP_EVENT_ATOMIC,
+        .reads = only_reads || kind == SP_EVENT_ATOMIC || event->flags & SP_REDUCES,
         .writes = !only_reads,
         .whole_warp = kind == SP_EVENT_MATRIX_LOAD || kind == SP_EVENT_MATRIX_STORE ||
                       kind == SP_EVENT_MMA_READ,

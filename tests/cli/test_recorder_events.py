@@ -37,6 +37,16 @@ def chunks_for(*names):
     return [chunk for chunk in chunks if chunk[0] in (START, CUBIN) or chunk[1] in ids]
 
 
+def with_callback(log, old, new):
+    """The records of a log (src/recorder/device_log.h), with one callback in place of another."""
+    log, at = bytearray(log), 0
+    while at < len(log):
+        callback, arguments, has_addresses, _, lanes = struct.unpack_from("4BI", log, at)
+        log[at] = new if callback == old else callback
+        at += 20 + 4 * (arguments + has_addresses * lanes.bit_count())
+    return log
+
+
 class SavedRuns(RecorderTest):
     def replay(self, spool, *flags, **options):
         self.write(spool, "spool")
@@ -74,6 +84,17 @@ class SavedRuns(RecorderTest):
         )
         self.assertEqual(self.values("matrices", "matrix-load", "lanes"), {(0xFF,)})
         self.assertEqual(self.values("matrices", "matrix-store", "lanes"), {(0xFFFF,)})
+
+    def test_a_reduction_is_told_from_a_copy(self):
+        kernels = ("async_store", "async-store", 26, 27), ("block_to_block", "bulk-write", 36, 38)
+        for name, kind, copy, reduction in kernels:
+            self.assertEqual(self.values(name, kind, "flags"), {(0,)})
+            chunks = [
+                (k, n, with_callback(body, copy, reduction) if k == RECORDS else body)
+                for k, n, body in chunks_for(name)
+            ]
+            events = self.replay(spool_of(chunks))[0]["clusters"][0]["events"]
+            self.assertEqual({e["flags"] for e in events if e["kind"] == kind}, {16})
 
     def test_sizes_of_tensor_maps(self):
         """Words 2, 13 and 14 as the driver encodes them; 0 bytes for a size that is not known."""

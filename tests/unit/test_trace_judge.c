@@ -262,6 +262,20 @@ static void test_unknown_size(sp_arena *arena)
     EXPECT(k, "pass");
 }
 
+/* A copy gives a buffer new contents, but a reduction needs the old ones. */
+static void test_reduction(sp_arena *arena)
+{
+    for (unsigned flags = 0; flags <= SP_REDUCES; flags += SP_REDUCES) {
+        kernel *k = with_mbarrier(arena);
+        touch(k, SP_EVENT_STORE, 1, 0, A, 0);
+        add_syncthreads(k, 0);
+        touch(k, SP_EVENT_STORE, 2, 1, B, 0);
+        add_syncthreads(k, 0);
+        start_bulk_load(k, 3, flags);
+        EXPECT(k, flags ? "fail; wrong-lifetime a b 2 3" : "pass");
+    }
+}
+
 static void test_latent(sp_arena *arena)
 {
     static const char *const layouts[] = {
@@ -454,6 +468,7 @@ static void run(sp_arena *arena)
     test_unrecorded_waits(arena);
     test_mbarrier_as_buffer(arena);
     test_unknown_size(arena);
+    test_reduction(arena);
     test_latent(arena);
     test_long_loop(arena);
     test_bounds(arena);
