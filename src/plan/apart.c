@@ -69,7 +69,7 @@ static int64_t lay_out(grouping *s, int64_t red_zone, bool in_file_order)
         span own = s->spans[group];
         if (!own.end)
             continue;
-        int64_t unit = sp_max(own.align, red_zone), phase = own.begin % own.align;
+        int64_t unit = sp_max(own.align, red_zone ? red_zone : 1), phase = own.begin % own.align;
         int64_t begin = sp_align_up(sp_max(0, floor + red_zone - phase), unit) + phase;
         s->shifts[group] = begin - own.begin;
         floor = own.end + s->shifts[group];
