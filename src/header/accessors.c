@@ -124,7 +124,7 @@ void sp_header_write_accessors(sp_header_writer *w)
     sp_header_open(w, "");
     if (w->is_template && !w->layout->static_storage)
         sp_header_code(w, "#ifdef __CUDA_ARCH__\n"
-                          "        $_impl_realign<align>::arena();\n"
+                          "        base = $_impl_realign<align>::start(base);\n"
                           "#endif\n");
     sp_header_line(w, "return (unsigned char *)base + offset;");
     sp_header_close(w);

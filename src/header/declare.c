@@ -119,20 +119,21 @@ static void write_aligned_arenas(sp_header_writer *w)
         sp_header_code(w, "@_IMPL_ARENA(%d)\n", align);
     sp_header_code(w, "#undef @_IMPL_ARENA\n\n");
     sp_header_comment(w,
-                      "All dynamic arenas start at one address, aligned for the strictest. So an "
-                      "instance that needs more than %s_SMEM_ALIGN names an arena of its own.",
+                      "An instance may need more than %s_SMEM_ALIGN. Naming an arena of its own "
+                      "makes the compiler reserve the padding, which its accessors then step over.",
                       w->upper_prefix);
-    sp_header_code(w,
-                   "template <int ALIGN, bool = (ALIGN > @_SMEM_ALIGN)> struct $_impl_realign {\n"
-                   "    static __device__ void arena() {}\n"
-                   "};\n"
-                   "template <int ALIGN> struct $_impl_realign<ALIGN, true> {\n"
-                   "    static __device__ __attribute__((used)) void arena()\n"
-                   "    {\n"
-                   "        asm volatile(\"\" : : \"l\"($_impl_aligned<ALIGN>::arena()));\n"
-                   "    }\n"
-                   "};\n"
-                   "#endif\n");
+    sp_header_code(
+        w, "template <int ALIGN, bool = (ALIGN > @_SMEM_ALIGN)> struct $_impl_realign {\n"
+           "    static __device__ __forceinline__ void *start(void *base) { return base; }\n"
+           "};\n"
+           "template <int ALIGN> struct $_impl_realign<ALIGN, true> {\n"
+           "    static __device__ __forceinline__ void *start(void *base)\n"
+           "    {\n"
+           "        asm volatile(\"\" : : \"l\"($_impl_aligned<ALIGN>::arena()));\n"
+           "        return (unsigned char *)base + (0 - (unsigned long long)base) %% ALIGN;\n"
+           "    }\n"
+           "};\n"
+           "#endif\n");
 }
 
 static void write_template_declare(sp_header_writer *w)
@@ -154,7 +155,8 @@ static void write_template_declare(sp_header_writer *w)
     write_base(w, dynamic ? "$_impl_aligned<$_impl_instance::align>::arena()" : "$_impl_arena",
                "$_impl_instance::impl_mark");
     if (dynamic) {
-        sp_header_code(w, "/* The same for any instance. */\n#define @_SMEM_DECLARE(base) \\\n");
+        sp_header_code(w, "/* The same for any instance, if you go through its accessors. "
+                          "*/\n#define @_SMEM_DECLARE(base) \\\n");
         write_base(w, "$_impl_aligned<@_SMEM_ALIGN>::arena()", "0");
     } else {
         sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n"

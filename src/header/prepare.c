@@ -10,6 +10,26 @@ static bool has_cluster(const sp_header_writer *w)
     return w->is_template ? w->layout->cluster.count > 0 : w->resolved->cluster_size > 1;
 }
 
+/* The linker aligns a dynamic arena to 16 bytes, whatever it is declared with. */
+static bool tests_alignment(const sp_header_writer *w)
+{
+    return !w->layout->static_storage && !w->plans.apart &&
+           (w->is_template || w->resolved->alignment > SP_LEAST_STATIC_PADDING);
+}
+
+static void write_alignment_test(sp_header_writer *w)
+{
+    sp_header_code(
+        w,
+        "#if defined(__CUDACC_RDC__) || defined(__CUDACC_DEBUG__)\n"
+        "    /* These builds start the arena at the next 16 after the static bytes. */\n"
+        "    if (error == cudaSuccess && (now.sharedSizeBytes + 15) / 16 * 16 %% (unsigned)align)\n"
+        "        error = cudaErrorMisalignedAddress;\n"
+        "#else\n"
+        "    (void)align;\n"
+        "#endif\n");
+}
+
 static void write_attribute(sp_header_writer *w, const char *condition, const char *attribute,
                             const char *value)
 {
@@ -38,8 +58,9 @@ void sp_header_write_prepare_helper(sp_header_writer *w)
 {
     sp_header_code(w, "%s", has_cudart);
     sp_header_line(
-        w, "static inline cudaError_t $_impl_prepare(const void *entry, long long bytes%s%s)",
-        w->layout->carveout ? ", int carveout" : "", has_cluster(w) ? ", int x, int y, int z" : "");
+        w, "static inline cudaError_t $_impl_prepare(const void *entry, long long bytes%s%s%s)",
+        tests_alignment(w) ? ", int align" : "", w->layout->carveout ? ", int carveout" : "",
+        has_cluster(w) ? ", int x, int y, int z" : "");
     sp_header_code(w, "{\n"
                       "    cudaFuncAttributes now = {};\n"
                       "    int device = 0, limit = 0;\n"
@@ -51,8 +72,10 @@ void sp_header_write_prepare_helper(sp_header_writer *w)
                       "cudaDevAttrMaxSharedMemoryPerBlockOptin, device);\n"
                       "    const int room = limit - (int)now.sharedSizeBytes;\n"
                       "    if (error == cudaSuccess && (bytes < 0 || bytes > room))\n"
-                      "        error = cudaErrorInvalidValue;\n"
-                      "    /* Every caller sets the same value, so none can lower what another "
+                      "        error = cudaErrorInvalidValue;\n");
+    if (tests_alignment(w))
+        write_alignment_test(w);
+    sp_header_code(w, "    /* Every caller sets the same value, so none can lower what another "
                       "thread has set. */\n");
     write_attribute(w, " && bytes > now.maxDynamicSharedSizeBytes", "MaxDynamicSharedMemorySize",
                     "room");
@@ -70,6 +93,8 @@ static const char *arguments(sp_header_writer *w)
                 w->has_runtime   ? "layout.bytes"
                 : w->is_template ? "launch_bytes"
                                  : "@_LAUNCH_BYTES");
+    if (tests_alignment(w))
+        sp_list_add(&list, "%s", w->is_template ? "align" : "@_SMEM_ALIGN");
     if (w->layout->carveout)
         sp_list_add(&list, "%s",
                     w->is_template ? "impl_carveout"

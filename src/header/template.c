@@ -121,10 +121,6 @@ static void write_launch(sp_header_writer *w)
         write_member(w, own, sp_format(w->arena, "warpgroup_%d_registers", i), NULL, false);
     if (w->layout->has_tensor_buffers)
         write_member(w, own, "tmem_columns", NULL, false);
-    if (!w->layout->static_storage)
-        sp_header_code(w, "#ifdef __CUDA_ARCH__ /* for a kernel that uses the offsets alone */\n"
-                          "    static_assert(&$_impl_realign<align>::arena != nullptr, \"\");\n"
-                          "#endif\n");
 }
 
 static void write_buffer(sp_header_writer *w, const sp_buffer_desc *buffer)

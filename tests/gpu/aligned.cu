@@ -8,18 +8,15 @@ template <int ALIGN> struct alignas(ALIGN) Wide {
     char bytes[ALIGN];
 };
 
-__device__ unsigned seen[2];
+__device__ unsigned seen[3];
 
 template <typename Smem> __device__ void look(unsigned char *base)
 {
-    __shared__ volatile char few[17];
+    __shared__ volatile char few[STATIC_BYTES];
     few[threadIdx.x] = 0;
-#ifdef OFFSETS_ONLY
-    void *volatile start = base + Smem::a_offset;
-#else
     void *volatile start = Smem::a(base);
-#endif
     seen[0] = __cvta_generic_to_shared(start) % Smem::align + few[0];
+    seen[2] = __cvta_generic_to_shared(start);
     asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(seen[1]));
 }
 
@@ -37,14 +34,19 @@ __global__ void declared_for_one()
 
 template <typename Smem> static bool run(void (*kernel)())
 {
-    unsigned got[2];
-    if (Smem::prepare(kernel) != cudaSuccess)
+    unsigned got[3];
+    cudaFuncAttributes attributes;
+    const cudaError_t prepared = Smem::prepare(kernel);
+    if (prepared == cudaErrorMisalignedAddress)
+        return std::puts("refused") >= 0;
+    if (prepared != cudaSuccess || cudaFuncGetAttributes(&attributes, kernel) != cudaSuccess)
         return false;
     kernel<<<Smem::cluster_x, 1, Smem::launch_bytes>>>();
     if (cudaGetLastError() != cudaSuccess ||
         cudaMemcpyFromSymbol(got, seen, sizeof got) != cudaSuccess)
         return false;
-    std::printf("misaligned_by=%u cluster=%u\n", got[0], got[1]);
+    const bool has_room = got[2] <= 1024 + attributes.sharedSizeBytes; // 1,024 are the driver's
+    std::printf("misaligned_by=%u has_room=%d cluster=%u\n", got[0], has_room, got[1]);
     return true;
 }
 

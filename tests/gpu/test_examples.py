@@ -114,9 +114,13 @@ class Programs(GpuTest):
             "header", self.write(layout | {"buffers": [{"name": "a", "type": "T"}]}), "-o", "k.h"
         )
         self.require_hopper()
-        for i, flags in enumerate([[], ["-rdc=true"], ["-G"], ["-DOFFSETS_ONLY"]]):
-            said = self.succeeds(self.build(ROOT / "tests/gpu/aligned.cu", f"k{i}", "-I.", *flags))
-            self.assertEqual(said, "misaligned_by=0 cluster=2\n" * 2, flags)
+        right = "misaligned_by=0 has_room=1 cluster=2\n"
+        # The linker does not pad static bytes to the arena's alignment.
+        builds = [("-O3", 17, right), ("-rdc=true", 17, "refused\n"), ("-G", 17, "refused\n")]
+        for i, (flag, static, wanted) in enumerate([*builds, ("-rdc=true", 500, right)]):
+            flags = "-I.", flag, f"-DSTATIC_BYTES={static}"
+            said = self.succeeds(self.build(ROOT / "tests/gpu/aligned.cu", f"k{i}", *flags))
+            self.assertEqual(said, wanted * 2, flags)
 
     def test_histogram(self):
         said = self.check_example("histogram")

@@ -161,13 +161,12 @@ class Cuda(HeaderTest):
         log = self.nvcc(include + other, "-cubin", "-Xptxas", "-v")
         self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["17"])
 
-    def test_an_instance_raises_the_alignment_of_any_arena(self):
-        """Static bytes are padded to where the arena starts."""
+    def test_an_instance_reserves_the_padding_that_it_steps_over(self):
         kernel = """#include "open.h"
             struct alignas(256) Wide { char x; };
             __global__ void k(char *out) {
                 __shared__ volatile char few[17]; few[threadIdx.x] = 1; OPEN_SMEM_DECLARE(base);
-                *out = few[3] + base[open_smem<Wide, 2>::a_offset]; }"""
+                *out = few[3] + open_smem<Wide, 2>::a(base, 0)->x; }"""
         log = self.nvcc(kernel, "-cubin", "-Xptxas", "-v")
         self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["256"])
 
