@@ -44,5 +44,6 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
+    doomed = -1; /* what runs later, such as gcov, is not the program */
     fprintf(stderr, "%ld allocations, %ld live\n", calls, live);
 }

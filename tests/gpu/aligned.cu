@@ -16,7 +16,7 @@ template <typename Smem> __device__ void look(unsigned char *base)
     few[threadIdx.x] = 0;
     void *volatile start = Smem::a(base);
     seen[0] = __cvta_generic_to_shared(start) % Smem::align + few[0];
-    seen[2] = __cvta_generic_to_shared(start);
+    seen[2] = __cvta_generic_to_shared(start) & 0xffffff; // without the block's rank
     asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(seen[1]));
 }
 
