@@ -191,6 +191,11 @@ class WithNoLayout(TraceTest):
         self.assertEqual(self.plan(layout)["launch_bytes"], 128)
         self.assertIn("save 896 of", said)
 
+    def test_a_gpu_that_is_not_in_the_table_is_no_target(self):
+        self.assertEqual(self.emitted(kernel := two_regions())[0]["targets"], ["sm_90"])
+        kernel.arch = 190
+        self.assertNotIn("targets", self.emitted(kernel)[0])
+
     def test_a_copy_that_is_not_waited_for_stays_live(self):
         self.assertEqual(self.plan(self.emitted(two_regions(waits=False))[0])["launch_bytes"], 256)
 

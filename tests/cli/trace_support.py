@@ -45,6 +45,8 @@ def offsets_number(places):
 class Kernel:
     """Site n is line n of `file`, or with no file is at offset 16 * n."""
 
+    arch = 90
+
     def __init__(self, dynamic, static=0, name="k", file="src/k.cu", unseen=None, lines=LINES):
         self.dynamic, self.static, self.name, self.file = dynamic, static, name, file
         self.unseen, self.lines, self.events = unseen, lines, []
@@ -71,7 +73,9 @@ class Kernel:
         return self
 
     def stored(self):
-        data = text(self.name) + text("A GPU") + numbers(90, 0, 1, 1, 1, 64, 1, 1, 1, 1, 1, 32)
+        data = (
+            text(self.name) + text("A GPU") + numbers(self.arch, 0, 1, 1, 1, 64, 1, 1, 1, 1, 1, 32)
+        )
         data += numbers(BASE, self.static, BASE + self.static, self.dynamic, self.lines)
         for line in range(self.lines):
             place = text(self.file, 2) + numbers(line) if self.file else numbers(0, 0)

@@ -1,6 +1,7 @@
 #include "report/json/trace_starter.h"
 
 #include "base/json_writer.h"
+#include "target/target.h"
 #include "trace/result.h"
 
 #include <string.h>
@@ -76,9 +77,12 @@ void sp_write_traced_layout(sp_text *out, const sp_starter *starter, const char 
                              "From one run of %s on %s; other inputs may use more bytes, or use "
                              "them for longer. In that run, %s.",
                              kernel, launch->device, sp_starter_saving(arena, starter)));
-    sp_json_open_line(&json, "targets", "[");
-    sp_json_string(&json, NULL, sp_format(arena, "sm_%d", launch->arch));
-    sp_json_close(&json, "]");
+    sp_target target;
+    if (sp_target_of_arch(launch->arch, &target)) { /* the GPU may be newer than the table */
+        sp_json_open_line(&json, "targets", "[");
+        sp_json_string(&json, NULL, target.name);
+        sp_json_close(&json, "]");
+    }
     write_shape(&json, "block", launch->block);
     if (launch->cluster_blocks > 1)
         write_shape(&json, "cluster", launch->cluster);
