@@ -3,7 +3,7 @@
 from measure import BINARY, ROOT, compare, idle_command, print_table, verdict
 
 TARGETS = "sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,sm_120"
-MOST_TIMES_IDLE = 4
+MOST_TIMES_IDLE = 2.2
 MOST_MIB = 8
 
 
