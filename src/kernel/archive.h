@@ -15,7 +15,7 @@ typedef struct {
 bool sp_is_archive(const uint8_t *start, size_t length);
 /* It is closed with the arena. */
 sp_damage sp_open_archive(sp_arena *arena, sp_libraries *libraries, sp_bytes bytes,
-                          sp_archive **archive);
+                          sp_archive **opened);
 /* The next regular file. After damage, there is no next. */
 sp_damage sp_next_member(sp_archive *archive, sp_member *member);
 /* The member's next bytes. `to_the_end` tests that these are its last, and its checksum. */

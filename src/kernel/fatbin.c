@@ -105,7 +105,7 @@ static sp_damage find_header(sp_bytes bytes, uint64_t *offset, uint8_t header[HE
 sp_damage sp_read_fatbin(sp_arena *arena, sp_bytes bytes, uint64_t *offset, sp_fatbin *fatbin)
 {
     *fatbin = (sp_fatbin){0};
-    uint8_t header[HEADER_BYTES];
+    uint8_t header[HEADER_BYTES] = {0};
     sp_damage damage = find_header(bytes, offset, header);
     if (damage || *offset == bytes.size)
         return damage;

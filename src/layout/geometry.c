@@ -46,7 +46,8 @@ bool sp_measure_buffer(sp_buffer *buffer, int64_t threads)
     if (sp_lies_in_slabs(buffer)) {
         int64_t span_bits = INT64_C(8) * buffer->swizzle;
         row_bits = times(sp_ceil_div(row_bits, span_bits), span_bits);
-        buffer->row_stride = sp_max(buffer->row_stride, row_bits / buffer->type->bits);
+        if (buffer->type->bits) /* a struct may be empty */
+            buffer->row_stride = sp_max(buffer->row_stride, row_bits / buffer->type->bits);
     }
     int64_t bits = times(row_bits, row_count(buffer));
     int64_t copy = sp_ceil_div(desc->per_thread ? times(bits, threads) : bits, 8);

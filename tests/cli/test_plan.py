@@ -69,6 +69,15 @@ class Sizes(CliTest):
             words = f"warning: type '{name}' is taken as CUDA's {size}-byte vector"
             self.assertEqual((words in done.stderr, bool(done.stderr)), (warned, warned))
 
+    def test_an_empty_struct_takes_no_bytes_in_any_form(self):
+        types = {"S": {"fields": [{"type": "half", "count": 0}]}}
+        for keys in {"swizzle": 32}, {"pad": 3}, {"per_thread": True}, {"stages": 2}:
+            tile = {"name": "tile", "type": "S", "shape": [2, 4], **keys}
+            layout = {"types": types, "block": 32, "buffers": [tile]}
+            self.assertEqual(self.plan(layout)["bytes"], 0, keys)
+            for command in ["header"], ["plan", "-f", "svg"], ["plan"]:
+                self.smemplan(*command, self.write(layout), "-t", "sm_90")
+
     def test_a_host_takes_on_the_lifetime_and_alignment_of_its_alias(self):
         buffers = [
             chars(40, live="p", stages=2),
