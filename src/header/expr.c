@@ -127,8 +127,11 @@ static const char *type_figure(sp_header_writer *w, int type, const char *figure
 {
     if (!sp_type_depends(&w->on, type))
         return sp_header_literal(w->arena, planned);
-    return sp_format(w->arena, "%s_%s", figure,
-                     w->layout->types[sp_underlying_type(&w->on, type)].name);
+    /* A type's name can be any text, unless it is a template's argument. */
+    type = sp_underlying_type(&w->on, type);
+    const char *name = w->layout->types[type].name;
+    return sp_is_identifier(name) ? sp_format(w->arena, "%s_%s", figure, name)
+                                  : sp_format(w->arena, "%s_%d", figure, type);
 }
 
 const char *sp_header_type_bits(sp_header_writer *w, int type)

@@ -115,6 +115,12 @@ class Members(HeaderTest):
         self.holds("sizeof(*k_smem<5>::a(nullptr)) == 20 && k_smem<5>::bytes == 40", before=row)
         self.refuses(layout, ["9"], "another size", before=row)
 
+    def test_a_types_name_need_not_be_an_identifier(self):
+        name = 'my row */\n"'
+        types = {name: {"fields": [{"type": "int", "count": "N"}]}}
+        self.header(over_n(buffer("a", 2, name), types=types))
+        self.holds("k_smem<5>::bytes == 40")
+
     def test_a_failed_rule_is_named(self):
         wide = "struct alignas(2048) Wide {};"
         arguments = ["short, 6, 2", "short, -4, 2", "Wide, 4, 2", "short, 1 << 28, 2"]
