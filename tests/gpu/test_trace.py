@@ -66,10 +66,25 @@ class Launches(TraceTest):
         twice = self.trace("--", "sh", "-c", "./program plain & ./program plain && wait")
         self.assertEqual([launch["verdict"] for launch in twice["launches"]], ["pass"] * 2)
 
-    def test_what_was_not_seen_whole_is_no_pass(self):
+    def test_a_log_just_under_and_just_over_its_limit(self):
         self.build(FOLDER / "launches.cu")
-        for way in "busy", "ignored-fault":
-            self.assertEqual(self.trace("--", "./program", way)["verdict"], "inconclusive")
+        # A whole warp's store is logged as a head of 5 words, 2 arguments and 32 addresses.
+        warps, store_bytes = 32, 4 * (5 + 2 + 32)
+        for way, mib in ("busy", 256), ("busy-graph", 32):
+            with self.subTest(way):
+                most = (mib << 20) // (warps * store_bytes)
+                # One trip fewer leaves room for the warps' entries and exits.
+                (under,) = self.trace("--", "./program", way, most - 1)["launches"]
+                self.assertEqual((under["verdict"], under["unseen"]), ("pass", []))
+                self.assertGreaterEqual(under["events"], warps * (most - 1))
+                (over,) = self.trace("--", "./program", way, most + 1)["launches"]
+                self.assertEqual(over["verdict"], "inconclusive")
+                self.assertIn("the log filled up", over["unseen"][0])
+                self.assertEqual(self.said, "cudaSuccess 1\n")
+
+    def test_a_launch_that_faults_is_no_pass(self):
+        self.build(FOLDER / "launches.cu")
+        self.assertEqual(self.trace("--", "./program", "ignored-fault")["verdict"], "inconclusive")
         self.assertIn(
             "no verdict", self.smemplan("trace", "--", "./program", "fault", status=2).stderr
         )

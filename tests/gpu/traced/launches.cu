@@ -1,4 +1,5 @@
 // Programs that launch kernels in the different ways: `launches WAY`. Each prints what it computed.
+// The ways `busy` and `busy-graph` also take the number of stores that each thread makes.
 #include <cstdio>
 #include <string>
 #include <thread>
@@ -78,13 +79,11 @@ static void graph(int *total)
     add_one<4><<<2, 64, 1024, stream>>>(total);
 }
 
-static void built_graph(int *total)
+static void built_graph(const cudaKernelNodeParams &launch)
 {
     cudaGraph_t graph;
     cudaGraphNode_t node;
     cudaGraphExec_t ready;
-    void *arguments[] = {&total};
-    const cudaKernelNodeParams launch = {(void *)add_one<1>, 2, 64, 256, arguments};
     cudaGraphCreate(&graph, 0);
     cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
     cudaGraphInstantiate(&ready, graph);
@@ -127,7 +126,8 @@ static int *new_total()
 int main(int argc, char **argv)
 {
     const std::string way = argc > 1 ? argv[1] : "";
-    int *total = new_total(), result = 0;
+    int *total = new_total(), result = 0, trips = argc > 2 ? std::stoi(argv[2]) : 0;
+    void *arguments[] = {&total, &trips};
     if (way == "plain") {
         for (int i = 0; i < 3; i++)
             add_one<1><<<dim3(3, 2), 64, 256 + 4 * i>>>(total);
@@ -137,7 +137,7 @@ int main(int argc, char **argv)
         add_one<1><<<2, 64, 256>>>(total);
         graph(total);
     } else if (way == "built-graph") {
-        built_graph(total);
+        built_graph({(void *)add_one<1>, 2, 64, 256, arguments});
     } else if (way == "streams") {
         streams(total);
     } else if (way == "threads") {
@@ -149,7 +149,9 @@ int main(int argc, char **argv)
     } else if (way == "short") {
         add_one<1><<<1, 64, 248>>>(total);
     } else if (way == "busy") {
-        busy<<<1, 1024, 4096>>>(total, 60000);
+        busy<<<1, 1024, 4096>>>(total, trips);
+    } else if (way == "busy-graph") {
+        built_graph({(void *)busy, 1, 1024, 4096, arguments});
     } else if (way == "patterns") {
         patterns(total);
     } else if (way == "fault" || way == "ignored-fault") {
