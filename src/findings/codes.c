@@ -116,6 +116,12 @@ const sp_code_info sp_codes[] = {
          "An access fell just outside a buffer, where the real plan has a neighbour, or past the "
          "launch's bytes, where the hardware may let it pass unnoticed. Correct the index or the "
          "buffer's size. If it is a read whose value is discarded, declare it with `overread`."},
+    [SP_NOT_JUDGED] =
+        {"not-judged", SP_ERROR, "A question was asked that the inputs do not answer.",
+         "smemplan says yes only to what it has judged. Here a requirement or a flag asks for a "
+         "check, and a figure that decides it is unknown, so the answer is neither yes nor no. The "
+         "message says what is missing and how to give it: often the kernel's registers, a linked "
+         "binary, or a real GPU in place of an architecture."},
 };
 
 const char *sp_code_name(sp_code code)

@@ -2,6 +2,8 @@
 #ifndef SP_FINDINGS_CODES_H
 #define SP_FINDINGS_CODES_H
 
+#include <stdint.h>
+
 typedef enum { SP_ERROR, SP_WARNING, SP_NOTE } sp_severity;
 
 typedef enum {
@@ -26,9 +28,13 @@ typedef enum {
     SP_WRONG_LIFETIME,
     SP_LATENT_LIFETIME,
     SP_OUT_OF_BOUNDS,
+    SP_NOT_JUDGED,
     SP_CODE_COUNT
 } sp_code;
-_Static_assert(SP_CODE_COUNT <= 32, "sets of codes are kept as bits of an unsigned");
+
+typedef uint64_t sp_code_set;
+#define SP_CODE_BIT(code) ((sp_code_set)1 << (code))
+_Static_assert(SP_CODE_COUNT <= 64, "each code is a bit of sp_code_set");
 
 typedef struct {
     const char *name;     /* such as "too-large" */

@@ -147,7 +147,7 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     else if (format == SP_AS_SARIF)
         sp_sarif_begin(&json);
     sp_status status = SP_STATUS_OK;
-    unsigned codes = 0;
+    sp_code_set codes = 0;
     sp_arena *scratch = sp_arena_child(result->arena);
     for (int i = 0; i < inputs.count; i++) {
         sp_result own = sp_new_result(scratch);

@@ -20,12 +20,12 @@ static bool find_code(sp_findings *findings, const char *word, sp_code *code)
 
 sp_status sp_op_explain(const sp_request *request, sp_result *result)
 {
-    unsigned codes = request->files.count ? 0 : ~0U;
+    sp_code_set codes = request->files.count ? 0 : ~(sp_code_set)0;
     for (int i = 0; i < request->files.count; i++) {
         sp_code code;
         if (!find_code(&result->findings, request->files.items[i], &code))
             return SP_STATUS_BAD_INPUT;
-        codes |= 1U << code;
+        codes |= SP_CODE_BIT(code);
     }
     if (request->format == SP_AS_MARKDOWN)
         sp_write_code_help_markdown(&result->out, codes);

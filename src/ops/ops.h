@@ -3,7 +3,7 @@
 #ifndef SP_OPS_OPS_H
 #define SP_OPS_OPS_H
 
-#include "findings/findings.h"
+#include "findings/outcome.h"
 #include "report/text/style.h"
 #include "trace/recording.h"
 #include "verify/launcher.h"
@@ -14,6 +14,12 @@ typedef enum { SP_STATUS_OK, SP_STATUS_NO, SP_STATUS_BAD_INPUT, SP_STATUS_NO_GPU
 static inline sp_status sp_worse(sp_status a, sp_status b)
 {
     return a > b ? a : b;
+}
+
+/* What was not judged is no more a success than what failed. */
+static inline sp_status sp_status_of(sp_outcome outcome)
+{
+    return sp_is_yes(outcome) ? SP_STATUS_OK : SP_STATUS_NO;
 }
 
 typedef enum {

@@ -57,12 +57,12 @@ static void copy_sets(sp_fullest *self, int set_count)
     self->search = graph ? sp_search_new(arena, graph, padding, self->work) : NULL;
 }
 
-sp_outcome sp_fullest_attempt(sp_fullest *self, int64_t capacity)
+sp_attempt_result sp_fullest_attempt(sp_fullest *self, int64_t capacity)
 {
     if (capacity != self->capacity && self->copy.problem.set_count != FEWEST_SETS)
         copy_sets(self, FEWEST_SETS);
     self->capacity = capacity;
-    sp_outcome outcome =
+    sp_attempt_result outcome =
         self->search ? sp_search_attempt(self->search, capacity, &self->copy) : SP_FOUND;
     int more = self->copy.problem.set_count + 1;
     if (outcome != SP_FOUND || more > MOST_SETS || more >= self->whole->set_count)

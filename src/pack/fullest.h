@@ -10,6 +10,6 @@ typedef struct sp_fullest sp_fullest;
 sp_fullest *sp_fullest_new(sp_arena *arena, const sp_graph *graph, sp_work *work);
 /* One attempt. SP_NONE_EXISTS holds for the whole part too. SP_FOUND only says that these sets are
  * no obstacle, so that it is useless to ask again at that capacity. */
-sp_outcome sp_fullest_attempt(sp_fullest *self, int64_t capacity);
+sp_attempt_result sp_fullest_attempt(sp_fullest *self, int64_t capacity);
 
 #endif

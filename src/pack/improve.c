@@ -93,7 +93,7 @@ static sp_search *search_for(sp_improver *self, method which)
 /* Whether one attempt of the exact search reached a verdict. */
 static bool decide(sp_improver *self, method which, int64_t capacity)
 {
-    sp_outcome outcome = sp_search_attempt(search_for(self, which), capacity, self->part);
+    sp_attempt_result outcome = sp_search_attempt(search_for(self, which), capacity, self->part);
     if (outcome == SP_NONE_EXISTS) {
         self->aim->bound = capacity + self->aim->unit;
         self->refuted = true;
@@ -107,7 +107,7 @@ static void ask_fullest(sp_improver *self, int64_t capacity)
         self->paid[FULLEST] += FULLEST_DELAY;
         return;
     }
-    sp_outcome outcome = sp_fullest_attempt(self->fullest, capacity);
+    sp_attempt_result outcome = sp_fullest_attempt(self->fullest, capacity);
     if (outcome == SP_NONE_EXISTS)
         self->aim->bound = capacity + self->aim->unit;
     else if (outcome == SP_FOUND)

@@ -119,7 +119,7 @@ static bool holds(sp_search *search)
     return sp_nogoods_allow_state(search);
 }
 
-static sp_outcome descend(sp_search *search, int64_t length)
+static sp_attempt_result descend(sp_search *search, int64_t length)
 {
     int64_t failures = length * SHORTEST_ATTEMPT;
     int64_t ticks = ATTEMPT_TICKS + ITEM_TICKS * (int64_t)search->graph->item_count;
@@ -139,7 +139,7 @@ static sp_outcome descend(sp_search *search, int64_t length)
     return SP_UNDECIDED;
 }
 
-static sp_outcome attempt(sp_search *search, int64_t capacity, int64_t length, sp_subproblem *part)
+static sp_attempt_result attempt(sp_search *search, int64_t capacity, int64_t length, sp_subproblem *part)
 {
     if (capacity > search->capacity)
         sp_nogoods_forget(search);
@@ -151,14 +151,14 @@ static sp_outcome attempt(sp_search *search, int64_t capacity, int64_t length, s
         if (search->graph->twins[i] >= 0)
             sp_trail_defer(search, i);
     }
-    sp_outcome outcome = descend(search, length);
+    sp_attempt_result outcome = descend(search, length);
     if (outcome == SP_FOUND)
         sp_subproblem_offer(part, search->lows);
     sp_trail_rewind(search, 0);
     return outcome;
 }
 
-sp_outcome sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem *part)
+sp_attempt_result sp_search_attempt(sp_search *search, int64_t capacity, sp_subproblem *part)
 {
     return attempt(search, capacity, sp_luby(++search->attempts), part);
 }

@@ -75,7 +75,7 @@ const char *sp_faults_phrase(sp_arena *arena, unsigned faults)
 {
     sp_text list = {.arena = arena};
     for (sp_code code = 0; code < SP_CODE_COUNT; code++)
-        if (faults & 1U << code)
+        if (faults & SP_CODE_BIT(code))
             sp_list_add(&list, "%s", sp_code_name(code));
     for (char *dash = list.data; dash && (dash = strchr(dash, '-'));)
         *dash = ' ';

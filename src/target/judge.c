@@ -204,7 +204,7 @@ static void list_problems(sp_arena *arena, sp_judged_launch *judged)
         [SP_UNSUPPORTED] = say_unsupported,
     };
     for (sp_code code = 0; code < SP_CODE_COUNT; code++)
-        if (judged->check.faults & 1U << code)
+        if (judged->check.faults & SP_CODE_BIT(code))
             *SP_PUSH(arena, judged->problems, judged->problem_count) =
                 (sp_finding){.code = code, .message = say[code](arena, judged)};
 }

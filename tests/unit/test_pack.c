@@ -125,11 +125,11 @@ static bool search_fits(sp_arena *arena, const sp_subproblem *whole, int64_t cap
     const sp_graph *graph = sp_graph_new(arena, &part.problem, &work);
     sp_search *search = sp_search_new(arena, graph, sp_padding_new(arena, graph, &work), &work);
     sp_search_with_reserve(search, capacity, &part); /* it must leave nothing false behind */
-    sp_outcome outcome = SP_UNDECIDED;
+    sp_attempt_result outcome = SP_UNDECIDED;
     while (outcome == SP_UNDECIDED)
         outcome = sp_search_attempt(search, capacity, &part);
     sp_fullest *fullest = sp_fullest_new(arena, graph, &work);
-    for (sp_outcome theirs = SP_UNDECIDED; fullest && theirs == SP_UNDECIDED;) {
+    for (sp_attempt_result theirs = SP_UNDECIDED; fullest && theirs == SP_UNDECIDED;) {
         theirs = sp_fullest_attempt(fullest, capacity);
         CHECK(theirs != SP_NONE_EXISTS || outcome != SP_FOUND, "a false proof by the fullest sets");
     }

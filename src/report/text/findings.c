@@ -17,11 +17,11 @@ void sp_write_finding_lines(sp_text *out, const sp_findings *findings)
     }
 }
 
-static void write_help(sp_text *out, unsigned codes, const sp_style *style, bool markdown)
+static void write_help(sp_text *out, sp_code_set codes, const sp_style *style, bool markdown)
 {
     for (int code = 0, shown = 0; code < SP_CODE_COUNT; code++) {
         const sp_code_info *info = &sp_codes[code];
-        if (!(codes & 1U << code))
+        if (!(codes & SP_CODE_BIT(code)))
             continue;
         sp_text_repeat(out, "\n", shown++ > 0);
         sp_line(out, style, SP_TONE_BOLD, 0, "%s%s", markdown ? "## " : "", info->name);
@@ -30,30 +30,30 @@ static void write_help(sp_text *out, unsigned codes, const sp_style *style, bool
     }
 }
 
-void sp_write_code_help(sp_text *out, unsigned codes, const sp_style *style)
+void sp_write_code_help(sp_text *out, sp_code_set codes, const sp_style *style)
 {
     write_help(out, codes, style, false);
 }
 
-void sp_write_code_help_markdown(sp_text *out, unsigned codes)
+void sp_write_code_help_markdown(sp_text *out, sp_code_set codes)
 {
     write_help(out, codes, &(sp_style){.width = 110}, true);
 }
 
-const char *sp_explain_command(sp_arena *arena, unsigned codes)
+const char *sp_explain_command(sp_arena *arena, sp_code_set codes)
 {
     sp_text names = {.arena = arena};
     for (sp_code code = 0; code < SP_CODE_COUNT; code++) {
-        if (codes & 1U << code && code != SP_BAD_INPUT)
+        if (codes & SP_CODE_BIT(code) && code != SP_BAD_INPUT)
             sp_text_printf(&names, " %s", sp_code_name(code));
     }
     return names.length ? sp_format(arena, "smemplan explain%s", names.data) : NULL;
 }
 
-unsigned sp_codes_of(const sp_findings *findings)
+sp_code_set sp_codes_of(const sp_findings *findings)
 {
-    unsigned codes = 0;
+    sp_code_set codes = 0;
     for (int i = 0; i < findings->count; i++)
-        codes |= 1U << findings->items[i].code;
+        codes |= SP_CODE_BIT(findings->items[i].code);
     return codes;
 }

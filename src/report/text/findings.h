@@ -9,11 +9,11 @@
 void sp_write_finding_lines(sp_text *out, const sp_findings *findings);
 
 /* What the codes (1 << sp_code for each) mean, and how to fix them. */
-void sp_write_code_help(sp_text *out, unsigned codes, const sp_style *style);
-void sp_write_code_help_markdown(sp_text *out, unsigned codes);
+void sp_write_code_help(sp_text *out, sp_code_set codes, const sp_style *style);
+void sp_write_code_help_markdown(sp_text *out, sp_code_set codes);
 /* The command that gives that, such as "smemplan explain too-large assert". NULL if there is no
  * code but bad-input, whose message says it all. */
-const char *sp_explain_command(sp_arena *arena, unsigned codes);
-unsigned sp_codes_of(const sp_findings *findings);
+const char *sp_explain_command(sp_arena *arena, sp_code_set codes);
+sp_code_set sp_codes_of(const sp_findings *findings);
 
 #endif

@@ -123,7 +123,7 @@ static void write_choice(const page *p, const sp_fit *fit)
     }
     sp_text codes = {.arena = p->arena};
     for (int kind = 0; kind < SP_CODE_COUNT; kind++) {
-        if (fit->faults & 1U << kind)
+        if (fit->faults & SP_CODE_BIT(kind))
             sp_list_add(&codes, "%s", sp_code_name((sp_code)kind));
     }
     sp_paragraph(p->out, p->style, SP_TONE_BAD, lead, "nothing fits [%s]", sp_text_string(&codes));

@@ -33,7 +33,7 @@ void sp_write_occupancy_text(sp_text *out, const sp_launch_row *rows, int count,
                              sp_goals_origin origin, bool ok, const sp_style *style)
 {
     sp_page page = sp_launch_page(out, style, rows, count, origin);
-    sp_page_verdict(&page, ok, verdict_of(&page));
+    sp_page_verdict(&page, ok ? SP_HOLDS : SP_FAILS, verdict_of(&page));
     sp_write_launch_line(&page);
     sp_write_target_table(&page);
     sp_write_problems(&page);

@@ -86,10 +86,11 @@ void sp_page_left_out(sp_page *page, int64_t count, const char *noun)
                      sp_counted(page->arena, count, noun));
 }
 
-void sp_page_verdict(sp_page *page, bool ok, const char *verdict)
+void sp_page_verdict(sp_page *page, sp_outcome outcome, const char *verdict)
 {
-    const char *mark = ok ? sp_glyph(page, "✓ ", "") : sp_glyph(page, "✗ ", "");
-    sp_line(page->out, page->style, ok ? SP_TONE_GOOD : SP_TONE_BAD, 0, "%s%s", mark, verdict);
+    static const sp_tone tones[] = {SP_TONE_GOOD, SP_TONE_WARN, SP_TONE_BAD};
+    const char *mark = sp_format(page->arena, "%s ", sp_outcome_mark(outcome));
+    sp_line(page->out, page->style, tones[outcome], 0, "%s%s", sp_glyph(page, mark, ""), verdict);
 }
 
 const char *sp_page_by_target(const sp_page *page, const char *(*say)(const sp_page *, int row))

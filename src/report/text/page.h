@@ -3,6 +3,7 @@
 #ifndef SP_REPORT_TEXT_PAGE_H
 #define SP_REPORT_TEXT_PAGE_H
 
+#include "findings/outcome.h"
 #include "report/launch_row.h"
 #include "report/memory_map.h"
 #include "report/phrases.h"
@@ -35,7 +36,7 @@ void sp_page_table(sp_page *page, const sp_table *table);
 /* Says how many of something were not shown, if any. */
 void sp_page_left_out(sp_page *page, int64_t count, const char *noun);
 /* The report's first line. */
-void sp_page_verdict(sp_page *page, bool ok, const char *verdict);
+void sp_page_verdict(sp_page *page, sp_outcome outcome, const char *verdict);
 const char *sp_glyph(const sp_page *page, const char *unicode, const char *ascii);
 /* sp_by_target() of what `say` gives for each row. */
 const char *sp_page_by_target(const sp_page *page, const char *(*say)(const sp_page *, int row));

@@ -105,12 +105,12 @@ static void write_missing_code(sp_scan_page *p)
 }
 
 /* The codes of all that the report finds fault with. */
-static unsigned codes_of(const sp_scan_outcome *outcome)
+static sp_code_set codes_of(const sp_scan_outcome *outcome)
 {
     const sp_scan *scan = outcome->scan;
-    unsigned codes = outcome->problems.file_count ? 1U << SP_NO_IMAGE : 0;
+    sp_code_set codes = outcome->problems.file_count ? 1U << SP_NO_IMAGE : 0;
     for (int i = 0; i < outcome->problems.build_count; i++)
-        codes |= 1U << outcome->problems.of_builds[i].code;
+        codes |= SP_CODE_BIT(outcome->problems.of_builds[i].code);
     if (outcome->changes)
         return codes | (outcome->changes->regressions ? 1U << SP_REGRESSION : 0);
     for (int i = 0; i < scan->build_count; i++)
@@ -132,7 +132,7 @@ void sp_write_scan_text(sp_text *out, const sp_style *style, const sp_scan_outco
         p.names_files = p.names_files || strcmp(kernel->file, scan->builds[0].kernel->file) != 0;
         only_triton &= kernel->origin == SP_FROM_TRITON;
     }
-    sp_page_verdict(&p.page, outcome->ok,
+    sp_page_verdict(&p.page, outcome->ok ? SP_HOLDS : SP_FAILS,
                     sp_format(out->arena, "%s: %s", outcome->subject,
                               sp_scan_verdict_phrase(out->arena, outcome)));
     sp_page_section(&p.page, "");

@@ -258,12 +258,12 @@ static bool lacks_lines(const sp_trace_result *trace)
     return false;
 }
 
-static unsigned codes_of(const sp_trace_result *trace)
+static sp_code_set codes_of(const sp_trace_result *trace)
 {
-    unsigned codes = 0;
+    sp_code_set codes = 0;
     for (int i = 0; i < trace->launch_count; i++) {
         for (int k = 0; k < trace->launches[i].finding_count; k++)
-            codes |= 1U << trace->launches[i].findings[k].finding.code;
+            codes |= SP_CODE_BIT(trace->launches[i].findings[k].finding.code);
     }
     return codes;
 }
