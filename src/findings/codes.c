@@ -113,15 +113,58 @@ const sp_code_info sp_codes[] = {
          "they may. Lengthen a `live`, or add the barrier, as for wrong-lifetime."},
     [SP_OUT_OF_BOUNDS] =
         {"out-of-bounds", SP_ERROR, "The kernel reaches outside a buffer or the launch's bytes.",
-         "An access fell just outside a buffer, where the real plan has a neighbour, or past the "
-         "launch's bytes, where the hardware may let it pass unnoticed. Correct the index or the "
-         "buffer's size. If it is a read whose value is discarded, declare it with `overread`."},
+         "An access fell outside the array or buffer that its address was made from, where a "
+         "neighbour lies, or past the launch's bytes, where the hardware may let it pass "
+         "unnoticed. Correct the index, the size or the launch's bytes. If it is a read whose "
+         "value is discarded, declare it in the layout with `overread`."},
     [SP_NOT_JUDGED] =
         {"not-judged", SP_ERROR, "A question was asked that the inputs do not answer.",
          "smemplan says yes only to what it has judged. Here a requirement or a flag asks for a "
          "check, and a figure that decides it is unknown, so the answer is neither yes nor no. The "
          "message says what is missing and how to give it: often the kernel's registers, a linked "
          "binary, or a real GPU in place of an architecture."},
+    [SP_DATA_RACE] =
+        {"race", SP_ERROR, "Two accesses to the same shared bytes, one a write, are not ordered.",
+         "No barrier or wait stands between the two, so the result depends on timing, even if "
+         "every run so far was right. Put `__syncthreads()` between the two source lines, or "
+         "`__syncwarp()` if the threads are of one warp. An asynchronous copy is under way until "
+         "its own thread has waited for it, and other threads need a barrier after that wait. "
+         "Atomics do not race with each other, nor do writes of one value."},
+    [SP_WARP_RACE] =
+        {"warp-race", SP_WARNING, "Threads of one warp share bytes, and rely on running in step.",
+         "Both accesses are volatile, or a shuffle, a vote or a matrix instruction stands between "
+         "them. That usually works, but since Volta nothing promises it: only `__syncwarp()` "
+         "orders memory within a warp. Put one between the two source lines."},
+    [SP_MISALIGNED] =
+        {"misaligned", SP_ERROR, "A shared address is no multiple of the size of its access.",
+         "The GPU stops the kernel with \"misaligned address\". The usual causes are an array of a "
+         "wider type that starts right after a narrower one in dynamic shared memory, and a vector "
+         "access to a row whose length or padding is no multiple of the vector. Round the offset "
+         "up, put the widest type first, or let a layout place the buffers."},
+    [SP_UNWRITTEN_READ] =
+        {"unwritten-read", SP_ERROR, "The kernel uses shared bytes that nothing has written.",
+         "Shared memory starts with whatever an earlier block left there. Such bytes were read, "
+         "and went into an address, a branch or global memory. The usual cause is the edge of a "
+         "tile, which a guard keeps threads from filling: write zeros there, or guard the read "
+         "too. A value that is read and dropped is no fault. As a warning, the bytes went only "
+         "through a tensor core, or the cause may be a value that was made up."},
+    [SP_HANG] =
+        {"hang", SP_ERROR, "No thread of the block can go on.",
+         "Every thread that has not exited waits for something that cannot happen; the finding "
+         "says who waits where. The usual causes are a barrier that only some threads reach while "
+         "the others wait at another, a count of threads that is not the number that arrive, and "
+         "an mbarrier that expects more arrivals or bytes than it gets."},
+    [SP_BAD_MBARRIER] = {"bad-mbarrier", SP_ERROR,
+                         "An mbarrier is used before its init, or overwritten while in use.",
+                         "One thread must run mbarrier.init, and a barrier must follow, before any "
+                         "other arrives or waits. Its 8 bytes may hold other data only when no "
+                         "thread uses it any more, and after mbarrier.inval."},
+    [SP_LAYOUT_MISMATCH] =
+        {"layout-mismatch", SP_ERROR,
+         "The launch or the kernel is not the one that the layout describes.",
+         "The block, the launch's bytes or the size of an array differs from the layout's, so what "
+         "the plan says of sizes and occupancy does not hold for this kernel. Launch with the "
+         "header's THREADS and LAUNCH_BYTES, or correct the layout."},
 };
 
 const char *sp_code_name(sp_code code)
