@@ -2,7 +2,7 @@
 #ifndef SP_REPORT_CSV_FIT_H
 #define SP_REPORT_CSV_FIT_H
 
-#include "plan/fit.h"
+#include "fit/fit.h"
 
 /* The search must have kept `all`. */
 void sp_write_fits_csv(sp_text *out, const sp_fits *fits);

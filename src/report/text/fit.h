@@ -2,7 +2,7 @@
 #ifndef SP_REPORT_TEXT_FIT_H
 #define SP_REPORT_TEXT_FIT_H
 
-#include "plan/fit.h"
+#include "fit/fit.h"
 #include "report/text/style.h"
 
 void sp_write_fits_text(sp_text *out, const sp_fits *fits, const sp_style *style);

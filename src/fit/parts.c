@@ -2,7 +2,7 @@
  * and types. There is a part for each such set, with the buffers and asserts that have it, and the
  * params and types that need no more. This assumes only that an error never involves two buffers,
  * except a host and its aliases, which stay together. */
-#include "plan/fit_parts.h"
+#include "fit/parts.h"
 
 #include "layout/visit.h"
 

@@ -1,10 +1,10 @@
 /* Judges candidates one at a time, and keeps the best of them. Their order makes no difference to
  * the result, and neither does judging one twice, except to the count of those skipped. */
-#ifndef SP_PLAN_FIT_JUDGE_H
-#define SP_PLAN_FIT_JUDGE_H
+#ifndef SP_FIT_JUDGE_H
+#define SP_FIT_JUDGE_H
 
-#include "plan/fit_estimate.h"
-#include "plan/fit_result.h"
+#include "fit/estimate.h"
+#include "fit/result.h"
 
 enum { SP_SEARCHES_KEPT = 4099 };
 

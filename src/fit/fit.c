@@ -1,11 +1,11 @@
-/* Hands the candidates to fit_judge.c, in an order that saves work. A candidate is cheap to dismiss
+/* Hands the candidates to judge.c, in an order that saves work. A candidate is cheap to dismiss
  * once a better one is known, and going from the largest values down would find a slightly better
  * one at every step. So thin samples of the whole range go first. Types change least often, since
  * each set of them needs the layout bound anew. */
-#include "plan/fit.h"
+#include "fit/fit.h"
 
 #include "base/arith.h"
-#include "plan/fit_judge.h"
+#include "fit/judge.h"
 
 enum { PROGRESS_EVERY = 4096 };
 

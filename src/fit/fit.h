@@ -1,8 +1,8 @@
 /* The search for the best of some candidates that still gives a plan with no problem. */
-#ifndef SP_PLAN_FIT_H
-#define SP_PLAN_FIT_H
+#ifndef SP_FIT_FIT_H
+#define SP_FIT_FIT_H
 
-#include "plan/fit_result.h"
+#include "fit/result.h"
 
 /* NULL after an error. */
 sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,

@@ -1,6 +1,6 @@
 /* Bounds on a candidate's size, for a small part of what resolving it would cost. */
-#ifndef SP_PLAN_FIT_ESTIMATE_H
-#define SP_PLAN_FIT_ESTIMATE_H
+#ifndef SP_FIT_ESTIMATE_H
+#define SP_FIT_ESTIMATE_H
 
 #include "layout/candidates.h"
 #include "layout/expr_range.h"

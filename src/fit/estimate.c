@@ -1,15 +1,15 @@
 /* Few buffers depend on every varied param. In attention, Q depends on BM alone and K on BN and
  * STAGES, so among 1000 x 1000 x 10 candidates there are only 1,000 different Qs and 10,000 Ks.
  *
- * So the layout is cut into parts (fit_parts.h). Each goes through sp_resolve() like any layout,
+ * So the layout is cut into parts (parts.h). Each goes through sp_resolve() like any layout,
  * and what comes out is cached as a row of numbers, under the values of the part's axes. The bytes
  * that are live in a phase are then a sum over a few rows, and their peak is a lower bound. From
  * one candidate to the next, only the rows whose axes have changed are swapped in those sums. */
-#include "plan/fit_estimate.h"
+#include "fit/estimate.h"
 
 #include "base/arith.h"
+#include "fit/parts.h"
 #include "layout/flow.h"
-#include "plan/fit_parts.h"
 #include "plan/placement.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Cuts a layout into parts that each depend on only some of the varied params. */
-#ifndef SP_PLAN_FIT_PARTS_H
-#define SP_PLAN_FIT_PARTS_H
+#ifndef SP_FIT_PARTS_H
+#define SP_FIT_PARTS_H
 
 #include "layout/candidates.h"
 

@@ -1,6 +1,6 @@
 /* What a search among candidates is asked, and what it finds. */
-#ifndef SP_PLAN_FIT_RESULT_H
-#define SP_PLAN_FIT_RESULT_H
+#ifndef SP_FIT_RESULT_H
+#define SP_FIT_RESULT_H
 
 #include "layout/candidates.h"
 #include "plan/plan.h"

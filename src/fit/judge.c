@@ -2,7 +2,7 @@
  * exact size. It is narrowed down in steps that cost more and more: the estimate, the load bound,
  * a greedy packing, and the search that `plan` makes. Each step leaves a range, and the next is
  * taken only if some size in that range could change the result. */
-#include "plan/fit_judge.h"
+#include "fit/judge.h"
 
 #include "base/arith.h"
 #include "layout/expr_range.h"
