@@ -76,7 +76,7 @@ static outcome outcome_at(const subject *s, int64_t bytes, int64_t columns)
                        .spare_bytes = budget.spare_bytes,
                        .tensor_columns = columns,
                        .blocks_per_sm = blocks,
-                       .warps_per_sm = blocks * sp_ceil_div(s->resolved->threads, SP_LANES),
+                       .warps_per_sm = blocks * sp_ceil_div(s->resolved->threads, SP_WARP_LANES),
                        .resident_blocks = budget.now.resident_blocks,
                        .faults = budget.faults | s->faults,
                        .needs_opt_in = budget.now.needs_opt_in,
@@ -125,7 +125,7 @@ static bool score_at_best(const subject *s, int64_t blocks, sp_range resident, s
 {
     if (!s->judge->sized_by)
         return true;
-    int64_t warps = blocks * sp_ceil_div(s->resolved->threads, SP_LANES);
+    int64_t warps = blocks * sp_ceil_div(s->resolved->threads, SP_WARP_LANES);
     if (!(s->judge->sized_by & ~(unsigned)BLOCK_VARIABLES)) {
         s->values->variables[SP_VAR_BLOCKS_PER_SM] = blocks;
         s->values->variables[SP_VAR_WARPS_PER_SM] = warps;

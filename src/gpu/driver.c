@@ -75,6 +75,6 @@ bool sp_driver_open(sp_arena *arena, int ordinal, sp_driver *driver)
 {
     *driver = (sp_driver){.arena = arena, .ordinal = ordinal};
 #define FIND(name, release) &&find_function(driver, "cu" #name, release, (void *)&driver->name)
-    return find_device(driver) SP_DRIVER_FUNCTIONS(FIND) &&
+    return find_device(driver) SP_GPU_FUNCTIONS(FIND) &&
            SP_CU(driver, DeviceGet, &driver->device, ordinal);
 }

@@ -7,7 +7,7 @@
 #include <cudaTypedefs.h>
 
 /* Each function, with the release whose signature is wanted. */
-#define SP_DRIVER_FUNCTIONS(X)                                                                     \
+#define SP_GPU_FUNCTIONS(X)                                                                        \
     X(GetErrorName, 6000)                                                                          \
     X(GetErrorString, 6000)                                                                        \
     X(DeviceGet, 2000)                                                                             \
@@ -44,7 +44,7 @@ typedef struct {
     int ordinal;
     CUdevice device;
 #define SP_DRIVER_FIELD(name, release) PFN_cu##name##_v##release name;
-    SP_DRIVER_FUNCTIONS(SP_DRIVER_FIELD)
+    SP_GPU_FUNCTIONS(SP_DRIVER_FIELD)
 } sp_driver;
 
 /* Starts the driver and picks a device, but makes no context. */

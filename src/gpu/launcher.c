@@ -232,7 +232,7 @@ static bool largest_cluster(sp_launcher *launcher, const sp_probe_kernel *kernel
     CUlaunchConfig config = {.gridDimX = 1,
                              .gridDimY = 1,
                              .gridDimZ = 1,
-                             .blockDimX = SP_WARP,
+                             .blockDimX = SP_WARP_LANES,
                              .blockDimY = 1,
                              .blockDimZ = 1};
     int answer;

@@ -49,7 +49,7 @@ static void write_access(sp_header_writer *w, const sp_buffer_desc *buffer, int 
 {
     sp_exprs index = buffer->accesses[number].index;
     sp_header_line(w, "for (int thread = 0; thread < %d && thread < layout.threads; thread++) {",
-                   SP_LANES * (buffer->accesses[number].uses_warp ? SP_MAX_WARPS : 1));
+                   SP_WARP_LANES * (buffer->accesses[number].uses_warp ? SP_MAX_WARPS : 1));
     w->indent += SP_HEADER_INDENT;
     const char *bits = sp_header_type_bits(w, buffer->type);
     sp_header_line(w, "const long long width = %s;", sp_header_access_width(w, buffer, number));

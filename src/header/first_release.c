@@ -105,7 +105,7 @@ const char *sp_first_release_fault(sp_arena *arena, const sp_resolved *planned, 
     bool in_doubt = false;
     for (int i = 0; i < planned->buffer_count; i++) {
         in_doubt |= is_in_doubt(planned, &planned->buffers[i]);
-        cost += (int64_t)planned->buffers[i].desc->access_count * SP_LANES;
+        cost += (int64_t)planned->buffers[i].desc->access_count * SP_WARP_LANES;
     }
     if (!in_doubt)
         return NULL;

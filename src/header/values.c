@@ -158,7 +158,7 @@ static const char *wrong_block(sp_header_writer *w, const char *last_budget)
 {
     int most = w->layout->warpgroups.count * SP_WARPGROUP;
     return sp_format(w->arena, "layout.threads > %d || layout.threads <= (%s ? %d : %d)", most,
-                     sp_header_call(w, SP_OP_NE, last_budget, "0"), most - SP_WARP,
+                     sp_header_call(w, SP_OP_NE, last_budget, "0"), most - SP_WARP_LANES,
                      most - SP_WARPGROUP);
 }
 

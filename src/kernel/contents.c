@@ -170,9 +170,9 @@ static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
 static sp_damage read_archive(const part *p)
 {
     sp_kernel_reader *reader = p->outer->reader;
-    if (p->depth == SP_MAX_NESTING)
+    if (p->depth == SP_MAX_ARCHIVE_DEPTH)
         return sp_format(p->arena, "archives are nested deeper than the limit of %d",
-                         SP_MAX_NESTING);
+                         SP_MAX_ARCHIVE_DEPTH);
     sp_archive *archive;
     sp_damage damage = sp_open_archive(p->arena, &reader->libraries, p->bytes, &archive);
     for (sp_member next; !damage && !p->outer->has_exploded;) {

@@ -8,7 +8,7 @@ enum {
     SP_MAX_PIPED_MIB = 1024,  /* so is one from a pipe */
     SP_MAX_SAVED_SCAN_MIB = 256,
     SP_MAX_FATBIN_IMAGES = 1000,
-    SP_MAX_NESTING = 3,       /* archives, one inside another */
+    SP_MAX_ARCHIVE_DEPTH = 3, /* archives, one inside another */
     SP_MAX_KERNELS = 2000000, /* in one list */
     /* All that is unpacked from one file may take this much, and its own size times the ratio. */
     SP_FREE_UNPACKED_MIB = 256,

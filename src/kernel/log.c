@@ -8,12 +8,12 @@
 
 enum { MAX_PREFIX_BYTES = 200 };
 
-static void note_unlinked(sp_log_reader *in)
+static void note_unlinked(sp_build_log *in)
 {
     in->unlinked = true;
 }
 
-static void read_linker_info(sp_log_reader *in)
+static void read_linker_info(sp_build_log *in)
 {
     note_unlinked(in);
     sp_log_read_info(in);
@@ -21,7 +21,7 @@ static void read_linker_info(sp_log_reader *in)
 
 static const struct {
     const char *phrase;
-    void (*read)(sp_log_reader *in);
+    void (*read)(sp_build_log *in);
 } beginnings[] = {
     {"info :", sp_log_read_info},        {"error :", sp_log_read_error},
     {"arch =", sp_log_read_image},       {"Function", sp_log_read_function},
@@ -57,7 +57,7 @@ static size_t prefix_length(const char *line, const char *phrase)
     return length;
 }
 
-static void read_messages(sp_log_reader *in)
+static void read_messages(sp_build_log *in)
 {
     int64_t errors = in->findings->errors;
     const char *line = in->source->text;
@@ -89,13 +89,13 @@ static void read_messages(sp_log_reader *in)
 bool sp_read_compiler_log(sp_arena *arena, sp_findings *findings, const sp_source *source,
                           sp_kernel_list *list)
 {
-    sp_log_reader in = {.arena = arena,
-                        .scratch = sp_arena_child(arena),
-                        .findings = findings,
-                        .source = source,
-                        .list = list,
-                        .waiting = -1,
-                        .triton_names.arena = arena};
+    sp_build_log in = {.arena = arena,
+                       .scratch = sp_arena_child(arena),
+                       .findings = findings,
+                       .source = source,
+                       .list = list,
+                       .waiting = -1,
+                       .triton_names.arena = arena};
     int first = list->count;
     int64_t errors = findings->errors;
     read_messages(&in);

@@ -12,7 +12,7 @@
 #include <limits.h>
 #include <string.h>
 
-void sp_log_read_image(sp_log_reader *in)
+void sp_log_read_image(sp_build_log *in)
 {
     if (!sp_log_accept(&in->cursor, "sm_"))
         return;
@@ -33,7 +33,7 @@ static bool is_device_function(sp_log_cursor *cursor)
     return sp_log_accept(cursor, "TEXTURE:");
 }
 
-void sp_log_read_function(sp_log_reader *in)
+void sp_log_read_function(sp_build_log *in)
 {
     sp_log_cursor *cursor = &in->cursor;
     sp_loc loc = sp_log_place(in);
@@ -62,7 +62,7 @@ void sp_log_read_function(sp_log_reader *in)
 }
 
 /* Passing them over would lose a kernel without a word. */
-void sp_log_read_stray_figures(sp_log_reader *in)
+void sp_log_read_stray_figures(sp_build_log *in)
 {
     sp_loc loc = sp_log_place(in);
     int64_t registers;

@@ -46,7 +46,7 @@ static const struct unit {
     {"bytes cmem[", 0, SP_MAX_BYTES},
 };
 
-static void complain_of_figure(sp_log_reader *in, sp_loc loc, const struct unit *unit)
+static void complain_of_figure(sp_build_log *in, sp_loc loc, const struct unit *unit)
 {
     sp_report(in->findings, SP_ERROR, loc, "expected 0 to %s %s", sp_commas(unit->most).text,
               unit->words);
@@ -54,7 +54,7 @@ static void complain_of_figure(sp_log_reader *in, sp_loc loc, const struct unit 
 
 /* An item that is not a number and a known unit. It may be a figure that a later toolkit adds, and
  * is then skipped. False if it is the beginning of a known one, or no figure at all. */
-static bool skip_other_item(sp_log_reader *in, sp_loc loc, bool has_number)
+static bool skip_other_item(sp_build_log *in, sp_loc loc, bool has_number)
 {
     sp_log_skip_blanks(&in->cursor);
     size_t length = strcspn(in->cursor.at, ",\r\n");
@@ -74,7 +74,7 @@ static bool skip_other_item(sp_log_reader *in, sp_loc loc, bool has_number)
     return true;
 }
 
-static bool read_item(sp_log_reader *in, sp_kernel *kernel)
+static bool read_item(sp_build_log *in, sp_kernel *kernel)
 {
     sp_log_accept(&in->cursor, "used");
     sp_loc loc = sp_log_place(in);
@@ -96,7 +96,7 @@ static bool read_item(sp_log_reader *in, sp_kernel *kernel)
 
 /* False if the list is cut short: it may then have lost the shared bytes, which would pass for
  * none. */
-static bool read_figures(sp_log_reader *in, sp_kernel *kernel)
+static bool read_figures(sp_build_log *in, sp_kernel *kernel)
 {
     do {
         if (!read_item(in, kernel))
@@ -106,7 +106,7 @@ static bool read_figures(sp_log_reader *in, sp_kernel *kernel)
 }
 
 /* Reads "(target: sm_80)", if that is what follows. */
-static sp_arch_name read_target(sp_log_reader *in)
+static sp_arch_name read_target(sp_build_log *in)
 {
     sp_arch_name arch;
     const char *name =
@@ -115,7 +115,7 @@ static sp_arch_name read_target(sp_log_reader *in)
 }
 
 /* Reads a kernel's first line, from the symbol on. */
-static void begin_kernel(sp_log_reader *in, bool from_linker)
+static void begin_kernel(sp_build_log *in, bool from_linker)
 {
     if (in->waiting >= 0 && in->abandoned++ == 0)
         in->first_suspect = in->waiting;
@@ -142,7 +142,7 @@ static void begin_kernel(sp_log_reader *in, bool from_linker)
     in->unlinked |= !strncmp(symbol, "__nv_static_", 12);
 }
 
-static void begin_properties(sp_log_reader *in)
+static void begin_properties(sp_build_log *in)
 {
     sp_log_skip_blanks(&in->cursor);
     in->last_function = in->cursor.at;
@@ -151,7 +151,7 @@ static void begin_properties(sp_log_reader *in)
                         !sp_word_length(in->cursor.at);
 }
 
-void sp_log_read_frame(sp_log_reader *in)
+void sp_log_read_frame(sp_build_log *in)
 {
     sp_log_cursor start = in->cursor;
     int64_t bytes;
@@ -166,7 +166,7 @@ void sp_log_read_frame(sp_log_reader *in)
 
 /* A "Used" line with no kernel waiting. If one was abandoned, the lines since then are mixed. If
  * not, it was pasted alone. */
-static sp_kernel *owner_of_loose_figures(sp_log_reader *in)
+static sp_kernel *owner_of_loose_figures(sp_build_log *in)
 {
     if (in->abandoned) {
         in->abandoned--;
@@ -178,7 +178,7 @@ static sp_kernel *owner_of_loose_figures(sp_log_reader *in)
     return sp_log_add_kernel(in, &in->loose, symbol, sp_log_place(in));
 }
 
-static void end_kernel(sp_log_reader *in)
+static void end_kernel(sp_build_log *in)
 {
     sp_kernel *kernel =
         in->waiting < 0 ? owner_of_loose_figures(in) : &in->list->items[in->waiting];
@@ -197,7 +197,7 @@ static void end_kernel(sp_log_reader *in)
 }
 
 /* "(C7508) Potential Performance Loss: 'setmaxnreg' ignored; ...", which names no kernel. */
-static void read_notice(sp_log_reader *in, sp_loc loc)
+static void read_notice(sp_build_log *in, sp_loc loc)
 {
     int64_t code;
     if (!sp_log_number(&in->cursor, &code) ||
@@ -215,7 +215,7 @@ static void read_notice(sp_log_reader *in, sp_loc loc)
               (int)sp_min(code, 99999), cure);
 }
 
-void sp_log_read_info(sp_log_reader *in)
+void sp_log_read_info(sp_build_log *in)
 {
     sp_log_cursor *cursor = &in->cursor;
     sp_loc loc = sp_log_place(in);
@@ -238,7 +238,7 @@ void sp_log_read_info(sp_log_reader *in)
 }
 
 /* "Entry function 'k' uses too much shared data (0x10004 bytes, 0xc000 max)". */
-void sp_log_read_error(sp_log_reader *in)
+void sp_log_read_error(sp_build_log *in)
 {
     sp_log_cursor *cursor = &in->cursor;
     if (!sp_log_accept(cursor, "Entry function '"))
@@ -263,7 +263,7 @@ void sp_log_read_error(sp_log_reader *in)
     kernel->arch_specific = limit > STATIC_LIMIT;
 }
 
-static void append(sp_log_reader *in, const sp_kernel *kernel)
+static void append(sp_build_log *in, const sp_kernel *kernel)
 {
     *SP_PUSH(in->arena, in->list->items, in->list->count) = *kernel;
 }
@@ -274,7 +274,7 @@ static const char *refusal_key(sp_arena *arena, const sp_kernel *kernel)
 }
 
 /* With -v, a kernel that ptxas refused is then listed like any other. */
-static void add_refusals(sp_log_reader *in, int first)
+static void add_refusals(sp_build_log *in, int first)
 {
     sp_names listed = {.arena = in->arena};
     /* The build stops at a refusal, so of several listings it is the last. */
@@ -292,7 +292,7 @@ static void add_refusals(sp_log_reader *in, int first)
     }
 }
 
-void sp_log_finish_ptxas(sp_log_reader *in, int first)
+void sp_log_finish_ptxas(sp_build_log *in, int first)
 {
     bool has_others = in->list->count > first;
     for (int i = 0; !has_others && i < in->loose.count; i++)

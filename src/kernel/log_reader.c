@@ -2,15 +2,14 @@
 
 #include "kernel/names.h"
 
-sp_loc sp_log_place(const sp_log_reader *in)
+sp_loc sp_log_place(const sp_build_log *in)
 {
     sp_log_cursor ahead = in->cursor;
     sp_log_skip_blanks(&ahead);
     return (sp_loc){in->source, (size_t)(ahead.at - in->source->text)};
 }
 
-sp_kernel *sp_log_add_kernel(sp_log_reader *in, sp_kernel_list *list, const char *symbol,
-                             sp_loc loc)
+sp_kernel *sp_log_add_kernel(sp_build_log *in, sp_kernel_list *list, const char *symbol, sp_loc loc)
 {
     symbol = sp_format(in->arena, "%s", symbol);
     const char *name = sp_demangle(in->arena, symbol);

@@ -8,7 +8,7 @@
 
 enum { SHARED, TENSOR, THREADS, RESOURCE_COUNT };
 
-void sp_log_read_triton(sp_log_reader *in)
+void sp_log_read_triton(sp_build_log *in)
 {
     static const struct {
         const char *words, *unit;

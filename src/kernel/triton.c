@@ -87,7 +87,7 @@ static void add_metadata(sp_kernel *kernel, const sp_triton_metadata *figures)
     if (figures->cluster_size > 1)
         kernel->cluster_size = figures->cluster_size;
     if (kernel->required_threads == SP_UNKNOWN)
-        kernel->max_threads = kernel->required_threads = figures->warps * SP_WARP;
+        kernel->max_threads = kernel->required_threads = figures->warps * SP_WARP_LANES;
 }
 
 sp_kernel_list sp_triton_pair(const sp_triton_cache *cache, sp_kernel_list *list, int first)

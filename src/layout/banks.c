@@ -19,8 +19,8 @@ static bool lanes_pair_up(const sp_access *access, int flip)
 static int group_passes(const sp_access *access, int64_t base, int first, int end)
 {
     int shift = __builtin_ctz((unsigned)sp_max(access->width, SP_BANK_BYTES));
-    int64_t words[SP_LANES][SP_LANES];
-    int counts[SP_LANES] = {0}, passes = 0;
+    int64_t words[SP_WARP_LANES][SP_WARP_LANES];
+    int counts[SP_WARP_LANES] = {0}, passes = 0;
     for (int lane = first; lane < end; lane++) {
         int64_t word = (base + access->address[lane]) >> shift;
         int bank = (int)(word & ((SP_BANK_SPAN >> shift) - 1)), seen = 0;
@@ -48,7 +48,7 @@ int sp_fewest_wavefronts(const sp_access *access)
 
 int sp_wavefronts(const sp_access *access, int64_t base)
 {
-    int groups = sp_fewest_wavefronts(access), lanes = SP_LANES / groups, total = 0;
+    int groups = sp_fewest_wavefronts(access), lanes = SP_WARP_LANES / groups, total = 0;
     for (int first = 0; first < access->lanes; first += lanes)
         total += group_passes(access, base, first, (int)sp_min(first + lanes, access->lanes));
     return (int)sp_max(total, groups);

@@ -57,7 +57,7 @@ bool sp_measure_buffer(sp_buffer *buffer, int64_t threads)
 }
 
 int sp_find_addresses(const sp_buffer *buffer, int64_t threads, const sp_access *access,
-                      int64_t address[SP_LANES])
+                      int64_t address[SP_WARP_LANES])
 {
     bool in_slabs = sp_lies_in_slabs(buffer);
     int64_t span_bits = INT64_C(8) * buffer->swizzle, rows = in_slabs ? row_count(buffer) : 0;
@@ -69,7 +69,7 @@ int sp_find_addresses(const sp_buffer *buffer, int64_t threads, const sp_access 
         } else {
             int64_t element = row * buffer->row_stride + access->column[lane];
             if (buffer->desc->per_thread)
-                element = element * threads + (int64_t)access->warp * SP_LANES + lane;
+                element = element * threads + (int64_t)access->warp * SP_WARP_LANES + lane;
             bit = element * buffer->type->bits;
         }
         address[lane] = buffer->swizzle ? sp_swizzle(bit >> 3, buffer->swizzle) : bit >> 3;

@@ -10,7 +10,7 @@ bool sp_measure_buffer(sp_buffer *buffer, int64_t threads);
 bool sp_lies_in_slabs(const sp_buffer *buffer);
 /* One warp's addresses in a measured buffer. Gives the first lane that is misaligned, or -1. */
 int sp_find_addresses(const sp_buffer *buffer, int64_t threads, const sp_access *access,
-                      int64_t address[SP_LANES]);
+                      int64_t address[SP_WARP_LANES]);
 /* The wavefronts of all its accesses as the measured buffer stands; -1 if one is misaligned. */
 int sp_total_wavefronts(const sp_buffer *buffer, int64_t threads);
 /* The smallest padding with the fewest wavefronts that keeps every access aligned; else 0. */

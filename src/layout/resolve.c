@@ -84,7 +84,7 @@ static bool resolve_step(const sp_resolver *r, sp_step step)
     if (!resolve_dims(r, r->layout->block, "block", SP_ASSUMED_THREADS, out->block, &out->threads))
         return false;
     out->values.variables[SP_VAR_THREADS] = out->threads;
-    out->values.variables[SP_VAR_WARPS] = sp_ceil_div(out->threads, SP_LANES);
+    out->values.variables[SP_VAR_WARPS] = sp_ceil_div(out->threads, SP_WARP_LANES);
     return true;
 }
 

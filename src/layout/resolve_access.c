@@ -68,12 +68,12 @@ static bool resolve_warps(const sp_resolver *r, const sp_buffer *buffer, const s
 {
     /* An empty buffer has nothing to touch. */
     int64_t threads = buffer->bytes ? r->out->threads : 0;
-    int64_t left = sp_min(threads, (int64_t)SP_LANES * (desc->uses_warp ? SP_MAX_WARPS : 1));
-    for (; left > 0; left -= SP_LANES, access = access->next_warp) {
-        access->lanes = (int)sp_min(left, SP_LANES);
+    int64_t left = sp_min(threads, (int64_t)SP_WARP_LANES * (desc->uses_warp ? SP_MAX_WARPS : 1));
+    for (; left > 0; left -= SP_WARP_LANES, access = access->next_warp) {
+        access->lanes = (int)sp_min(left, SP_WARP_LANES);
         if (!resolve_lanes(r, buffer, desc, access))
             return false;
-        if (left > SP_LANES) {
+        if (left > SP_WARP_LANES) {
             access->next_warp = SP_NEW(r->arena, sp_access, 1);
             access->next_warp->width = access->width;
             access->next_warp->warp = access->warp + 1;

@@ -3,10 +3,10 @@
 #define SP_LAYOUT_RESOLVED_H
 
 #include "base/skyline.h"
+#include "base/warp.h"
 #include "layout/layout.h"
 
 enum {
-    SP_LANES = 32,
     SP_WIDEST_ACCESS = 16,       /* bytes for each lane */
     SP_DEFAULT_COLUMN_ALIGN = 4, /* of a tensor buffer */
     SP_LEAST_STATIC_PADDING = 16 /* the compiler rounds static bytes up to at least this */
@@ -17,10 +17,11 @@ typedef struct sp_access {
     int width; /* bytes a lane */
     int lanes; /* 32, or fewer in a block's last warp */
     int warp;
-    struct sp_access *next_warp; /* NULL for the last, and unless the index uses `warp` */
-    int64_t row[SP_LANES];       /* counted through all dimensions but the innermost */
-    int64_t column[SP_LANES];    /* in the innermost */
-    int64_t address[SP_LANES];   /* from the start of a stage, with padding and swizzle applied */
+    struct sp_access *next_warp;   /* NULL for the last, and unless the index uses `warp` */
+    int64_t row[SP_WARP_LANES];    /* counted through all dimensions but the innermost */
+    int64_t column[SP_WARP_LANES]; /* in the innermost */
+    int64_t
+        address[SP_WARP_LANES]; /* from the start of a stage, with padding and swizzle applied */
 } sp_access;
 
 /* A tensor buffer's sizes, offsets and alignments are in columns, its `row_stride` is its

@@ -57,7 +57,7 @@ static int64_t stack_up(sp_anneal *anneal, int64_t most)
         for (int s = 0; s < sets.count; s++)
             at = sp_max(at, tops[sets.items[s]]);
         at = anneal->offsets[index] = at + sp_gap(at, item->align);
-        bytes = sp_max(bytes, sp_reach(item, at));
+        bytes = sp_max(bytes, sp_item_end(item, at));
         if (bytes > most || (item->pin >= 0 && at > item->pin))
             return INT64_MAX;
         for (int s = 0; s < sets.count; s++)

@@ -98,7 +98,7 @@ static void try_first_fit(sp_arena *arena, sp_subproblem *part, int64_t goal, sp
 
 struct sp_wheel {
     sp_subproblem *part;
-    sp_sweep *sweep;
+    sp_set_sweep *sweep;
     int64_t *keys, *offsets;
     int peak;        /* the fullest set */
     int order_count; /* of the starting orders */
@@ -144,8 +144,8 @@ bool sp_wheel_turn(sp_wheel *wheel, int64_t goal, sp_work *work)
     }
     bool tuning = wheel->starts >= wheel->order_count;
     for (int i = 0; tuning && i < problem->item_count; i++)
-        if (sp_reach(&problem->items[i],
-                     (wheel->turns_left ? wheel->offsets : wheel->part->offsets)[i]) > goal)
+        if (sp_item_end(&problem->items[i],
+                        (wheel->turns_left ? wheel->offsets : wheel->part->offsets)[i]) > goal)
             wheel->keys[i] -= (int64_t)(sp_scatter(++wheel->draws) % SP_DOUBLING) * FINE;
 
     sp_sweep_run(wheel->sweep, wheel->keys, wheel->offsets, work);

@@ -129,7 +129,7 @@ int64_t sp_pack_quick_bound(sp_arena *arena, const sp_pack_problem *problem)
     for (int i = 0; i < problem->item_count; i++) {
         const sp_item *item = &problem->items[i];
         if (item->overread) {
-            bound = sp_max(bound, sp_reach(item, item->size ? sp_max(item->pin, 0) : 0));
+            bound = sp_max(bound, sp_item_end(item, item->size ? sp_max(item->pin, 0) : 0));
             *SP_PUSH(arena, items, count) = *item;
         }
     }

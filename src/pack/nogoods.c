@@ -14,7 +14,7 @@ typedef struct nogood {
     struct nogood *next; /* in its bin */
     uint32_t hash;
     int count;
-    sp_fact facts[];
+    sp_lower_bound facts[];
 } nogood;
 
 typedef struct {
@@ -55,7 +55,7 @@ void sp_nogoods_forget(sp_search *search)
     nogoods->bin_count = nogoods->count = nogoods->bytes = 0;
 }
 
-static void add_watch(sp_search *search, sp_fact fact, nogood *failure)
+static void add_watch(sp_search *search, sp_lower_bound fact, nogood *failure)
 {
     watch_list *list = &search->nogoods->watches[fact.item];
     SP_RESERVE(search->arena, *list, 1);
@@ -101,16 +101,16 @@ void sp_nogoods_add(sp_search *search, int watched)
 
     size_t bytes = sizeof(nogood);
     for (int s = 0; s < search->suspects.count; s++)
-        bytes += search->blames[search->suspects.items[s]] ? sizeof(sp_fact) : 0;
+        bytes += search->blames[search->suspects.items[s]] ? sizeof(sp_lower_bound) : 0;
     nogood *failure = sp_alloc(nogoods->arena, 1, bytes);
     for (int s = 0; s < search->suspects.count; s++) {
         int item = search->suspects.items[s];
         if (search->blames[item])
-            failure->facts[failure->count++] = (sp_fact){search->blames[item], item};
+            failure->facts[failure->count++] = (sp_lower_bound){search->blames[item], item};
     }
     failure->hash = hash_of_state(search);
     file(nogoods, failure);
-    add_watch(search, (sp_fact){search->blames[watched], watched}, failure);
+    add_watch(search, (sp_lower_bound){search->blames[watched], watched}, failure);
     nogoods->bytes += bytes;
     search->work->spent += 100 + 8 * (int64_t)search->suspects.count;
 }
@@ -118,7 +118,7 @@ void sp_nogoods_add(sp_search *search, int watched)
 /* Whether a failure has a false fact, which then comes first. If not, its facts are blamed. */
 static bool is_avoided(sp_search *search, nogood *failure)
 {
-    sp_fact *facts = failure->facts;
+    sp_lower_bound *facts = failure->facts;
     int f = 0;
     while (f < failure->count && facts[f].low <= search->lows[facts[f].item])
         f++;
@@ -128,7 +128,7 @@ static bool is_avoided(sp_search *search, nogood *failure)
             sp_blame(search, facts[f].item, facts[f].low);
         return false;
     }
-    sp_fact first = facts[0];
+    sp_lower_bound first = facts[0];
     facts[0] = facts[f];
     facts[f] = first;
     return true;

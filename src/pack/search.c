@@ -89,7 +89,7 @@ static bool set_fits(sp_search *search, int index)
 static bool item_fits(sp_search *search, int index)
 {
     const sp_item *item = &search->graph->items[index];
-    int64_t highest = search->capacity - sp_reach(item, 0);
+    int64_t highest = search->capacity - sp_item_end(item, 0);
     if (item->pin >= 0)
         highest = sp_min(highest, item->pin);
     if (search->lows[index] <= highest)

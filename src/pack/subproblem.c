@@ -33,7 +33,7 @@ int64_t sp_subproblem_offer(sp_subproblem *part, const int64_t *offsets)
 {
     int64_t bytes = 0;
     for (int i = 0; i < part->problem.item_count; i++)
-        bytes = sp_max(bytes, sp_reach(&part->problem.items[i], offsets[i]));
+        bytes = sp_max(bytes, sp_item_end(&part->problem.items[i], offsets[i]));
     if (bytes < part->bytes) {
         part->bytes = bytes;
         memcpy(part->offsets, offsets, (size_t)part->problem.item_count * sizeof *offsets);

@@ -19,7 +19,7 @@ static inline bool sp_work_left(const sp_work *work)
 }
 
 /* The bytes that a packing needs for an item at `offset`. */
-static inline int64_t sp_reach(const sp_item *item, int64_t offset)
+static inline int64_t sp_item_end(const sp_item *item, int64_t offset)
 {
     return offset + item->size + item->overread;
 }

@@ -20,7 +20,7 @@ typedef struct {
     int last_begin, first_end;
 } node;
 
-struct sp_sweep {
+struct sp_set_sweep {
     sp_arena *arena;
     const sp_pack_problem *problem;
     sp_keyed *leaves;
@@ -51,9 +51,9 @@ static int64_t spread(int value)
     return bits;
 }
 
-sp_sweep *sp_sweep_new(sp_arena *arena, const sp_pack_problem *problem)
+sp_set_sweep *sp_sweep_new(sp_arena *arena, const sp_pack_problem *problem)
 {
-    sp_sweep *sweep = SP_NEW(arena, sp_sweep, 1);
+    sp_set_sweep *sweep = SP_NEW(arena, sp_set_sweep, 1);
     sweep->problem = problem;
     sweep->pins = sp_sorted_pins(arena, problem, &sweep->pin_count);
     sweep->plain = !sweep->pin_count;
@@ -81,7 +81,7 @@ sp_sweep *sp_sweep_new(sp_arena *arena, const sp_pack_problem *problem)
 
 static const node EMPTY = {.key = INT64_MAX, .leaf = -1, .last_begin = -1, .first_end = INT32_MAX};
 
-static node waiting(const sp_sweep *sweep, int leaf)
+static node waiting(const sp_set_sweep *sweep, int leaf)
 {
     int index = sweep->leaves[leaf].index;
     sp_run run = sweep->problem->items[index].sets.items[0];
@@ -96,7 +96,7 @@ static node joined(const node *left, const node *right)
     return both;
 }
 
-static void set_leaf(sp_sweep *sweep, int leaf, node value)
+static void set_leaf(sp_set_sweep *sweep, int leaf, node value)
 {
     node *tree = sweep->tree;
     size_t at = (size_t)sweep->width + (size_t)leaf;
@@ -109,7 +109,7 @@ static void set_leaf(sp_sweep *sweep, int leaf, node value)
     }
 }
 
-static const node *best_inside(sp_sweep *sweep, size_t at, sp_run stretch, const node *best)
+static const node *best_inside(sp_set_sweep *sweep, size_t at, sp_run stretch, const node *best)
 {
     const node *here = &sweep->tree[at];
     sweep->ticks += 6;
@@ -121,7 +121,7 @@ static const node *best_inside(sp_sweep *sweep, size_t at, sp_run stretch, const
     return best_inside(sweep, first ^ 1, stretch, best_inside(sweep, first, stretch, best));
 }
 
-static void heap_push(sp_sweep *sweep, sp_keyed entry)
+static void heap_push(sp_set_sweep *sweep, sp_keyed entry)
 {
     int at = ++sweep->heap_count;
     for (; at > 1 && sweep->heap[at / 2].key > entry.key; at /= 2)
@@ -129,7 +129,7 @@ static void heap_push(sp_sweep *sweep, sp_keyed entry)
     sweep->heap[at] = entry;
 }
 
-static int heap_pop(sp_sweep *sweep)
+static int heap_pop(sp_set_sweep *sweep)
 {
     sp_keyed *heap = sweep->heap, last = heap[sweep->heap_count--];
     int leaf = heap[1].index, at = 1;
@@ -143,13 +143,13 @@ static int heap_pop(sp_sweep *sweep)
     return leaf;
 }
 
-static void lay(sp_sweep *sweep, const sp_item *item, int64_t offset)
+static void lay(sp_set_sweep *sweep, const sp_item *item, int64_t offset)
 {
     sp_skyline_raise(sweep->skyline, item->sets, (sp_roof){offset + item->size, 0});
 }
 
 /* The lowest offset over all that is placed, and over the pins that start before its end. */
-static int64_t resting_place(sp_sweep *sweep, const sp_item *item)
+static int64_t resting_place(sp_set_sweep *sweep, const sp_item *item)
 {
     for (;;) {
         int64_t at = sp_skyline_highest(sweep->skyline, item->sets).height;
@@ -168,7 +168,7 @@ static int64_t resting_place(sp_sweep *sweep, const sp_item *item)
 }
 
 /* Places a leaf's item or makes it wait, and gives the height up to which its run is taken. */
-static int64_t take(sp_sweep *sweep, int leaf, int64_t height)
+static int64_t take(sp_set_sweep *sweep, int leaf, int64_t height)
 {
     int index = sweep->leaves[leaf].index;
     const sp_item *item = &sweep->problem->items[index];
@@ -184,13 +184,13 @@ static int64_t take(sp_sweep *sweep, int leaf, int64_t height)
     return at + item->size;
 }
 
-static void mark(sp_sweep *sweep, sp_run stretch, bool open)
+static void mark(sp_set_sweep *sweep, sp_run stretch, bool open)
 {
     sweep->ends[stretch.begin] = open ? stretch.end : 0;
     sweep->begins[stretch.end] = open ? stretch.begin + 1 : 0;
 }
 
-static void fill(sp_sweep *sweep, sp_run whole, int64_t height)
+static void fill(sp_set_sweep *sweep, sp_run whole, int64_t height)
 {
     mark(sweep, whole, false);
     sweep->pending[0] = whole;
@@ -211,7 +211,7 @@ static void fill(sp_sweep *sweep, sp_run whole, int64_t height)
 }
 
 /* Frees a leaf's run, and gives the first set of the stretch that it becomes part of. */
-static int release(sp_sweep *sweep, int leaf)
+static int release(sp_set_sweep *sweep, int leaf)
 {
     node value = waiting(sweep, leaf);
     if (sweep->waits[leaf] >= 0)
@@ -230,7 +230,7 @@ static int release(sp_sweep *sweep, int leaf)
     return value.run.begin;
 }
 
-static void start(sp_sweep *sweep)
+static void start(sp_set_sweep *sweep)
 {
     if (!sweep->plain) {
         sp_arena_reset(sweep->arena);
@@ -248,7 +248,7 @@ static void start(sp_sweep *sweep)
     sweep->ticks = 100 * (int64_t)sweep->problem->item_count;
 }
 
-void sp_sweep_run(sp_sweep *sweep, const int64_t *keys, int64_t *offsets, sp_work *work)
+void sp_sweep_run(sp_set_sweep *sweep, const int64_t *keys, int64_t *offsets, sp_work *work)
 {
     sweep->keys = keys;
     sweep->offsets = offsets;

@@ -20,7 +20,7 @@ void *sp_enlarged(sp_arena *arena, const void *items, int count, int room, size_
 static void note(sp_search *search, sp_change_kind kind, int item, int cause)
 {
     search->trail.items[search->trail.count++] =
-        (sp_change){search->lows[item], cause, (unsigned)item & 0xfffffff, kind & 0xf};
+        (sp_trail_step){search->lows[item], cause, (unsigned)item & 0xfffffff, kind & 0xf};
 }
 
 static void lift(sp_search *search, int item, int64_t low, sp_change_kind kind, int cause)
@@ -115,7 +115,7 @@ void sp_trail_defer(sp_search *search, int item)
         int suspect = search->suspects.items[--search->suspects.count];
         if (search->blames[suspect])
             search->facts.items[search->facts.count++] =
-                (sp_fact){search->blames[suspect], suspect};
+                (sp_lower_bound){search->blames[suspect], suspect};
         search->blames[suspect] = 0;
         search->listed[suspect] = false;
     }
@@ -158,7 +158,7 @@ static void drop_deferral(sp_search *search)
     search->deferred[last.item] = -1;
 }
 
-static void undo(sp_search *search, sp_change change)
+static void undo(sp_search *search, sp_trail_step change)
 {
     search->lows[change.item] = change.old_low;
     if (change.kind == SP_PLACED)
@@ -176,7 +176,7 @@ static int undo_to_culprit(sp_search *search)
     int deferrals = search->deferrals.count;
     search->scratch.count = 0;
     while (search->trail.count) {
-        sp_change change = search->trail.items[--search->trail.count];
+        sp_trail_step change = search->trail.items[--search->trail.count];
         int item = change.item;
         bool matters = search->blames[item] > change.old_low;
         if (matters && change.kind == SP_LIFTED_BY_ITEM) {

@@ -8,7 +8,7 @@
 typedef struct {
     int64_t low;
     int item;
-} sp_fact;
+} sp_lower_bound;
 
 /* `item` lies above at least one of some others, its supports, given some facts. Both lists are
  * ranges of stacks, that end where the next deferral's begin. */
@@ -31,7 +31,7 @@ typedef struct {
     int64_t old_low;
     int cause;
     unsigned item : 28, kind : 4;
-} sp_change;
+} sp_trail_step;
 
 #define SP_STACK(type)                                                                             \
     struct {                                                                                       \
@@ -82,11 +82,11 @@ typedef struct sp_search {
     int64_t weight_step;
     uint64_t attempts, draws;
 
-    SP_STACK(sp_change) trail;
+    SP_STACK(sp_trail_step) trail;
     int checked; /* how much of the trail has had its consequences drawn */
     SP_STACK(sp_deferral) deferrals;
     SP_STACK(int) supports;
-    SP_STACK(sp_fact) facts;
+    SP_STACK(sp_lower_bound) facts;
     sp_list suspects; /* every item with a blame, and perhaps others */
     sp_list scratch;
 } sp_search;

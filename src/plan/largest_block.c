@@ -62,10 +62,10 @@ void sp_find_largest_block(sp_arena *arena, const sp_goal *goal, const sp_placem
     /* Register budgets are for the present block, and would rule out every other. */
     t.layout.warpgroups.count = 0;
     make_block_variable(work, &t);
-    int64_t most = goal->target.max_threads_per_block, whole = most / SP_WARP * SP_WARP;
+    int64_t most = goal->target.max_threads_per_block, whole = most / SP_WARP_LANES * SP_WARP_LANES;
     while (whole > 0 && !fits(&t, whole))
-        whole -= SP_WARP;
-    int64_t any = sp_min(most, whole + SP_WARP - 1);
+        whole -= SP_WARP_LANES;
+    int64_t any = sp_min(most, whole + SP_WARP_LANES - 1);
     while (any > whole && !fits(&t, any))
         any--;
     advice->largest_block = any;

@@ -57,7 +57,7 @@ static void set_launch_figures(sp_recorded_launch *launch, const uint32_t figure
     launch->dynamic_bytes = sp_min(figures[9], SP_MAX_WINDOW);
 }
 
-static void add_clusters(sp_arena *scratch, sp_launch_code *code, sp_coverage *coverage,
+static void add_clusters(sp_arena *scratch, sp_launch_code *code, sp_code_seen *coverage,
                          sp_records records, int64_t blocks)
 {
     sp_recorded_launch *launch = code->launch;
@@ -96,7 +96,7 @@ static const char *add_logs(sp_arena *arena, sp_arena *scratch, sp_recorded_laun
     set_launch_figures(launch, first.arguments);
     sp_launch_code code =
         sp_open_code(arena, scratch, launch, raw, &code_from->functions, code_from->lines);
-    sp_coverage coverage = sp_coverage_of(&code, records);
+    sp_code_seen coverage = sp_code_seen_of(&code, records);
     add_clusters(scratch, &code, &coverage, records, blocks);
     sp_list_unseen(&code, &coverage);
     return NULL;

@@ -14,7 +14,7 @@ enum { BULK_UNIT = 16, MOST_ARRIVALS = (1 << 20) - 1 };
 
 typedef struct {
     sp_launch_code *code;
-    sp_coverage *coverage;
+    sp_code_seen *coverage;
     sp_records records;
     sp_log_writer *writer;
     int64_t running; /* threads that have not exited */
@@ -386,7 +386,7 @@ static void translate(translator *t)
     }
 }
 
-sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_coverage *coverage,
+sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_seen *coverage,
                               sp_records records)
 {
     const sp_recorded_launch *launch = code->launch;

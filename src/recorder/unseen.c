@@ -7,11 +7,11 @@
 
 #define UPGRADE "'pip install -U nvidia-cuda-sanitizer-api' gives one"
 
-sp_coverage sp_coverage_of(sp_launch_code *code, sp_records records)
+sp_code_seen sp_code_seen_of(sp_launch_code *code, sp_records records)
 {
     enum { BARRIER_WAITS = 2 }; /* a flag that came with the reports of bar.arrive */
     int arch = code->launch->arch;
-    sp_coverage coverage = {.counts_bulk_groups = true, .knows_mbarriers = arch == 90};
+    sp_code_seen coverage = {.counts_bulk_groups = true, .knows_mbarriers = arch == 90};
     for (size_t i = 0; i < records.count; i++) {
         sp_record record = sp_record_at(records.items[i]);
         if (record.callback == SP_ON_BARRIER && record.arguments[2] & BARRIER_WAITS)
@@ -61,7 +61,7 @@ static bool is_own_fence(const sp_launch_code *code, sp_code_place place, sp_ins
     return true;
 }
 
-static void judge_instruction(sp_launch_code *code, const sp_coverage *coverage,
+static void judge_instruction(sp_launch_code *code, const sp_code_seen *coverage,
                               const sp_code_place *place, sp_instruction instruction)
 {
     switch (instruction.operation) {
@@ -107,7 +107,7 @@ static void judge_instruction(sp_launch_code *code, const sp_coverage *coverage,
     }
 }
 
-void sp_list_unseen(sp_launch_code *code, const sp_coverage *coverage)
+void sp_list_unseen(sp_launch_code *code, const sp_code_seen *coverage)
 {
     sp_code_place fence = {0};
     bool polls = false;

@@ -12,10 +12,10 @@ typedef struct {
     bool knows_mbarriers; /* the API's reports of them have been measured on this architecture */
     /* Set while the events are made. */
     bool lost_bulk_wait;
-} sp_coverage;
+} sp_code_seen;
 
-sp_coverage sp_coverage_of(sp_launch_code *code, sp_records records);
+sp_code_seen sp_code_seen_of(sp_launch_code *code, sp_records records);
 /* Fills in the launch's `unseen`. */
-void sp_list_unseen(sp_launch_code *code, const sp_coverage *coverage);
+void sp_list_unseen(sp_launch_code *code, const sp_code_seen *coverage);
 
 #endif

@@ -89,7 +89,7 @@ int sp_sweep_ceiling(const sp_target *target, const sp_sweep *sweep)
 {
     int64_t threads = 0;
     for (int i = 0; i < sweep->step_count; i++)
-        threads = sp_max(threads, sweep->steps[i].residency.warps * SP_WARP);
+        threads = sp_max(threads, sweep->steps[i].residency.warps * SP_WARP_LANES);
     int percent = 25;
     while (percent < 100 && threads * 100 > percent * target->max_threads_per_sm)
         percent *= 2;

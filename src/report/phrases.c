@@ -108,7 +108,7 @@ const char *sp_residency_phrase(sp_arena *arena, const sp_target *target,
     return sp_format(
         arena, "%s, %s (%s), limited by %s", sp_counted(arena, residency->blocks, "block"),
         sp_counted(arena, residency->warps, "warp"),
-        sp_percent(arena, residency->warps * SP_WARP, target->max_threads_per_sm), limiters);
+        sp_percent(arena, residency->warps * SP_WARP_LANES, target->max_threads_per_sm), limiters);
 }
 
 const char *sp_dimensions_phrase(sp_arena *arena, const int64_t size[3])

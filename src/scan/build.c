@@ -78,9 +78,9 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
     /* A block size that nobody stated must not stop a launch: bounds are only a ceiling. */
     bool may_shrink =
         launch->threads.origin != SP_LAUNCH_FROM_USER && kernel->required_threads <= 0;
-    while (may_shrink && t->launch.threads > SP_WARP &&
+    while (may_shrink && t->launch.threads > SP_WARP_LANES &&
            t->check.faults & (1U << SP_TOO_MANY_THREADS | 1U << SP_TOO_MANY_REGISTERS)) {
-        t->launch.threads = sp_min(sp_align_up(t->launch.threads, SP_WARP) - SP_WARP,
+        t->launch.threads = sp_min(sp_align_up(t->launch.threads, SP_WARP_LANES) - SP_WARP_LANES,
                                    target->max_threads_per_block);
         t->check = sp_check_launch(&t->target, &t->launch, &t->shape);
     }

@@ -49,7 +49,7 @@ static int64_t least_occupancy(const sp_scanned_build *build)
 {
     int64_t least = INT64_MAX;
     for (int i = 0; i < build->verdict_count; i++)
-        least = sp_min(least, build->verdicts[i].warps * SP_WARP * 1000000 /
+        least = sp_min(least, build->verdicts[i].warps * SP_WARP_LANES * 1000000 /
                                   build->verdicts[i].target->max_threads_per_sm);
     return least;
 }

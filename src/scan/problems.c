@@ -29,7 +29,7 @@ static void add_too_few_blocks(sp_arena *arena, sp_scan_problems *problems,
 {
     /* The assumption is not to blame if even blocks of one warp would be too few. */
     sp_scan_launch smallest = build->launch;
-    smallest.threads.value = SP_WARP;
+    smallest.threads.value = SP_WARP_LANES;
     bool is_guess = build->launch.threads.origin == SP_LAUNCH_ASSUMED &&
                     sp_judge_build(build->kernel, &smallest, verdict->target).blocks >=
                         build->launch.min_blocks;

@@ -10,7 +10,7 @@
 const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS] = {
     {FIELD(sm_count, "SMs"), 1, 1 << 16, true, true, true},
     {FIELD(max_threads_per_block, "threads per block"), 1, 1 << 16, false, false, false},
-    {FIELD(max_threads_per_sm, "threads per SM"), SP_WARP, 1 << 16, false, false, false},
+    {FIELD(max_threads_per_sm, "threads per SM"), SP_WARP_LANES, 1 << 16, false, false, false},
     {FIELD(max_blocks_per_sm, "blocks per SM"), 1, 1 << 10, false, false, false},
     {FIELD(registers_per_sm, "registers per SM"), 1, 1 << 24, false, false, false},
     {FIELD(registers_per_block, "registers per block"), 1, 1 << 24, false, false, false},

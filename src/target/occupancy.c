@@ -84,7 +84,7 @@ static int64_t blocks_by_registers(const sp_target *target, int64_t registers, i
         return UNLIMITED;
     if (registers > SP_MAX_REGISTERS)
         return 0;
-    int64_t per_warp = sp_align_up(registers, SP_REGISTER_UNIT) * SP_WARP;
+    int64_t per_warp = sp_align_up(registers, SP_REGISTER_UNIT) * SP_WARP_LANES;
     /* Even sm_60, which has two partitions, launches only what would launch with four. */
     if (per_warp * sp_align_up(warps, LAUNCH_PARTITIONS) > target->registers_per_block)
         return 0;
@@ -115,13 +115,13 @@ static int64_t blocks_by_tensor(const sp_target *target, int64_t columns)
 static void blocks_by_each(const sp_target *target, const sp_launch *launch,
                            int64_t allowed[SP_LIMIT_COUNT])
 {
-    int64_t warps = sp_ceil_div(launch->threads, SP_WARP);
+    int64_t warps = sp_ceil_div(launch->threads, SP_WARP_LANES);
     allowed[SP_LIMIT_SHARED] =
         blocks_by_shared(target, launch, launch->static_bytes + launch->dynamic_bytes, false);
     allowed[SP_LIMIT_REGISTERS] = blocks_by_registers(target, launch->registers, warps);
     allowed[SP_LIMIT_WARPS] = launch->threads > target->max_threads_per_block
                                   ? 0
-                                  : target->max_threads_per_sm / SP_WARP / warps;
+                                  : target->max_threads_per_sm / SP_WARP_LANES / warps;
     allowed[SP_LIMIT_BLOCKS] = target->max_blocks_per_sm;
     allowed[SP_LIMIT_BARRIERS] = target->barriers_per_sm > 0 && launch->barriers > 0
                                      ? target->barriers_per_sm / launch->barriers
@@ -191,7 +191,7 @@ sp_residency sp_residency_of(const sp_target *target, const sp_launch *launch)
     };
     now.sure_blocks = sp_min(now.blocks, now.calculator_blocks);
     count_resident(target, launch, &now);
-    now.warps = now.blocks * sp_ceil_div(launch->threads, SP_WARP);
+    now.warps = now.blocks * sp_ceil_div(launch->threads, SP_WARP_LANES);
     for (int i = 0; i < SP_LIMIT_COUNT; i++)
         if (allowed[i] == now.blocks)
             now.limiters |= 1U << i;
@@ -228,7 +228,7 @@ static int64_t most_bytes(const sp_target *target, const sp_launch *launch, int6
 
 int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t blocks)
 {
-    int64_t warps = sp_ceil_div(threads, SP_WARP);
+    int64_t warps = sp_ceil_div(threads, SP_WARP_LANES);
     for (int64_t registers = SP_MAX_REGISTERS; registers > 0;
          registers = align_down(registers - 1, SP_REGISTER_UNIT))
         if (blocks_by_registers(target, registers, warps) >= blocks)
@@ -238,10 +238,10 @@ int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t bloc
 
 static int64_t most_threads(const sp_target *target, int64_t registers)
 {
-    for (int64_t threads =
-             sp_min(target->max_threads_per_block, align_down(target->max_threads_per_sm, SP_WARP));
-         threads > 0; threads = align_down(threads - 1, SP_WARP))
-        if (blocks_by_registers(target, registers, sp_ceil_div(threads, SP_WARP)) > 0)
+    for (int64_t threads = sp_min(target->max_threads_per_block,
+                                  align_down(target->max_threads_per_sm, SP_WARP_LANES));
+         threads > 0; threads = align_down(threads - 1, SP_WARP_LANES))
+        if (blocks_by_registers(target, registers, sp_ceil_div(threads, SP_WARP_LANES)) > 0)
             return threads;
     return -1;
 }
@@ -251,7 +251,7 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch)
     int64_t allowed[SP_LIMIT_COUNT];
     blocks_by_each(target, launch, allowed);
     sp_residency now = sp_residency_of(target, launch);
-    int64_t warps_per_sm = target->max_threads_per_sm / SP_WARP;
+    int64_t warps_per_sm = target->max_threads_per_sm / SP_WARP_LANES;
     bool can_gain = blocks_without(allowed, SP_LIMIT_SHARED) > now.blocks;
     bool some_block_launches = !now.too_large && allowed[SP_LIMIT_BARRIERS] > 0;
     return (sp_occupancy){

@@ -29,7 +29,7 @@ static int64_t end_of_axis(const sp_target *target, const sp_launch *launch, sp_
 static int64_t end_of_unit(const sp_target *target, const sp_launch *launch, sp_sweep_axis axis)
 {
     if (axis == SP_SWEEP_THREADS)
-        return sp_align_up(launch->threads, SP_WARP);
+        return sp_align_up(launch->threads, SP_WARP_LANES);
     if (axis == SP_SWEEP_REGISTERS)
         return launch->registers;
     int64_t bytes = launch->static_bytes + launch->dynamic_bytes;

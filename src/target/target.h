@@ -2,9 +2,10 @@
 #ifndef SP_TARGET_TARGET_H
 #define SP_TARGET_TARGET_H
 
+#include "base/warp.h"
 #include "findings/findings.h"
 
-enum { SP_WARP = 32, SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
+enum { SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
 enum { SP_REGISTER_UNIT = 8 };  /* a warp gets its registers 256 at a time, which is 8 a thread */
 enum { SP_MEASURED_ARCH = 90 }; /* the only one whose rules were measured, not just documented */
 enum { SP_PORTABLE_CLUSTER = 8 };

@@ -29,7 +29,7 @@ sp_budgets_check sp_check_budgets(sp_warpgroups warpgroups, int64_t threads, int
         int64_t budget = warpgroups.registers[i];
         if (budget && !is_legal(budget))
             return (sp_budgets_check){.fault = SP_BUDGET_ILLEGAL, .warpgroup = i};
-        if (budget && (int64_t)(i + 1) * SP_WARPGROUP > sp_align_up(threads, SP_WARP))
+        if (budget && (int64_t)(i + 1) * SP_WARPGROUP > sp_align_up(threads, SP_WARP_LANES))
             return (sp_budgets_check){.fault = SP_BUDGET_PARTIAL, .warpgroup = i};
         sum += budget ? budget : at_launch;
     }

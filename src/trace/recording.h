@@ -21,12 +21,12 @@
 #ifndef SP_TRACE_RECORDING_H
 #define SP_TRACE_RECORDING_H
 
+#include "base/warp.h"
 #include "findings/findings.h"
 
 enum {
     SP_RECORDING_VERSION = 1,
     SP_MAX_RECORDING_MIB = 4096,
-    SP_WARP_LANES = 32,
     SP_MAX_CLUSTER_BLOCKS = 16,
     SP_NAMED_BARRIERS = 16,
     SP_MAX_WINDOW = 1 << 24 /* every address is below this, and no access is longer */

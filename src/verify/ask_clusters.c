@@ -16,7 +16,7 @@ static sp_probe_launch launch_for(const sp_target *device, int64_t blocks_per_sm
     int64_t bytes = device->shared_per_sm / blocks_per_sm / unit * unit;
     return (sp_probe_launch){
         .grid = 1,
-        .block = {SP_WARP, 1, 1},
+        .block = {SP_WARP_LANES, 1, 1},
         .dynamic_bytes = sp_min(bytes - device->reserved_shared_per_block, sp_shared_limit(device)),
         .opt_in = true,
         .carveout = -1};

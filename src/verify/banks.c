@@ -50,8 +50,8 @@ static int wavefronts_in(double cycles, double unit, double least_cycles)
 
 static sp_timed_load strided_load(uint32_t stride)
 {
-    sp_timed_load load = {.width = 4, .lanes = SP_LANES};
-    for (uint32_t lane = 0; lane < SP_LANES; lane++)
+    sp_timed_load load = {.width = 4, .lanes = SP_WARP_LANES};
+    for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
         load.offsets[lane] = lane * stride;
     return load;
 }
@@ -60,7 +60,7 @@ static bool time_batch(sp_session *session, sp_probe *probe, const sp_probe_kern
                        sample **samples, int count)
 {
     int64_t bytes = sp_max(session->plan->placement->bytes, CONTROL_BYTES);
-    sp_probe_launch setup = sp_plain_launch((int64_t)SP_BANK_WARPS * SP_WARP, bytes);
+    sp_probe_launch setup = sp_plain_launch((int64_t)SP_BANK_WARPS * SP_WARP_LANES, bytes);
     setup.job_bytes = sizeof(sp_banks_job) + (size_t)(CONTROLS + count) * sizeof(sp_timed_load);
     sp_banks_job *job = setup.job = sp_alloc(session->scratch, 1, setup.job_bytes);
     job->bytes = (uint32_t)bytes;
@@ -73,7 +73,7 @@ static bool time_batch(sp_session *session, sp_probe *probe, const sp_probe_kern
         return false;
 
     double least = steady_cycles(&job->loads[NO_CONFLICT]);
-    double unit = steady_cycles(&job->loads[FULL_CONFLICT]) / SP_LANES;
+    double unit = steady_cycles(&job->loads[FULL_CONFLICT]) / SP_WARP_LANES;
     for (int i = 0; i < count; i++) {
         double cycles = steady_cycles(&job->loads[CONTROLS + i]);
         samples[i]->wavefronts = wavefronts_in(cycles, unit, least);

@@ -29,7 +29,7 @@ static bool size_runs(void *data, int64_t bytes)
 {
     const size_trial *trial = data;
     sp_probe_launch setup =
-        sp_plain_launch(SP_WARP, sp_max(bytes - trial->kernel->static_bytes, 0));
+        sp_plain_launch(SP_WARP_LANES, sp_max(bytes - trial->kernel->static_bytes, 0));
     setup.opt_in = trial->opt_in;
     return runs(trial->session, trial->kernel, setup, setup.dynamic_bytes);
 }

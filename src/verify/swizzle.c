@@ -13,7 +13,7 @@ static bool load_tile(sp_session *session, sp_probe *probe, const sp_probe_kerne
                               (uint32_t)(session->plan->placement->offsets[buffer] % SP_MAX_ALIGN)};
     for (uint32_t word = 0; word < SP_TILE_WORDS; word++)
         job.source[word] = word + 1;
-    sp_probe_launch setup = sp_plain_launch(SP_WARP, SP_TILE_ARENA_BYTES);
+    sp_probe_launch setup = sp_plain_launch(SP_WARP_LANES, SP_TILE_ARENA_BYTES);
     setup.swizzle = swizzle;
     setup.job = &job;
     setup.job_bytes = sizeof job;

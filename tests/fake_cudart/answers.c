@@ -93,7 +93,7 @@ int fake_calculator_blocks(const struct CUfunc_st *function, int threads, int dy
         .maxThreadsPerMultiprocessor = device->threads_per_sm,
         .regsPerBlock = device->registers_per_block,
         .regsPerMultiprocessor = device->registers_per_sm,
-        .warpSize = SP_WARP,
+        .warpSize = SP_WARP_LANES,
         .sharedMemPerBlock = (size_t)device->shared_per_block,
         .sharedMemPerMultiprocessor = (size_t)device->shared_per_sm,
         .numSms = FAKE_SMS,
@@ -162,10 +162,11 @@ int fake_wavefronts(const sp_timed_load *timed)
     static table csv;
     csv.name = "banks.csv";
     load(&csv);
-    for (int i = 0; timed->lanes == SP_WARP && timed->offsets[0] % 4 == 0 && i < csv.count; i++) {
+    for (int i = 0; timed->lanes == SP_WARP_LANES && timed->offsets[0] % 4 == 0 && i < csv.count;
+         i++) {
         const int *row = csv.rows[i];
         bool same = row[WIDTH] == (int)timed->width;
-        for (int lane = 0; same && lane < SP_WARP; lane++)
+        for (int lane = 0; same && lane < SP_WARP_LANES; lane++)
             same = (int)(timed->offsets[lane] - timed->offsets[0]) ==
                    row[WIDTH] * (lane / row[GROUP] * row[OUTER] + lane % row[GROUP] * row[INNER]);
         if (same)

@@ -72,6 +72,6 @@ typedef struct {
 float fake_run_kernel(const fake_run *run, void *job);
 
 #define FAKE_DECLARE(name, release) __typeof__(*(PFN_cu##name##_v##release)0) fake_cu##name;
-SP_DRIVER_FUNCTIONS(FAKE_DECLARE)
+SP_GPU_FUNCTIONS(FAKE_DECLARE)
 
 #endif

@@ -98,7 +98,7 @@ cudaError_t cudaGetDriverEntryPoint(const char *symbol, void **funcPtr, unsigned
         const char *name;
         int release;
         void (*function)(void);
-    } entries[] = {SP_DRIVER_FUNCTIONS(ENTRY)};
+    } entries[] = {SP_GPU_FUNCTIONS(ENTRY)};
     *driverStatus = cudaDriverEntryPointSymbolNotFound;
     for (int i = 0; i < SP_COUNT(entries); i++)
         if (strcmp(symbol, entries[i].name) == 0 &&

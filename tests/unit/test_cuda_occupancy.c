@@ -16,7 +16,7 @@ static cudaOccDeviceProp properties_of(const sp_target *target)
         .maxThreadsPerMultiprocessor = (int)target->max_threads_per_sm,
         .regsPerBlock = (int)target->registers_per_block,
         .regsPerMultiprocessor = (int)target->registers_per_sm,
-        .warpSize = SP_WARP,
+        .warpSize = SP_WARP_LANES,
         .sharedMemPerBlock = (size_t)target->shared_per_block,
         .sharedMemPerMultiprocessor = (size_t)target->shared_per_sm,
         .numSms = 1,

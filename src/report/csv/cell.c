@@ -8,7 +8,7 @@ static bool is_formula(const char *cell)
     return strchr("=+-@", cell[0]) && cell[1 + strspn(cell + 1, "0123456789")];
 }
 
-const char *sp_csv_cell(sp_arena *arena, const char *text)
+const char *sp_csv_text(sp_arena *arena, const char *text)
 {
     const char *cell = sp_printable(arena, text);
     if (!*cell)

@@ -5,6 +5,6 @@
 #include "base/text.h"
 
 /* Printable, quoted if need be, and never a formula. */
-const char *sp_csv_cell(sp_arena *arena, const char *text);
+const char *sp_csv_text(sp_arena *arena, const char *text);
 
 #endif

@@ -12,7 +12,7 @@ void sp_write_packing_csv(sp_text *out, const sp_csv *csv, const sp_packing *pac
     for (int i = 0; i < csv->problem.item_count; i++) {
         for (int c = 0; c < csv->column_count; c++) {
             if (csv->columns[c] == SP_CSV_ID)
-                sp_text_printf(out, "%s,", sp_csv_cell(out->arena, csv->buffers[i].id));
+                sp_text_printf(out, "%s,", sp_csv_text(out->arena, csv->buffers[i].id));
             else
                 sp_text_printf(out, "%" PRId64 ",", csv->buffers[i].numbers[csv->columns[c]]);
         }

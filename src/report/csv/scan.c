@@ -22,9 +22,9 @@ static void put_bool(sp_text *out, bool value)
 static void start_row(sp_text *out, sp_arena *scratch, const sp_kernel *kernel,
                       const sp_target *target)
 {
-    sp_text_printf(out, "%s,%s,%s,%s,%s", sp_csv_cell(scratch, kernel->name),
-                   sp_csv_cell(scratch, kernel->mangled), sp_csv_cell(scratch, kernel->file),
-                   sp_built_for(scratch, kernel), target ? sp_csv_cell(scratch, target->name) : "");
+    sp_text_printf(out, "%s,%s,%s,%s,%s", sp_csv_text(scratch, kernel->name),
+                   sp_csv_text(scratch, kernel->mangled), sp_csv_text(scratch, kernel->file),
+                   sp_built_for(scratch, kernel), target ? sp_csv_text(scratch, target->name) : "");
     sp_arena_reset(scratch);
 }
 

@@ -28,7 +28,7 @@ static int y_of(const panel *p, int64_t warps)
 {
     int64_t most = sp_max(p->plan->target.max_threads_per_sm * p->ceiling, 1);
     return p->plot.y + p->plot.height -
-           (int)(sp_min(warps * SP_WARP * 100, most) * p->plot.height / most);
+           (int)(sp_min(warps * SP_WARP_LANES * 100, most) * p->plot.height / most);
 }
 
 static void draw_frame(const panel *p)

@@ -48,12 +48,12 @@ static void draw_bar(sp_svg *svg, const sp_plan *plan, int64_t longest)
     sp_svg_text(svg, tone, BAR_LEFT + BAR_WIDTH + 14, svg->y,
                 sp_format(arena, "%s%s%s", mark, margin,
                           plan->fits && now->needs_opt_in ? ", needs the opt-in" : ""));
-    sp_svg_text(
-        svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
-        now->blocks
-            ? sp_format(arena, "%s per SM, %s occupancy", sp_counted(arena, now->blocks, "block"),
-                        sp_percent(arena, now->warps * SP_WARP, plan->target.max_threads_per_sm))
-            : "cannot launch");
+    sp_svg_text(svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
+                now->blocks ? sp_format(arena, "%s per SM, %s occupancy",
+                                        sp_counted(arena, now->blocks, "block"),
+                                        sp_percent(arena, now->warps * SP_WARP_LANES,
+                                                   plan->target.max_threads_per_sm))
+                            : "cannot launch");
     sp_svg_close(svg);
 }
 

@@ -134,8 +134,9 @@ static void write_pad(sp_page *page, const sp_target_group *group, const sp_pad_
 static void add_occupancy(sp_table *table, const sp_plan *plan, int64_t blocks, int64_t warps)
 {
     if (blocks)
-        sp_table_cell(table, SP_TONE_PLAIN, "%s, %s", sp_counted(table->arena, blocks, "block"),
-                      sp_percent(table->arena, warps * SP_WARP, plan->target.max_threads_per_sm));
+        sp_table_cell(
+            table, SP_TONE_PLAIN, "%s, %s", sp_counted(table->arena, blocks, "block"),
+            sp_percent(table->arena, warps * SP_WARP_LANES, plan->target.max_threads_per_sm));
     else
         sp_table_cell(table, SP_TONE_BAD, "does not fit");
 }

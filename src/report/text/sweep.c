@@ -34,7 +34,7 @@ static void measure(chart *c, const sp_target *target)
     c->eighths = SP_NEW(c->page->arena, int, c->width);
     for (int x = 0; x < c->width; x++) {
         int64_t value = x == c->present ? present : c->low + (2 * x + 1) * span / 2 / c->width;
-        int64_t threads = c->sweep->steps[step_at(c->sweep, value)].residency.warps * SP_WARP;
+        int64_t threads = c->sweep->steps[step_at(c->sweep, value)].residency.warps * SP_WARP_LANES;
         c->eighths[x] = (int)sp_ceil_div(threads * CHART_LINES * EIGHTHS * 100,
                                          target->max_threads_per_sm * c->ceiling);
     }
@@ -113,9 +113,9 @@ static void write_steps(const chart *c, const sp_target *target)
         sp_table_number(&table, tone, step->to);
         sp_table_number(&table, tone, step->residency.blocks);
         sp_table_number(&table, tone, step->residency.warps);
-        sp_table_cell(
-            &table, tone, "%s",
-            sp_percent(page->arena, step->residency.warps * SP_WARP, target->max_threads_per_sm));
+        sp_table_cell(&table, tone, "%s",
+                      sp_percent(page->arena, step->residency.warps * SP_WARP_LANES,
+                                 target->max_threads_per_sm));
         sp_table_cell(&table, tone, "%s", sp_limiter_phrase(page->arena, &step->residency));
         sp_table_cell(&table, tone, "%s", now ? sp_glyph(page, "◀ now", "< now") : "");
     }

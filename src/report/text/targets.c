@@ -87,8 +87,9 @@ static void add_target(const sp_page *page, sp_table *table, int i, bool bytes_d
     sp_table_cell(table, now->needs_opt_in ? SP_TONE_WARN : SP_TONE_PLAIN, "%s",
                   now->needs_opt_in ? "needed" : "no");
     sp_table_number(table, SP_TONE_BOLD, now->blocks);
-    sp_table_cell(table, SP_TONE_PLAIN, "%s",
-                  sp_percent(page->arena, now->warps * SP_WARP, judged->target.max_threads_per_sm));
+    sp_table_cell(
+        table, SP_TONE_PLAIN, "%s",
+        sp_percent(page->arena, now->warps * SP_WARP_LANES, judged->target.max_threads_per_sm));
     add_resident(table, judged);
     sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_limiter_phrase(page->arena, now));
 }
