@@ -2,7 +2,7 @@
 #ifndef SP_CLI_TERMINAL_H
 #define SP_CLI_TERMINAL_H
 
-#include "report/text/style.h"
+#include "report/style.h"
 
 #include <stdint.h>
 

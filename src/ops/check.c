@@ -1,15 +1,13 @@
 /* Each file gets a result of its own, so that a bad one hides nothing of the others and memory does
  * not grow with their number. */
-#include "report/json/check.h"
 #include "input/walk.h"
 #include "layout/describe.h"
 #include "ops/check_header.h"
 #include "ops/goals.h"
 #include "plan/planner.h"
-#include "report/ci/github.h"
-#include "report/ci/sarif.h"
+#include "report/findings.h"
 #include "report/phrases.h"
-#include "report/text/findings.h"
+#include "report/plan.h"
 
 #include <string.h>
 

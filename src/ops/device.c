@@ -1,6 +1,5 @@
-#include "report/json/device.h"
+#include "report/device.h"
 #include "ops/goals.h"
-#include "report/text/device.h"
 
 static sp_status load_targets(const sp_request *request, sp_result *result, sp_target **targets,
                               int *count)

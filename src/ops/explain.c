@@ -1,5 +1,5 @@
 #include "ops/ops.h"
-#include "report/text/findings.h"
+#include "report/findings.h"
 
 #include <string.h>
 

@@ -1,9 +1,7 @@
-#include "report/csv/fit.h"
+#include "report/fit.h"
 #include "input/candidates.h"
 #include "input/source.h"
 #include "ops/goals.h"
-#include "report/json/fit.h"
-#include "report/text/fit.h"
 
 static void show_progress(void *host, double done)
 {

@@ -1,9 +1,8 @@
-#include "report/json/occupancy.h"
+#include "report/occupancy.h"
 #include "base/arith.h"
 #include "layout/expr.h"
 #include "ops/goals.h"
 #include "plan/verdict.h"
-#include "report/text/occupancy.h"
 
 #include <string.h>
 

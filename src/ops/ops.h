@@ -4,7 +4,7 @@
 #define SP_OPS_OPS_H
 
 #include "findings/outcome.h"
-#include "report/text/style.h"
+#include "report/style.h"
 #include "trace/recording.h"
 #include "verify/launcher.h"
 

@@ -1,9 +1,8 @@
 /* smemplan pack: the packer alone, on a CSV file. */
-#include "report/csv/pack.h"
+#include "report/pack.h"
 #include "input/source.h"
 #include "ops/ops.h"
 #include "pack/check.h"
-#include "report/json/pack.h"
 
 enum { DEFAULT_EFFORT = 10000 };
 

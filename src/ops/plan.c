@@ -1,9 +1,7 @@
 #include "ops/plan.h"
 
 #include "plan/planner.h"
-#include "report/json/plan.h"
-#include "report/svg/plan.h"
-#include "report/text/plan.h"
+#include "report/plan.h"
 
 sp_status sp_plan_layout(const sp_request *request, sp_result *result, const sp_layout *layout,
                          bool in_full, const sp_plans **plans)

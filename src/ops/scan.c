@@ -1,15 +1,11 @@
-#include "report/csv/scan.h"
+#include "report/scan.h"
 #include "input/source.h"
 #include "kernel/choose.h"
 #include "kernel/names.h"
 #include "kernel/read.h"
 #include "ops/goals.h"
 #include "ops/scan_layout.h"
-#include "report/ci/github.h"
-#include "report/ci/sarif.h"
-#include "report/json/scan.h"
-#include "report/markdown/scan.h"
-#include "report/text/scan.h"
+#include "report/findings.h"
 #include "scan/order.h"
 
 #include <string.h>

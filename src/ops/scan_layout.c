@@ -4,7 +4,7 @@
 #include "kernel/choose.h"
 #include "kernel/log.h"
 #include "kernel/read.h"
-#include "report/json/scan_layout.h"
+#include "report/scan.h"
 
 #include <string.h>
 

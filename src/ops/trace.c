@@ -1,11 +1,8 @@
-#include "report/json/trace.h"
+#include "report/trace.h"
 #include "kernel/names.h"
 #include "ops/check_header.h"
 #include "ops/header.h"
-#include "report/json/trace_starter.h"
 #include "report/phrases.h"
-#include "report/svg/trace.h"
-#include "report/text/trace.h"
 #include "trace/judge.h"
 #include "trace/match.h"
 

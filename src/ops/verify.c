@@ -1,7 +1,6 @@
-#include "report/json/verify.h"
+#include "report/verify.h"
 #include "ops/goals.h"
 #include "plan/planner.h"
-#include "report/text/verify.h"
 #include "verify/ask_clusters.h"
 
 /* A device does not know that its kernels will be compiled for sm_90a; the file does. */

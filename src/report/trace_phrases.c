@@ -1,4 +1,4 @@
-#include "report/trace_phrases.h"
+#include "report/trace.h"
 
 static const char *launches(sp_arena *arena, int count)
 {

@@ -2,9 +2,7 @@
 #include "fuzz.h"
 #include "input/candidates.h"
 #include "input/layout_file.h"
-#include "report/csv/fit.h"
-#include "report/json/fit.h"
-#include "report/text/fit.h"
+#include "report/fit.h"
 
 #define VARY "--vary\n"
 

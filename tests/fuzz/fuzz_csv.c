@@ -2,8 +2,7 @@
 #include "fuzz.h"
 #include "pack/check.h"
 #include "pack/pack.h"
-#include "report/csv/pack.h"
-#include "report/json/pack.h"
+#include "report/pack.h"
 
 static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {

@@ -2,9 +2,7 @@
 #include "fuzz.h"
 #include "input/layout_file.h"
 #include "plan/planner.h"
-#include "report/json/plan.h"
-#include "report/svg/plan.h"
-#include "report/text/plan.h"
+#include "report/plan.h"
 
 static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source)
 {

@@ -1,9 +1,7 @@
 /* Judges whatever the reader of recordings accepts, with no layout and with two, and writes every
  * report. The input is a recording without its checksum, which is added here. */
 #include "../unit/trace_logs.h"
-#include "report/json/trace.h"
-#include "report/json/trace_starter.h"
-#include "report/text/trace.h"
+#include "report/trace.h"
 #include "trace/match.h"
 #include "trace/recording_format.h"
 #include "trace/timeline.h"

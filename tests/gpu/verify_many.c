@@ -9,7 +9,7 @@
 #include "input/source.h"
 #include "layout/banks.h"
 #include "plan/planner.h"
-#include "report/json/verify.h"
+#include "report/verify.h"
 #include "verify/ask_clusters.h"
 
 #include <stdio.h>

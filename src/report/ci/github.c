@@ -1,4 +1,4 @@
-#include "report/ci/github.h"
+#include "report/findings.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Section numbers are those of the OASIS standard. */
-#include "report/ci/sarif.h"
+#include "report/findings.h"
 
 #include "base/version.h"
 

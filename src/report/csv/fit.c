@@ -1,4 +1,4 @@
-#include "report/csv/fit.h"
+#include "report/fit.h"
 
 #include "report/csv/cell.h"
 

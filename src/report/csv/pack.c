@@ -1,4 +1,4 @@
-#include "report/csv/pack.h"
+#include "report/pack.h"
 
 #include "report/csv/cell.h"
 

@@ -1,4 +1,4 @@
-#include "report/csv/scan.h"
+#include "report/scan.h"
 
 #include "report/csv/cell.h"
 #include "report/scan_summary.h"

@@ -1,7 +1,7 @@
-#include "report/json/check.h"
+#include "report/plan.h"
 
-#include "report/json/findings.h"
-#include "report/json/occupancy.h"
+#include "report/findings.h"
+#include "report/occupancy.h"
 
 void sp_check_json_begin(sp_json_writer *json)
 {

@@ -1,4 +1,4 @@
-#include "report/json/device.h"
+#include "report/device.h"
 #include "target/limits.h"
 
 static void write_list(sp_json_writer *json, const char *key, const int64_t *values, int count)

@@ -1,4 +1,4 @@
-#include "report/json/findings.h"
+#include "report/findings.h"
 
 static void write_finding(sp_json_writer *json, const sp_finding *finding)
 {

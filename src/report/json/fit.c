@@ -1,6 +1,6 @@
-#include "report/json/fit.h"
+#include "report/fit.h"
 
-#include "report/json/occupancy.h"
+#include "report/occupancy.h"
 
 /* Leaves the object open. */
 static void write_figures(sp_json_writer *json, const char *key, const sp_fits *fits,

@@ -1,4 +1,4 @@
-#include "report/json/occupancy.h"
+#include "report/occupancy.h"
 
 void sp_write_target_json(sp_json_writer *json, const sp_target *target)
 {

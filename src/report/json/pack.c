@@ -1,4 +1,4 @@
-#include "report/json/pack.h"
+#include "report/pack.h"
 
 #include "base/json_writer.h"
 

@@ -1,8 +1,8 @@
-#include "report/json/plan.h"
+#include "report/plan.h"
 
 #include "layout/banks.h"
 #include "plan/handovers.h"
-#include "report/json/occupancy.h"
+#include "report/occupancy.h"
 
 static const char *size_key(const sp_resolved *resolved)
 {

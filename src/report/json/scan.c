@@ -1,7 +1,7 @@
-#include "report/json/scan.h"
+#include "report/scan.h"
 
-#include "report/json/findings.h"
-#include "report/json/occupancy.h"
+#include "report/findings.h"
+#include "report/occupancy.h"
 
 static void write_arch(sp_json_writer *json, sp_arena *scratch, sp_arch_name arch)
 {

@@ -1,4 +1,4 @@
-#include "report/json/scan_layout.h"
+#include "report/scan.h"
 
 #include "base/arith.h"
 #include "base/json_writer.h"

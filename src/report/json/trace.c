@@ -1,4 +1,4 @@
-#include "report/json/trace.h"
+#include "report/trace.h"
 
 #include "base/json_writer.h"
 

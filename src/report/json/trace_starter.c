@@ -1,4 +1,4 @@
-#include "report/json/trace_starter.h"
+#include "report/trace.h"
 
 #include "base/json_writer.h"
 #include "target/target.h"

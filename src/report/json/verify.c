@@ -1,7 +1,7 @@
-#include "report/json/verify.h"
+#include "report/verify.h"
 
-#include "report/json/device.h"
-#include "report/json/occupancy.h"
+#include "report/device.h"
+#include "report/occupancy.h"
 
 static const char *name_of(const sp_verification *verification, int buffer)
 {

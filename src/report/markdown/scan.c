@@ -1,6 +1,6 @@
 /* Names come from strangers' binaries, and a comment can link, embed and mention people. So every
  * name is put in a code span, and all other text has its punctuation escaped. */
-#include "report/markdown/scan.h"
+#include "report/scan.h"
 
 #include "report/scan_summary.h"
 

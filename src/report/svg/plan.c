@@ -1,5 +1,5 @@
 /* The picture of a plan: the verdict, a bar for each target, and then the maps and curves. */
-#include "report/svg/plan.h"
+#include "report/plan.h"
 
 #include "base/arith.h"
 #include "report/instances.h"

@@ -1,9 +1,8 @@
 /* The plan's map, with a bar over it for each buffer's writes and reads in each phase. */
-#include "report/svg/trace.h"
+#include "report/trace.h"
 
 #include "base/arith.h"
 #include "report/svg/canvas.h"
-#include "report/trace_phrases.h"
 
 enum { BAR = 7, GAP = 4, MAX_FINDINGS = 8, MAX_UNJUDGED = 4 };
 

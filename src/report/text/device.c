@@ -1,4 +1,4 @@
-#include "report/text/device.h"
+#include "report/device.h"
 #include "report/text/table.h"
 #include "target/limits.h"
 

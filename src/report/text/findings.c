@@ -1,4 +1,4 @@
-#include "report/text/findings.h"
+#include "report/findings.h"
 
 #include "report/text/table.h"
 

@@ -1,4 +1,4 @@
-#include "report/text/fit.h"
+#include "report/fit.h"
 
 #include "base/json_writer.h"
 #include "report/phrases.h"

@@ -1,4 +1,4 @@
-#include "report/text/instances.h"
+#include "report/text/page.h"
 
 #include "report/instances.h"
 

@@ -1,4 +1,4 @@
-#include "report/text/occupancy.h"
+#include "report/occupancy.h"
 
 #include "report/text/page.h"
 

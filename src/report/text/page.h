@@ -4,8 +4,8 @@
 #define SP_REPORT_TEXT_PAGE_H
 
 #include "findings/outcome.h"
-#include "report/launch_row.h"
 #include "report/memory_map.h"
+#include "report/occupancy.h"
 #include "report/phrases.h"
 #include "report/text/table.h"
 
@@ -60,5 +60,7 @@ void sp_write_layout(sp_page *page, const sp_target_group *group);
 void sp_write_advice(sp_page *page, const sp_target_group *group);
 /* sweep.c */
 void sp_write_sweep(sp_page *page, const sp_launch_row *row);
+/* A row for each of a template's instances. */
+void sp_write_instances(sp_page *page);
 
 #endif

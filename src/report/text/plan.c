@@ -1,7 +1,6 @@
-#include "report/text/plan.h"
+#include "report/plan.h"
 
 #include "report/instances.h"
-#include "report/text/instances.h"
 #include "report/text/page.h"
 
 enum { MAX_LAYOUTS = 8, DESCRIPTION_COLUMNS = 300 };

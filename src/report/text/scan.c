@@ -1,8 +1,10 @@
-#include "report/text/scan.h"
+#include "report/scan.h"
+
+#include "report/text/scan_kernels.h"
 
 #include "kernel/names.h"
+#include "report/findings.h"
 #include "report/scan_summary.h"
-#include "report/text/findings.h"
 #include "report/text/scan_kernels.h"
 
 #include <string.h>

@@ -2,15 +2,8 @@
 #ifndef SP_REPORT_TEXT_SCAN_KERNELS_H
 #define SP_REPORT_TEXT_SCAN_KERNELS_H
 
+#include "report/scan.h"
 #include "report/text/page.h"
-#include "scan/outcome.h"
-
-typedef enum {
-    SP_LIST_IF_FEW,
-    SP_LIST_FIRST, /* the first kernels, since the user has sorted them */
-    SP_LIST_NAMED, /* the same with whole names, since the user has asked for some */
-    SP_LIST_ALL
-} sp_scan_listing;
 
 typedef struct {
     sp_page page;

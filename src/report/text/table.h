@@ -6,7 +6,7 @@
 #define SP_REPORT_TEXT_TABLE_H
 
 #include "base/text.h"
-#include "report/text/style.h"
+#include "report/style.h"
 
 typedef enum {
     SP_TONE_PLAIN,

@@ -1,11 +1,10 @@
 /* The verdict, and then a section for each launch, the worst first. A program can have hundreds of
  * kernels, so past a few the sound ones get a row of a table each. */
-#include "report/text/trace.h"
+#include "report/trace.h"
 
 #include "layout/describe.h"
-#include "report/text/findings.h"
+#include "report/findings.h"
 #include "report/text/table.h"
-#include "report/trace_phrases.h"
 
 enum {
     INDENT = 2,

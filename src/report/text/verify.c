@@ -1,4 +1,4 @@
-#include "report/text/verify.h"
+#include "report/verify.h"
 
 #include "report/phrases.h"
 #include "report/text/table.h"

@@ -1,6 +1,6 @@
 /* What the terminal that text is written for can show. */
-#ifndef SP_REPORT_TEXT_STYLE_H
-#define SP_REPORT_TEXT_STYLE_H
+#ifndef SP_REPORT_STYLE_H
+#define SP_REPORT_STYLE_H
 
 #include <stdbool.h>
 

@@ -1,9 +1,23 @@
-/* The JSON of `occupancy`, and the parts of it that other commands' outputs have too. */
-#ifndef SP_REPORT_JSON_OCCUPANCY_H
-#define SP_REPORT_JSON_OCCUPANCY_H
+/* The reports of `occupancy`, and the parts of them that other commands' reports have too. */
+#ifndef SP_REPORT_OCCUPANCY_H
+#define SP_REPORT_OCCUPANCY_H
 
 #include "base/json_writer.h"
-#include "report/launch_row.h"
+#include "kernel/kernel.h"
+#include "plan/plan.h"
+#include "report/style.h"
+#include "target/judge.h"
+
+/* The answer for one target. */
+typedef struct {
+    const sp_judged_launch *judged;
+    const sp_kernel *compiled; /* or NULL */
+    const sp_sweep *sweep;     /* or NULL */
+} sp_launch_row;
+
+/* `count` is at least 1. */
+void sp_write_occupancy_text(sp_text *out, const sp_launch_row *rows, int count,
+                             sp_goals_origin origin, bool ok, const sp_style *style);
 
 void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count, bool ok);
 

@@ -1,0 +1,35 @@
+/* The reports of `trace`. */
+#ifndef SP_REPORT_TRACE_H
+#define SP_REPORT_TRACE_H
+
+#include "report/style.h"
+#include "trace/result.h"
+#include "trace/starter.h"
+#include "trace/timeline.h"
+
+void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_style *style);
+
+void sp_write_trace_json(sp_text *out, const sp_trace_result *trace);
+
+/* One launch of the trace, with its accesses over the map of its plan. */
+typedef struct {
+    const sp_traced_launch *launch;
+    const sp_plan *plan;
+    sp_timeline timeline;
+} sp_drawn_launch;
+
+void sp_write_trace_svg(sp_text *out, const sp_trace_result *trace, const sp_drawn_launch *drawn,
+                        int count);
+
+/* The layout file of `trace --emit-layout`. `kernel` is its demangled name. */
+void sp_write_traced_layout(sp_text *out, const sp_starter *starter, const char *kernel);
+/* What packing the regions would save, as a sentence without its full stop. */
+const char *sp_starter_saving(sp_arena *arena, const sp_starter *starter);
+
+/* The words for a trace, which the text and the picture share. They are not yet printable. "fail: 1
+ * error in 1 launch". */
+const char *sp_trace_verdict_phrase(sp_arena *arena, const sp_trace_result *trace);
+/* "256 threads, 32 registers, 2,432 dynamic bytes; 1 block recorded on NVIDIA H100". */
+const char *sp_traced_launch_phrase(sp_arena *arena, const sp_traced_launch *launch);
+
+#endif
