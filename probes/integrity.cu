@@ -7,7 +7,7 @@ static __device__ uint8_t byte_of(uint32_t pattern, uint32_t offset)
     return (uint8_t)(pattern ^ (offset * 0x9e3779b1u >> 24));
 }
 
-static __device__ void apply(sp_job_buffer *touch, uint32_t pass)
+static __device__ void apply(sp_integrity_step *touch, uint32_t pass)
 {
     volatile uint8_t *arena = arena_bytes();
     uint32_t pattern = touch->pattern >> 8 * pass, end = touch->offset + touch->bytes;

@@ -8,7 +8,7 @@ static sp_integrity_job *add_job(sp_session *session, sp_probe_launch *setup,
                                  const sp_script *script)
 {
     const sp_resolved *resolved = session->plan->resolved;
-    setup->job_bytes = sizeof(sp_integrity_job) + (size_t)script->count * sizeof(sp_job_buffer);
+    setup->job_bytes = sizeof(sp_integrity_job) + (size_t)script->count * sizeof(sp_integrity_step);
     sp_integrity_job *job = setup->job = sp_alloc(session->scratch, 1, setup->job_bytes);
     job->count = (uint32_t)script->count;
     job->passes = 1;
@@ -17,11 +17,11 @@ static sp_integrity_job *add_job(sp_session *session, sp_probe_launch *setup,
     for (int i = 0; i < script->count; i++) {
         int buffer = script->steps[i].buffer;
         job->touches[i] =
-            (sp_job_buffer){.offset = (uint32_t)session->plan->placement->offsets[buffer],
-                            .bytes = (uint32_t)resolved->buffers[buffer].bytes,
-                            .pattern = (uint32_t)sp_script_owner(resolved, buffer),
-                            .is_check = script->steps[i].is_check,
-                            .first_wrong = SP_INTACT};
+            (sp_integrity_step){.offset = (uint32_t)session->plan->placement->offsets[buffer],
+                                .bytes = (uint32_t)resolved->buffers[buffer].bytes,
+                                .pattern = (uint32_t)sp_script_owner(resolved, buffer),
+                                .is_check = script->steps[i].is_check,
+                                .first_wrong = SP_INTACT};
     }
     return job;
 }
@@ -31,7 +31,7 @@ static int culprit_of(const sp_script *script, const sp_integrity_job *job, int 
 {
     uint32_t byte = job->touches[check].first_wrong;
     for (int i = check - 1; i >= 0; i--) {
-        const sp_job_buffer *touch = &job->touches[i];
+        const sp_integrity_step *touch = &job->touches[i];
         if (!touch->is_check && touch->offset <= byte && byte < touch->offset + touch->bytes)
             return touch->pattern == job->touches[check].pattern ? -1 : script->steps[i].buffer;
     }

@@ -32,13 +32,13 @@ typedef struct {
     uint32_t pattern;
     uint32_t is_check;    /* else it writes */
     uint32_t first_wrong; /* SP_INTACT, lowered to the offset of a byte that a check finds wrong */
-} sp_job_buffer;
+} sp_integrity_step;
 
 /* probes/integrity.cu. A byte holds eight bits of a pattern, so each pass takes the next eight. */
 typedef struct {
     uint32_t passes, count;
     uint32_t touches_done;
-    sp_job_buffer touches[];
+    sp_integrity_step touches[];
 } sp_integrity_job;
 
 enum { SP_BANK_WARPS = 16, SP_BANK_LOADS = 256, SP_BANK_REPEATS = 5 };

@@ -49,7 +49,7 @@ static float integrity(const fake_run *run, sp_integrity_job *job)
     static uint8_t arena[SP_BEYOND_ANY_LIMIT];
     int bad_byte = fake_setting("bad_byte", -1);
     for (uint32_t pass = 0; pass < job->passes; pass++)
-        for (sp_job_buffer *touch = job->touches; touch < job->touches + job->count; touch++) {
+        for (sp_integrity_step *touch = job->touches; touch < job->touches + job->count; touch++) {
             if (touch->offset + touch->bytes > run->arena_bytes)
                 return FAULT;
             uint8_t byte = (uint8_t)(touch->pattern >> 8 * pass);

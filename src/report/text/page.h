@@ -60,7 +60,7 @@ void sp_write_layout(sp_page *page, const sp_target_group *group);
 void sp_write_advice(sp_page *page, const sp_target_group *group);
 /* sweep.c */
 void sp_write_sweep(sp_page *page, const sp_launch_row *row);
-/* A row for each of a template's instances. */
+/* instances.c */
 void sp_write_instances(sp_page *page);
 
 #endif
