@@ -109,7 +109,7 @@ static void write_buffer(sp_header_writer *w, const sp_buffer *buffer)
         write_cuda_accessor(w, buffer);
     }
     sp_header_code(w, "#else\n");
-    write_accessor(w, buffer, type->custom ? "void" : sp_header_stand_in(w, type));
+    write_accessor(w, buffer, type->custom ? "void" : sp_header_opaque_type(w, type));
     sp_header_code(w, "#endif\n");
 }
 

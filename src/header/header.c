@@ -1,8 +1,8 @@
 /* Puts a header together from its sections. */
 #include "header/header.h"
 
-#include "header/envelope.h"
 #include "header/record.h"
+#include "header/worst_case.h"
 #include "header/writer.h"
 
 #include <inttypes.h>
@@ -81,7 +81,7 @@ bool sp_write_header(sp_text *out, sp_findings *findings, sp_header_plans plans,
                           .names = {.arena = arena}};
     int64_t errors = findings->errors;
     if (w.is_template)
-        w.named = sp_place_envelope(arena, findings, &w.on, plans, &options->plan);
+        w.named = sp_place_worst_case(arena, findings, &w.on, plans, &options->plan);
     if (w.named)
         write_whole(&w, options, command);
     sp_arena_free(arena);

@@ -12,7 +12,7 @@ static bool has_integer(const sp_type *type)
     return type->bits == 8 || type->bits == 16 || type->bits == 32 || type->bits == 64;
 }
 
-const char *sp_header_stand_in(sp_header_writer *w, const sp_type *type)
+const char *sp_header_opaque_type(sp_header_writer *w, const sp_type *type)
 {
     if (has_integer(type))
         return sp_format(w->arena, "uint%" PRId64 "_t", type->bits);
@@ -26,19 +26,19 @@ static const sp_type *built_in_type(const sp_header_writer *w, int buffer)
     return type < 0 ? sp_type_of(NULL, type) : NULL;
 }
 
-static void define_stand_ins(sp_header_writer *w)
+static void define_opaque_types(sp_header_writer *w)
 {
     sp_names defined = {.arena = w->arena};
     for (int i = 0; i < w->named->resolved->buffer_count; i++) {
         const sp_type *type = built_in_type(w, i);
         if (!type || type->plain_c || has_integer(type) ||
-            sp_names_add(&defined, sp_header_stand_in(w, type), i) >= 0)
+            sp_names_add(&defined, sp_header_opaque_type(w, type), i) >= 0)
             continue;
         sp_header_claim_name(w, w->prefix,
                              sp_format(w->arena, "impl_bytes%" PRId64, type->bits / 8),
                              sp_header_own_claim(w));
         sp_header_code(w, "%s { unsigned char bytes[%" PRId64 "]; };\n",
-                       sp_header_stand_in(w, type), type->bits / 8);
+                       sp_header_opaque_type(w, type), type->bits / 8);
     }
 }
 
@@ -135,7 +135,7 @@ void sp_header_write_includes(sp_header_writer *w)
                       "#include <stdbool.h>\n"
                       "#include <stddef.h>\n"
                       "#include <stdint.h>\n");
-    define_stand_ins(w);
+    define_opaque_types(w);
     sp_header_code(w, "#ifdef __GNUC__\n"
                       "#define @_IMPL_FN static inline __attribute__((unused))\n"
                       "#else\n"

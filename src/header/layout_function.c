@@ -5,7 +5,7 @@
  *
  * A template's function first finds out whether its arguments are those of a plan, and sets
  * `listed` to that plan's number. Types count by their size and alignment. Such arguments get the
- * plan's offsets, and all others are stacked in the order of header/envelope.c. */
+ * plan's offsets, and all others are stacked in the order of header/worst_case.c. */
 #include "header/writer.h"
 
 #include "base/arith.h"
@@ -156,7 +156,7 @@ static void write_branch(sp_header_writer *w, int listed)
     bool general = listed < 0;
     const sp_placement *placement = general ? w->named : w->plans.plans[listed]->placement;
     sp_stack (*stack_of)(sp_arena *, const sp_placement *) =
-        general ? sp_stack_of_envelope : sp_stack_of;
+        general ? sp_stack_of_worst_case : sp_stack_of;
     sp_header_code(w, "\n");
     if (general)
         sp_header_comment(w, "With any other arguments, buffers that can conflict are stacked.");

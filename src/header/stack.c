@@ -195,7 +195,7 @@ sp_stack sp_stack_of(sp_arena *arena, const sp_placement *placement)
     return build(arena, placement, false);
 }
 
-sp_stack sp_stack_of_envelope(sp_arena *arena, const sp_placement *placement)
+sp_stack sp_stack_of_worst_case(sp_arena *arena, const sp_placement *placement)
 {
     return build(arena, placement, true);
 }

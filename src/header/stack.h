@@ -24,8 +24,8 @@ typedef struct {
 
 /* Without runtime params nothing varies and the order is empty. */
 sp_stack sp_stack_of(sp_arena *arena, const sp_placement *placement);
-/* For a placement from sp_place_envelope(). */
-sp_stack sp_stack_of_envelope(sp_arena *arena, const sp_placement *placement);
+/* For a placement from sp_place_worst_case(). */
+sp_stack sp_stack_of_worst_case(sp_arena *arena, const sp_placement *placement);
 /* The offsets and bytes of a traced header, and which of them vary. It has no order. */
 sp_stack sp_traced_stack(sp_arena *arena, const sp_apart *apart);
 /* Where a pin or an alias must start, an alias within its host; -1 for a free buffer. */

@@ -145,7 +145,7 @@ void sp_header_write_prepare(sp_header_writer *w);
 void sp_header_write_template(sp_header_writer *w);
 
 /* includes.c: the type of an element where there is no CUDA compiler to have `type`. */
-const char *sp_header_stand_in(sp_header_writer *w, const sp_type *type);
+const char *sp_header_opaque_type(sp_header_writer *w, const sp_type *type);
 /* layout_function.c: "long long param_N, ...", or without `typed` just the names. */
 const char *sp_header_runtime_list(sp_header_writer *w, bool typed);
 /* accessors.c: whether a buffer's elements are one of the file's own types with a "ctype". */

@@ -25,7 +25,7 @@ typedef struct sp_access {
 } sp_access;
 
 /* A tensor buffer's sizes, offsets and alignments are in columns, its `row_stride` is its
- * `columns`, and its type is a stand-in that is one unit wide. */
+ * `columns`, and its type is a dummy that is one unit wide. */
 typedef struct {
     const sp_buffer_desc *desc;
     const char *name;

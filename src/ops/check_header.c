@@ -32,7 +32,7 @@ static sp_target recall_target(const header_check *c, sp_header_target recorded)
     if (built_in && !recorded.device)
         return target;
     if (!sp_target_of_arch(recorded.arch, &target))
-        target = sp_stand_in_target(c->result, c->layout);
+        target = sp_assumed_target(c->result, c->layout);
     target.name = recorded.name;
     target.arch = recorded.arch;
     if (recorded.device) {
@@ -94,12 +94,12 @@ static void compare(const header_check *c, const sp_plans *plans)
 }
 
 /* `said` has the messages that have been given already. */
-static void add_problems_of(const header_check *c, const sp_plan *plan, bool stand_in,
+static void add_problems_of(const header_check *c, const sp_plan *plan, bool assumed,
                             sp_names *said)
 {
     sp_arena *arena = c->result->arena;
     sp_target known;
-    bool has_limits = !stand_in && sp_target_of_arch(plan->target.arch, &known);
+    bool has_limits = !assumed && sp_target_of_arch(plan->target.arch, &known);
     for (int i = 0; i < plan->problem_count; i++) {
         const sp_finding *problem = &plan->problems[i];
         bool limit = sp_is_hardware_limit(problem->code);
@@ -113,7 +113,7 @@ static void add_problems_of(const header_check *c, const sp_plan *plan, bool sta
 }
 
 /* Adds what `header` would now refuse to write, unless the file's own plans say the same. */
-static void add_plan_problems(const header_check *c, const sp_plans *plans, bool stand_in)
+static void add_plan_problems(const header_check *c, const sp_plans *plans, bool assumed)
 {
     sp_names said = {.arena = c->result->arena};
     for (const sp_plans *own = c->own_plans; own; own = own->next)
@@ -122,7 +122,7 @@ static void add_plan_problems(const header_check *c, const sp_plans *plans, bool
                 sp_names_add(&said, own->plans[i].problems[j].message, 0);
     for (; plans; plans = plans->next)
         for (int i = 0; i < plans->count; i++)
-            add_problems_of(c, &plans->plans[i], stand_in, &said);
+            add_problems_of(c, &plans->plans[i], assumed, &said);
 }
 
 /* Writing the header again would not mend this, since `header` reads no log. */
@@ -170,7 +170,7 @@ static sp_status judge(const header_check *c, const sp_host *host)
     if (status != SP_STATUS_OK)
         return status;
     sp_result replay = sp_new_result(arena);
-    const sp_plans *plans = sp_plan_or_stand_in(&replay, c->layout, goals, c->options.plan);
+    const sp_plans *plans = sp_plan_or_assume_target(&replay, c->layout, goals, c->options.plan);
     if (!plans) {
         add_stale(c, c->layout->loc,
                   sp_format(arena, "its options no longer suit the layout: %s",

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-sp_target sp_stand_in_target(sp_result *result, const sp_layout *layout)
+sp_target sp_assumed_target(sp_result *result, const sp_layout *layout)
 {
     sp_target target = {0};
     sp_target_find(result->arena, &result->findings, SP_NOWHERE,
@@ -15,14 +15,14 @@ sp_target sp_stand_in_target(sp_result *result, const sp_layout *layout)
     return target;
 }
 
-const sp_plans *sp_plan_or_stand_in(sp_result *result, const sp_layout *layout, sp_goals goals,
-                                    sp_plan_options options)
+const sp_plans *sp_plan_or_assume_target(sp_result *result, const sp_layout *layout, sp_goals goals,
+                                         sp_plan_options options)
 {
-    bool stand_in = goals.count == 0;
-    if (stand_in)
+    bool assumed = goals.count == 0;
+    if (assumed)
         SP_PUSH(result->arena, goals.items, goals.count)->target =
-            sp_stand_in_target(result, layout);
-    for (int i = -1; stand_in && i < layout->instance_count; i++) {
+            sp_assumed_target(result, layout);
+    for (int i = -1; assumed && i < layout->instance_count; i++) {
         const sp_layout *bound =
             sp_layout_bind_instance(result->arena, &result->findings, layout, NULL, options.defines,
                                     i < 0 ? NULL : &layout->instances[i]);
@@ -38,15 +38,15 @@ const sp_plans *sp_plan_or_stand_in(sp_result *result, const sp_layout *layout, 
 }
 
 sp_status sp_plan_for_header(const sp_request *request, sp_result *result, const sp_layout *layout,
-                             const sp_plans **plans, bool *stand_in)
+                             const sp_plans **plans, bool *assumed)
 {
     sp_goals goals;
     sp_status status = sp_named_goals(request, result, layout, &goals);
     if (status != SP_STATUS_OK)
         return status;
     sp_ask_for_clusters(request, result, layout, goals);
-    *stand_in = goals.count == 0;
-    *plans = sp_plan_or_stand_in(result, layout, goals, sp_plan_options_of(request));
+    *assumed = goals.count == 0;
+    *plans = sp_plan_or_assume_target(result, layout, goals, sp_plan_options_of(request));
     return *plans ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
 }
 
@@ -64,25 +64,25 @@ const char *sp_instance_label(sp_arena *arena, const sp_plan *plan)
                     : "";
 }
 
-static void report_problems(sp_result *result, const sp_plan *plan, bool stand_in)
+static void report_problems(sp_result *result, const sp_plan *plan, bool assumed)
 {
     for (int i = 0; i < plan->problem_count; i++) {
         const sp_finding *problem = &plan->problems[i];
         bool limit = sp_is_hardware_limit(problem->code);
         const char *where = sp_format(result->arena, "%s: ", plan->target.name);
-        sp_report(&result->findings, stand_in && limit ? SP_WARNING : SP_ERROR, problem->loc,
-                  "%s%s%s [%s]", stand_in && !limit ? "" : where,
+        sp_report(&result->findings, assumed && limit ? SP_WARNING : SP_ERROR, problem->loc,
+                  "%s%s%s [%s]", assumed && !limit ? "" : where,
                   sp_instance_label(result->arena, plan), problem->message,
                   sp_code_name(problem->code));
     }
 }
 
-static bool has_no_problem(sp_result *result, const sp_plans *plans, bool stand_in)
+static bool has_no_problem(sp_result *result, const sp_plans *plans, bool assumed)
 {
     int64_t errors = result->findings.errors;
     for (; plans; plans = plans->next)
         for (int i = 0; i < plans->count; i++)
-            report_problems(result, &plans->plans[i], stand_in);
+            report_problems(result, &plans->plans[i], assumed);
     return result->findings.errors == errors;
 }
 
@@ -172,13 +172,13 @@ sp_status sp_op_header(const sp_request *request, sp_result *result)
     if (!layout)
         return SP_STATUS_BAD_INPUT;
     const sp_plans *plans;
-    bool stand_in;
-    sp_status status = sp_plan_for_header(request, result, layout, &plans, &stand_in);
+    bool assumed;
+    sp_status status = sp_plan_for_header(request, result, layout, &plans, &assumed);
     if (status != SP_STATUS_OK)
         return status;
     if (!targets_agree(request, result, plans))
         return SP_STATUS_BAD_INPUT;
-    if (!has_no_problem(result, plans, stand_in))
+    if (!has_no_problem(result, plans, assumed))
         return SP_STATUS_NO;
     sp_header_plans chosen = sp_header_plans_for(arena, plans, 0);
     if (request->trace && !lay_apart(result, plans, &chosen))

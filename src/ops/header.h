@@ -5,14 +5,14 @@
 #include "ops/goals.h"
 
 /* The plans for the targets of -t or of the layout, with its instances in `next`. With no target,
- * a roomy one stands in. */
+ * a roomy one is assumed. */
 sp_status sp_plan_for_header(const sp_request *request, sp_result *result, const sp_layout *layout,
-                             const sp_plans **plans, bool *stand_in);
+                             const sp_plans **plans, bool *assumed);
 /* The same for goals that are known already; there may be none. NULL after an error. */
-const sp_plans *sp_plan_or_stand_in(sp_result *result, const sp_layout *layout, sp_goals goals,
-                                    sp_plan_options options);
-sp_target sp_stand_in_target(sp_result *result, const sp_layout *layout);
-/* Whether a problem may be gone on another GPU, and so says nothing if the target only stands in.
+const sp_plans *sp_plan_or_assume_target(sp_result *result, const sp_layout *layout, sp_goals goals,
+                                         sp_plan_options options);
+sp_target sp_assumed_target(sp_result *result, const sp_layout *layout);
+/* Whether a problem may be gone on another GPU, and so says nothing if the target is assumed.
  */
 bool sp_is_hardware_limit(sp_code kind);
 /* "instance 1 <double, 128>: " to start a message with; "" for the file's own values. */

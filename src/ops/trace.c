@@ -56,8 +56,8 @@ static sp_status plan_subject(const sp_request *request, sp_result *result, subj
     if (!s->layout)
         return SP_STATUS_BAD_INPUT;
     const sp_plans *plans;
-    bool stand_in;
-    sp_status status = sp_plan_for_header(request, result, s->layout, &plans, &stand_in);
+    bool assumed;
+    sp_status status = sp_plan_for_header(request, result, s->layout, &plans, &assumed);
     if (status != SP_STATUS_OK)
         return status;
     int most = s->layout->instance_count + 1;

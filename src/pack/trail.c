@@ -8,14 +8,6 @@
  * that it lifted. Those become the supports of its deferral, and the list its reason. */
 #include "pack/trail.h"
 
-#include <string.h>
-
-void *sp_enlarged(sp_arena *arena, const void *items, int count, int room, size_t size)
-{
-    void *larger = sp_alloc(arena, (size_t)room, size);
-    return count ? memcpy(larger, items, (size_t)count * size) : larger;
-}
-
 /* The caller has made room. */
 static void note(sp_search *search, sp_change_kind kind, int item, int cause)
 {

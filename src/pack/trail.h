@@ -3,6 +3,7 @@
 #define SP_PACK_TRAIL_H
 
 #include "pack/padding.h"
+#include "pack/stack.h"
 
 /* The fact that an item's offset is at least `low`. */
 typedef struct {
@@ -32,22 +33,6 @@ typedef struct {
     int cause;
     unsigned item : 28, kind : 4;
 } sp_trail_step;
-
-#define SP_STACK(type)                                                                             \
-    struct {                                                                                       \
-        type *items;                                                                               \
-        int count, room;                                                                           \
-    }
-/* Makes room for `more` items. */
-#define SP_RESERVE(arena, stack, more)                                                             \
-    do {                                                                                           \
-        if ((stack).count + (more) > (stack).room) {                                               \
-            (stack).room = 2 * ((stack).count + (more));                                           \
-            (stack).items = sp_enlarged(arena, (stack).items, (stack).count, (stack).room,         \
-                                        sizeof *(stack).items);                                    \
-        }                                                                                          \
-    } while (0)
-void *sp_enlarged(sp_arena *arena, const void *items, int count, int room, size_t size);
 
 typedef struct {
     int64_t load;    /* of the members that are not placed */

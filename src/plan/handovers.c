@@ -1,6 +1,6 @@
 /* Lists the barriers that a placement needs.
  *
- * Two buffers that share bytes take turns. A point is a way through the phases from one's turn to
+ * Two buffers that share bytes take turns. A point is a path through the phases from one's turn to
  * the other's, with no turn of either between. If a has phases 0 and 2, and b has phase 1, and
  * phases 1 to 2 loop, the points are a to b after 0, b to a after 1, and a to b after 2.
  *
@@ -8,13 +8,13 @@
  * those two it is the live phases. Where both are live the alias is a view of the host's data, and
  * nothing changes hands unless one of them arrives to be written anew.
  *
- * A refill is a way from a buffer's live phase to a fresh one, along which some of its bytes are in
- * nobody else's hands. */
+ * A refill is a path from a buffer's live phase to a fresh one, along which some of its bytes are
+ * in nobody else's hands. */
 #include "plan/handovers.h"
 
 #include "base/arith.h"
 #include "layout/flow.h"
-#include "plan/ways.h"
+#include "plan/paths.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ typedef struct {
     sp_placement *placement;
     const sp_resolved *resolved;
     const sp_buffer *buffers;
-    sp_way_finder *finder;
+    sp_path_finder *finder;
     int64_t steps_left;
     int points_left; /* refills count too */
 } lister;
@@ -81,26 +81,27 @@ static bool take_room(lister *l, int count)
     return spend(l, count);
 }
 
-static bool find_ways(lister *l, sp_runs starts, sp_runs ends, sp_runs stops, sp_ways *ways)
+static bool find_paths(lister *l, sp_runs starts, sp_runs ends, sp_runs stops,
+                       sp_phase_paths *paths)
 {
-    return spend(l, stops.count) &&
-           spend(l, sp_find_ways(l->finder, starts, ends, stops, l->steps_left, l->scratch, ways));
+    return spend(l, stops.count) && spend(l, sp_find_paths(l->finder, starts, ends, stops,
+                                                           l->steps_left, l->scratch, paths));
 }
 
-static int compare_places(sp_way a, sp_way b)
+static int compare_places(sp_phase_path a, sp_phase_path b)
 {
     return a.after != b.after ? sp_compare(a.after, b.after) : sp_compare(a.before, b.before);
 }
 
 static int by_way(const void *left, const void *right)
 {
-    return compare_places(*(const sp_way *)left, *(const sp_way *)right);
+    return compare_places(*(const sp_phase_path *)left, *(const sp_phase_path *)right);
 }
 
-static void sort_ways(sp_ways *ways)
+static void sort_paths(sp_phase_paths *paths)
 {
-    if (ways->count > 1)
-        qsort(ways->items, (size_t)ways->count, sizeof *ways->items, by_way);
+    if (paths->count > 1)
+        qsort(paths->items, (size_t)paths->count, sizeof *paths->items, by_way);
 }
 
 static bool is_nested(const lister *l, int a, int b)
@@ -114,31 +115,31 @@ static sp_runs turn_of(const lister *l, int buffer, int other)
     return is_nested(l, buffer, other) ? l->buffers[buffer].live : l->buffers[buffer].held;
 }
 
-static bool find_ways_between(lister *l, int from, int to, sp_ways *ways)
+static bool find_paths_between(lister *l, int from, int to, sp_phase_paths *paths)
 {
     sp_runs giver = turn_of(l, from, to), taker = turn_of(l, to, from);
     sp_runs taken = sp_runs_union(l->scratch, sp_phases_without(l->scratch, taker, giver),
                                   l->buffers[to].fresh);
-    return find_ways(l, sp_phases_without(l->scratch, giver, taker), taken,
-                     sp_runs_union(l->scratch, giver, taker), ways);
+    return find_paths(l, sp_phases_without(l->scratch, giver, taker), taken,
+                      sp_runs_union(l->scratch, giver, taker), paths);
 }
 
 /* Fills in a handover from the points between `a` and `b`, if they have any. False at a limit. */
 static bool find_points(lister *l, int a, int b, sp_handover *handover)
 {
     sp_arena_reset(l->scratch);
-    sp_ways ways = {0};
-    if (!spend(l, 1) || !find_ways_between(l, a, b, &ways) || !find_ways_between(l, b, a, &ways) ||
-        !take_room(l, ways.count))
+    sp_phase_paths paths = {0};
+    if (!spend(l, 1) || !find_paths_between(l, a, b, &paths) ||
+        !find_paths_between(l, b, a, &paths) || !take_room(l, paths.count))
         return false;
-    sort_ways(&ways);
-    handover->points = SP_NEW(l->arena, sp_handover_point, ways.count);
-    handover->point_count = ways.count;
-    for (int i = 0; i < ways.count; i++) {
-        sp_way way = ways.items[i];
-        bool from_a = sp_runs_has(turn_of(l, a, b), way.after);
+    sort_paths(&paths);
+    handover->points = SP_NEW(l->arena, sp_handover_point, paths.count);
+    handover->point_count = paths.count;
+    for (int i = 0; i < paths.count; i++) {
+        sp_phase_path path = paths.items[i];
+        bool from_a = sp_runs_has(turn_of(l, a, b), path.after);
         handover->points[i] =
-            (sp_handover_point){from_a ? a : b, from_a ? b : a, way.after, way.before};
+            (sp_handover_point){from_a ? a : b, from_a ? b : a, path.after, path.before};
         handover->repeats |= handover->points[i].from != handover->points[0].from;
     }
     return true;
@@ -246,8 +247,9 @@ static void add_needs(lister *l)
     }
 }
 
-/* The ways on which the buffer's byte at `offset` stays its own. */
-static bool find_refills_at(lister *l, int index, buffer_list others, int64_t offset, sp_ways *ways)
+/* The paths on which the buffer's byte at `offset` stays its own. */
+static bool find_refills_at(lister *l, int index, buffer_list others, int64_t offset,
+                            sp_phase_paths *paths)
 {
     const sp_buffer *buffer = &l->buffers[index];
     const int64_t *offsets = l->placement->offsets;
@@ -262,7 +264,7 @@ static bool find_refills_at(lister *l, int index, buffer_list others, int64_t of
         if (!spend(l, covers ? stops.count : 1))
             return false;
     }
-    return find_ways(l, buffer->live, buffer->fresh, stops, ways) && spend(l, ways->count);
+    return find_paths(l, buffer->live, buffer->fresh, stops, paths) && spend(l, paths->count);
 }
 
 /* `others` share bytes with it. Fewer of them cover a byte only where one has just ended, so only
@@ -270,19 +272,19 @@ static bool find_refills_at(lister *l, int index, buffer_list others, int64_t of
 static bool list_refills_of(lister *l, int index, buffer_list others)
 {
     const int64_t *offsets = l->placement->offsets;
-    sp_ways ways = {0};
-    bool ok = find_refills_at(l, index, others, offsets[index], &ways);
+    sp_phase_paths paths = {0};
+    bool ok = find_refills_at(l, index, others, offsets[index], &paths);
     for (int k = 0; ok && k < others.count; k++) {
         int other = others.items[k];
-        ok = find_refills_at(l, index, others, offsets[other] + l->buffers[other].bytes, &ways);
+        ok = find_refills_at(l, index, others, offsets[other] + l->buffers[other].bytes, &paths);
     }
-    sort_ways(&ways);
-    for (int i = 0; ok && i < ways.count; i++) {
-        if (i && !compare_places(ways.items[i - 1], ways.items[i]))
+    sort_paths(&paths);
+    for (int i = 0; ok && i < paths.count; i++) {
+        if (i && !compare_places(paths.items[i - 1], paths.items[i]))
             continue;
         if ((ok = take_room(l, 1)))
             *SP_PUSH(l->arena, l->placement->refills, l->placement->refill_count) =
-                (sp_refill){index, ways.items[i].after, ways.items[i].before};
+                (sp_refill){index, paths.items[i].after, paths.items[i].before};
     }
     return ok;
 }
@@ -327,7 +329,8 @@ static int by_handover_order(const void *left, const void *right)
 static int by_refill_order(const void *left, const void *right)
 {
     const sp_refill *a = left, *b = right;
-    int order = compare_places((sp_way){a->after, a->before}, (sp_way){b->after, b->before});
+    int order =
+        compare_places((sp_phase_path){a->after, a->before}, (sp_phase_path){b->after, b->before});
     return order ? order : sp_compare(a->buffer, b->buffer);
 }
 
@@ -341,7 +344,7 @@ void sp_find_handovers(sp_arena *arena, sp_placement *placement)
                 .placement = placement,
                 .resolved = resolved,
                 .buffers = resolved->buffers,
-                .finder = sp_way_finder_new(work, &resolved->layout->flow),
+                .finder = sp_path_finder_new(work, &resolved->layout->flow),
                 .steps_left = MAX_STEPS,
                 .points_left = SP_MAX_BARRIER_POINTS};
     int count;

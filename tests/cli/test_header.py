@@ -109,7 +109,7 @@ class Figures(HeaderTest):
                 self.assertIn(complaint, said)
 
     def test_prepare_cannot_lower_what_another_thread_has_set(self):
-        """The stand-in for CUDA lets a larger launch prepare in the middle of a smaller one."""
+        """The fake CUDA lets a larger launch prepare in the middle of a smaller one."""
         self.header({"params": {"N": 1}, "runtime": ["N"], "buffers": [buffer("a", "N", "char")]})
         source = """
             #define CUDART_VERSION 13000

@@ -1,12 +1,12 @@
 /* Control leaves a run of phases only at its last phase, or at the last phase of a loop. Between
  * two stops it walks forward, and may take any loop that ends on the way. Each loop is taken once
  * for each start, since a second time leads nowhere new. */
-#include "plan/ways.h"
+#include "plan/paths.h"
 
 #include "base/arith.h"
 #include "base/skyline.h"
 
-struct sp_way_finder {
+struct sp_path_finder {
     const sp_flow *flow;
     sp_keyed *loops; /* keyed by their last phase */
     /* For each phase, the last search that entered it and that came to a stop at it. */
@@ -17,14 +17,14 @@ struct sp_way_finder {
     int64_t steps;
 };
 
-sp_way_finder *sp_way_finder_new(sp_arena *arena, const sp_flow *flow)
+sp_path_finder *sp_path_finder_new(sp_arena *arena, const sp_flow *flow)
 {
-    sp_way_finder *finder = SP_NEW(arena, sp_way_finder, 1);
-    *finder = (sp_way_finder){.flow = flow,
-                              .loops = SP_NEW(arena, sp_keyed, flow->loop_count),
-                              .entered = SP_NEW(arena, int, flow->phase_count),
-                              .reached = SP_NEW(arena, int, flow->phase_count),
-                              .pending = SP_NEW(arena, int, flow->loop_count + 1)};
+    sp_path_finder *finder = SP_NEW(arena, sp_path_finder, 1);
+    *finder = (sp_path_finder){.flow = flow,
+                               .loops = SP_NEW(arena, sp_keyed, flow->loop_count),
+                               .entered = SP_NEW(arena, int, flow->phase_count),
+                               .reached = SP_NEW(arena, int, flow->phase_count),
+                               .pending = SP_NEW(arena, int, flow->loop_count + 1)};
     for (int i = 0; i < flow->loop_count; i++)
         finder->loops[i] = (sp_keyed){flow->loops[i].end - 1, i};
     sp_sort_keyed(finder->loops, flow->loop_count);
@@ -32,7 +32,7 @@ sp_way_finder *sp_way_finder_new(sp_arena *arena, const sp_flow *flow)
 }
 
 /* Among finder->loops, the first whose last phase is not before `phase`. */
-static int first_loop_from(const sp_way_finder *finder, int phase)
+static int first_loop_from(const sp_path_finder *finder, int phase)
 {
     int low = 0, high = finder->flow->loop_count;
     while (low < high) {
@@ -45,7 +45,7 @@ static int first_loop_from(const sp_way_finder *finder, int phase)
     return low;
 }
 
-static void enter(sp_way_finder *finder, int phase)
+static void enter(sp_path_finder *finder, int phase)
 {
     finder->steps++;
     if (phase < finder->flow->phase_count && finder->entered[phase] != finder->search) {
@@ -54,7 +54,7 @@ static void enter(sp_way_finder *finder, int phase)
     }
 }
 
-static void take_loops_ending_in(sp_way_finder *finder, sp_run phases)
+static void take_loops_ending_in(sp_path_finder *finder, sp_run phases)
 {
     const sp_flow *flow = finder->flow;
     for (int i = first_loop_from(finder, phases.begin);
@@ -62,8 +62,8 @@ static void take_loops_ending_in(sp_way_finder *finder, sp_run phases)
         enter(finder, flow->loops[finder->loops[i].index].begin);
 }
 
-static void follow(sp_way_finder *finder, int start, sp_runs ends, sp_runs stops, sp_arena *arena,
-                   sp_ways *ways)
+static void follow(sp_path_finder *finder, int start, sp_runs ends, sp_runs stops, sp_arena *arena,
+                   sp_phase_paths *paths)
 {
     int phase_count = finder->flow->phase_count;
     finder->search++;
@@ -76,14 +76,14 @@ static void follow(sp_way_finder *finder, int start, sp_runs ends, sp_runs stops
         if (stop < phase_count && finder->reached[stop] != finder->search &&
             sp_runs_has(ends, stop)) {
             finder->reached[stop] = finder->search;
-            *SP_PUSH(arena, ways->items, ways->count) = (sp_way){start, stop};
+            *SP_PUSH(arena, paths->items, paths->count) = (sp_phase_path){start, stop};
         }
     }
 }
 
 /* The first phase from `phase` on that is worth starting at, in a run that ends at `end`: the run's
  * last, a loop's last, or the one before a phase of `ends`. */
-static int next_start(const sp_way_finder *finder, int phase, int end, sp_runs ends)
+static int next_start(const sp_path_finder *finder, int phase, int end, sp_runs ends)
 {
     int64_t start = end - 1;
     int loop = first_loop_from(finder, phase), run = sp_runs_search(ends, phase + 1);
@@ -94,15 +94,15 @@ static int next_start(const sp_way_finder *finder, int phase, int end, sp_runs e
     return (int)start;
 }
 
-int64_t sp_find_ways(sp_way_finder *finder, sp_runs starts, sp_runs ends, sp_runs stops,
-                     int64_t max_steps, sp_arena *arena, sp_ways *ways)
+int64_t sp_find_paths(sp_path_finder *finder, sp_runs starts, sp_runs ends, sp_runs stops,
+                      int64_t max_steps, sp_arena *arena, sp_phase_paths *paths)
 {
     finder->steps = 0;
     for (int i = 0; i < starts.count; i++) {
         const sp_run *run = &starts.items[i];
         for (int phase = run->begin; phase < run->end && finder->steps <= max_steps; phase++) {
             phase = next_start(finder, phase, run->end, ends);
-            follow(finder, phase, ends, stops, arena, ways);
+            follow(finder, phase, ends, stops, arena, paths);
         }
     }
     return finder->steps;

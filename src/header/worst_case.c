@@ -1,10 +1,10 @@
 /* A template's arguments can switch buffers and parts of their lifetimes on and off, so no single
- * plan knows every conflict. The envelope is a copy of the layout with all such switches on. Being
- * live in more phases never frees any bytes, so its conflicts cover those of every instance, with
- * one catch: a `fresh` phase does free bytes, and counts only where no switch can remove it. The
- * envelope is packed once, with sizes taken from the plans, and all other arguments keep that
+ * plan knows every conflict. The worst case is a copy of the layout with all such switches on.
+ * Being live in more phases never frees any bytes, so its conflicts cover those of every instance,
+ * with one catch: a `fresh` phase does free bytes, and counts only where no switch can remove it.
+ * The worst case is packed once, with sizes taken from the plans, and all other arguments keep that
  * order. */
-#include "header/envelope.h"
+#include "header/worst_case.h"
 
 #include "base/arith.h"
 #include "plan/place.h"
@@ -125,9 +125,9 @@ static sp_placement *place_space(sp_arena *arena, const sp_dependence *on, const
     return placement;
 }
 
-const sp_placement *sp_place_envelope(sp_arena *arena, sp_findings *findings,
-                                      const sp_dependence *on, sp_header_plans plans,
-                                      const sp_plan_options *options)
+const sp_placement *sp_place_worst_case(sp_arena *arena, sp_findings *findings,
+                                        const sp_dependence *on, sp_header_plans plans,
+                                        const sp_plan_options *options)
 {
     const sp_layout *layout = on->resolved->layout;
     sp_layout *wide = sp_copy(arena, layout, 1, sizeof *layout);
