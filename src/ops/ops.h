@@ -4,8 +4,8 @@
 #define SP_OPS_OPS_H
 
 #include "findings/outcome.h"
+#include "recording/recording.h"
 #include "report/style.h"
-#include "trace/recording.h"
 #include "verify/launcher.h"
 
 /* These are the program's exit statuses. */

@@ -1,10 +1,10 @@
 #include "report/trace.h"
 #include "kernel/names.h"
+#include "lifetimes/lifetimes.h"
+#include "lifetimes/match.h"
 #include "ops/check_header.h"
 #include "ops/header.h"
 #include "report/phrases.h"
-#include "trace/judge.h"
-#include "trace/match.h"
 
 enum { MAX_DRAWN_LAUNCHES = 4 };
 

@@ -3,7 +3,7 @@
  * NVIDIA adds one instruction, for inlined code: it names the row of the call. */
 #include "recorder/lines.h"
 
-#include "trace/recording_format.h"
+#include "recording/format.h"
 
 #include <elf.h>
 #include <fnmatch.h>

@@ -3,7 +3,7 @@
 #define SP_RECORDER_LINES_H
 
 #include "recorder/functions.h"
-#include "trace/recording.h"
+#include "recording/recording.h"
 
 typedef struct sp_line_table sp_line_table;
 

@@ -2,7 +2,7 @@
 #ifndef SP_RECORDER_RECORDER_H
 #define SP_RECORDER_RECORDER_H
 
-#include "trace/recording.h"
+#include "recording/recording.h"
 
 sp_record_function sp_record_program;
 

@@ -2,10 +2,10 @@
 #ifndef SP_REPORT_TRACE_H
 #define SP_REPORT_TRACE_H
 
+#include "judge/result.h"
+#include "lifetimes/starter.h"
+#include "lifetimes/timeline.h"
 #include "report/style.h"
-#include "trace/result.h"
-#include "trace/starter.h"
-#include "trace/timeline.h"
 
 void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_style *style);
 

@@ -1,7 +1,7 @@
 /* Prints the recording on standard input as JSON, for tests of what the recorder made. */
 #include "../unit/check.h"
 #include "base/json_writer.h"
-#include "trace/recording.h"
+#include "recording/recording.h"
 
 /* clang-format off */
 static const char *const kinds[SP_EVENT_KIND_COUNT] = {

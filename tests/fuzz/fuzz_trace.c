@@ -1,10 +1,10 @@
 /* Judges whatever the reader of recordings accepts, with no layout and with two, and writes every
  * report. The input is a recording without its checksum, which is added here. */
 #include "../unit/trace_logs.h"
+#include "lifetimes/match.h"
+#include "lifetimes/timeline.h"
+#include "recording/format.h"
 #include "report/trace.h"
-#include "trace/match.h"
-#include "trace/recording_format.h"
-#include "trace/timeline.h"
 
 static const char LAYOUT[] =
     "{'name': 'k', 'phases': ['p', 'q', 'r'], 'loops': ['p..q'], 'buffers': ["

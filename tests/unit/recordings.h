@@ -3,7 +3,7 @@
 #define SP_TESTS_RECORDINGS_H
 
 #include "check.h"
-#include "trace/recording_format.h"
+#include "recording/format.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The judge on what random programs do not reach: doubts, bounds, crowded layouts and limits. */
-#include "trace/match.h"
+#include "lifetimes/match.h"
 #include "trace_logs.h"
 
 enum { A, B, M, WARPS = 2, THREADS = WARPS * SP_WARP_LANES, BYTES = 256 };

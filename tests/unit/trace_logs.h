@@ -5,8 +5,8 @@
 #include "check.h"
 #include "input/layout_file.h"
 #include "input/source.h"
+#include "lifetimes/lifetimes.h"
 #include "plan/place.h"
-#include "trace/judge.h"
 
 #include <string.h>
 

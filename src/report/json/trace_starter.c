@@ -1,8 +1,8 @@
 #include "report/trace.h"
 
 #include "base/json_writer.h"
+#include "judge/result.h"
 #include "target/target.h"
-#include "trace/result.h"
 
 #include <string.h>
 

@@ -1,0 +1,31 @@
+/* Memory with a limit. Allocation still succeeds past the limit, so that an event can be finished;
+ * whoever goes through a log stops once the allowance is spent. */
+#ifndef SP_JUDGE_ALLOWANCE_H
+#define SP_JUDGE_ALLOWANCE_H
+
+#include "base/arena.h"
+
+#include <stdint.h>
+
+enum { SP_MAX_REPLAY_MIB = 160 };
+
+typedef struct {
+    sp_arena *arena;
+    int64_t spent;
+} sp_allowance;
+
+static inline void *sp_spend(sp_allowance *allowance, size_t count, size_t size)
+{
+    allowance->spent += (int64_t)(count * size);
+    return sp_alloc(allowance->arena, count, size);
+}
+
+static inline bool sp_is_spent(const sp_allowance *allowance)
+{
+    return allowance->spent > (int64_t)SP_MAX_REPLAY_MIB << 20;
+}
+
+#define SP_SPEND(allowance, type, count)                                                           \
+    ((type *)sp_spend(allowance, (size_t)(count), sizeof(type)))
+
+#endif

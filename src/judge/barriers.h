@@ -1,0 +1,25 @@
+/* Barriers that threads arrive at and leave: __syncthreads() and named barriers, __syncwarp(), and
+ * the cluster's. Exits belong here too, since a barrier for all threads waits for them. */
+#ifndef SP_JUDGE_BARRIERS_H
+#define SP_JUDGE_BARRIERS_H
+
+#include "judge/doubt.h"
+#include "judge/threads.h"
+
+typedef struct sp_barriers sp_barriers;
+
+/* Adds to *doubts what it takes on trust. */
+sp_barriers *sp_barriers_new(sp_threads *threads, sp_leniency leniency, unsigned *doubts);
+/* Any event; those of other kinds are ignored. */
+void sp_barriers_step(sp_barriers *b, const sp_event *event);
+
+/* The last barrier that all threads of the first block have passed together. */
+typedef struct {
+    int64_t count;   /* of such barriers so far */
+    int site;        /* of this one */
+    sp_clock *clock; /* what is over before it; NULL while `count` is 0 */
+} sp_block_barrier;
+
+sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers);
+
+#endif

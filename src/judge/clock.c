@@ -1,0 +1,154 @@
+#include "judge/clock.h"
+
+#include <string.h>
+
+static uint32_t later(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+static sp_clock *take_clock(sp_clocks *clocks)
+{
+    sp_clock *clock = clocks->free_clocks;
+    if (clock) {
+        clocks->free_clocks = clock->next_free;
+    } else {
+        clock = SP_SPEND(clocks->memory, sp_clock, 1);
+        clock->all = SP_SPEND(clocks->memory, uint32_t, clocks->columns);
+        clock->lanes = SP_SPEND(clocks->memory, sp_lane_times *, clocks->columns);
+    }
+    clock->users = 1;
+    return clock;
+}
+
+sp_clock *sp_clock_new(sp_clocks *clocks)
+{
+    sp_clock *clock = take_clock(clocks);
+    memset(clock->all, 0, (size_t)clocks->columns * sizeof *clock->all);
+    return clock;
+}
+
+/* The column's times lane by lane. */
+static uint32_t *split(sp_clocks *clocks, sp_clock *clock, int column)
+{
+    if (!clock->lanes[column]) {
+        sp_lane_times *times = clocks->free_lanes;
+        if (times)
+            clocks->free_lanes = times->next_free;
+        else
+            times = SP_SPEND(clocks->memory, sp_lane_times, 1);
+        for (int lane = 0; lane < SP_WARP_LANES; lane++)
+            times->of[lane] = clock->all[column];
+        clock->lanes[column] = times;
+        clock->split_count++;
+    }
+    return clock->lanes[column]->of;
+}
+
+static void unsplit(sp_clocks *clocks, sp_clock *clock, int column)
+{
+    clock->lanes[column]->next_free = clocks->free_lanes;
+    clocks->free_lanes = clock->lanes[column];
+    clock->lanes[column] = NULL;
+    clock->split_count--;
+}
+
+/* Brings a split column's two forms into step, and drops its lanes if they now agree. */
+static void settle(sp_clocks *clocks, sp_clock *clock, int column)
+{
+    uint32_t *times = clock->lanes[column]->of, all = clock->all[column];
+    uint32_t least = UINT32_MAX, most = 0;
+    for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+        times[lane] = later(times[lane], all);
+        least = times[lane] < least ? times[lane] : least;
+        most = later(most, times[lane]);
+    }
+    clock->all[column] = least;
+    if (least == most)
+        unsplit(clocks, clock, column);
+}
+
+void sp_clock_share(sp_clocks *clocks, sp_clock **holder, sp_clock *clock)
+{
+    sp_clock *old = *holder;
+    if (clock)
+        clock->users++;
+    *holder = clock;
+    if (!old || --old->users)
+        return;
+    for (int column = 0; old->split_count; column++) {
+        if (old->lanes[column])
+            unsplit(clocks, old, column);
+    }
+    old->next_free = clocks->free_clocks;
+    clocks->free_clocks = old;
+}
+
+/* Gives the holder a copy of its own, if the clock has other users. */
+static sp_clock *own(sp_clocks *clocks, sp_clock **holder)
+{
+    sp_clock *shared = *holder;
+    if (shared->users == 1)
+        return shared;
+    sp_clock *copy = take_clock(clocks);
+    memcpy(copy->all, shared->all, (size_t)clocks->columns * sizeof *copy->all);
+    for (int column = 0; copy->split_count < shared->split_count; column++) {
+        if (shared->lanes[column])
+            memcpy(split(clocks, copy, column), shared->lanes[column], sizeof(sp_lane_times));
+    }
+    shared->users--;
+    return *holder = copy;
+}
+
+void sp_clock_raise(sp_clocks *clocks, sp_clock **clock, int column, uint32_t lanes, uint32_t time)
+{
+    if (!sp_clock_unknown(*clock, column, lanes, time))
+        return;
+    sp_clock *mine = own(clocks, clock);
+    if (lanes == SP_ALL_LANES) {
+        mine->all[column] = time;
+    } else {
+        uint32_t *times = split(clocks, mine, column);
+        SP_EACH_LANE(lane, lanes)
+        {
+            times[lane] = later(times[lane], time);
+        }
+    }
+    if (mine->lanes[column])
+        settle(clocks, mine, column);
+}
+
+static void join_columns(uint32_t *restrict mine, const uint32_t *restrict other, int count)
+{
+    for (int i = 0; i < count; i++)
+        mine[i] = later(mine[i], other[i]);
+}
+
+void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
+{
+    if (*clock == other)
+        return;
+    sp_clock *mine = own(clocks, clock);
+    join_columns(mine->all, other->all, clocks->columns);
+    if (!mine->split_count && !other->split_count)
+        return;
+    for (int column = 0; column < clocks->columns; column++) {
+        if (other->lanes[column])
+            join_columns(split(clocks, mine, column), other->lanes[column]->of, SP_WARP_LANES);
+        if (mine->lanes[column])
+            settle(clocks, mine, column);
+    }
+}
+
+bool sp_clock_within(const sp_clocks *clocks, const sp_clock *clock, const sp_clock *other)
+{
+    for (int column = 0; column < clocks->columns; column++) {
+        if (clock->all[column] > other->all[column])
+            return false;
+        for (int lane = 0; clock->lanes[column] && lane < SP_WARP_LANES; lane++) {
+            if (sp_clock_unknown(other, column, 1U << lane, clock->lanes[column]->of[lane]))
+                return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,93 @@
+/* What `trace` says about a recording. Texts may hold users' text, unescaped. */
+#ifndef SP_JUDGE_RESULT_H
+#define SP_JUDGE_RESULT_H
+
+#include "lifetimes/zones.h"
+#include "recording/recording.h"
+
+/* From the best to the worst. */
+typedef enum { SP_TRACE_PASS, SP_TRACE_INCONCLUSIVE, SP_TRACE_FAIL } sp_trace_verdict;
+
+/* One of the accesses that show a fault. */
+typedef struct {
+    const char *operation; /* "load", "cp.async" */
+    bool writes;
+    const char *buffer; /* NULL if it is in none */
+    const sp_site *site;
+    int rank; /* of its block in the cluster */
+    int thread;
+} sp_shown_access;
+
+typedef struct {
+    sp_finding finding; /* its place is a buffer's in the layout, if there is one */
+    sp_strings buffers;
+    sp_shown_access accesses[2];
+    int access_count;
+    const char *cure;
+} sp_trace_finding;
+
+/* Two buffers that share bytes, or may, and about which the recording proves nothing. */
+typedef struct {
+    const char *buffers[2];
+    const char *reason;
+    bool inconclusive; /* it keeps the launch from passing */
+} sp_unjudged_pair;
+
+/* A buffer with bytes that were never touched; with no layout, a range of such bytes. */
+typedef struct {
+    const char *buffer; /* NULL for a range */
+    bool is_static;     /* which memory a range is in */
+    int64_t offset;     /* of a range, in that memory */
+    int64_t bytes;
+} sp_untouched;
+
+/* The instructions of one source line that have bank conflicts; with no line, one instruction. */
+typedef struct {
+    const sp_site *site;
+    const char *operation;
+    const char *buffer; /* NULL if it is not known */
+    int64_t width;      /* bytes a lane */
+    int worst, ideal;   /* wavefronts of the worst run */
+    int64_t runs;       /* by a warp */
+    int64_t excess;     /* wavefronts over the ideal, in all the runs */
+} sp_conflicted_line;
+
+enum { SP_MAX_UNTOUCHED_RANGES = 32 };
+
+typedef struct {
+    const sp_recorded_launch *recorded;
+    const char *name;             /* demangled */
+    const sp_traced_arena *arena; /* NULL if it was not judged against a layout */
+    sp_trace_verdict verdict;
+    bool
+        has_header; /* it was built against the layout's traced header, even if it has no `arena` */
+    sp_trace_finding *findings;
+    int finding_count;
+    sp_unjudged_pair *unjudged;
+    int unjudged_count;
+    sp_strings unseen;    /* why the launch as a whole cannot pass */
+    int64_t shared_pairs; /* of buffers with common bytes in the real plan */
+    int64_t events, touched_bytes, untouched_bytes;
+    sp_untouched *untouched; /* the largest first */
+    int untouched_count;
+    int worst_wavefronts;
+    sp_conflicted_line *conflicts; /* the worst first */
+    int conflict_count;
+} sp_traced_launch;
+
+typedef struct {
+    const char *program;
+    const sp_layout *layout; /* NULL for none */
+    sp_traced_launch *launches;
+    int launch_count;
+    sp_trace_verdict verdict;
+} sp_trace_result;
+
+/* "pass", "inconclusive" or "fail". */
+const char *sp_trace_verdict_name(sp_trace_verdict verdict);
+/* "gemm.cu:41", or with no line "+0x1f0" after the name of any function but the kernel. */
+const char *sp_site_name(sp_arena *arena, const sp_site *site);
+/* "load", "cp.async", "wgmma". */
+const char *sp_operation_name(sp_event_kind kind);
+
+#endif

@@ -1,0 +1,52 @@
+#include "lifetimes/clashes.h"
+
+sp_partners *sp_partners_of(sp_arena *arena, const sp_clash_search *search)
+{
+    int count = search->zones->count;
+    sp_partners *partners = SP_NEW(arena, sp_partners, count);
+    for (int a = 0; a < count; a++) {
+        for (int b = 0; b < count; b++) {
+            if (search->wanted[sp_pair_index(a, b)])
+                *SP_PUSH(arena, partners[a].zones, partners[a].count) = b;
+        }
+    }
+    return partners;
+}
+
+int sp_granule_shift(const sp_clash_search *search)
+{
+    return __builtin_ctz(search->survey->granule | search->zones->granule);
+}
+
+sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int cluster)
+{
+    const sp_cluster_log *log = &search->survey->launch->clusters[cluster];
+    return (sp_replay){.order = sp_order_open(arena, search->survey, log, search->leniency),
+                       .survey = search->survey,
+                       .zones = search->zones,
+                       .leniency = search->leniency,
+                       .from = search->from};
+}
+
+void sp_finish_replay(sp_clash_search *search, const sp_replay *replay)
+{
+    search->doubts |= replay->order->doubts;
+    search->gave_up |= replay->order->gave_up;
+}
+
+void sp_add_clash(sp_clash_search *search, sp_clash clash)
+{
+    int pair = sp_pair_index(clash.zones[0], clash.zones[1]);
+    search->found[pair] = sp_copy(search->arena, &clash, 1, sizeof clash);
+    search->wanted[pair] = false;
+    search->wanted_count--;
+}
+
+bool sp_counts_as_read(sp_clash_search *search, const sp_piece *piece)
+{
+    bool excused = piece->reads && !piece->spoils && search->leniency == SP_LENIENT &&
+                   search->zones->items[piece->zone].overread;
+    if (excused)
+        search->doubts |= 1U << SP_DOUBT_EXTENT;
+    return piece->reads && !excused;
+}
