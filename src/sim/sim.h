@@ -1,0 +1,51 @@
+/* Runs a launch of a kernel's PTX on the CPU, and streams its events to a sink. docs/simulator.md
+ * says how. Launches of one module may run on several threads at once, each with its own arena. */
+#ifndef SP_SIM_SIM_H
+#define SP_SIM_SIM_H
+
+#include "ptx/module.h"
+#include "recording/launch.h"
+
+/* In warp instructions, for one launch: some seconds of work. */
+#define SP_SIM_BUDGET INT64_C(100000000)
+
+/* "--arg 2=96", or "--arg 0+16=96" for the member at byte 16 of a struct. */
+typedef struct {
+    int index;
+    int64_t offset;
+    const char *value; /* a whole number, perhaps in hex, or a decimal fraction */
+} sp_given_argument;
+
+typedef struct {
+    const sp_ptx_module *module;
+    int kernel;         /* one of its functions, whose body has been read */
+    const char *device; /* the target's name, for the launch's description */
+    int arch;           /* 90 for sm_90 */
+    /* Each at least 1. The cluster divides the grid, and a block has at most 1,024 threads. */
+    int64_t grid[3], block[3], cluster[3];
+    int64_t dynamic_bytes; /* -1 if unknown: the launch then gets what it turns out to need */
+    int64_t most_bytes;    /* of shared memory that the target gives a block; 0 for 227 KiB */
+    const sp_given_argument *arguments;
+    int argument_count;
+    int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */
+    int64_t budget; /* 0 for SP_SIM_BUDGET */
+    /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
+    void (*progress)(void *data, int64_t done, int64_t total);
+    void *progress_data;
+} sp_sim_request;
+
+/* Why a launch could not start: an instruction with the wrong operands, or a bad argument. */
+typedef struct {
+    const char *message; /* users' text in it is already printable */
+    int line;            /* in the PTX; 0 if the request is at fault */
+} sp_sim_error;
+
+/* The launch, with its faults and `simulated`; or NULL and *error, and then the sink has seen
+ * nothing. The sink may be NULL. Whether the target would refuse the launch is not judged here. */
+sp_recorded_launch *sp_simulate(sp_arena *arena, const sp_sim_request *request,
+                                const sp_event_sink *sink, sp_sim_error *error);
+
+/* The static shared memory of a kernel whose body has been read, as ptxas lays it out. */
+int64_t sp_sim_static_bytes(sp_arena *arena, const sp_ptx_module *module, int kernel);
+
+#endif
