@@ -87,7 +87,7 @@ static bool starts_with_file(sp_findings *findings, sp_strings operands)
 }
 
 /* With no -f, the name of the output file says which format is wanted. */
-static void choose_format_by_name(sp_findings *findings, const sp_command *command,
+static bool choose_format_by_name(sp_findings *findings, const sp_command *command,
                                   sp_request *request)
 {
     static const char *const endings[SP_AS_COUNT] = {[SP_AS_JSON] = ".json",
@@ -99,12 +99,15 @@ static void choose_format_by_name(sp_findings *findings, const sp_command *comma
     for (int format = 0; ending && format < SP_AS_COUNT; format++) {
         if (!endings[format] || sp_compare_any_case(ending, endings[format]))
             continue;
-        if (command->formats & 1U << format)
-            request->format = (sp_output_format)format;
-        else
-            sp_report(findings, SP_WARNING, SP_NOWHERE, "%s has no format '%s', so '%s' gets text",
-                      command->name, sp_format_names[format], request->output);
+        if (!(command->formats & 1U << format))
+            return sp_error(findings, SP_NOWHERE,
+                            "%s has no format '%s', which the name '%s' asks for; name another "
+                            "file, or choose with -f: %s",
+                            command->name, sp_format_names[format], request->output,
+                            sp_formats_of(findings->arena, command));
+        request->format = (sp_output_format)format;
     }
+    return true;
 }
 
 bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request,
@@ -134,6 +137,6 @@ bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request
     if (request->output && !strcmp(request->output, "-"))
         request->output = NULL;
     if (request->output && !has_format)
-        choose_format_by_name(findings, *command, request);
+        ok &= choose_format_by_name(findings, *command, request);
     return ok;
 }

@@ -28,7 +28,9 @@ static sp_status answer(int argc, char **argv, sp_request *request, sp_result *r
     else if (request->version)
         sp_text_put(&result->out, "smemplan " SP_VERSION "\n");
     else
-        return sp_run_command(command, request, result);
+        return cli_check_outputs(command, request, result)
+                   ? sp_run_command(command, request, result)
+                   : SP_STATUS_BAD_INPUT;
     return SP_STATUS_OK;
 }
 
@@ -39,18 +41,15 @@ static void print_messages(sp_result *result)
     result->messages = (sp_text){.arena = result->arena};
 }
 
-/* A command that fails with no answer leaves the file of -o alone. */
 static void run(void *data)
 {
     invocation *call = data;
     sp_result *result = &call->result;
     call->status = answer(call->argc, call->argv, &call->request, result);
     print_messages(result);
-    if ((result->out.length || call->status == SP_STATUS_OK) &&
-        !cli_deliver(&result->findings, call->request.output, &result->out, result->inputs)) {
+    if (!cli_deliver(&call->request, result, call->status))
         call->status = SP_STATUS_BAD_INPUT;
-        print_messages(result);
-    }
+    print_messages(result);
 }
 
 int main(int argc, char **argv)
@@ -61,7 +60,7 @@ int main(int argc, char **argv)
     call.request.host = (sp_host){.query_gpu = sp_gpu_query,
                                   .open_gpu = sp_gpu_open,
                                   .record = sp_record_program,
-                                  .write_file = cli_deliver,
+                                  .saves_files = true,
                                   .progress = cli_show_progress,
                                   .data = &progress};
     if (!arena || !sp_arena_try(arena, run, &call)) {

@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include "cli/replaceable.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -9,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static const mode_t ANYONE = 0666;
 
 /* These give 0 or an errno. None allocates while it has a file open. */
 
@@ -46,74 +50,188 @@ static bool has_contents(const char *path, const sp_text *text)
     return !got && done == text->length;
 }
 
-/* Signals wait until the temporary file has been renamed or removed. */
-static int replace(sp_arena *arena, const char *path, mode_t mode, const sp_text *text)
-{
-    const char *slash = strrchr(path, '/');
-    char *temporary =
-        sp_format(arena, "%.*s.smemplan-XXXXXX", slash ? (int)(slash + 1 - path) : 0, path);
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    int file = mkstemp(temporary);
-    int failure = write_and_close(file, text);
-    if (!failure && (chmod(temporary, mode) || rename(temporary, path)))
-        failure = errno;
-    if (failure && file >= 0)
-        unlink(temporary);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return failure;
-}
-
 static bool same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static int write_file(sp_arena *arena, const char *path, const sp_text *text)
+/* As for /dev/stdout: replacing that file would cut off whoever else is writing to it. */
+static bool is_standard_output(const char *path)
 {
-    const mode_t anyone = 0666;
-    struct stat old, out;
-    if (lstat(path, &old)) {
-        mode_t mask = umask(0);
-        umask(mask);
-        return replace(arena, path, anyone & ~mask, text);
-    }
-    if (stat(path, &old) || !S_ISREG(old.st_mode))
-        return write_and_close(open(path, O_WRONLY | O_CREAT, anyone), text);
-    /* As for /dev/stdout: replacing that file would cut off whoever else is writing to it. */
-    if (!fstat(STDOUT_FILENO, &out) && same_file(&old, &out))
-        return write_all(STDOUT_FILENO, text);
-    if (has_contents(path, text))
-        return 0;
-    char real[PATH_MAX];
-    if (access(path, W_OK) || !realpath(path, real))
-        return errno;
-    return replace(arena, real, old.st_mode & 0777, text);
+    struct stat named, out;
+    return !path || (!stat(path, &named) && S_ISREG(named.st_mode) && !fstat(STDOUT_FILENO, &out) &&
+                     same_file(&named, &out));
 }
 
-static bool is_an_input(const char *path, sp_strings inputs)
+/* One output on its way. A regular file is written under another name first. */
+typedef struct {
+    const char *path; /* NULL for standard output */
+    const sp_text *text;
+    char *temporary; /* NULL for a stream, and for a file that would not change */
+    const char *real;
+    mode_t mode;
+    bool is_stream, is_staged;
+} delivery;
+
+static int find_way(sp_arena *arena, delivery *d)
+{
+    struct stat old;
+    char real[PATH_MAX];
+    if (is_standard_output(d->path)) {
+        d->is_stream = true;
+        return 0;
+    }
+    if (lstat(d->path, &old)) {
+        mode_t mask = umask(0);
+        umask(mask);
+        d->mode = ANYONE & ~mask;
+        d->real = d->path;
+    } else {
+        d->is_stream = stat(d->path, &old) || !S_ISREG(old.st_mode);
+        if (d->is_stream || has_contents(d->path, d->text))
+            return 0;
+        if (access(d->path, W_OK) || !realpath(d->path, real))
+            return errno;
+        d->mode = old.st_mode & 0777;
+        d->real = sp_format(arena, "%s", real);
+    }
+    const char *slash = strrchr(d->real, '/');
+    d->temporary =
+        sp_format(arena, "%.*s.smemplan-XXXXXX", slash ? (int)(slash + 1 - d->real) : 0, d->real);
+    return 0;
+}
+
+static int write_stream(const delivery *d)
+{
+    if (!d->is_stream)
+        return 0;
+    return is_standard_output(d->path)
+               ? write_all(STDOUT_FILENO, d->text)
+               : write_and_close(open(d->path, O_WRONLY | O_CREAT, ANYONE), d->text);
+}
+
+static int stage(delivery *d)
+{
+    if (!d->temporary)
+        return 0;
+    int file = mkstemp(d->temporary);
+    d->is_staged = file >= 0;
+    int failure = write_and_close(file, d->text);
+    return !failure && chmod(d->temporary, d->mode) ? errno : failure;
+}
+
+/* Signals wait until the temporary files have been renamed or removed. `*last` is the one that
+ * failed, if one did. */
+static int replace_files(delivery *all, int count, const delivery **last)
+{
+    sigset_t every, before;
+    sigfillset(&every);
+    sigprocmask(SIG_BLOCK, &every, &before);
+    int failure = 0;
+    for (delivery *d = all; !failure && d < all + count; d++) {
+        *last = d;
+        failure = stage(d);
+    }
+    for (const delivery *d = all; d < all + count; d++) {
+        if (d->is_staged && !failure && rename(d->temporary, d->real)) {
+            *last = d;
+            failure = errno;
+        }
+        if (d->is_staged && failure)
+            unlink(d->temporary);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+static bool deliver_all(sp_findings *findings, delivery *all, int count)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    const delivery *last = all;
+    int failure = 0;
+    for (delivery *d = all; !failure && d < all + count; d++) {
+        last = d;
+        failure = find_way(findings->arena, d);
+        failure = failure ? failure : write_stream(d);
+    }
+    failure = failure ? failure : replace_files(all, count, &last);
+    return !failure ||
+           sp_error(findings, SP_NOWHERE, "cannot write %s: %s",
+                    last->path ? sp_format(findings->arena, "'%s'", last->path) : "the output",
+                    strerror(failure));
+}
+
+static bool spares_inputs(sp_findings *findings, const char *path, sp_strings inputs)
 {
     struct stat from, to;
-    if (stat(path, &to) || !S_ISREG(to.st_mode))
-        return false;
+    if (!path || stat(path, &to) || !S_ISREG(to.st_mode))
+        return true;
     for (int i = 0; i < inputs.count; i++) {
         bool piped = !strcmp(inputs.items[i], "-");
         if (!(piped ? fstat(STDIN_FILENO, &from) : stat(inputs.items[i], &from)) &&
             same_file(&from, &to))
-            return true;
+            return sp_error(findings, SP_NOWHERE,
+                            "that would overwrite the input '%s'; name another file", path);
     }
-    return false;
+    return true;
 }
 
-bool cli_deliver(sp_findings *findings, const char *path, const sp_text *text, sp_strings inputs)
+/* Whether two paths name one file, which need not exist yet. */
+static bool is_same_place(sp_arena *arena, const char *a, const char *b)
 {
-    if (path && is_an_input(path, inputs))
-        return sp_error(findings, SP_NOWHERE,
-                        "that would overwrite the input '%s'; name another file", path);
-    signal(SIGXFSZ, SIG_IGN);
-    int failure = path ? write_file(findings->arena, path, text) : write_all(STDOUT_FILENO, text);
-    return !failure || sp_error(findings, SP_NOWHERE, "cannot write %s: %s",
-                                path ? sp_format(findings->arena, "'%s'", path) : "the output",
-                                strerror(failure));
+    struct stat first, second;
+    if (!stat(a, &first) && !stat(b, &second))
+        return S_ISREG(first.st_mode) && same_file(&first, &second);
+    const char *name_a = strrchr(a, '/') ? strrchr(a, '/') + 1 : a;
+    const char *name_b = strrchr(b, '/') ? strrchr(b, '/') + 1 : b;
+    return !strcmp(name_a, name_b) &&
+           !stat(sp_format(arena, "%.*s.", (int)(name_a - a), a), &first) &&
+           !stat(sp_format(arena, "%.*s.", (int)(name_b - b), b), &second) &&
+           same_file(&first, &second);
+}
+
+static bool may_write(const sp_request *request, sp_result *result, const char *path,
+                      cli_output_kind kind)
+{
+    return !path || (spares_inputs(&result->findings, path, request->files) &&
+                     (request->force || is_standard_output(path) ||
+                      cli_may_replace(&result->findings, path, kind)));
+}
+
+bool cli_check_outputs(const sp_command *command, const sp_request *request, sp_result *result)
+{
+    if (request->output && request->save &&
+        is_same_place(result->arena, request->output, request->save))
+        return sp_error(&result->findings, SP_NOWHERE,
+                        "-o and --save both name '%s'; the report would overwrite the recording",
+                        request->save);
+    cli_output_kind kind = command->run == sp_op_header ? CLI_HEADER
+                           : request->emit_layout       ? CLI_LAYOUT
+                                                        : CLI_REPORT;
+    return may_write(request, result, request->output, kind) &&
+           may_write(request, result, request->save, CLI_RECORDING);
+}
+
+bool cli_deliver(const sp_request *request, sp_result *result, sp_status status)
+{
+    delivery wanted[] = {{.path = request->save, .text = &result->saved},
+                         {.path = request->output, .text = &result->out}};
+    /* A command that fails with no answer has nothing to write; a quiet success empties the file.
+     */
+    const bool exists[] = {request->save && result->saved.length,
+                           result->out.length || status == SP_STATUS_OK};
+    int count = 0;
+    for (int i = 0; i < SP_COUNT(wanted); i++) {
+        const char *path = wanted[i].path;
+        if (!exists[i])
+            continue;
+        if (!spares_inputs(&result->findings, path, result->inputs))
+            return false;
+        if (status == SP_STATUS_BAD_INPUT && cli_holds_work(path) && !is_standard_output(path))
+            sp_report(&result->findings, SP_NOTE, SP_NOWHERE,
+                      "'%s' is left as it was, since this run failed", path);
+        else
+            wanted[count++] = wanted[i];
+    }
+    return deliver_all(&result->findings, wanted, count);
 }

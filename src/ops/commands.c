@@ -139,6 +139,8 @@ const sp_option sp_options[] = {
      "a kernel's plain, C++ or mangled name, or a glob", 0, 0},
     {"format", 'f', SP_FORMAT, FIELD(format), ALL, "FORMAT", NULL, 0, 0},
     {"output", 'o', SP_STRING, FIELD(output), ALL, "FILE", "write the result there", 0, 0},
+    {"force", 0, SP_SWITCH, FIELD(force), ALL, NULL,
+     "replace a file even if it is not an earlier output of this kind", 0, 0},
     {"help", 'h', SP_SWITCH, FIELD(help), ALL, NULL, "show this help", 0, 0},
     {"version", 0, SP_SWITCH, FIELD(version), ALL, NULL, "show the release", 0, 0},
 };

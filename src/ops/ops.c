@@ -7,8 +7,11 @@
 
 sp_result sp_new_result(sp_arena *arena)
 {
-    return (sp_result){
-        .arena = arena, .out.arena = arena, .findings.arena = arena, .messages.arena = arena};
+    return (sp_result){.arena = arena,
+                       .out.arena = arena,
+                       .saved.arena = arena,
+                       .findings.arena = arena,
+                       .messages.arena = arena};
 }
 
 void sp_take_messages(sp_result *result, sp_findings *findings)

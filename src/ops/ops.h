@@ -40,9 +40,7 @@ typedef struct {
     sp_launcher *(*open_gpu)(sp_arena *arena, int ordinal, const char **why);
     /* As in recorder/recorder.h. */
     sp_record_function *record;
-    /* Replaces a file whole or not at all. False after an error. */
-    bool (*write_file)(sp_findings *findings, const char *path, const sp_text *contents,
-                       sp_strings inputs);
+    bool saves_files; /* it writes a result's `saved` to the file of --save */
     /* Shows one line on how the work is going; a NULL line takes it away. */
     void (*progress)(void *data, const char *line);
     void *data;
@@ -60,7 +58,7 @@ typedef struct {
     int64_t threads, registers, dynamic_bytes, static_bytes, barriers, carveout;
     int64_t block_dims[3], grid_dims[3],
         cluster_dims[3]; /* of threads, grid and cluster; 0 if absent */
-    bool no_overlap, cooperative, all, emit_layout, trace, strict, list, help, version;
+    bool no_overlap, cooperative, all, emit_layout, trace, strict, list, force, help, version;
 
     sp_source *texts; /* that a caller of the library gives in place of the files of their names */
     int text_count;
@@ -71,6 +69,7 @@ typedef struct {
 typedef struct {
     sp_arena *arena;
     sp_text out;          /* the answer; empty if there is none */
+    sp_text saved;        /* the recording for --save; empty if there is none */
     sp_findings findings; /* what to say beside it, on standard error */
     sp_text messages;     /* findings that have been put into words already */
     sp_strings inputs;    /* the paths that were read, which -o must not overwrite */

@@ -44,7 +44,7 @@ static bool options_agree(const sp_request *request, sp_findings *findings)
         return sp_error(findings, SP_NOWHERE,
                         "the picture shows a layout's lifetimes, so it needs --layout; "
                         "--emit-layout writes one to start from");
-    if (request->save && !request->host.write_file)
+    if (request->save && !request->host.saves_files)
         return sp_error(findings, SP_NOWHERE, "the library writes no files, so it has no --save");
     return true;
 }
@@ -106,18 +106,6 @@ static sp_status record(const sp_request *request, sp_result *result,
     return outcome == SP_RECORD_FAILED ? SP_STATUS_BAD_INPUT : SP_STATUS_NO_GPU;
 }
 
-static bool save(const sp_request *request, sp_result *result, const sp_recording *recording)
-{
-    sp_arena *scratch = sp_arena_child(result->arena);
-    sp_text stored = {.arena = scratch};
-    sp_recording_write(&stored, recording);
-    bool saved =
-        request->host.write_file(&result->findings, request->save, &stored, result->inputs);
-    sp_arena_free(scratch);
-    sp_note_input(result, request->save);
-    return saved;
-}
-
 static sp_status get_recording(const sp_request *request, sp_result *result,
                                const sp_recording **recording)
 {
@@ -129,8 +117,8 @@ static sp_status get_recording(const sp_request *request, sp_result *result,
     } else {
         status = record(request, result, recording);
     }
-    if (status == SP_STATUS_OK && request->save && !save(request, result, *recording))
-        return SP_STATUS_BAD_INPUT;
+    if (status == SP_STATUS_OK && request->save)
+        sp_recording_write(&result->saved, *recording);
     return status;
 }
 

@@ -1,13 +1,18 @@
 """Delivering a result on a machine that fails."""
 
+import json
 import os
 import resource
 import signal
 import subprocess
+import tarfile
 
-from support import BINARY, CliTest
+from support import BINARY, ROOT, CliTest
 
 DEVICES = ["device", "--list", "-f", "json"]
+LOG = """ptxas info    : Compiling entry function 'k' for 'sm_90'
+ptxas info    : Used 24 registers, used 1 barriers, 64 bytes smem
+"""
 
 
 class Output(CliTest):
@@ -66,7 +71,9 @@ class Output(CliTest):
         ]:
             self.smemplan(command, layout, "-t", "sm_90", "-o", name, *flags)
             self.assertIn(start, (self.dir / name).read_text()[:400])
-        self.assertIn("no format 'svg'", self.smemplan("device", "--list", "-o", "z.svg").stderr)
+        self.assertIn("no format 'svg'", self.refused("device", "--list", "-o", "z.svg"))
+        self.assertFalse((self.dir / "z.svg").exists())
+        self.smemplan("device", "--list", "-o", "z.svg", "-f", "text")
 
     def test_nor_is_a_saved_device(self):
         name = self.write({"arch": "sm_90"}, "gpu.json")
@@ -81,7 +88,7 @@ class Output(CliTest):
             ("check", "d", layout),
         ):
             before = (self.dir / output).read_text()
-            done = self.smemplan(*command, "-f", "json", "-o", output, status=2)
+            done = self.smemplan(*command, "-f", "json", "-o", output, "--force", status=2)
             self.assertIn("overwrite the input", done.stderr)
             self.assertEqual((self.dir / output).read_text(), before)
 
@@ -89,6 +96,67 @@ class Output(CliTest):
         self.write("old", "out")
         self.refused("device", "-t", "sm_1", "-o", "out")
         self.assert_only_the_old_file()
+
+    def test_status_2_replaces_no_file_even_with_a_report_to_give(self):
+        good, bad = self.write({"buffers": []}), self.write("{", "bad.smem.json")
+        self.write(LOG, "k.log")
+        for command in (["check", good, bad, "-t", "sm_90"], ["scan", "k.log", "typo.so"]):
+            self.write("old", "out")
+            for force in ([], ["--force"]):
+                done = self.smemplan(*command, "-f", "json", "-o", "out", *force, status=2)
+                self.assertIn("'out' is left as it was", done.stderr)
+                self.assert_only_the_old_file(good, bad, "k.log")
+            (self.dir / "out").unlink()
+            self.smemplan(*command, "-f", "json", "-o", "out", status=2)
+            self.assertFalse(json.loads((self.dir / "out").read_text())["ok"])
+
+    def assert_needs_force(self, command, name, content, words):
+        path = self.dir / self.write(content, name)
+        before = path.read_bytes()
+        said = self.refused(*command, "-o", name)
+        self.assertRegex(said, f"'{name}' .*{words}.*--force")
+        self.assertEqual(path.read_bytes(), before)
+        self.smemplan(*command, "-o", name, "--force")
+        self.assertNotEqual(path.read_bytes(), before)
+
+    def test_a_header_replaces_only_a_header_of_ours(self):
+        layout = self.write({"params": {"N": 4}, "buffers": []})
+        ours = self.smemplan("header", layout, "-D", "N=5").stdout
+        for name, content in [("k.cu", "int main() {}"), ("k.h", "#pragma once\n" + ours)]:
+            self.assert_needs_force(["header", layout], name, content, "not a header that smemplan")
+        old = (ROOT / "tests/data/release-0.1/reuse.h").read_text()
+        for content in (ours, old, "", "\ufeff" + ours.replace("\n", "\r\n")):
+            self.smemplan("header", layout, "-o", self.write(content, "k.h"))
+            self.assertRegex((self.dir / "k.h").read_text(), r"K_PARAM_N +4")
+
+    def test_a_starter_layout_replaces_nothing(self):
+        command = ["scan", self.write(LOG, "k.log"), "--emit-layout"]
+        edited = self.smemplan(*command).stdout + "\n"
+        for name, content in [("k.smem.json", edited), ("notes", "mine")]:
+            self.assert_needs_force(command, name, content, "replaces nothing")
+
+    def test_a_report_replaces_no_layout_source_or_binary(self):
+        for name, content, words in [
+            ("other.smem.json", '{"buffers": []}', "a layout"),
+            ("k.CU", "int main() {}", "source code"),
+            ("libk.so", b"\x7fELF\2\1\1\0", "a binary file"),
+        ]:
+            self.assert_needs_force(DEVICES, name, content, words)
+
+    def test_a_recording_replaces_only_a_recording_and_only_with_the_report(self):
+        with tarfile.open(ROOT / "tests/data/recordings/examples.tar.xz") as archive:
+            first = next(member for member in archive if member.name.endswith(".rec"))
+            self.write(archive.extractfile(first).read(), "k.rec")
+        command = ["trace", "--load", "k.rec", "--save"]
+        self.assertIn("not a recording", self.refused(*command, self.write("mine", "notes")))
+        self.assertIn("both name", self.refused(*command, "x", "-o", "./x"))
+        old = self.dir / self.write("SMEMREC\nold", "old.rec")
+        for flags in (["-o", "no/report"], ["--kernel", "absent"]):
+            self.smemplan(*command, "old.rec", *flags, status=2)
+            self.assertEqual(old.read_text(), "SMEMREC\nold")
+        self.smemplan(*command, "old.rec", status=(0, 1))
+        self.smemplan("trace", "--load", "old.rec", status=(0, 1))
+        self.assertCountEqual(os.listdir(self.dir), ["k.rec", "notes", "old.rec"])
 
     def test_a_full_disk(self):
         self.write("old", "out")
