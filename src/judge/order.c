@@ -1,14 +1,5 @@
 #include "judge/order.h"
 
-bool sp_has_unseen(const sp_recorded_launch *launch, sp_unseen_kind kind)
-{
-    for (int i = 0; i < launch->unseen_count; i++) {
-        if (launch->unseen[i].kind == kind || launch->unseen[i].kind == SP_UNSEEN_CODE)
-            return true;
-    }
-    return false;
-}
-
 /* Every thread comes to know all accesses in these columns as soon as they are made. */
 static void make_common(sp_order *order, int first_column, int count)
 {

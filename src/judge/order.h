@@ -34,13 +34,4 @@ int sp_order_views(const sp_order *order, const sp_event *event, uint32_t lanes,
 /* The column in which an access of the event is made. */
 int sp_order_column(sp_order *order, const sp_event *event, sp_ending ending);
 
-/* Whether the launch's code has, or may have, something of this kind that is not recorded. */
-bool sp_has_unseen(const sp_recorded_launch *launch, sp_unseen_kind kind);
-
-/* The other kinds hide only orderings. */
-static inline bool sp_hides_accesses(sp_unseen_kind kind)
-{
-    return kind >= SP_UNSEEN_TENSOR_LOAD;
-}
-
 #endif

@@ -85,9 +85,5 @@ typedef struct {
 
 /* "pass", "inconclusive" or "fail". */
 const char *sp_trace_verdict_name(sp_trace_verdict verdict);
-/* "gemm.cu:41", or with no line "+0x1f0" after the name of any function but the kernel. */
-const char *sp_site_name(sp_arena *arena, const sp_site *site);
-/* "load", "cp.async", "wgmma". */
-const char *sp_operation_name(sp_event_kind kind);
 
 #endif

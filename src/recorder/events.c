@@ -7,7 +7,7 @@
 
 #include "recorder/bulk_groups.h"
 #include "recorder/tensor_map.h"
-#include "recording/format.h"
+#include "recording/log.h"
 
 enum { READS = 1, WRITES = 2 }; /* the API's flags of an access */
 enum { BULK_UNIT = 16, MOST_ARRIVALS = (1 << 20) - 1 };

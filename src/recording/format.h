@@ -1,21 +1,28 @@
-/* How a recording is stored, for the files that read and write one.
+/* How a recording is stored, for the files that read and write one. What is in brackets is not in
+ * version 1.
  *
- *     file     "SMEMREC\n" version program launch_count launch... checksum
- *     launch   kernel device arch ordinal grid[3] block[3] cluster[3] registers
- *              static_start static_bytes dynamic_start dynamic_bytes
- *              site_count site... unseen_count unseen... cluster_count cluster...
- *     site     function offset file line
- *     unseen   kind site+1 barrier+1 reason
- *     cluster  first_block cut event_count size event...
+ *     file       "SMEMREC\n" version program launch_count launch... checksum
+ *     launch     kernel device arch ordinal grid[3] block[3] cluster[3] registers
+ *                static_start static_bytes dynamic_start dynamic_bytes
+ *                site_count site... unseen_count unseen... cluster_count cluster...
+ *                [tells array_count array... fault_count fault... is_simulated simulated]
+ *     site       function offset file line [operation inlined_count (file line)...]
+ *     unseen     kind site+1 barrier+1 reason
+ *     cluster    first_block cut event_count size event...
+ *     array      name start bytes align
+ *     fault      code severity undecided message cure buffer_count name...
+ *                access_count (operation writes site rank thread)...
+ *     simulated  instructions blocks needed_dynamic_bytes made_up_count (index value)...
+ *                unrun_count site... printed
  *
  * A number takes 7 bits a byte, lowest first, with the top bit set in all bytes but the last. A
- * text is its length and its bytes. A site's two texts have 2 added to their lengths: 0 is none,
- * and 1 is the previous site's. The checksum is 8 bytes. log.c tells how events are
- * stored. */
+ * text is its length and its bytes, and a code is its name. A site's texts have 2 added to their
+ * lengths: 0 is none, and 1 is the same as the one before. The checksum is 8 bytes. log.c tells how
+ * events are stored. */
 #ifndef SP_RECORDING_FORMAT_H
 #define SP_RECORDING_FORMAT_H
 
-#include "recording/recording.h"
+#include "recording/launch.h"
 
 #define SP_RECORDING_MAGIC "SMEMREC\n"
 enum { SP_MAGIC_BYTES = 8, SP_CHECKSUM_BYTES = 8, SP_MAX_NUMBER_BYTES = 10 };
@@ -59,11 +66,5 @@ static inline unsigned char *sp_put_number(unsigned char *at, uint64_t value)
 /* Of all the bytes before it. */
 void sp_recording_checksum(const unsigned char *bytes, size_t size,
                            unsigned char checksum[SP_CHECKSUM_BYTES]);
-
-/* The member of an event that is out of range for the launch, or NULL. */
-const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *event);
-/* What is wrong with a stored log, or NULL. */
-const char *sp_log_fault(sp_arena *arena, const sp_recorded_launch *launch,
-                         const sp_cluster_log *log);
 
 #endif

@@ -1,37 +1,81 @@
-/* Stores events compactly: about 8 bytes for a warp's access, where its addresses alone have 128.
+/* Stores events compactly: 2 to 8 bytes for a warp's access, where its addresses alone have 128.
  *
- *     event   kind_and_forms site block*32+warp [lanes] [which member...] [bytes first slot
- * [step...]]
+ *     event    kind_and_forms [kind] site block*32+warp [lanes] [which member...] [access]
+ *     access   bytes first slot [step...]
+ *     repeat   repeat_and_forms [site] [block*32+warp] [move]
  *
  * A kernel uses few patterns of addresses, over and over at different places. So an access gives
  * the address of its first lane, and a slot in a table of patterns that reader and writer both
- * keep. A pattern that is not in its slot is spelt out, as the step from each lane to the next. */
+ * keep. A pattern that is not in its slot is spelt out, as the step from each lane to the next.
+ *
+ * Both also keep each site's last event. A repeat is that event again, by any warp, with all its
+ * addresses moved alike. It leaves out what can be foreseen: the site that followed last time, the
+ * warp of the event before, and the site's last move. Version 1 has no repeats. */
+#include "recording/log.h"
+
 #include "recording/format.h"
 
 #include <string.h>
 
-enum { KIND_BITS = 0x1f, SOME_LANES = 0x20, HAS_MEMBERS = 0x40, NEW_PATTERN = 0x80 };
-_Static_assert(SP_EVENT_KIND_COUNT <= KIND_BITS + 1, "a kind shares a byte with the forms");
+enum { KIND_BITS = 0x1f, KIND_FOLLOWS = 29, REPEAT = 30 };
+enum { SOME_LANES = 0x20, HAS_MEMBERS = 0x40, NEW_PATTERN = 0x80 }; /* the forms of an event */
+enum { OTHER_SITE = 0x20, OTHER_WARP = 0x40, OTHER_MOVE = 0x80 };   /* and of a repeat */
+_Static_assert((int)SP_EVENT_EXIT < KIND_FOLLOWS, "the kinds of version 1 share a byte");
 
-enum { PATTERN_SLOTS = 256, MEMBER_COUNT = 6, MAX_EVENT_BYTES = 256 };
+enum { PATTERN_SLOTS = 256, SITE_SLOTS = 512, MEMBER_COUNT = 14, MAX_EVENT_BYTES = 384 };
+enum { CLUSTER_WARPS = SP_MAX_CLUSTER_BLOCKS * SP_WARP_LANES };
 
 /* Each lane's address less the first lane's, modulo 2^32; 0 for lanes that take no part. */
 typedef struct {
     uint32_t from_first[SP_WARP_LANES];
 } pattern;
 
+typedef struct {
+    sp_event last;
+    uint32_t move;
+    uint32_t next_site;
+} site_slot;
+
+/* What reader and writer both keep. */
+typedef struct {
+    pattern patterns[PATTERN_SLOTS];
+    site_slot sites[SITE_SLOTS];
+    uint16_t last_slot[CLUSTER_WARPS]; /* of each warp's last event */
+    uint32_t last_warp;
+} log_memory;
+
 struct sp_log_writer {
     sp_text bytes;
     int64_t count;
-    pattern patterns[PATTERN_SLOTS];
+    uint64_t kinds;
+    log_memory memory;
 };
 
 struct sp_log_reader {
     sp_byte_cursor cursor;
-    sp_event event;
-    pattern patterns[PATTERN_SLOTS];
     uint64_t numbers[PATTERN_SLOTS], last_number;
+    log_memory memory;
 };
+
+/* The site that is expected of a warp's next event. */
+static inline uint32_t *foreseen_site(log_memory *memory, uint32_t warp)
+{
+    return &memory->sites[memory->last_slot[warp % CLUSTER_WARPS]].next_site;
+}
+
+static inline site_slot *go_to_site(log_memory *memory, uint32_t warp, uint32_t site)
+{
+    *foreseen_site(memory, warp) = site;
+    memory->last_slot[warp % CLUSTER_WARPS] = site % SITE_SLOTS;
+    memory->last_warp = warp;
+    return &memory->sites[site % SITE_SLOTS];
+}
+
+/* The sign goes in bit 0, so that a small step back is short. */
+static unsigned char *put_step(unsigned char *at, uint32_t step)
+{
+    return sp_put_number(at, step << 1 ^ (0 - (step >> 31)));
+}
 
 sp_log_writer *sp_log_begin(sp_arena *arena)
 {
@@ -40,31 +84,38 @@ sp_log_writer *sp_log_begin(sp_arena *arena)
     return writer;
 }
 
-/* Members that are mostly 0: a byte says which follow. */
+typedef struct {
+    uint64_t of[MEMBER_COUNT];
+} members;
+
+static members members_of(const sp_event *event)
+{
+    return (members){{event->flags, (uint32_t)event->owner, event->count, (uint32_t)event->barrier,
+                      event->mbarrier, (uint32_t)event->mbarrier_owner, event->unchanged[0],
+                      event->unchanged[1], event->unchanged[2], event->unchanged[3], event->phase,
+                      (uint32_t)event->scope, event->location, event->made_up_arguments}};
+}
+
+/* Members that are mostly 0: a number says which follow. */
 static unsigned char *put_members(unsigned char *at, const sp_event *event, unsigned char *forms)
 {
-    const uint32_t members[MEMBER_COUNT] = {event->flags,    (uint32_t)event->owner,
-                                            event->count,    (uint32_t)event->barrier,
-                                            event->mbarrier, (uint32_t)event->mbarrier_owner};
+    members all = members_of(event);
     unsigned which = 0;
-    unsigned char *end = at + 1;
-    for (int i = 0; i < MEMBER_COUNT; i++) {
-        if (members[i]) {
-            which |= 1U << i;
-            end = sp_put_number(end, members[i]);
-        }
-    }
+    for (int i = 0; i < MEMBER_COUNT; i++)
+        which |= (unsigned)(all.of[i] != 0) << i;
     if (!which)
         return at;
     *forms |= HAS_MEMBERS;
-    *at = (unsigned char)which;
-    return end;
+    at = sp_put_number(at, which);
+    for (; which; which &= which - 1)
+        at = sp_put_number(at, all.of[__builtin_ctz(which)]);
+    return at;
 }
 
-static unsigned char *put_addresses(unsigned char *at, sp_log_writer *writer, const sp_event *event,
+static unsigned char *put_addresses(unsigned char *at, log_memory *memory, const sp_event *event,
                                     unsigned char *forms)
 {
-    uint32_t first = event->address[__builtin_ctz(event->lanes)], hash = 0;
+    uint32_t first = event->address[sp_first_lane(event->lanes)], hash = 0;
     pattern now;
     for (int lane = 0; lane < SP_WARP_LANES; lane++) {
         now.from_first[lane] = event->lanes >> lane & 1 ? event->address[lane] - first : 0;
@@ -74,39 +125,84 @@ static unsigned char *put_addresses(unsigned char *at, sp_log_writer *writer, co
     at = sp_put_number(at, event->bytes);
     at = sp_put_number(at, first);
     *at++ = slot;
-    if (!memcmp(&now, &writer->patterns[slot], sizeof now))
+    if (!memcmp(&now, &memory->patterns[slot], sizeof now))
         return at;
-    writer->patterns[slot] = now;
+    memory->patterns[slot] = now;
     *forms |= NEW_PATTERN;
     uint32_t previous = 0;
-    for (uint32_t rest = event->lanes & (event->lanes - 1); rest; rest &= rest - 1) {
-        uint32_t step = now.from_first[__builtin_ctz(rest)] - previous;
-        at = sp_put_number(at, step << 1 ^ (0 - (step >> 31))); /* the sign goes in bit 0 */
-        previous += step;
+    SP_EACH_LANE(lane, event->lanes & (event->lanes - 1))
+    {
+        at = put_step(at, now.from_first[lane] - previous);
+        previous = now.from_first[lane];
     }
     return at;
 }
 
-void sp_log_add(sp_log_writer *writer, const sp_event *event)
+static unsigned char *put_event(unsigned char *at, log_memory *memory, const sp_event *event,
+                                uint32_t warp)
 {
-    unsigned char bytes[MAX_EVENT_BYTES], *forms = bytes, *at = bytes + 1;
-    *forms = (unsigned char)event->kind;
+    unsigned char *forms = at++;
+    *forms = (int)event->kind < KIND_FOLLOWS ? (unsigned char)event->kind : KIND_FOLLOWS;
+    if (*forms == KIND_FOLLOWS)
+        at = sp_put_number(at, (uint32_t)event->kind);
     at = sp_put_number(at, (uint32_t)event->site);
-    at = sp_put_number(at, (uint32_t)event->block * SP_WARP_LANES + (uint32_t)event->warp);
-    if (event->lanes != UINT32_MAX) {
+    at = sp_put_number(at, warp);
+    if (event->lanes != SP_ALL_LANES) {
         *forms |= SOME_LANES;
         at = sp_put_number(at, event->lanes);
     }
     at = put_members(at, event, forms);
-    if (sp_event_has_addresses(event->kind))
-        at = put_addresses(at, writer, event, forms);
+    return sp_event_has_addresses(event->kind) ? put_addresses(at, memory, event, forms) : at;
+}
+
+/* If so, *move is how far the addresses have moved. */
+static bool repeats(const sp_event *event, const sp_event *last, uint32_t *move)
+{
+    if (event->site != last->site || event->kind != last->kind || event->lanes != last->lanes ||
+        !event->lanes)
+        return false;
+    members mine = members_of(event), other = members_of(last);
+    if (memcmp(&mine, &other, sizeof mine) != 0)
+        return false;
+    *move = 0;
+    if (!sp_event_has_addresses(event->kind))
+        return true;
+    uint32_t moves[SP_WARP_LANES];
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        moves[lane] = event->address[lane] - last->address[lane];
+    *move = moves[sp_first_lane(event->lanes)];
+    return event->bytes == last->bytes && sp_lanes_with(moves, event->lanes, *move) == event->lanes;
+}
+
+void sp_log_add(sp_log_writer *writer, const sp_event *event)
+{
+    log_memory *memory = &writer->memory;
+    unsigned char bytes[MAX_EVENT_BYTES], *at = bytes;
+    uint32_t site = (uint32_t)event->site, move = 0;
+    uint32_t warp = (uint32_t)event->block * SP_WARP_LANES + (uint32_t)event->warp;
+    bool other_site = site != *foreseen_site(memory, warp), other_warp = warp != memory->last_warp;
+    site_slot *slot = go_to_site(memory, warp, site);
+    if (repeats(event, &slot->last, &move)) {
+        bool other_move = move != slot->move;
+        *at++ = (unsigned char)(REPEAT | (other_site ? OTHER_SITE : 0) |
+                                (other_warp ? OTHER_WARP : 0) | (other_move ? OTHER_MOVE : 0));
+        at = other_site ? sp_put_number(at, site) : at;
+        at = other_warp ? sp_put_number(at, warp) : at;
+        at = other_move ? put_step(at, move) : at;
+        slot->move = move;
+    } else {
+        at = put_event(at, memory, event, warp);
+    }
+    slot->last = *event;
     sp_text_add(&writer->bytes, (const char *)bytes, (size_t)(at - bytes));
     writer->count++;
+    writer->kinds |= UINT64_C(1) << event->kind % 64;
 }
 
 sp_cluster_log sp_log_end(sp_log_writer *writer)
 {
     return (sp_cluster_log){.event_count = writer->count,
+                            .kinds = writer->kinds,
                             .data = (const unsigned char *)sp_text_string(&writer->bytes),
                             .size = writer->bytes.length};
 }
@@ -125,29 +221,81 @@ static inline uint32_t take_word(sp_byte_cursor *cursor)
     return (uint32_t)value;
 }
 
-static inline void take_members(sp_byte_cursor *cursor, unsigned which, sp_event *event)
+static inline uint32_t take_step(sp_byte_cursor *cursor)
 {
-    uint32_t members[MEMBER_COUNT] = {0};
+    uint32_t step = take_word(cursor);
+    return step >> 1 ^ (0 - (step & 1));
+}
+
+static void take_members(sp_byte_cursor *cursor, uint32_t which, sp_event *event)
+{
+    enum { WORDS = MEMBER_COUNT - 2 };
+    uint32_t words[WORDS] = {0};
     cursor->failed |= which >> MEMBER_COUNT != 0;
-    for (which &= (1U << MEMBER_COUNT) - 1; which; which &= which - 1)
-        members[__builtin_ctz(which)] = take_word(cursor);
-    event->flags = members[0];
-    event->owner = (int)members[1];
-    event->count = members[2];
-    event->barrier = (int)members[3];
-    event->mbarrier = members[4];
-    event->mbarrier_owner = (int)members[5];
+    for (uint32_t left = which & ((1U << WORDS) - 1); left; left &= left - 1)
+        words[__builtin_ctz(left)] = take_word(cursor);
+    event->flags = words[0];
+    event->owner = (int)words[1];
+    event->count = words[2];
+    event->barrier = (int)words[3];
+    event->mbarrier = words[4];
+    event->mbarrier_owner = (int)words[5];
+    memcpy(event->unchanged, &words[6], sizeof event->unchanged);
+    event->phase = words[10];
+    event->scope = (sp_memory_scope)words[11];
+    event->location = which >> WORDS & 1 ? sp_take_number(cursor) : 0;
+    event->made_up_arguments = which >> WORDS & 2 ? sp_take_number(cursor) : 0;
 }
 
 static void take_pattern(sp_byte_cursor *cursor, uint32_t lanes, pattern *into)
 {
     *into = (pattern){{0}};
     uint32_t previous = 0;
-    for (uint32_t rest = lanes & (lanes - 1); rest; rest &= rest - 1) {
-        uint32_t step = take_word(cursor);
-        previous += step >> 1 ^ (0 - (step & 1));
-        into->from_first[__builtin_ctz(rest)] = previous;
+    SP_EACH_LANE(lane, lanes & (lanes - 1))
+    {
+        previous += take_step(cursor);
+        into->from_first[lane] = previous;
     }
+}
+
+static void take_addresses(sp_log_reader *reader, unsigned forms, sp_event *restrict event)
+{
+    event->bytes = take_word(&reader->cursor);
+    uint32_t first = take_word(&reader->cursor);
+    unsigned slot = sp_take_byte(&reader->cursor);
+    pattern *kept = &reader->memory.patterns[slot];
+    if (forms & NEW_PATTERN) {
+        take_pattern(&reader->cursor, event->lanes, kept);
+        reader->numbers[slot] = ++reader->last_number;
+    }
+    event->pattern = reader->numbers[slot];
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        event->address[lane] = first + kept->from_first[lane];
+}
+
+static inline site_slot *take_place(log_memory *memory, uint32_t warp, uint32_t site)
+{
+    site_slot *slot = go_to_site(memory, warp, site);
+    slot->last.site = (int)site;
+    slot->last.block = (int)(warp / SP_WARP_LANES);
+    slot->last.warp = (int)(warp % SP_WARP_LANES);
+    return slot;
+}
+
+static const sp_event *take_event(sp_log_reader *reader, unsigned forms)
+{
+    sp_byte_cursor *cursor = &reader->cursor;
+    uint32_t kind = (forms & KIND_BITS) == KIND_FOLLOWS ? take_word(cursor) : forms & KIND_BITS;
+    cursor->failed |= (forms & KIND_BITS) > KIND_FOLLOWS;
+    uint32_t site = take_word(cursor);
+    sp_event *event = &take_place(&reader->memory, take_word(cursor), site)->last;
+    event->kind = (sp_event_kind)(kind < SP_EVENT_KIND_COUNT ? kind : SP_EVENT_KIND_COUNT);
+    event->lanes = forms & SOME_LANES ? take_word(cursor) : SP_ALL_LANES;
+    take_members(cursor, forms & HAS_MEMBERS ? take_word(cursor) : 0, event);
+    event->bytes = 0;
+    if (sp_event_has_addresses(event->kind))
+        take_addresses(reader, forms, event);
+    return event;
 }
 
 const sp_event *sp_log_next(sp_log_reader *reader)
@@ -155,30 +303,21 @@ const sp_event *sp_log_next(sp_log_reader *reader)
     sp_byte_cursor *cursor = &reader->cursor;
     if (cursor->at == cursor->end)
         return NULL;
-    sp_event *event = &reader->event;
-    unsigned forms = sp_take_byte(cursor);
-    event->kind = (sp_event_kind)(forms & KIND_BITS);
-    event->site = (int)take_word(cursor);
-    uint32_t warp_in_cluster = take_word(cursor);
-    event->block = (int)(warp_in_cluster / SP_WARP_LANES);
-    event->warp = (int)(warp_in_cluster % SP_WARP_LANES);
-    event->lanes = forms & SOME_LANES ? take_word(cursor) : UINT32_MAX;
-    take_members(cursor, forms & HAS_MEMBERS ? sp_take_byte(cursor) : 0, event);
-    event->bytes = 0;
-    if (sp_event_has_addresses(event->kind)) {
-        event->bytes = take_word(cursor);
-        uint32_t first = take_word(cursor);
-        unsigned slot = sp_take_byte(cursor);
-        if (forms & NEW_PATTERN) {
-            take_pattern(cursor, event->lanes, &reader->patterns[slot]);
-            reader->numbers[slot] = ++reader->last_number;
-        }
-        event->pattern = reader->numbers[slot];
+    unsigned forms = *cursor->at++;
+    if ((forms & KIND_BITS) != REPEAT)
+        return take_event(reader, forms);
+    log_memory *memory = &reader->memory;
+    uint32_t site = forms & OTHER_SITE ? take_word(cursor) : 0;
+    uint32_t warp = forms & OTHER_WARP ? take_word(cursor) : memory->last_warp;
+    site_slot *slot =
+        take_place(memory, warp, forms & OTHER_SITE ? site : *foreseen_site(memory, warp));
+    if (forms & OTHER_MOVE)
+        slot->move = take_step(cursor);
+    uint32_t move = slot->move;
 #pragma GCC unroll 8
-        for (int lane = 0; lane < SP_WARP_LANES; lane++)
-            reader->event.address[lane] = first + reader->patterns[slot].from_first[lane];
-    }
-    return event;
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        slot->last.address[lane] += move;
+    return &slot->last;
 }
 
 static bool is_below(int value, int limit)
@@ -207,7 +346,7 @@ static const char *access_fault(const sp_event *event)
 const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *event)
 {
     bool count_is_mask = event->kind == SP_EVENT_WARP_ARRIVE || event->kind == SP_EVENT_WARP_LEAVE;
-    if (event->kind >= SP_EVENT_KIND_COUNT)
+    if ((unsigned)event->kind >= SP_EVENT_KIND_COUNT)
         return "kind";
     if (event->flags > SP_EVENT_FLAGS)
         return "flags";
@@ -222,20 +361,23 @@ const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *eve
         return "lanes";
     if (!is_below(event->barrier, SP_NAMED_BARRIERS) || event->mbarrier >= SP_MAX_WINDOW)
         return "barrier";
+    if ((unsigned)event->scope > SP_SCOPE_BLOCK)
+        return "scope";
     if (!count_is_mask && event->count >= 1 << 20)
         return "count";
     return sp_event_has_addresses(event->kind) ? access_fault(event) : NULL;
 }
 
-const char *sp_log_fault(sp_arena *arena, const sp_recorded_launch *launch,
-                         const sp_cluster_log *log)
+const char *sp_check_log(sp_arena *arena, const sp_recorded_launch *launch, sp_cluster_log *log)
 {
     sp_arena *scratch = sp_arena_child(arena);
     sp_log_reader *reader = sp_log_open(scratch, log);
     const char *member = NULL;
     int64_t count = 0;
-    for (const sp_event *event; !member && (event = sp_log_next(reader)); count++)
+    for (const sp_event *event; !member && (event = sp_log_next(reader)); count++) {
         member = reader->cursor.failed ? "encoding" : sp_event_fault(launch, event);
+        log->kinds |= UINT64_C(1) << event->kind;
+    }
     sp_arena_free(scratch);
     if (member)
         return sp_format(arena, "the %s of event %s", member, sp_commas(count).text);

@@ -1,6 +1,7 @@
 /* Reads a recording in the form that format.h gives, and checks all of it. */
 #include "base/arith.h"
 #include "recording/format.h"
+#include "recording/recording.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -12,6 +13,7 @@
 typedef struct {
     sp_arena *arena;
     sp_byte_cursor cursor;
+    int version;
     const char *fault; /* names what is wrong */
 } parser;
 
@@ -71,11 +73,22 @@ static void take_sites(parser *in, sp_recorded_launch *launch)
     launch->site_count = take_count(in, "the number of instructions", 4);
     launch->sites = SP_NEW(in->arena, sp_site, launch->site_count);
     sp_site site = {0};
+    const char *library = NULL;
     for (int i = 0; i < launch->site_count; i++) {
         site.function = take_site_text(in, site.function);
         site.offset = (uint32_t)take(in, "an instruction's offset", 0, UINT32_MAX);
         site.file = take_site_text(in, site.file);
         site.line = (int)take(in, "an instruction's line", 0, INT_MAX);
+        if (in->version > 1) {
+            site.operation = take_site_text(in, site.operation);
+            site.inlined_count = take_count(in, "an instruction's place", 2);
+            site.inlined = SP_NEW(in->arena, sp_source_line, site.inlined_count);
+        }
+        for (int k = 0; k < site.inlined_count; k++) {
+            library = take_site_text(in, library);
+            site.inlined[k].file = library ? library : "";
+            site.inlined[k].line = (int)take(in, "an instruction's line", 0, INT_MAX);
+        }
         launch->sites[i] = site;
     }
 }
@@ -108,8 +121,86 @@ static void take_clusters(parser *in, sp_recorded_launch *launch)
         log->data = take_bytes(in, "a log's size", size);
         log->size = (size_t)size;
         if (log->data)
-            in->fault = sp_log_fault(in->arena, launch, log);
+            in->fault = sp_check_log(in->arena, launch, log);
     }
+}
+
+static void take_arrays(parser *in, sp_recorded_launch *launch)
+{
+    const char *what = "the list of arrays";
+    launch->array_count = take_count(in, what, 4);
+    launch->arrays = SP_NEW(in->arena, sp_array, launch->array_count);
+    for (int i = 0; i < launch->array_count; i++) {
+        sp_array *array = &launch->arrays[i];
+        array->name = take_text(in, what);
+        array->start = take(in, what, 0, SP_MAX_WINDOW);
+        array->bytes = take(in, what, 0, SP_MAX_WINDOW);
+        array->align = take(in, what, 0, SP_MAX_WINDOW);
+    }
+}
+
+static int take_site(parser *in, const char *what, const sp_recorded_launch *launch)
+{
+    if (!launch->site_count && !in->fault)
+        in->fault = what;
+    return (int)take(in, what, 0, launch->site_count - 1);
+}
+
+static sp_code take_code(parser *in, const char *what)
+{
+    const char *name = take_text(in, what);
+    for (int code = 0; code < SP_CODE_COUNT; code++) {
+        if (!strcmp(name, sp_code_name((sp_code)code)))
+            return (sp_code)code;
+    }
+    in->fault = in->fault ? in->fault : what;
+    return SP_BAD_INPUT;
+}
+
+static void take_faults(parser *in, sp_recorded_launch *launch)
+{
+    const char *what = "the list of faults";
+    for (int left = take_count(in, what, 8); left && !in->fault; left--) {
+        sp_fault *fault = SP_PUSH(in->arena, launch->faults, launch->fault_count);
+        fault->code = take_code(in, what);
+        fault->severity = (sp_severity)take(in, what, 0, SP_NOTE);
+        fault->undecided = take(in, what, 0, 1);
+        fault->message = take_text(in, what);
+        fault->cure = take_text(in, what);
+        for (int names = take_count(in, what, 1); names; names--)
+            *SP_PUSH(in->arena, fault->buffers.items, fault->buffers.count) = take_text(in, what);
+        fault->access_count = (int)take(in, what, 0, SP_MAX_SHOWN_ACCESSES);
+        for (int i = 0; i < fault->access_count; i++) {
+            sp_fault_access *access = &fault->accesses[i];
+            access->operation = take_text(in, what);
+            access->writes = take(in, what, 0, 1);
+            access->site = take_site(in, what, launch);
+            access->rank = (int)take(in, what, 0, launch->cluster_blocks - 1);
+            access->thread = (int)take(in, what, 0, launch->threads - 1);
+        }
+    }
+}
+
+static void take_simulated(parser *in, sp_recorded_launch *launch)
+{
+    const char *what = "the account of the simulation";
+    if (!take(in, what, 0, 1))
+        return;
+    sp_simulated *out = launch->simulated = SP_NEW(in->arena, sp_simulated, 1);
+    out->instructions = take(in, what, 0, INT64_MAX);
+    out->blocks = take(in, what, 0, INT64_MAX);
+    out->needed_dynamic_bytes = take(in, what, 0, INT64_MAX);
+    out->made_up_count = take_count(in, what, 2);
+    out->made_up = SP_NEW(in->arena, sp_made_up_argument, out->made_up_count);
+    for (int i = 0; i < out->made_up_count; i++) {
+        out->made_up[i].index = (int)take(in, what, 0, INT_MAX);
+        out->made_up[i].value = take_text(in, what);
+    }
+    out->unrun_count = take_count(in, what, 1);
+    out->unrun = SP_NEW(in->arena, int, out->unrun_count);
+    for (int i = 0; i < out->unrun_count; i++)
+        out->unrun[i] = take_site(in, what, launch);
+    out->printed = take_text(in, what);
 }
 
 /* Gives the product, which is at most `most`. */
@@ -142,6 +233,12 @@ static void take_launch(parser *in, sp_recorded_launch *launch)
     take_sites(in, launch);
     take_unseen(in, launch);
     take_clusters(in, launch);
+    if (in->version == 1)
+        return;
+    launch->tells = (unsigned)take(in, "the list of what its events tell", 0, SP_TELLS_ALL);
+    take_arrays(in, launch);
+    take_faults(in, launch);
+    take_simulated(in, launch);
 }
 
 static bool take_recording(parser *in, sp_findings *findings, const char *name,
@@ -163,8 +260,9 @@ static bool take_recording(parser *in, sp_findings *findings, const char *name,
 }
 
 /* Leaves the cursor on what is between the version and the checksum. */
-static bool take_frame(sp_byte_cursor *cursor, sp_findings *findings, const char *name)
+static bool take_frame(parser *in, sp_findings *findings, const char *name)
 {
+    sp_byte_cursor *cursor = &in->cursor;
     const unsigned char *start = cursor->at;
     if (cursor->end - start < SP_MAGIC_BYTES ||
         memcmp(start, SP_RECORDING_MAGIC, SP_MAGIC_BYTES) != 0)
@@ -173,10 +271,12 @@ static bool take_frame(sp_byte_cursor *cursor, sp_findings *findings, const char
     cursor->at += SP_MAGIC_BYTES;
     uint64_t version = sp_take_number(cursor);
     if (version > SP_RECORDING_VERSION)
-        return sp_error(findings, SP_NOWHERE,
-                        "'%s' is a recording of version %llu, and this smemplan reads version %d; "
-                        "use a newer one",
-                        name, (unsigned long long)version, SP_RECORDING_VERSION);
+        return sp_error(
+            findings, SP_NOWHERE,
+            "'%s' is a recording of version %llu, and this smemplan reads up to version %d; "
+            "use a newer one",
+            name, (unsigned long long)version, SP_RECORDING_VERSION);
+    in->version = (int)version;
     if (version && cursor->end - cursor->at >= SP_CHECKSUM_BYTES) {
         unsigned char checksum[SP_CHECKSUM_BYTES];
         cursor->end -= SP_CHECKSUM_BYTES;
@@ -193,8 +293,7 @@ const sp_recording *sp_recording_read(sp_arena *arena, sp_findings *findings, co
 {
     parser in = {.arena = arena, .cursor = {bytes, (const unsigned char *)bytes + size, false}};
     sp_recording *recording = SP_NEW(arena, sp_recording, 1);
-    bool good =
-        take_frame(&in.cursor, findings, name) && take_recording(&in, findings, name, recording);
+    bool good = take_frame(&in, findings, name) && take_recording(&in, findings, name, recording);
     return good ? recording : NULL;
 }
 

@@ -1,5 +1,6 @@
 /* Writes a recording in the form that format.h gives. */
 #include "recording/format.h"
+#include "recording/recording.h"
 
 #include <string.h>
 
@@ -28,13 +29,69 @@ static void put_site_text(sp_text *out, const char *text, const char *previous)
 
 static void put_sites(sp_text *out, const sp_site *sites, int count)
 {
+    const char *library = NULL;
     put(out, count);
     for (int i = 0; i < count; i++) {
         put_site_text(out, sites[i].function, i ? sites[i - 1].function : NULL);
         put(out, sites[i].offset);
         put_site_text(out, sites[i].file, i ? sites[i - 1].file : NULL);
         put(out, sites[i].line);
+        put_site_text(out, sites[i].operation, i ? sites[i - 1].operation : NULL);
+        put(out, sites[i].inlined_count);
+        for (int k = 0; k < sites[i].inlined_count; k++) {
+            put_site_text(out, sites[i].inlined[k].file, library);
+            put(out, sites[i].inlined[k].line);
+            library = sites[i].inlined[k].file;
+        }
     }
+}
+
+static void put_arrays(sp_text *out, const sp_array *arrays, int count)
+{
+    put(out, count);
+    for (int i = 0; i < count; i++) {
+        put_text(out, arrays[i].name);
+        put(out, arrays[i].start);
+        put(out, arrays[i].bytes);
+        put(out, arrays[i].align);
+    }
+}
+
+static void put_fault(sp_text *out, const sp_fault *fault)
+{
+    put_text(out, sp_code_name(fault->code));
+    put(out, fault->severity);
+    put(out, fault->undecided);
+    put_text(out, fault->message);
+    put_text(out, fault->cure);
+    put(out, fault->buffers.count);
+    for (int i = 0; i < fault->buffers.count; i++)
+        put_text(out, fault->buffers.items[i]);
+    put(out, fault->access_count);
+    for (int i = 0; i < fault->access_count; i++) {
+        const sp_fault_access *access = &fault->accesses[i];
+        put_text(out, access->operation);
+        put(out, access->writes);
+        put(out, access->site);
+        put(out, access->rank);
+        put(out, access->thread);
+    }
+}
+
+static void put_simulated(sp_text *out, const sp_simulated *simulated)
+{
+    put(out, simulated->instructions);
+    put(out, simulated->blocks);
+    put(out, simulated->needed_dynamic_bytes);
+    put(out, simulated->made_up_count);
+    for (int i = 0; i < simulated->made_up_count; i++) {
+        put(out, simulated->made_up[i].index);
+        put_text(out, simulated->made_up[i].value);
+    }
+    put(out, simulated->unrun_count);
+    for (int i = 0; i < simulated->unrun_count; i++)
+        put(out, simulated->unrun[i]);
+    put_text(out, simulated->printed);
 }
 
 static void put_launch(sp_text *out, const sp_recorded_launch *launch)
@@ -69,21 +126,14 @@ static void put_launch(sp_text *out, const sp_recorded_launch *launch)
         put(out, (int64_t)log->size);
         sp_text_add(out, (const char *)log->data, log->size);
     }
-}
-
-/* FNV-1a's step on little-endian words, with a rotation to bring the high bits down. */
-void sp_recording_checksum(const unsigned char *bytes, size_t size,
-                           unsigned char checksum[SP_CHECKSUM_BYTES])
-{
-    uint64_t sum = size;
-    for (size_t at = 0; at < size; at += 8) {
-        uint64_t word = 0;
-        for (size_t i = 0; i < 8 && at + i < size; i++)
-            word |= (uint64_t)bytes[at + i] << 8 * i;
-        sum = ((sum << 29 | sum >> 35) ^ word) * UINT64_C(0x100000001b3);
-    }
-    for (int i = 0; i < SP_CHECKSUM_BYTES; i++)
-        checksum[i] = (unsigned char)(sum >> 8 * i);
+    put(out, launch->tells);
+    put_arrays(out, launch->arrays, launch->array_count);
+    put(out, launch->fault_count);
+    for (int i = 0; i < launch->fault_count; i++)
+        put_fault(out, &launch->faults[i]);
+    put(out, launch->simulated != NULL);
+    if (launch->simulated)
+        put_simulated(out, launch->simulated);
 }
 
 void sp_recording_write(sp_text *out, const sp_recording *recording)

@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "recording/format.h"
+#include "recording/recording.h"
 
 #include <string.h>
 

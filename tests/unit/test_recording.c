@@ -20,6 +20,11 @@ static sp_event random_event(uint64_t *seed)
         event.barrier = (int)pick(seed, 0, 15);
         event.mbarrier_owner = (int)pick(seed, 0, 15);
         event.mbarrier = pick(seed, 0, SP_MAX_WINDOW - 1);
+        event.phase = pick(seed, 0, 300);
+        event.scope = (sp_memory_scope)pick(seed, 0, SP_SCOPE_BLOCK);
+        event.unchanged[pick(seed, 0, SP_MAX_LANE_WORDS - 1)] = pick(seed, 0, UINT32_MAX);
+        event.location = (uint64_t)pick(seed, 0, 3) << 46;
+        event.made_up_arguments = (uint64_t)pick(seed, 0, 1) << 63;
     }
     if (!sp_event_has_addresses(event.kind))
         return event;
@@ -32,6 +37,16 @@ static sp_event random_event(uint64_t *seed)
     return event;
 }
 
+/* As in a loop: an earlier event by another warp, with its addresses moved. */
+static sp_event repeated(uint64_t *seed, sp_event event)
+{
+    uint32_t move = pick(seed, 0, 1) * 16;
+    event.warp = (int)pick(seed, 0, 1);
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        event.address[lane] = (event.address[lane] + move) % SP_MAX_WINDOW;
+    return event;
+}
+
 static sp_text stored(sp_arena *arena, const sp_event *events, int count)
 {
     sp_log_writer *writer = sp_log_begin(arena);
@@ -40,11 +55,39 @@ static sp_text stored(sp_arena *arena, const sp_event *events, int count)
     sp_cluster_log log = sp_log_end(writer);
     log.first_block = 16;
     log.cut = true;
-    sp_site sites[] = {{NULL, 16, "k.cu", 7}, {"f", 32, "k.cu", 300}, {"f", 48, NULL, 0}};
-    sp_unseen unseen = {SP_UNSEEN_BARRIER_ARRIVE, 2, 15, "why"};
-    sp_recorded_launch launch = {"_Z1kv", "GPU", 90,      3,    {32, 2, 1}, {32, 4, 8}, {8, 2, 1},
-                                 0,       0,     40,      1024, 16,         1040,       4096,
-                                 sites,   3,     &unseen, 1,    &log,       1};
+    sp_source_line inlined[] = {{"cub.cuh", 9}, {"cub.cuh", 70}};
+    sp_site sites[] = {{NULL, 16, "k.cu", 7, inlined, 2, "wmma.load"},
+                       {.function = "f", 32, "k.cu", 300},
+                       {.function = "f", 48}};
+    const char *tile = "tile";
+    sp_fault fault = {
+        SP_HANG, SP_ERROR, true, "what", "cure", {&tile, 1}, {{"barrier", 0, 2, 3, 4}}, 1};
+    sp_recorded_launch launch = {
+        .kernel = "_Z1kv",
+        .device = "GPU",
+        .arch = 90,
+        .ordinal = 3,
+        .grid = {32, 2, 1},
+        .block = {32, 4, 8},
+        .cluster = {8, 2, 1},
+        .registers = 40,
+        .static_start = 1024,
+        .static_bytes = 16,
+        .dynamic_start = 1040,
+        .dynamic_bytes = 4096,
+        .tells = SP_TELLS_FLAGS,
+        .sites = sites,
+        .site_count = 3,
+        .arrays = &(sp_array){tile, 1024, 16, 4},
+        .array_count = 1,
+        .unseen = &(sp_unseen){SP_UNSEEN_BARRIER_ARRIVE, 2, 15, "why"},
+        .unseen_count = 1,
+        .faults = &fault,
+        .fault_count = 1,
+        .simulated =
+            &(sp_simulated){5, 6, 7, &(sp_made_up_argument){2, "96"}, 1, &(int){1}, 1, "hi"},
+        .clusters = &log,
+        .cluster_count = 1};
     sp_text out = {.arena = arena};
     sp_recording_write(&out, &(sp_recording){"./k", &launch, 1});
     return out;
@@ -61,6 +104,12 @@ static void check_round_trip(sp_arena *arena, const sp_event *events, int count)
               launch->dynamic_start == 1040 && !strcmp(launch->sites[1].file, "k.cu") &&
               !launch->sites[2].file && launch->unseen->barrier == 15 && launch->clusters->cut,
           "the launch has changed");
+    CHECK(launch->tells == SP_TELLS_FLAGS && launch->sites->inlined[1].line == 70 &&
+              !strcmp(launch->sites->inlined[1].file, "cub.cuh") && !launch->sites[1].operation &&
+              launch->arrays->align == 4 && launch->faults->code == SP_HANG &&
+              launch->faults->accesses->thread == 4 && *launch->simulated->unrun == 1 &&
+              !strcmp(launch->simulated->made_up->value, "96"),
+          "what a simulation adds has changed");
     sp_log_reader *reader = sp_log_open(arena, launch->clusters);
     for (int i = 0; i < count; i++)
         CHECK(same_event(&events[i], sp_log_next(reader)), "event %d has changed", i);
@@ -106,6 +155,7 @@ static void check_ranges(sp_arena *arena)
         {{.kind = SP_EVENT_EXIT, .lanes = 1, .site = 3}, "the instruction"},
         {{.kind = SP_EVENT_EXIT, .lanes = 1, .block = 16}, "the block"},
         {{.kind = SP_EVENT_EXIT, .lanes = 1, .owner = -1}, "the block"},
+        {{.kind = SP_EVENT_FENCE, .lanes = 1, .scope = SP_SCOPE_BLOCK + 1}, "the scope"},
         {{.kind = SP_EVENT_EXIT, .lanes = 0}, "the lanes"},
         {{.kind = SP_EVENT_BARRIER_ARRIVE, .lanes = 1, .barrier = 16}, "the barrier"},
         {{.kind = SP_EVENT_MBARRIER_INIT, .lanes = 1, .count = 1 << 20}, "the count"},
@@ -126,7 +176,8 @@ static void run(sp_arena *arena)
     int count = scaled(20000);
     sp_event *events = SP_NEW(arena, sp_event, count);
     for (int i = 0; i < count; i++)
-        events[i] = random_event(&seed);
+        events[i] = i > 2 && pick(&seed, 0, 2) ? repeated(&seed, events[i - (int)pick(&seed, 1, 3)])
+                                               : random_event(&seed);
     check_round_trip(arena, events, 0);
     check_round_trip(arena, events, count);
     check_damage(arena, stored(arena, events, 12));
