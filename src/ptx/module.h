@@ -207,7 +207,7 @@ typedef struct {
     bool body_read;
     const sp_ptx_instruction *instructions;
     int instruction_count;
-    const sp_ptx_register *registers;
+    sp_ptx_register *registers;
     int register_count;
     /* What its instructions name, each once: indices of the module's variables and functions. */
     const int *used_variables, *used_functions;

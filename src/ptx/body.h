@@ -1,0 +1,17 @@
+/* The second pass: a function's body. */
+#ifndef SP_PTX_BODY_H
+#define SP_PTX_BODY_H
+
+#include "ptx/parser.h"
+
+/* Reads the body of a defined function into the module. */
+void sp_ptx_parse_body(sp_ptx_parser *parser, int function);
+
+/* Reads only up to its first `most` instructions, and leaves them and the names declared so far in
+ * parser->body, with no label resolved. Gives whether that was the whole body. */
+bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, int most);
+
+/* Reads what follows ".pragma", which means nothing here. */
+void sp_ptx_read_pragma(sp_ptx_lexer *lexer);
+
+#endif

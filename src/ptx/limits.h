@@ -1,0 +1,16 @@
+/* How much the PTX parser takes. smemplan-simulate(1) states each limit. */
+#ifndef SP_PTX_LIMITS_H
+#define SP_PTX_LIMITS_H
+
+enum {
+    SP_PTX_MAX_MIB = 1024,             /* of a module's text, and of all its initial data */
+    SP_PTX_MAX_NESTING = 64,           /* of scopes, of brackets, and of an array's dimensions */
+    SP_PTX_MAX_NAME_BYTES = 1 << 20,   /* of a name, a number or a string */
+    SP_PTX_MAX_OPERANDS = 1024,        /* in one instruction, counting those in brackets */
+    SP_PTX_MAX_MODIFIERS = 32,         /* of one instruction */
+    SP_PTX_MAX_INSTRUCTIONS = 1 << 22, /* in one function */
+    /* A longer chain of inlined calls is not refused: it loses calls at its inner end. */
+    SP_PTX_MAX_INLINING = 256,
+};
+
+#endif

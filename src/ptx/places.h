@@ -1,0 +1,13 @@
+/* The directives that tie instructions to the source. Each call starts after the directive. */
+#ifndef SP_PTX_PLACES_H
+#define SP_PTX_PLACES_H
+
+#include "ptx/parser.h"
+
+void sp_ptx_read_file(sp_ptx_parser *parser);
+/* Only .debug_str is looked into, for the names of inlined functions. */
+void sp_ptx_read_section(sp_ptx_parser *parser);
+/* Sets the place of the instructions that follow. */
+void sp_ptx_read_loc(sp_ptx_parser *parser);
+
+#endif
