@@ -23,6 +23,12 @@
 typedef enum { SP_VECTORS_BASE, SP_VECTORS_AVX2, SP_VECTORS_AVX512 } sp_vectors;
 sp_vectors sp_math_vectors(void);
 
+/* The vector loops use the host's arithmetic, which must round to nearest and keep subnormal
+ * numbers, whatever the program around us has chosen. So a thread calls sp_math_enter() before it
+ * runs instructions, and gives the answer to sp_math_leave() afterwards. */
+uint64_t sp_math_enter(void);
+void sp_math_leave(uint64_t saved);
+
 /* How the result comes from the sources, for those who follow where values come from. */
 typedef enum {
     SP_MATH_OTHER,
@@ -42,6 +48,8 @@ typedef enum {
 } sp_math_kind;
 
 typedef struct sp_math sp_math;
+typedef struct sp_lane sp_lane;
+typedef uint64_t sp_lane_function(const sp_math *math, sp_lane *lane);
 
 /* `rows` holds the results, then the sources. Only the lanes in `lanes` (never 0) are wanted, so a
  * slow function skips the others and a quick one may write them. Those others hold any bits, which
@@ -65,7 +73,14 @@ struct sp_math {
     bool approximate; /* the GPU's last bits may differ */
     bool slow;        /* it works a lane at a time, so that asking for one lane pays */
     sp_math_operand operands[SP_MATH_OPERANDS]; /* for each of `rows`, the carry included */
-    uint32_t detail[2];                         /* for `run` alone */
+
+    /* The rest is for `run` alone. */
+    sp_lane_function *each;
+    uint64_t modifiers;
+    uint8_t types[3];     /* the sp_ptx_types, in order */
+    uint8_t relation;     /* the orders for which a comparison is true */
+    uint8_t negated;      /* a bit for each operand with a minus sign, in a video instruction */
+    uint16_t selected[3]; /* and the parts that it takes of d, a and b */
 };
 
 typedef enum {
