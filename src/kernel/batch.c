@@ -128,13 +128,26 @@ static const known_symbol *look_up(sp_batch *batch, const char *mangled)
     return symbol;
 }
 
+/* A cubin tells which release built it, and its fatbin how it is packed. A driver is not promised
+ * to know a way of packing that is newer than itself. */
+static int16_t least_release(const sp_kernel *kernel, const sp_image *image)
+{
+    if (kernel->origin == SP_FROM_CUBIN && !kernel->release)
+        return 0;
+    return (int16_t)sp_max(image->kind.least_release,
+                           image->is_concatenated ? kernel->release : kernel->least_release);
+}
+
 /* Gives the job's kernels their names, and keeps those that are wanted. */
 static void name_kernels(sp_batch *batch, sp_image_job *job)
 {
     int kept = 0;
-    batch->bytes_done += (int64_t)job->image.unpacked_size;
+    batch->bytes_done += (int64_t)job->image.size;
     if (job->damage)
         sp_report_damage(batch->findings, job->path, job->file, job->damage);
+    else if (job->text)
+        batch->options->on_ptx(batch->options->data, job->file, job->path, job->image.kind.arch,
+                               job->text, strlen(job->text));
     for (int i = 0; !job->damage && i < job->kernels.count; i++) {
         const known_symbol *symbol = look_up(batch, job->kernels.items[i].mangled);
         if (!symbol->name)
@@ -145,7 +158,13 @@ static void name_kernels(sp_batch *batch, sp_image_job *job)
         kernel->name = symbol->name;
         kernel->file = job->file;
         kernel->path = job->path;
-        kernel->provisional &= !job->is_final;
+        kernel->library = job->library;
+        if (kernel->origin == SP_FROM_CUBIN)
+            kernel->provisional &= !job->is_final;
+        else
+            kernel->provisional |= job->awaits_linking;
+        kernel->is_embedded = job->is_embedded;
+        kernel->least_release = least_release(kernel, &job->image);
         kernel->choices = job->choices;
         kernel->choice_count = job->choice_count;
     }

@@ -5,12 +5,14 @@
 
 #include "base/arith.h"
 #include "kernel/archive.h"
-#include "kernel/elf.h"
+#include "kernel/cubin.h"
+#include "kernel/embedded.h"
 #include "kernel/limits.h"
 #include "kernel/log.h"
 #include "kernel/texts.h"
+#include "kernel/unreadable.h"
 
-enum { SNIFFED_BYTES = 512, MIB_BETWEEN_PROGRESS = 8 };
+enum { SNIFFED_BYTES = 1024, MIB_BETWEEN_PROGRESS = 8 };
 
 /* A file on disk, while it and its members are read. */
 typedef struct {
@@ -25,10 +27,12 @@ typedef struct {
     outer_file *outer;
     sp_arena *arena; /* keeps its bytes */
     const char *name;
+    const char *static_library; /* the name of the one that it is in, which lasts; or NULL */
     sp_bytes bytes;
     int depth; /* the archives around it */
     bool is_named, is_passed_over;
-    bool has_final_code;
+    bool has_final_code, awaits_linking, is_embedded; /* of the code that is being read */
+    uint64_t last_packed_at; /* images that are packed as one are unpacked once */
     const char *kept_name; /* a copy that lasts, once it has images */
 } part;
 
@@ -58,6 +62,11 @@ static sp_damage spend(const part *p, uint64_t unpacked_bytes)
                      SP_FREE_UNPACKED_MIB, SP_MAX_UNPACKED_RATIO);
 }
 
+static const char *lasting_name(const part *p)
+{
+    return p->depth ? sp_format(p->outer->reader->arena, "%s", p->name) : p->outer->path;
+}
+
 static sp_damage add_image(part *p, sp_image_job job)
 {
     sp_kernel_reader *reader = p->outer->reader;
@@ -65,34 +74,64 @@ static sp_damage add_image(part *p, sp_image_job job)
         job.image.bytes.size > SP_MIB(SP_MAX_IMAGE_MIB))
         return sp_format(p->arena, "an image is larger than the limit of %s MiB",
                          sp_commas(SP_MAX_IMAGE_MIB).text);
-    sp_damage damage =
-        job.image.packing == SP_NOT_PACKED ? NULL : spend(p, job.image.unpacked_size);
+    bool is_paid = job.image.is_concatenated && job.image.bytes.start == p->last_packed_at;
+    p->last_packed_at = job.image.bytes.start;
+    sp_damage damage = job.image.packing == SP_NOT_PACKED
+                           ? NULL
+                           : spend(p, is_paid ? job.image.size : job.image.unpacked_size);
     if (damage)
         return damage;
     if (!p->kept_name)
-        p->kept_name = p->depth ? sp_format(reader->arena, "%s", p->name) : p->outer->path;
+        p->kept_name = lasting_name(p);
     job.file = p->kept_name;
+    job.library = p->static_library ? p->static_library : p->kept_name;
     job.path = p->outer->path;
     job.is_final = p->has_final_code;
+    job.awaits_linking = p->awaits_linking;
+    job.is_embedded = p->is_embedded;
+    job.keeps_text = reader->options->on_ptx != NULL;
     return sp_batch_add(reader->batch, job);
+}
+
+static sp_damage add_plain_image(part *p, sp_bytes bytes, sp_image_kind kind)
+{
+    sp_image image = {.kind = kind, .bytes = bytes, .unpacked_size = bytes.size, .size = bytes.size};
+    return add_image(p, (sp_image_job){.image = image});
 }
 
 static sp_damage read_cubin(part *p)
 {
-    sp_damage damage =
-        add_image(p, (sp_image_job){.image = {.bytes = p->bytes, .unpacked_size = p->bytes.size}});
+    sp_damage damage = add_plain_image(p, p->bytes, (sp_image_kind){0});
     if (!damage)
         sp_triton_saw_cubin(p->outer->reader->triton, p->kept_name);
     return damage;
 }
 
+static void note_unlinked_code(const part *p)
+{
+    sp_kernel_reader *reader = p->outer->reader;
+    sp_read_remarks *remarks = reader->options->remarks;
+    if (remarks)
+        *SP_PUSH(reader->arena, remarks->nameless, remarks->nameless_count) =
+            (sp_nameless_code){.library = p->static_library ? p->static_library : lasting_name(p),
+                               .path = p->outer->path,
+                               .awaits_linking = true};
+    else
+        sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
+                  "'%s' has code for link-time optimization, which has no figures yet; give "
+                  "what it is linked into",
+                  p->name);
+}
+
 static sp_damage add_images(part *p, sp_fatbin *fatbin)
 {
     sp_kernel_reader *reader = p->outer->reader;
-    sp_choose_images(fatbin, reader->options->targets, reader->options->target_count);
+    const sp_read_options *options = reader->options;
+    (options->on_ptx ? sp_choose_ptx_images : sp_choose_images)(fatbin, options->targets,
+                                                                options->target_count);
     sp_image_kind *choices = SP_NEW(reader->arena, sp_image_kind, fatbin->image_count);
     for (int i = 0; i < fatbin->image_count; i++)
-        choices[i] = (sp_image_kind){fatbin->images[i].arch, fatbin->images[i].form};
+        choices[i] = fatbin->images[i].kind;
     sp_damage damage = NULL;
     for (int i = 0; !damage && i < fatbin->image_count; i++)
         if (fatbin->images[i].is_wanted)
@@ -100,10 +139,12 @@ static sp_damage add_images(part *p, sp_fatbin *fatbin)
                                                  .choices = choices,
                                                  .choice_count = fatbin->image_count});
     if (fatbin->has_lto && !fatbin->image_count)
-        sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
-                  "'%s' has code for link-time optimization, which has no figures yet; scan "
-                  "what it is linked into",
-                  p->name);
+        note_unlinked_code(p);
+    if (fatbin->unknown_kind >= 0)
+        report(p, sp_format(p->arena,
+                            "a fatbin has an entry of kind %#x, which this release does not know, "
+                            "and which may hold code",
+                            (unsigned)fatbin->unknown_kind));
     return damage;
 }
 
@@ -121,6 +162,21 @@ static sp_damage read_fatbins(part *p, sp_bytes bytes)
     return NULL;
 }
 
+static sp_damage read_embedded_code(part *p, const sp_elf *elf)
+{
+    sp_arena *scratch = sp_arena_child(p->arena);
+    sp_embedded_code *found;
+    int count;
+    sp_damage damage = sp_find_embedded_code(scratch, elf, &found, &count);
+    p->has_final_code = p->is_embedded = true;
+    p->awaits_linking = false;
+    for (int i = 0; !damage && i < count; i++)
+        damage = found[i].is_fatbin ? read_fatbins(p, found[i].bytes)
+                                    : add_plain_image(p, found[i].bytes, (sp_image_kind){0});
+    sp_arena_free(scratch);
+    return damage;
+}
+
 /* An object built with -rdc has only the second section. A linked file keeps that beside the first,
  * which has the same kernels with their final figures. */
 static sp_damage read_host_binary(part *p)
@@ -131,11 +187,11 @@ static sp_damage read_host_binary(part *p)
         return damage;
     const sp_section *section = sp_find_section(&elf, ".nv_fatbin");
     p->has_final_code = section != NULL;
-    if (!section && !(section = sp_find_section(&elf, "__nv_relfatbin")))
-        return NULL;
+    p->awaits_linking = !section && (section = sp_find_section(&elf, "__nv_relfatbin"));
     sp_bytes fatbins;
-    damage = sp_section_bytes(&elf, section, &fatbins);
-    return damage ? damage : read_fatbins(p, fatbins);
+    if (section && !(damage = sp_section_bytes(&elf, section, &fatbins)))
+        damage = read_fatbins(p, fatbins);
+    return damage ? damage : read_embedded_code(p, &elf);
 }
 
 /* Unpacks a member, if its first bytes show that it is worth it; else `bytes` stays empty. */
@@ -144,9 +200,8 @@ static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
     uint8_t start[SNIFFED_BYTES];
     size_t length = (size_t)sp_min((int64_t)size, sizeof start);
     sp_damage damage = sp_read_member(archive, start, length, false);
-    bool may_be_text = size <= SP_MIB(SP_MAX_LOG_MIB) && !memchr(start, '\0', length);
-    if (damage || (!sp_is_binary(start, length) && !may_be_text))
-        return damage;
+    if (damage || (!sp_is_binary(start, length) && !sp_may_be_text(start, length)))
+        return damage ? damage : sp_why_not_passed_over(member->name, start, length);
     if (size > SP_MIB(SP_MAX_MEMBER_MIB))
         return sp_format(
             member->arena,
@@ -167,13 +222,14 @@ static sp_damage unpack_member(part *member, sp_archive *archive, uint64_t size)
     return damage;
 }
 
-static sp_damage read_archive(const part *p)
+static sp_damage read_archive(const part *p, bool is_zip)
 {
     sp_kernel_reader *reader = p->outer->reader;
     if (p->depth == SP_MAX_ARCHIVE_DEPTH)
         return sp_format(p->arena, "archives are nested deeper than the limit of %d",
                          SP_MAX_ARCHIVE_DEPTH);
     sp_archive *archive;
+    const char *static_library = p->static_library || is_zip ? p->static_library : lasting_name(p);
     sp_damage damage = sp_open_archive(p->arena, &reader->libraries, p->bytes, &archive);
     for (sp_member next; !damage && !p->outer->has_exploded;) {
         if ((damage = sp_next_member(archive, &next)) || !next.name)
@@ -181,6 +237,7 @@ static sp_damage read_archive(const part *p)
         part member = {.outer = p->outer,
                        .arena = sp_arena_child(reader->scratch),
                        .bytes = sp_bytes_in_memory("", 0),
+                       .static_library = static_library,
                        .depth = p->depth + 1};
         member.name = sp_format(member.arena, "%s(%s)", p->name, next.name);
         report(&member, unpack_member(&member, archive, next.size));
@@ -189,57 +246,49 @@ static sp_damage read_archive(const part *p)
     return damage;
 }
 
-static bool starts_with(const uint8_t *start, size_t length, const char *magic)
+/* What is not read as a text is an error if the user named it, or if it may hold kernels. */
+static sp_damage refuse_text(const part *p, const uint8_t *start, size_t length, sp_damage why)
 {
-    return length >= strlen(magic) && memcmp(start, magic, strlen(magic)) == 0;
-}
-
-static sp_damage why_unknown(const uint8_t *start, size_t length)
-{
-    static const struct {
-        const char *magic, *why;
-    } kinds[] = {
-        {"\177ELF", "it is a 32-bit or big-endian binary, and only 64-bit ones are read"},
-        {"MZ", "it is a Windows binary; scan its build's log, or the cubins from cuobjdump -xelf"},
-        {"!<thin>", "it is a thin archive, which only lists its objects; scan those"},
-        {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
-        {"\xff\xfe", "it is UTF-16; save it as UTF-8"},
-        {"\xfe\xff", "it is UTF-16; save it as UTF-8"},
-        {"//\n// Generated by", "it is PTX, which has no figures yet; compile it with ptxas"},
-        {"version https://git-lfs", "it is a pointer of Git LFS; run 'git lfs pull'"},
-    };
-    for (int i = 0; i < SP_COUNT(kinds); i++)
-        if (starts_with(start, length, kinds[i].magic))
-            return kinds[i].why;
-    return length ? "it is no CUDA binary, wheel or Triton metadata, nor a log with a kernel's "
-                    "figures, as 'nvcc -Xptxas -v ... 2> LOG' writes them"
-                  : "it is empty";
+    sp_damage hidden = sp_why_not_passed_over(p->name, start, length);
+    if (p->is_named || hidden)
+        return hidden ? hidden : why;
+    return sp_may_be_text(start, length) && sp_hides_log(p->arena, p->bytes) ? why : NULL;
 }
 
 static sp_damage read_text(part *p, const uint8_t *start, size_t length)
 {
+    static const char has_nul[] = "it has a NUL byte, as a log does that was cut or written over";
     sp_kernel_reader *reader = p->outer->reader;
     int most = sp_text_limit(reader->options, start, length);
     p->is_passed_over = !p->is_named;
     if (memchr(start, '\0', length))
-        return p->is_named ? why_unknown(start, length) : NULL;
+        return refuse_text(p, start, length,
+                           sp_may_be_text(start, length) && start[0] < 0xfe
+                               ? has_nul
+                               : sp_why_unknown(start, length));
     if (p->bytes.size > SP_MIB(most))
-        return p->is_named
-                   ? sp_format(p->arena, "it is a text larger than the limit of %d MiB", most)
-                   : NULL;
+        return refuse_text(
+            p, start, length,
+            sp_format(p->arena, "it is a text larger than the limit of %d MiB", most));
     char *text = SP_NEW(p->arena, char, p->bytes.size + 1);
     sp_damage damage = sp_bytes_read(p->bytes, 0, p->bytes.size, text);
     if (damage)
         return damage;
     sp_batch_count_bytes(reader->batch, p->depth ? 0 : p->bytes.size);
-    size_t mark = starts_with(start, length, "\xef\xbb\xbf") ? 3 : 0;
+    size_t mark = length >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     sp_source source = {p->name, text + mark, p->bytes.size - mark};
-    if (strlen(source.text) < source.length)
-        return p->is_named ? "it has a NUL byte, so it is not a log" : NULL;
-    if (!sp_read_text(reader, p->arena, p->outer->path, &source, p->is_named))
-        return p->is_named ? why_unknown(start, length) : NULL;
+    sp_image_kind ptx = {.form = SP_PTX};
+    if (reader->options->on_ptx)
+        ptx.arch = sp_ptx_target(p->arena, source.text, source.length);
+    if (ptx.arch.arch)
+        damage = add_plain_image(p, sp_bytes_part(p->bytes, mark, source.length), ptx);
+    else if (strlen(source.text) < source.length)
+        return refuse_text(p, start, length, has_nul);
+    else if (!sp_read_text(reader, p->arena, p->outer->path, &source, p->is_named))
+        return p->is_named ? sp_why_unknown(start, length)
+                           : sp_why_not_passed_over(p->name, start, length);
     p->is_passed_over = false;
-    return NULL;
+    return damage;
 }
 
 static sp_damage read_by_kind(part *p)
@@ -256,7 +305,7 @@ static sp_damage read_by_kind(part *p)
         return read_host_binary(p);
     if (sp_is_fatbin(start, length))
         return read_fatbins(p, p->bytes);
-    return sp_is_archive(start, length) ? read_archive(p) : read_text(p, start, length);
+    return sp_is_archive(start, length) ? read_archive(p, start[0] == 'P') : read_text(p, start, length);
 }
 
 static void read_part(part *p)

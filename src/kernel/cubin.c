@@ -3,7 +3,7 @@
  *
  *     .text.K         in old cubins, the section's header holds the registers and barriers
  *     .nv.shared.K    its size is the static shared memory
- *     .nv.info.K      records of the barriers, launch bounds and cluster
+ *     .nv.info.K      records of the barriers, launch bounds, cluster, parameters and CUDA version
  *     .nv.info        records of the registers and stack of every function, by symbol number
  *
  * NVIDIA does not document any of this; docs/scan.md has what is known, and how it is tested. */
@@ -11,21 +11,27 @@
 
 #include "base/arith.h"
 #include "kernel/elf.h"
+#include "kernel/stub.h"
+#include "target/releases.h"
 
 #include <elf.h>
 
 enum { INFO_SECTION = SHT_LOPROC };
 enum { IS_ENTRY = 0x10 }; /* in a symbol's st_other */
 enum { LAST_OLD_ABI = 7 };
+enum { EXTENSIBLE_PROGRAM = 0xff00 }; /* the e_type of -ewp */
+enum { DYNAMIC_ALIGNMENT = 16, LARGEST_VERSION = 999 };
 enum { RECORD_HEADER = 4, FORMAT_WITH_BYTES = 4 };
 
 typedef enum {
     MAX_THREADS = 0x05,
     COMPAT_SUFFIX_A = 0x09, /* in .nv.compat */
+    PARAMETERS = 0x0a,
     REQUIRED_THREADS = 0x10,
     FRAME_BYTES = 0x11,
     STACK_BYTES = 0x12, /* with those of the functions that it calls */
     REGISTERS = 0x2f,
+    CUDA_VERSION = 0x37,
     CLUSTER_SIZE = 0x3d,
     BARRIERS = 0x4c,
 } record_id;
@@ -132,12 +138,23 @@ static bool is_kernel(const uint8_t *symbol)
            sp_u16(symbol + offsetof(Elf64_Sym, st_shndx)) != SHN_UNDEF;
 }
 
+/* `version` is 128 for CUDA 12.8. */
+static void set_release(sp_kernel *kernel, uint32_t version)
+{
+    if (version < 10 || version > LARGEST_VERSION)
+        return;
+    kernel->release = (int16_t)(version / 10 * 100 + version % 10);
+    kernel->least_release = (int16_t)sp_release_for_cubins_of(kernel->release);
+}
+
 static sp_kernel *add_kernel(cubin *c, const char *symbol, size_t length, const sp_section *code)
 {
     sp_kernel *kernel = &c->kernels->items[c->kernels->count++];
     *kernel = sp_new_kernel(sp_substring(c->arena, symbol, length), SP_FROM_CUBIN, c->arch);
     kernel->provisional = sp_u16(c->elf.header + offsetof(Elf64_Ehdr, e_type)) == ET_REL;
     kernel->static_bytes = kernel->stack_bytes = kernel->barriers = 0;
+    kernel->uses_no_dynamic = !kernel->provisional;
+    set_release(kernel, sp_u32(c->elf.header + offsetof(Elf64_Ehdr, e_version)));
     if (code->info >> 24)
         kernel->registers = code->info >> 24;
     if (c->elf.header[EI_ABIVERSION] <= LAST_OLD_ABI)
@@ -220,6 +237,7 @@ static int64_t volume(record r)
 static sp_damage read_own_records(cubin *c, const sp_section *section, sp_kernel *kernel)
 {
     record_walk walk = walk_records(c, section);
+    uint32_t first_parameter = 0;
     for (record r; next_record(&walk, &r);) {
         if (r.id == BARRIERS && !r.bytes)
             kernel->barriers = r.value;
@@ -229,7 +247,14 @@ static sp_damage read_own_records(cubin *c, const sp_section *section, sp_kernel
             kernel->required_threads = volume(r);
         else if (r.id == CLUSTER_SIZE)
             kernel->cluster_size = volume(r);
+        else if (r.id == CUDA_VERSION && r.bytes && r.value >= 4)
+            set_release(kernel, sp_u32(r.bytes));
+        else if (r.id == PARAMETERS && r.bytes && r.value >= 8 && sp_u16(r.bytes + 6))
+            first_parameter = sp_u16(r.bytes + 4);
     }
+    sp_bytes code;
+    if (!sp_section_bytes(&c->elf, &c->elf.sections[section->info], &code))
+        kernel->body = sp_body_of_code(start_of(code), code.size, c->arch.arch, first_parameter);
     if (kernel->max_threads == SP_UNKNOWN)
         kernel->max_threads = kernel->required_threads;
     return walk.damage;
@@ -240,7 +265,11 @@ static sp_damage read_shared_size(const cubin *c, const sp_section *section, sp_
     if (section->size > SP_MAX_BYTES)
         return "a kernel's shared memory is past any limit";
     int64_t bytes = (int64_t)section->size;
-    kernel->static_bytes = kernel->provisional ? bytes : sp_without_reserve(bytes, c->arch.arch);
+    bool has_reserve = !kernel->provisional &&
+                       sp_u16(c->elf.header + offsetof(Elf64_Ehdr, e_type)) != EXTENSIBLE_PROGRAM;
+    kernel->static_bytes = has_reserve ? sp_without_reserve(bytes, c->arch.arch) : bytes;
+    /* One kernel with dynamic bytes gives every kernel of its file a section of this alignment. */
+    kernel->uses_no_dynamic &= section->align < DYNAMIC_ALIGNMENT;
     return NULL;
 }
 

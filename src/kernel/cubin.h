@@ -11,5 +11,7 @@ sp_damage sp_read_cubin(sp_arena *arena, sp_arena *scratch, const uint8_t *image
                         sp_arch_name arch, sp_kernel_list *kernels);
 sp_damage sp_read_ptx(sp_arena *arena, const uint8_t *image, size_t size, sp_arch_name arch,
                       sp_kernel_list *kernels);
+/* The `.target` of a NUL-free text that starts as PTX does; else 0. */
+sp_arch_name sp_ptx_target(sp_arena *arena, const char *text, size_t size);
 
 #endif

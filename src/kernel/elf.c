@@ -80,6 +80,7 @@ sp_damage sp_read_elf(sp_arena *arena, sp_bytes file, sp_elf *elf)
                                         .link = sp_u32(SECTION_FIELD(entry, sh_link)),
                                         .info = sp_u32(SECTION_FIELD(entry, sh_info)),
                                         .flags = sp_u64(SECTION_FIELD(entry, sh_flags)),
+                                        .align = sp_u64(SECTION_FIELD(entry, sh_addralign)),
                                         .offset = sp_u64(SECTION_FIELD(entry, sh_offset)),
                                         .size = sp_u64(SECTION_FIELD(entry, sh_size))};
     }

@@ -10,7 +10,8 @@ enum { SP_ELF_HEADER = 64 };
 typedef struct {
     const char *name;
     uint32_t type, link, info;
-    uint64_t flags, offset, size; /* not checked: some sections have no bytes in the file */
+    uint64_t flags, align;
+    uint64_t offset, size; /* not checked: some sections have no bytes in the file */
 } sp_section;
 
 typedef struct {

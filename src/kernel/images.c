@@ -39,6 +39,7 @@ typedef struct {
     bool started, out_of_memory;
     sp_arena *results, *tools; /* a family of its own; `tools` is freed when the queue is empty */
     buffer packed, unpacked;
+    const sp_image *in_buffer; /* whose bytes `unpacked` holds, or NULL */
     ZSTD_DCtx *zstd;
 } worker;
 
@@ -66,8 +67,18 @@ static bool decode(worker *w, const sp_image *image, const uint8_t *from, uint8_
            image->unpacked_size;
 }
 
+static bool is_packed_with(const sp_image *a, const sp_image *b)
+{
+    return a->is_concatenated && b->is_concatenated && a->bytes.memory == b->bytes.memory &&
+           a->bytes.fd == b->bytes.fd && a->bytes.start == b->bytes.start;
+}
+
 static sp_damage unpack(worker *w, const sp_image *image, const uint8_t **bytes)
 {
+    if (w->in_buffer && is_packed_with(w->in_buffer, image)) {
+        *bytes = w->unpacked.bytes;
+        return NULL;
+    }
     if (image->bytes.memory) {
         *bytes = image->bytes.memory + image->bytes.start;
     } else {
@@ -82,21 +93,31 @@ static sp_damage unpack(worker *w, const sp_image *image, const uint8_t **bytes)
     const uint8_t *packed = *bytes;
     uint8_t *unpacked = room_in(&w->unpacked, image->unpacked_size);
     *bytes = unpacked;
-    return decode(w, image, packed, unpacked) ? NULL : "a compressed image is damaged";
+    w->in_buffer = decode(w, image, packed, unpacked) ? image : NULL;
+    return w->in_buffer ? NULL : "a compressed image is damaged";
 }
 
 static void run_job(worker *w, sp_arena *scratch, sp_image_job *job)
 {
     const sp_image *image = &job->image;
+    if (image->kind.is_tile_ir) {
+        *SP_PUSH(w->results, job->kernels.items, job->kernels.count) =
+            sp_new_kernel("(Tile IR)", SP_FROM_PTX, image->kind.arch);
+        return;
+    }
     const uint8_t *bytes;
-    job->damage = unpack(w, image, &bytes);
-    if (!job->damage && image->form == SP_PTX)
+    if ((job->damage = unpack(w, image, &bytes)))
+        return;
+    bytes += image->start;
+    if (image->kind.form == SP_CUBIN) {
         job->damage =
-            sp_read_ptx(w->results, bytes, image->unpacked_size, image->arch, &job->kernels);
-    else if (!job->damage)
-        job->damage = sp_read_cubin(w->results, scratch, bytes, image->unpacked_size, image->arch,
-                                    &job->kernels);
-    sp_arena_reset(scratch);
+            sp_read_cubin(w->results, scratch, bytes, image->size, image->kind.arch, &job->kernels);
+        sp_arena_reset(scratch);
+        return;
+    }
+    job->damage = sp_read_ptx(w->results, bytes, image->size, image->kind.arch, &job->kernels);
+    if (job->keeps_text)
+        job->text = sp_substring(w->results, (const char *)bytes, image->size);
 }
 
 /* NULL when none is left. */
@@ -105,7 +126,7 @@ static sp_image_job *take_job(const worker *w, const sp_image_job *finished)
     job_queue *queue = w->queue;
     pthread_mutex_lock(&queue->lock);
     int64_t kernels = queue->kernels += finished ? finished->kernels.count : 0;
-    int64_t bytes = queue->bytes += finished ? (int64_t)finished->image.unpacked_size : 0;
+    int64_t bytes = queue->bytes += finished ? (int64_t)finished->image.size : 0;
     sp_image_job *job = NULL;
     if (queue->front < queue->back)
         job = queue->jobs[w->at_large_end ? queue->front++ : --queue->back];
@@ -157,7 +178,10 @@ static void run_workers(worker *workers, int count)
 static int larger_first(const void *a, const void *b)
 {
     const sp_image_job *first = *(sp_image_job *const *)a, *second = *(sp_image_job *const *)b;
-    return sp_compare((int64_t)second->image.unpacked_size, (int64_t)first->image.unpacked_size);
+    /* Images that are packed as one stay together, so that a thread unpacks them once. */
+    int order =
+        sp_compare((int64_t)second->image.unpacked_size, (int64_t)first->image.unpacked_size);
+    return order ? order : (first > second) - (first < second);
 }
 
 static void free_arena(void *arena)

@@ -8,11 +8,15 @@
 
 typedef struct {
     sp_image image; /* its decoder has been loaded */
-    const char *file, *path;
+    const char *file, *library, *path;
     const sp_image_kind *choices;
     int choice_count;
     bool is_final; /* it is loaded as it is, even if it is relocatable, as some of cuBLASLt's are */
+    bool awaits_linking; /* it is in the section of -rdc objects */
+    bool is_embedded;
+    bool keeps_text; /* of PTX */
     /* The outcome. */
+    const char *text;
     sp_kernel_list kernels;
     sp_damage damage;
 } sp_image_job;

@@ -12,13 +12,23 @@ typedef enum {
     SP_FROM_LOG,
     SP_FROM_CUBIN,
     SP_FROM_TRITON, /* a cubin with Triton's metadata, or Triton's error in a log */
-    SP_FROM_PTX,    /* only the names and `arch` are known: the driver compiles it when it loads */
+    SP_FROM_PTX,    /* PTX or Tile IR: the driver compiles it, so its registers are not known */
 } sp_kernel_origin;
 
 typedef struct {
     sp_arch_name arch;
     sp_code_form form;
+    bool is_tile_ir;       /* its form is SP_PTX, since the driver compiles it too */
+    int16_t least_release; /* as a kernel's, but only what the fatbin tells of it */
 } sp_image_kind;
+
+/* What a kernel's code does. */
+typedef enum {
+    SP_BODY_UNKNOWN,
+    SP_BODY_WORKS,
+    SP_BODY_STUB, /* it takes parameters, but only returns, traps or prints a complaint */
+    SP_BODY_IDLE, /* the same with no parameters, as is CUB's EmptyKernel: that is on purpose */
+} sp_body;
 
 /* Start from sp_new_kernel(), in which every figure is SP_UNKNOWN. */
 typedef struct {
@@ -26,11 +36,18 @@ typedef struct {
     const char *name; /* demangled, without return type or parameters: "n::k<1000>" */
     const char *file; /* a member of an archive is "libops.a(gemm.o)" */
     const char *path; /* the file on disk: "libops.a" */
+    /* What is loaded as a whole: a file, or a member of a wheel, but all of a static library. */
+    const char *library;
     sp_loc loc;       /* in a log; nowhere for a binary */
     sp_kernel_origin origin;
     sp_arch_name arch;  /* 0 where a log does not say */
     bool arch_specific; /* compiled for an `a` target */
     bool provisional;   /* from code that is not linked yet (-rdc): linking may raise any figure */
+    bool uses_no_dynamic; /* false also where that is not known */
+    bool is_embedded;     /* in an array of its library's, which loads it by itself */
+    sp_body body;
+    /* As in target/releases.h, or 0: the CUDA that built it, and the first whose driver loads it. */
+    int16_t release, least_release;
     /* All that its fatbin holds, of which the driver picks one. None for other sources. */
     const sp_image_kind *choices;
     int choice_count;
@@ -62,6 +79,22 @@ typedef struct {
     sp_kernel *items;
     int count;
 } sp_kernel_list;
+
+/* Code in a library that names no kernel. */
+typedef struct {
+    const char *library, *path;
+    bool awaits_linking; /* it is for link-time optimization; else `kind` is from a saved scan */
+    sp_image_kind kind;
+} sp_nameless_code;
+
+/* What a reader learns beside the kernels. Start with {0}. */
+typedef struct {
+    sp_nameless_code *nameless;
+    int nameless_count;
+    /* The -t and --kernel of a saved scan, which holds only what they chose. */
+    sp_strings saved_targets;
+    const char *saved_kernel;
+} sp_read_remarks;
 
 /* The caller fills in `name`, from sp_demangle(). */
 static inline sp_kernel sp_new_kernel(const char *mangled, sp_kernel_origin origin,

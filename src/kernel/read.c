@@ -126,7 +126,7 @@ static void read_named_file(sp_kernel_reader *reader, sp_names *seen, const char
 static const char *key_of(sp_arena *arena, const sp_kernel *kernel)
 {
     return sp_format(arena, "%d%.1s %s %s", kernel->arch.arch, &kernel->arch.suffix,
-                     kernel->mangled, kernel->path);
+                     kernel->mangled, kernel->library);
 }
 
 /* A static library can hold -rdc objects and also the object that links them. */
@@ -134,7 +134,7 @@ static void drop_unlinked_twins(sp_arena *scratch, sp_kernel_list *list, int fir
 {
     sp_names unlinked = {.arena = scratch}, linked = {.arena = scratch};
     for (int i = first; i < list->count; i++)
-        if (list->items[i].provisional && list->items[i].origin == SP_FROM_CUBIN)
+        if (list->items[i].provisional && list->items[i].origin != SP_FROM_LOG)
             sp_names_add(&unlinked, list->items[i].mangled, i);
     for (int i = first; unlinked.root && i < list->count; i++)
         if (!list->items[i].provisional && sp_names_find(&unlinked, list->items[i].mangled) >= 0)
@@ -178,6 +178,7 @@ bool sp_read_all_kernels(sp_arena *arena, sp_findings *findings, sp_strings path
             read_named_file(reader, &seen, files.items[i].path);
     }
     sp_batch_flush(reader->batch);
+    sp_triton_tell(reader->triton, options);
     sp_kernel_list without_cubin = sp_triton_pair(reader->triton, list, first);
     for (int i = 0; i < without_cubin.count; i++)
         sp_batch_keep(reader->batch, &without_cubin.items[i]);

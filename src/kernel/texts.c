@@ -1,5 +1,6 @@
 #include "kernel/texts.h"
 
+#include "base/arith.h"
 #include "input/saved_scan.h"
 #include "kernel/limits.h"
 #include "kernel/log.h"
@@ -37,6 +38,7 @@ static void read_log(sp_kernel_reader *reader, const char *path, const sp_source
                          &kernels);
     for (int i = 0; i < kernels.count; i++) {
         kernels.items[i].path = path;
+        kernels.items[i].library = kernels.items[i].file;
         sp_batch_keep(reader->batch, &kernels.items[i]);
     }
 }
@@ -48,7 +50,7 @@ static sp_kernel kernel_of(const sp_saved_kernel *saved)
                                                    : SP_FROM_CUBIN;
     sp_kernel kernel = sp_new_kernel(saved->mangled, origin, saved->arch);
     kernel.name = saved->name;
-    kernel.file = kernel.path = saved->file;
+    kernel.file = kernel.library = kernel.path = saved->file;
     kernel.provisional = saved->provisional;
     kernel.registers = saved->registers;
     kernel.barriers = saved->barriers;
@@ -75,6 +77,29 @@ static void read_saved_scan(sp_kernel_reader *reader, sp_arena *scratch, const s
         sp_kernel kernel = kernel_of(&saved.items[i]);
         sp_batch_keep(reader->batch, &kernel);
     }
+}
+
+bool sp_hides_log(sp_arena *arena, sp_bytes bytes)
+{
+    enum { STEP = 1 << 20, OVERLAP = 1 << 16 };
+    sp_arena *scratch = sp_arena_child(arena);
+    char *text = SP_NEW(scratch, char, STEP + OVERLAP + 1);
+    bool found = false;
+    for (uint64_t at = 0; !found && at < bytes.size; at += STEP) {
+        size_t size = (size_t)sp_min((int64_t)(bytes.size - at), STEP + OVERLAP), length = 0;
+        if (sp_bytes_read(bytes, at, size, text))
+            break;
+        for (size_t i = 0; i < size; i++) {
+            text[length] = text[i];
+            length += text[i] != '\0';
+        }
+        text[length] = '\0';
+        sp_arena *trial = sp_arena_child(scratch);
+        found = sp_is_compiler_log(text) && has_kernels(trial, &(sp_source){"", text, length});
+        sp_arena_free(trial);
+    }
+    sp_arena_free(scratch);
+    return found;
 }
 
 bool sp_read_text(sp_kernel_reader *reader, sp_arena *scratch, const char *path,

@@ -9,5 +9,7 @@ int sp_text_limit(const sp_read_options *options, const uint8_t *start, size_t l
 /* False if it is none of those. `source` lasts only as long as `scratch`. */
 bool sp_read_text(sp_kernel_reader *reader, sp_arena *scratch, const char *path,
                   const sp_source *source, bool is_named);
+/* Whether a text that is too large to read, or has NUL bytes, holds a kernel's figures. */
+bool sp_hides_log(sp_arena *arena, sp_bytes bytes);
 
 #endif

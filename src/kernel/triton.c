@@ -90,6 +90,12 @@ static void add_metadata(sp_kernel *kernel, const sp_triton_metadata *figures)
         kernel->max_threads = kernel->required_threads = figures->warps * SP_WARP_LANES;
 }
 
+void sp_triton_tell(const sp_triton_cache *cache, const sp_read_options *options)
+{
+    for (int i = 0; options->on_triton && i < cache->count; i++)
+        options->on_triton(options->data, cache->files[i].file, &cache->files[i].figures);
+}
+
 sp_kernel_list sp_triton_pair(const sp_triton_cache *cache, sp_kernel_list *list, int first)
 {
     for (int i = first; cache->count && i < list->count; i++) {
@@ -107,7 +113,7 @@ sp_kernel_list sp_triton_pair(const sp_triton_cache *cache, sp_kernel_list *list
         *kernel = sp_new_kernel(file->figures.name, SP_FROM_TRITON,
                                 (sp_arch_name){arch, arch >= FIRST_WITH_SUFFIX ? 'a' : '\0'});
         kernel->name = kernel->mangled;
-        kernel->file = file->file;
+        kernel->file = kernel->library = file->file;
         kernel->path = file->path;
         add_metadata(kernel, &file->figures);
     }

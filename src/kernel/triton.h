@@ -3,7 +3,7 @@
 #ifndef SP_KERNEL_TRITON_H
 #define SP_KERNEL_TRITON_H
 
-#include "kernel/kernel.h"
+#include "kernel/read_options.h"
 
 typedef struct sp_triton_cache sp_triton_cache;
 
@@ -19,5 +19,7 @@ bool sp_triton_take_metadata(sp_triton_cache *cache, sp_findings *findings, cons
 /* Gives the list's kernels, from item `first` on, their metadata. The result has the kernels whose
  * cubins are missing. */
 sp_kernel_list sp_triton_pair(const sp_triton_cache *cache, sp_kernel_list *list, int first);
+/* Calls the options' on_triton for each file of metadata. */
+void sp_triton_tell(const sp_triton_cache *cache, const sp_read_options *options);
 
 #endif

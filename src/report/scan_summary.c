@@ -54,7 +54,7 @@ static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_
         if (!verdict)
             continue;
         count_in(&row, counted, build, verdict);
-        sp_add_kind(arena, &used, (sp_image_kind){build->kernel->arch, SP_CUBIN});
+        sp_add_kind(arena, &used, (sp_image_kind){.arch = build->kernel->arch});
     }
     row.code = sp_format(arena, "%s%s", sp_kinds_phrase(arena, used),
                          !coverage->kernels[SP_RUNS_JIT] ? ""

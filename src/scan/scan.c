@@ -39,7 +39,7 @@ typedef struct {
 
 static sp_image_kind kind_of(const sp_kernel *kernel)
 {
-    return (sp_image_kind){kernel->arch, kernel->origin == SP_FROM_PTX ? SP_PTX : SP_CUBIN};
+    return (sp_image_kind){.arch = kernel->arch, .form = kernel->origin == SP_FROM_PTX ? SP_PTX : SP_CUBIN};
 }
 
 static int rank_on(sp_image_kind kind, const sp_target *target)
