@@ -246,30 +246,26 @@ static sp_damage read_archive(const part *p, bool is_zip)
     return damage;
 }
 
-/* What is not read as a text is an error if the user named it, or if it may hold kernels. */
-static sp_damage refuse_text(const part *p, const uint8_t *start, size_t length, sp_damage why)
+/* A text that cannot be read whole is an error if the user named it, or if it holds kernels. */
+static sp_damage refuse_text(const part *p, const uint8_t *start, size_t length, int most_mib)
 {
-    sp_damage hidden = sp_why_not_passed_over(p->name, start, length);
-    if (p->is_named || hidden)
-        return hidden ? hidden : why;
-    return sp_may_be_text(start, length) && sp_hides_log(p->arena, p->bytes) ? why : NULL;
+    bool is_log = sp_may_be_text(start, length) && sp_hides_log(p->arena, p->bytes);
+    if (!is_log && !p->is_named)
+        return sp_why_not_passed_over(p->name, start, length);
+    if (p->bytes.size > SP_MIB(most_mib) && (is_log || !memchr(start, '\0', length)))
+        return sp_format(p->arena, "it is a text larger than the limit of %d MiB", most_mib);
+    bool is_utf16 = start[0] >= 0xfe;
+    return is_log && !is_utf16 ? "this log has a NUL byte, so part of it may have been written over"
+                               : sp_why_unknown(start, length);
 }
 
 static sp_damage read_text(part *p, const uint8_t *start, size_t length)
 {
-    static const char has_nul[] = "it has a NUL byte, as a log does that was cut or written over";
     sp_kernel_reader *reader = p->outer->reader;
     int most = sp_text_limit(reader->options, start, length);
     p->is_passed_over = !p->is_named;
-    if (memchr(start, '\0', length))
-        return refuse_text(p, start, length,
-                           sp_may_be_text(start, length) && start[0] < 0xfe
-                               ? has_nul
-                               : sp_why_unknown(start, length));
-    if (p->bytes.size > SP_MIB(most))
-        return refuse_text(
-            p, start, length,
-            sp_format(p->arena, "it is a text larger than the limit of %d MiB", most));
+    if (memchr(start, '\0', length) || p->bytes.size > SP_MIB(most))
+        return refuse_text(p, start, length, most);
     char *text = SP_NEW(p->arena, char, p->bytes.size + 1);
     sp_damage damage = sp_bytes_read(p->bytes, 0, p->bytes.size, text);
     if (damage)
@@ -283,7 +279,7 @@ static sp_damage read_text(part *p, const uint8_t *start, size_t length)
     if (ptx.arch.arch)
         damage = add_plain_image(p, sp_bytes_part(p->bytes, mark, source.length), ptx);
     else if (strlen(source.text) < source.length)
-        return refuse_text(p, start, length, has_nul);
+        return refuse_text(p, start, length, most);
     else if (!sp_read_text(reader, p->arena, p->outer->path, &source, p->is_named))
         return p->is_named ? sp_why_unknown(start, length)
                            : sp_why_not_passed_over(p->name, start, length);
