@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "gpu/gpu.h"
 #include "recorder/recorder.h"
+#include "report/findings.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,15 @@ typedef struct {
     sp_result result;
     sp_status status;
 } invocation;
+
+static sp_status run_command(const sp_command *command, const sp_request *request,
+                             sp_result *result)
+{
+    sp_status status = sp_run_command(command, request, result);
+    if (request->format == SP_AS_TEXT && command->run != sp_op_header && !request->emit_layout)
+        sp_defuse_log_commands(&result->out);
+    return status;
+}
 
 static sp_status answer(int argc, char **argv, sp_request *request, sp_result *result)
 {
@@ -28,15 +38,15 @@ static sp_status answer(int argc, char **argv, sp_request *request, sp_result *r
     else if (request->version)
         sp_text_put(&result->out, "smemplan " SP_VERSION "\n");
     else
-        return cli_check_outputs(command, request, result)
-                   ? sp_run_command(command, request, result)
-                   : SP_STATUS_BAD_INPUT;
+        return cli_check_outputs(command, request, result) ? run_command(command, request, result)
+                                                           : SP_STATUS_BAD_INPUT;
     return SP_STATUS_OK;
 }
 
 static void print_messages(sp_result *result)
 {
     sp_take_messages(result, &result->findings);
+    sp_defuse_log_commands(&result->messages);
     fputs(sp_text_string(&result->messages), stderr);
     result->messages = (sp_text){.arena = result->arena};
 }

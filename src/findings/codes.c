@@ -91,13 +91,14 @@ const sp_code_info sp_codes[] = {
         {"no-image", SP_ERROR, "A binary has no code that runs on the target.",
          "The file has neither machine code nor PTX that this GPU can load, so a launch fails with "
          "\"no kernel image is available\". Build it for that architecture too (-gencode, "
-         "CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST), or install a build that has it. As a "
-         "warning, only some kernels lack an image, which is usual in a library that picks its "
-         "kernels by GPU."},
-    [SP_REGRESSION] = {"regression", SP_ERROR, "A kernel is worse than in the baseline.",
-                       "A figure that --fail-on lists has become worse since the baseline: by "
-                       "default, fewer blocks on an SM or more stack. The message gives both "
-                       "values. Undo the cause, or save a new baseline if the cost is meant."},
+         "CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST), or install a build that has it. A "
+         "stub, whose body was compiled away, counts as no code. As a warning, only some kernels "
+         "lack code, which is usual in a library that picks its kernels by GPU."},
+    [SP_REGRESSION] =
+        {"regression", SP_ERROR, "A kernel is worse than in the baseline.",
+         "A figure that --fail-on lists has become worse since the baseline: by "
+         "default, fewer blocks on an SM or more stack. Or a GPU has lost its native code, or "
+         "all code. Undo the cause, or save a new baseline if the cost is meant."},
     [SP_WRONG_LIFETIME] =
         {"wrong-lifetime", SP_ERROR,
          "The kernel uses two buffers that share bytes at the same time.",
@@ -165,6 +166,14 @@ const sp_code_info sp_codes[] = {
          "The block, the launch's bytes or the size of an array differs from the layout's, so what "
          "the plan says of sizes and occupancy does not hold for this kernel. Launch with the "
          "header's THREADS and LAUNCH_BYTES, or correct the layout."},
+    [SP_OLD_DRIVER] =
+        {"old-driver", SP_ERROR, "The driver is too old for the code, or for the GPU.",
+         "A cubin needs a driver of its own major version of CUDA, and PTX one at least as new as "
+         "the toolkit that wrote it. Update the driver, or install a build for an earlier CUDA."},
+    [SP_NOT_NATIVE] =
+        {"not-native", SP_ERROR, "The driver would have to compile a kernel for the target.",
+         "`--require native` was given, and the GPU gets only PTX or Tile IR. Compiling that can "
+         "take minutes at the first load. Build a cubin for that architecture too."},
 };
 
 const char *sp_code_name(sp_code code)

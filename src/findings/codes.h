@@ -36,6 +36,8 @@ typedef enum {
     SP_HANG,
     SP_BAD_MBARRIER,
     SP_LAYOUT_MISMATCH,
+    SP_OLD_DRIVER,
+    SP_NOT_NATIVE,
     SP_CODE_COUNT
 } sp_code;
 

@@ -105,9 +105,20 @@ static void append(sp_batch *batch, const sp_kernel *kernel)
                                    sp_commas(SP_MAX_KERNELS).text));
 }
 
+static bool is_wanted(const sp_batch *batch, const sp_kernel *kernel)
+{
+    sp_read_remarks *remarks = batch->options->remarks;
+    if (sp_match_kernel(kernel, batch->options->kernel))
+        return true;
+    if (remarks)
+        *SP_PUSH(batch->arena, remarks->ruled_out, remarks->ruled_out_count) =
+            (sp_kernel_names){kernel->mangled, kernel->name};
+    return false;
+}
+
 void sp_batch_keep(sp_batch *batch, const sp_kernel *kernel)
 {
-    if (!sp_match_kernel(kernel, batch->options->kernel))
+    if (!is_wanted(batch, kernel))
         return;
     make_room(batch, 1);
     append(batch, kernel);
@@ -124,7 +135,7 @@ static const known_symbol *look_up(sp_batch *batch, const char *mangled)
     sp_names_add(tree, named.mangled, batch->symbol_count);
     known_symbol *symbol = SP_PUSH(batch->scratch, batch->symbols, batch->symbol_count);
     symbol->mangled = named.mangled;
-    symbol->name = sp_match_kernel(&named, batch->options->kernel) ? named.name : NULL;
+    symbol->name = is_wanted(batch, &named) ? named.name : NULL;
     return symbol;
 }
 
@@ -134,8 +145,8 @@ static int16_t least_release(const sp_kernel *kernel, const sp_image *image)
 {
     if (kernel->origin == SP_FROM_CUBIN && !kernel->release)
         return 0;
-    return (int16_t)sp_max(image->kind.least_release,
-                           image->is_concatenated ? kernel->release : kernel->least_release);
+    return (int16_t)sp_max(sp_max(image->kind.least_release, kernel->least_release),
+                           image->is_concatenated ? kernel->release : 0);
 }
 
 /* Gives the job's kernels their names, and keeps those that are wanted. */

@@ -33,7 +33,7 @@ typedef struct {
     bool is_named, is_passed_over;
     bool has_final_code, awaits_linking, is_embedded; /* of the code that is being read */
     uint64_t last_packed_at; /* images that are packed as one are unpacked once */
-    const char *kept_name; /* a copy that lasts, once it has images */
+    const char *kept_name;   /* a copy that lasts, once it has images */
 } part;
 
 static void read_part(part *p);
@@ -95,7 +95,8 @@ static sp_damage add_image(part *p, sp_image_job job)
 
 static sp_damage add_plain_image(part *p, sp_bytes bytes, sp_image_kind kind)
 {
-    sp_image image = {.kind = kind, .bytes = bytes, .unpacked_size = bytes.size, .size = bytes.size};
+    sp_image image = {
+        .kind = kind, .bytes = bytes, .unpacked_size = bytes.size, .size = bytes.size};
     return add_image(p, (sp_image_job){.image = image});
 }
 
@@ -249,10 +250,11 @@ static sp_damage read_archive(const part *p, bool is_zip)
 /* A text that cannot be read whole is an error if the user named it, or if it holds kernels. */
 static sp_damage refuse_text(const part *p, const uint8_t *start, size_t length, int most_mib)
 {
-    bool is_log = sp_may_be_text(start, length) && sp_hides_log(p->arena, p->bytes);
+    bool is_text = sp_may_be_text(start, length);
+    bool is_log = is_text && sp_hides_log(p->arena, p->bytes);
     if (!is_log && !p->is_named)
         return sp_why_not_passed_over(p->name, start, length);
-    if (p->bytes.size > SP_MIB(most_mib) && (is_log || !memchr(start, '\0', length)))
+    if (p->bytes.size > SP_MIB(most_mib) && is_text)
         return sp_format(p->arena, "it is a text larger than the limit of %d MiB", most_mib);
     bool is_utf16 = start[0] >= 0xfe;
     return is_log && !is_utf16 ? "this log has a NUL byte, so part of it may have been written over"
@@ -274,7 +276,8 @@ static sp_damage read_text(part *p, const uint8_t *start, size_t length)
     size_t mark = length >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     sp_source source = {p->name, text + mark, p->bytes.size - mark};
     sp_image_kind ptx = {.form = SP_PTX};
-    if (reader->options->on_ptx)
+    /* The PTX in a folder is most often a step on the way to a cubin that lies beside it. */
+    if (p->is_named || reader->options->on_ptx)
         ptx.arch = sp_ptx_target(p->arena, source.text, source.length);
     if (ptx.arch.arch)
         damage = add_plain_image(p, sp_bytes_part(p->bytes, mark, source.length), ptx);
@@ -301,7 +304,8 @@ static sp_damage read_by_kind(part *p)
         return read_host_binary(p);
     if (sp_is_fatbin(start, length))
         return read_fatbins(p, p->bytes);
-    return sp_is_archive(start, length) ? read_archive(p, start[0] == 'P') : read_text(p, start, length);
+    return sp_is_archive(start, length) ? read_archive(p, start[0] == 'P')
+                                        : read_text(p, start, length);
 }
 
 static void read_part(part *p)

@@ -38,7 +38,7 @@ typedef struct {
     const char *path; /* the file on disk: "libops.a" */
     /* What is loaded as a whole: a file, or a member of a wheel, but all of a static library. */
     const char *library;
-    sp_loc loc;       /* in a log; nowhere for a binary */
+    sp_loc loc; /* in a log; nowhere for a binary */
     sp_kernel_origin origin;
     sp_arch_name arch;  /* 0 where a log does not say */
     bool arch_specific; /* compiled for an `a` target */
@@ -46,7 +46,8 @@ typedef struct {
     bool uses_no_dynamic; /* false also where that is not known */
     bool is_embedded;     /* in an array of its library's, which loads it by itself */
     sp_body body;
-    /* As in target/releases.h, or 0: the CUDA that built it, and the first whose driver loads it. */
+    /* As in target/releases.h, or 0: the CUDA that built it, and the first whose driver loads it.
+     */
     int16_t release, least_release;
     /* All that its fatbin holds, of which the driver picks one. None for other sources. */
     const sp_image_kind *choices;
@@ -87,10 +88,16 @@ typedef struct {
     sp_image_kind kind;
 } sp_nameless_code;
 
+typedef struct {
+    const char *mangled, *name;
+} sp_kernel_names;
+
 /* What a reader learns beside the kernels. Start with {0}. */
 typedef struct {
     sp_nameless_code *nameless;
     int nameless_count;
+    sp_kernel_names *ruled_out; /* by --kernel */
+    int ruled_out_count;
     /* The -t and --kernel of a saved scan, which holds only what they chose. */
     sp_strings saved_targets;
     const char *saved_kernel;

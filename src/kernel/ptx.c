@@ -8,6 +8,7 @@
 
 #include "base/arith.h"
 #include "kernel/limits.h"
+#include "target/releases.h"
 
 /* Each body is searched for the name of each of so many variables outside it. */
 enum { MOST_OUTER_VARIABLES = 32, DYNAMIC_ALIGNMENT = 16, LONGEST_DECLARATION = 1 << 16 };
@@ -201,8 +202,9 @@ static void count_static_bytes(sp_kernel *kernel, module_scope *scope, stretch b
 
 static bool has_no_effect(stretch opcode)
 {
-    static const char *const starts[] = {"mov.", "cvta.", "add.", "ld.param", "st.param", "st.local",
-                                         "ret",  "exit",  "trap", "brkpt",    "bra",      "call"};
+    static const char *const starts[] = {"mov.",     "cvta.",    "add.", "ld.param",
+                                         "st.param", "st.local", "ret",  "exit",
+                                         "trap",     "brkpt",    "bra",  "call"};
     for (int i = 0; i < SP_COUNT(starts); i++)
         if (starts_with(opcode, starts[i]))
             return true;
@@ -303,6 +305,18 @@ sp_arch_name sp_ptx_target(sp_arena *arena, const char *text, size_t size)
                                                                                : (sp_arch_name){0};
 }
 
+/* The first release that reads this PTX; 0 if it does not start with its version. */
+static int16_t least_release(stretch s)
+{
+    enum { LARGEST_PART = 99 };
+    if (!is(next_token(&s), ".version"))
+        return 0;
+    stretch version = next_token(&s);
+    int64_t major = sp_min(number_of(version), LARGEST_PART);
+    int64_t minor = sp_min(number_of((stretch){past(version, "."), version.end}), LARGEST_PART);
+    return (int16_t)sp_release_of_ptx((int)(major * 100 + minor));
+}
+
 sp_damage sp_read_ptx(sp_arena *arena, const uint8_t *image, size_t size, sp_arch_name arch,
                       sp_kernel_list *kernels)
 {
@@ -310,6 +324,7 @@ sp_damage sp_read_ptx(sp_arena *arena, const uint8_t *image, size_t size, sp_arc
     module_scope scope = {0};
     *kernels = (sp_kernel_list){0};
     const char *unread = s.at;
+    int16_t release = least_release(s);
     for (bool is_extern; find_directive(&s, ".entry", &is_extern);) {
         stretch name = next_token(&s);
         if (is_extern || is_only_declared(s))
@@ -319,6 +334,7 @@ sp_damage sp_read_ptx(sp_arena *arena, const uint8_t *image, size_t size, sp_arc
         read_module_scope(&scope, (stretch){unread, name.at});
         sp_kernel *kernel = SP_PUSH(arena, kernels->items, kernels->count);
         *kernel = sp_new_kernel(sp_substring(arena, name.at, length_of(name)), SP_FROM_PTX, arch);
+        kernel->least_release = release;
         read_entry(kernel, &scope, &s);
         unread = s.at;
     }

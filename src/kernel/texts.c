@@ -46,11 +46,14 @@ static void read_log(sp_kernel_reader *reader, const char *path, const sp_source
 static sp_kernel kernel_of(const sp_saved_kernel *saved)
 {
     sp_kernel_origin origin = saved->is_triton     ? SP_FROM_TRITON
+                              : saved->is_ptx      ? SP_FROM_PTX
                               : saved->is_from_log ? SP_FROM_LOG
                                                    : SP_FROM_CUBIN;
     sp_kernel kernel = sp_new_kernel(saved->mangled, origin, saved->arch);
     kernel.name = saved->name;
-    kernel.file = kernel.library = kernel.path = saved->file;
+    kernel.file = kernel.path = saved->file;
+    kernel.library = saved->library;
+    kernel.body = saved->is_stub ? SP_BODY_STUB : SP_BODY_UNKNOWN;
     kernel.provisional = saved->provisional;
     kernel.registers = saved->registers;
     kernel.barriers = saved->barriers;
@@ -68,15 +71,26 @@ static sp_kernel kernel_of(const sp_saved_kernel *saved)
 
 static void read_saved_scan(sp_kernel_reader *reader, sp_arena *scratch, const sp_source *source)
 {
-    sp_saved_kernels saved;
+    sp_saved_scan saved;
     sp_batch_flush(reader->batch);
     if (!sp_read_saved_scan(reader->arena, scratch, reader->findings,
                             lasting_copy(reader->arena, source), &saved))
         return;
-    for (int i = 0; i < saved.count; i++) {
-        sp_kernel kernel = kernel_of(&saved.items[i]);
+    for (int i = 0; i < saved.kernel_count; i++) {
+        sp_kernel kernel = kernel_of(&saved.kernels[i]);
         sp_batch_keep(reader->batch, &kernel);
     }
+    sp_read_remarks *remarks = reader->options->remarks;
+    if (!remarks)
+        return;
+    remarks->saved_targets = saved.targets;
+    remarks->saved_kernel = saved.kernel;
+    for (const sp_saved_code *code = saved.code; code && code < saved.code + saved.code_count;
+         code++)
+        *SP_PUSH(reader->arena, remarks->nameless, remarks->nameless_count) =
+            (sp_nameless_code){.library = code->library,
+                               .path = code->library,
+                               .kind = {.arch = code->arch, .form = code->form}};
 }
 
 bool sp_hides_log(sp_arena *arena, sp_bytes bytes)

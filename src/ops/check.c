@@ -124,12 +124,13 @@ static void mention_file(sp_findings *findings, const char *path)
     }
 }
 
-static void write_file(sp_json_writer *json, sp_output_format format, const sp_checked_file *file)
+static void write_file(sp_json_writer *json, sp_sarif_log *log, sp_output_format format,
+                       const sp_checked_file *file)
 {
     if (format == SP_AS_JSON)
         sp_check_json_add(json, file);
     else if (format == SP_AS_SARIF)
-        sp_sarif_add(json, &file->findings);
+        sp_sarif_add(log, &file->findings);
     else if (format == SP_AS_GITHUB)
         sp_write_annotations(json->out, &file->findings);
     else
@@ -140,10 +141,11 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
 {
     sp_output_format format = c->request->format;
     sp_json_writer json = {.out = &result->out};
+    sp_sarif_log log = {0};
     if (format == SP_AS_JSON)
         sp_check_json_begin(&json);
     else if (format == SP_AS_SARIF)
-        sp_sarif_begin(&json);
+        log = sp_sarif_begin(&json);
     sp_status status = SP_STATUS_OK;
     sp_code_set codes = 0;
     sp_arena *scratch = sp_arena_child(result->arena);
@@ -151,7 +153,7 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
         sp_result own = sp_new_result(scratch);
         sp_checked_file file = {.path = inputs.items[i].path, .findings.arena = scratch};
         status = sp_worse(status, check_file(c, &own, &inputs.items[i], &file));
-        write_file(&json, format, &file);
+        write_file(&json, &log, format, &file);
         codes |= sp_codes_of(&file.findings);
         if (inputs.count > 1)
             mention_file(&own.findings, file.path);
@@ -166,7 +168,7 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     if (format == SP_AS_JSON)
         sp_check_json_end(&json, status == SP_STATUS_OK);
     else if (format == SP_AS_SARIF)
-        sp_sarif_end(&json, (int)status);
+        sp_sarif_end(&log, (int)status);
     const char *explain = format == SP_AS_TEXT ? sp_explain_command(result->arena, codes) : NULL;
     if (explain)
         sp_text_printf(&result->out, "smemplan: note: for how to fix this, run: %s\n", explain);

@@ -52,6 +52,9 @@ typedef struct {
     sp_output_format format;
     const char *output, *kernel, *prefix, *header, *maximize, *sweep;
     sp_strings logs, binaries, warpgroups, fail_on;
+    sp_strings require;
+    const char *driver;
+    bool summary;
     const char *candidates, *baseline, *launches_file, *sort, *layout, *save, *load;
     int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;

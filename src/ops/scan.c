@@ -211,11 +211,12 @@ static void write_report(const scan_run *run, const sp_scan_outcome *outcome, sp
     case SP_AS_MARKDOWN:
         sp_write_scan_markdown(out, outcome, request->all);
         break;
-    case SP_AS_SARIF:
-        sp_sarif_begin(&json);
-        sp_sarif_add(&json, &outcome->findings);
-        sp_sarif_end(&json, (int)status);
+    case SP_AS_SARIF: {
+        sp_sarif_log log = sp_sarif_begin(&json);
+        sp_sarif_add(&log, &outcome->findings);
+        sp_sarif_end(&log, (int)status);
         break;
+    }
     case SP_AS_GITHUB:
         sp_write_annotations(out, &outcome->findings);
         /* GitHub's runner shows them in its log, and would obey commands in a quoted line. */

@@ -25,10 +25,20 @@ void sp_write_findings_json(sp_json_writer *json, const sp_findings *findings);
  * have been located. */
 void sp_write_annotations(sp_text *out, const sp_findings *findings);
 
-/* Findings as a SARIF 2.1.0 log with one run. */
-void sp_sarif_begin(sp_json_writer *json);
+/* A CI runner obeys a line of its log that starts with "::", and "##[" anywhere. Where users' text
+ * makes either in a report, this writes the first character as an escape. */
+void sp_defuse_log_commands(sp_text *text);
+
+/* Findings as a SARIF 2.1.0 log with one run. GitHub refuses one of over 25,000 results, so those
+ * past a limit are only counted. */
+typedef struct {
+    sp_json_writer *json;
+    int64_t errors, others; /* that were added */
+} sp_sarif_log;
+
+sp_sarif_log sp_sarif_begin(sp_json_writer *json);
 /* Any number of times. They have been located. */
-void sp_sarif_add(sp_json_writer *json, const sp_findings *findings);
-void sp_sarif_end(sp_json_writer *json, int exit_status);
+void sp_sarif_add(sp_sarif_log *log, const sp_findings *findings);
+void sp_sarif_end(const sp_sarif_log *log, int exit_status);
 
 #endif

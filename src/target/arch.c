@@ -59,6 +59,11 @@ static bool is_jetson(int arch)
     return arch == 53 || arch == 62 || arch == 72 || arch == 87 || arch == 110;
 }
 
+bool sp_runs_unpromised(sp_arch_name built, sp_code_form form, int arch)
+{
+    return form == SP_CUBIN && arch == 87 && built.arch >= 80 && built.arch < arch;
+}
+
 static bool runs_on(sp_arch_name built, sp_code_form form, int arch)
 {
     if (built.arch == arch)
@@ -68,7 +73,8 @@ static bool runs_on(sp_arch_name built, sp_code_form form, int arch)
     if (form == SP_PTX && !built.suffix)
         return true;
     /* A family is a major version too. NVIDIA leaves Jetson parts out of both promises. */
-    return built.arch / 10 == arch / 10 && !is_jetson(built.arch) && !is_jetson(arch);
+    return sp_runs_unpromised(built, form, arch) ||
+           (built.arch / 10 == arch / 10 && !is_jetson(built.arch) && !is_jetson(arch));
 }
 
 int sp_code_rank(sp_arch_name built, sp_code_form form, int arch)

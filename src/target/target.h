@@ -64,6 +64,9 @@ typedef enum { SP_CUBIN, SP_PTX } sp_code_form;
  * driver picks the code of the highest rank: any cubin before any PTX, then the nearest
  * architecture, then `a` before `f` before plain code. */
 int sp_code_rank(sp_arch_name built, sp_code_form form, int arch);
+/* A Jetson Orin is reported to run the cubins of earlier Ampere GPUs, so they have a rank there.
+ * NVIDIA does not promise it. */
+bool sp_runs_unpromised(sp_arch_name built, sp_code_form form, int arch);
 
 /* Adds each name of a list to `names`. Commas separate any names; a list may also be spelled as for
  * CMake ("80-real;90", "all-major") or PyTorch ("8.0 9.0+PTX", "Ampere;Hopper"). The caller makes

@@ -124,7 +124,7 @@ class Limits(ScanTest):
     def test_kernels(self):
         if SANITIZED:
             self.skipTest("two million allocations are too slow there")
-        fifty = fatbin(entry(80, b".entry k\n" * 50000, kind=PTX))
+        fifty = fatbin(entry(80, b".entry k(){}\n" * 50000, kind=PTX))
         self.write(fifty * 40, "x")
         self.smemplan("scan", "x")
         self.assertIn(
@@ -169,7 +169,7 @@ class OutOfMemory(ScanTest):
         self.fail_each("scan", "d/a.whl", "-j", "1", *flags, "-f", "markdown", status=1)
 
     def test_a_starter_layout(self):
-        self.fail_each("scan", "d/c", "--emit-layout")
+        self.fail_each("scan", "d/c", "--emit-layout", "--force")
 
     def test_on_a_thread(self):
         """Which allocation is a thread's differs from run to run, so some runs come through."""

@@ -18,8 +18,8 @@ static void test_where_code_runs(sp_arena *arena)
         sp_code_form form;
         const char *runs_on;
     } cases[] = {
-        {"sm_80", SP_CUBIN, "80, 86, 88, 89"},
-        {"sm_86", SP_CUBIN, "86, 88, 89"},
+        {"sm_80", SP_CUBIN, "80, 86, 87, 88, 89"},
+        {"sm_86", SP_CUBIN, "86, 87, 88, 89"},
         {"sm_87", SP_CUBIN, "87"},
         {"sm_70", SP_CUBIN, "70, 75"},
         {"sm_90a", SP_CUBIN, "90"},

@@ -34,3 +34,20 @@ void sp_write_annotations(sp_text *out, const sp_findings *findings)
                                special_in_message));
     }
 }
+
+void sp_defuse_log_commands(sp_text *text)
+{
+    const char *start = sp_text_string(text);
+    if (!strstr(start, "::") && !strstr(start, "##["))
+        return;
+    sp_text safe = {.arena = text->arena};
+    bool starts_line = true;
+    for (const char *at = start; *at; at++) {
+        if ((starts_line && at[0] == ':' && at[1] == ':') || (*at == '#' && !strncmp(at, "##[", 3)))
+            sp_text_printf(&safe, "\\x%02x", (unsigned)*at);
+        else
+            sp_text_add(&safe, at, 1);
+        starts_line = *at == '\n' || (starts_line && (*at == ' ' || *at == '\t'));
+    }
+    *text = safe;
+}

@@ -1,11 +1,15 @@
 /* Section numbers are those of the OASIS standard. */
 #include "report/findings.h"
 
+#include "base/arith.h"
 #include "base/version.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Each has its own limit, so that warnings cannot crowd out an error. */
+enum { MOST_ERRORS = 15000, MOST_OTHERS = 5000 };
 
 static void write_message(sp_json_writer *json, const char *key, const char *text)
 {
@@ -36,7 +40,7 @@ static void write_tool(sp_json_writer *json)
     sp_json_close(json, "}");
 }
 
-void sp_sarif_begin(sp_json_writer *json)
+sp_sarif_log sp_sarif_begin(sp_json_writer *json)
 {
     sp_json_open(json, NULL, "{");
     sp_json_string(json, "version", "2.1.0");
@@ -48,6 +52,7 @@ void sp_sarif_begin(sp_json_writer *json)
     write_tool(json);
     sp_json_string(json, "columnKind", "unicodeCodePoints");
     sp_json_open(json, "results", "[");
+    return (sp_sarif_log){.json = json};
 }
 
 /* Braces would be placeholders (3.11.5), and "[text](target)" a link (3.11.6). */
@@ -105,10 +110,14 @@ static void write_location(sp_json_writer *json, sp_arena *arena, const sp_findi
     sp_json_close(json, "}");
 }
 
-void sp_sarif_add(sp_json_writer *json, const sp_findings *findings)
+void sp_sarif_add(sp_sarif_log *log, const sp_findings *findings)
 {
+    sp_json_writer *json = log->json;
     for (int i = 0; i < findings->count; i++) {
         const sp_finding *finding = &findings->items[i];
+        if (finding->severity == SP_ERROR ? ++log->errors > MOST_ERRORS
+                                          : ++log->others > MOST_OTHERS)
+            continue;
         const char *text = sp_printable(findings->arena, sp_finding_text(findings->arena, finding));
         sp_json_open_line(json, NULL, "{");
         sp_json_string(json, "ruleId", sp_code_name(finding->code));
@@ -122,14 +131,30 @@ void sp_sarif_add(sp_json_writer *json, const sp_findings *findings)
     }
 }
 
-void sp_sarif_end(sp_json_writer *json, int exit_status)
+static void write_left_out(const sp_sarif_log *log)
 {
+    int64_t count = sp_max(log->errors - MOST_ERRORS, 0) + sp_max(log->others - MOST_OTHERS, 0);
+    if (!count)
+        return;
+    sp_json_open(log->json, "toolExecutionNotifications", "[");
+    sp_json_open(log->json, NULL, "{");
+    write_message(log->json, "message",
+                  sp_format(log->json->out->arena, "Results left out: %s. -f json has them all.",
+                            sp_commas(count).text));
+    sp_json_close(log->json, "}");
+    sp_json_close(log->json, "]");
+}
+
+void sp_sarif_end(const sp_sarif_log *log, int exit_status)
+{
+    sp_json_writer *json = log->json;
     sp_json_close(json, "]");
     sp_json_open(json, "invocations", "[");
     sp_json_open_line(json, NULL, "{");
     /* Findings are a success of the tool's; a file that it could not judge is not (3.20.14). */
     sp_json_bool(json, "executionSuccessful", exit_status <= 1);
     sp_json_int(json, "exitCode", exit_status);
+    write_left_out(log);
     sp_json_close(json, "}");
     sp_json_close(json, "]");
     sp_json_close(json, "}");

@@ -13,7 +13,8 @@ const char *sp_csv_text(sp_arena *arena, const char *text)
     const char *cell = sp_printable(arena, text);
     if (!*cell)
         return cell;
-    bool quoted = strpbrk(cell, ",;\"") || cell[0] == ' ' || cell[strlen(cell) - 1] == ' ';
+    /* A line that starts with "::" would be a command to a CI runner. */
+    bool quoted = strpbrk(cell, ",;\"") || strchr(" :", cell[0]) || cell[strlen(cell) - 1] == ' ';
     if (!quoted && !is_formula(cell))
         return cell;
     sp_text out = {.arena = arena};
