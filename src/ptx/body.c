@@ -119,6 +119,8 @@ static void read_directive(sp_ptx_parser *parser)
     sp_ptx_lexer *lexer = &parser->lexer;
     if (sp_ptx_accept_text(lexer, ".loc")) {
         sp_ptx_read_loc(parser);
+    } else if (sp_ptx_accept_text(lexer, ".loc_intermediate")) {
+        sp_ptx_skip_intermediate_loc(parser);
     } else if (sp_ptx_accept_text(lexer, ".pragma")) {
         sp_ptx_read_pragma(lexer);
     } else if (sp_ptx_accept_text(lexer, ".file")) {
@@ -131,23 +133,25 @@ static void read_directive(sp_ptx_parser *parser)
     }
 }
 
-/* Reads from a '{' to its '}', and stays on that. False if it stopped after `most` instructions. */
-static bool read_block(sp_ptx_parser *parser, int most)
+/* Reads from a '{' to its '}', and stays on that. False if it stopped at an instruction. */
+static bool read_block(sp_ptx_parser *parser, sp_ptx_stop_test *stops)
 {
     sp_ptx_lexer *lexer = &parser->lexer;
     int mark = sp_ptx_open_scope(parser);
     sp_ptx_advance(lexer);
     while (lexer->token.kind != '}') {
-        if (parser->body.instruction_count > most)
-            return false;
         if (lexer->token.kind == SP_TOKEN_DIRECTIVE) {
             read_directive(parser);
         } else if (lexer->token.kind == '{') {
-            if (!read_block(parser, most))
+            if (!read_block(parser, stops))
                 return false;
             sp_ptx_advance(lexer);
         } else if (!sp_ptx_accept(lexer, ';')) {
+            int next = parser->body.instruction_count;
             read_instruction_or_label(parser);
+            if (stops && parser->body.instruction_count > next &&
+                stops(parser->module, &parser->body.instructions[next]))
+                return false;
         }
     }
     sp_ptx_close_scope(parser, mark);
@@ -165,7 +169,7 @@ static void declare_parameters(sp_ptx_parser *parser, const sp_ptx_operand *item
     }
 }
 
-bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, int most)
+bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, sp_ptx_stop_test *stops)
 {
     const sp_ptx_function *outline = &parser->module->functions[function];
     sp_ptx_body *body = &parser->body;
@@ -182,7 +186,7 @@ bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, int most)
         *SP_PUSH(arena, body->registers, body->register_count) = outline->registers[i];
     declare_parameters(parser, outline->results, outline->result_count);
     declare_parameters(parser, outline->parameters, outline->parameter_count);
-    return read_block(parser, most);
+    return read_block(parser, stops);
 }
 
 typedef struct {
@@ -221,7 +225,7 @@ static const int *each_once(sp_arena *arena, index_list list, int *count)
 
 void sp_ptx_parse_body(sp_ptx_parser *parser, int function)
 {
-    sp_ptx_parse_opening(parser, function, SP_PTX_MAX_INSTRUCTIONS);
+    sp_ptx_parse_opening(parser, function, NULL);
     sp_ptx_settle_names(parser);
 
     const sp_ptx_body *body = &parser->body;

@@ -7,9 +7,11 @@
 /* Reads the body of a defined function into the module. */
 void sp_ptx_parse_body(sp_ptx_parser *parser, int function);
 
-/* Reads only up to its first `most` instructions, and leaves them and the names declared so far in
+typedef bool sp_ptx_stop_test(const sp_ptx_module *module, const sp_ptx_instruction *instruction);
+
+/* Reads only up to the first instruction that `stops`, and leaves all that was read in
  * parser->body, with no label resolved. Gives whether that was the whole body. */
-bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, int most);
+bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, sp_ptx_stop_test *stops);
 
 /* Reads what follows ".pragma", which means nothing here. */
 void sp_ptx_read_pragma(sp_ptx_lexer *lexer);

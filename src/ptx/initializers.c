@@ -130,7 +130,7 @@ void sp_ptx_read_initializer(sp_ptx_parser *parser, sp_ptx_variable *variable,
 {
     /* A texture's holds settings, such as {filter_mode = nearest}. */
     if (variable->type == SP_PTX_OPAQUE ||
-        (parser->skips_initializers && parser->lexer.token.kind == '{')) {
+        (parser->is_survey && parser->lexer.token.kind == '{')) {
         sp_ptx_skip_braces(&parser->lexer);
         return;
     }

@@ -209,8 +209,22 @@ void sp_ptx_advance(sp_ptx_lexer *lexer)
                     sp_commas(SP_PTX_MAX_NAME_BYTES).text);
 }
 
-/* Passes over bytes that cannot open or close anything, and counts their lines. It may stop early.
- */
+void sp_ptx_skip_text(sp_ptx_lexer *lexer, const char *word)
+{
+    size_t length = strlen(word);
+    int line = lexer->token.line;
+    for (const char *at = lexer->token.text; (size_t)(lexer->end - at) >= length; at++) {
+        if (*at == *word && memcmp(at, word, length) == 0) {
+            lexer->token = (sp_ptx_token){SP_TOKEN_DIRECTIVE, line, at, length};
+            sp_ptx_advance(lexer);
+            return;
+        }
+        line += ends_line(lexer, at);
+    }
+    sp_ptx_fail(lexer, lexer->token, "no %s follows this; is the file cut short?", word);
+}
+
+/* Passes over bytes that cannot open or close anything, and counts their lines. May stop early. */
 static const char *skip_plain(const char *at, const char *end, int *line)
 {
 #ifdef __SSE2__

@@ -42,6 +42,8 @@ const char *sp_ptx_quote(sp_ptx_lexer *lexer, sp_ptx_token token);
 void sp_ptx_advance(sp_ptx_lexer *lexer);
 /* At a '{', moves past its '}' much faster than token by token. Gives where that '}' is. */
 const char *sp_ptx_skip_braces(sp_ptx_lexer *lexer);
+/* Moves past the next `word`, over text that need not be PTX. */
+void sp_ptx_skip_text(sp_ptx_lexer *lexer, const char *word);
 /* The byte after the comment that starts at `at`; at + 1 if that '/' starts none. */
 const char *sp_ptx_skip_comment(sp_ptx_lexer *lexer, const char *at, int *line);
 

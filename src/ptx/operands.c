@@ -44,6 +44,9 @@ static const char *const special_registers[] = {
     "aggr_smem_size",
     "dynamic_smem_size",
     "current_graph_exec",
+    "perctamemoryoffset",
+    "perctamemorysize",
+    "locality_domain_*",
 };
 
 static bool fits(const char *pattern, const char *at, const char *end)

@@ -38,6 +38,12 @@ bool sp_ptx_attempt(sp_ptx_parser *parser, void (*step)(sp_ptx_parser *, void *)
             step(parser, data);
     }
     *error = parser->lexer.error;
+    int version = parser->module->version;
+    if (error->message && version > SP_PTX_NEWEST_VERSION)
+        error->message =
+            sp_format(parser->arena, "%s (this is PTX %d.%d, and smemplan knows it up to %d.%d)",
+                      error->message, version / 10, version % 10, SP_PTX_NEWEST_VERSION / 10,
+                      SP_PTX_NEWEST_VERSION % 10);
     return !error->message;
 }
 
@@ -111,6 +117,27 @@ static void read_dimensions(sp_ptx_lexer *lexer, int64_t dimensions[3])
         dimensions[i] = !i || sp_ptx_accept(lexer, ',') ? read_limit(lexer, 1) : 1;
 }
 
+static void read_languages(sp_ptx_lexer *lexer)
+{
+    do {
+        if (!sp_ptx_accept(lexer, SP_TOKEN_STRING))
+            sp_ptx_expect(lexer, SP_TOKEN_NUMBER, "a language");
+    } while (sp_ptx_accept(lexer, ','));
+}
+
+/* Passes over a directive and its arguments, if it may be of a later PTX and that is no matter. */
+static bool skip_later_directive(sp_ptx_parser *parser)
+{
+    sp_ptx_lexer *lexer = &parser->lexer;
+    if (!sp_ptx_excuses_syntax(parser) || lexer->token.kind != SP_TOKEN_DIRECTIVE)
+        return false;
+    do
+        sp_ptx_advance(lexer);
+    while (lexer->token.kind != SP_TOKEN_DIRECTIVE && lexer->token.kind != SP_TOKEN_END &&
+           lexer->token.kind != '{' && lexer->token.kind != ';');
+    return true;
+}
+
 /* Reads one directive between a function's parameters and its body, if one is next. */
 static bool read_function_directive(sp_ptx_lexer *lexer, sp_ptx_function *function)
 {
@@ -135,8 +162,11 @@ static bool read_function_directive(sp_ptx_lexer *lexer, sp_ptx_function *functi
         function->no_return = true;
     else if (sp_ptx_accept_text(lexer, ".abi_preserve") ||
              sp_ptx_accept_text(lexer, ".abi_preserve_control") ||
-             sp_ptx_accept_text(lexer, ".local_maxnreg"))
-        read_limit(lexer, 0);
+             sp_ptx_accept_text(lexer, ".local_maxnreg") ||
+             sp_ptx_accept_text(lexer, ".minperctamemory"))
+        sp_ptx_read_count(lexer, "a count", 0, UINT32_MAX);
+    else if (sp_ptx_accept_text(lexer, ".language"))
+        read_languages(lexer);
     else if (sp_ptx_accept_text(lexer, ".pragma"))
         sp_ptx_read_pragma(lexer);
     else
@@ -175,7 +205,7 @@ static void read_function(sp_ptx_parser *parser, bool is_kernel, bool is_extern)
     function.parameters = read_parameters(parser, &function, &function.parameter_count);
     for (int i = first_variable; i < module->variable_count; i++)
         module->variables[i].function = index;
-    while (read_function_directive(lexer, &function))
+    while (read_function_directive(lexer, &function) || (!is_extern && skip_later_directive(parser)))
         continue;
 
     function.defined = lexer->token.kind == '{';
@@ -218,8 +248,10 @@ static void read_definition(sp_ptx_parser *parser)
         read_function(parser, false, is_extern);
     else if (sp_ptx_at_declaration(lexer))
         sp_ptx_read_declaration(parser, is_extern);
-    else
+    else if (!skip_later_directive(parser))
         sp_ptx_expected(lexer, "a kernel, a function or a variable");
+    else if (lexer->token.kind == '{')
+        sp_ptx_skip_braces(lexer);
 }
 
 static void read_address_size(sp_ptx_parser *parser)
@@ -251,6 +283,8 @@ void sp_ptx_parse_outline(sp_ptx_parser *parser)
             sp_ptx_read_file(parser);
         else if (sp_ptx_accept_text(lexer, ".section"))
             sp_ptx_read_section(parser);
+        else if (sp_ptx_accept_text(lexer, ".nv_intermediate_source_section"))
+            sp_ptx_skip_intermediate_source(lexer);
         else if (sp_ptx_accept_text(lexer, ".pragma"))
             sp_ptx_read_pragma(lexer);
         else if (sp_ptx_accept_text(lexer, ".alias"))

@@ -7,6 +7,7 @@
 #define SP_PTX_PARSER_H
 
 #include "ptx/lexer.h"
+#include "ptx/limits.h"
 #include "ptx/table.h"
 
 /* A use of a name that may be defined further on. */
@@ -43,7 +44,7 @@ typedef struct sp_ptx_parser {
     sp_arena *arena;   /* the module's */
     sp_arena *scratch; /* lives as long as bodies may be read */
     sp_ptx_module *module;
-    bool skips_initializers;
+    bool is_survey; /* see survey.h */
     int64_t initial_bytes; /* of all variables so far */
 
     sp_ptx_table globals; /* top-level names, to operands */
@@ -57,6 +58,12 @@ typedef struct sp_ptx_parser {
 static inline char *sp_ptx_text_of(const sp_ptx_parser *parser, sp_ptx_token token)
 {
     return sp_substring(parser->arena, token.text, token.length);
+}
+
+/* A library of a later CUDA is still surveyed, as far as its syntax is known. */
+static inline bool sp_ptx_excuses_syntax(const sp_ptx_parser *parser)
+{
+    return parser->is_survey && parser->module->version > SP_PTX_NEWEST_VERSION;
 }
 
 #endif

@@ -87,7 +87,7 @@ static void read_debug_strings(sp_ptx_parser *parser, const char *close)
 void sp_ptx_read_section(sp_ptx_parser *parser)
 {
     sp_ptx_lexer *lexer = &parser->lexer;
-    bool has_strings = sp_ptx_spells(lexer->token, ".debug_str") && !parser->skips_initializers;
+    bool has_strings = sp_ptx_spells(lexer->token, ".debug_str") && !parser->is_survey;
     if (!sp_ptx_accept(lexer, SP_TOKEN_WORD))
         sp_ptx_expect(lexer, SP_TOKEN_DIRECTIVE, "a section's name");
     while (lexer->token.kind == SP_TOKEN_DIRECTIVE)
@@ -99,6 +99,20 @@ void sp_ptx_read_section(sp_ptx_parser *parser)
         lexer->token = open;
         read_debug_strings(parser, close);
         lexer->token = after;
+    }
+}
+
+void sp_ptx_skip_intermediate_source(sp_ptx_lexer *lexer)
+{
+    sp_ptx_expect(lexer, '{', "'{'");
+    for (int depth = 1; depth;) {
+        if (lexer->token.kind == SP_TOKEN_END)
+            sp_ptx_expected(lexer, "'}'");
+        depth += (lexer->token.kind == '{') - (lexer->token.kind == '}');
+        if (sp_ptx_spells(lexer->token, ".source_begin"))
+            sp_ptx_skip_text(lexer, ".source_end");
+        else
+            sp_ptx_advance(lexer);
     }
 }
 
@@ -122,6 +136,11 @@ static position read_position(sp_ptx_parser *parser)
     const numbered_file *file = sp_ptx_find(&parser->file_numbers, &number, sizeof number);
     int line = read_int(&parser->lexer, "a line");
     return (position){file ? file->index : -1, line, read_int(&parser->lexer, "a column")};
+}
+
+void sp_ptx_skip_intermediate_loc(sp_ptx_parser *parser)
+{
+    read_position(parser);
 }
 
 static const known_place *place_for(sp_ptx_parser *parser, position at, const known_place *caller,

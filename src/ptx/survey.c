@@ -1,6 +1,7 @@
 /* Compilers declare a kernel's own variables before its first instruction, so only the opening of
  * a body is parsed. The rest is searched for the names of shared variables, since one that nothing
  * names takes no room. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for memmem() */
 #include "ptx/survey.h"
 
 #include "base/arith.h"
@@ -77,36 +78,102 @@ static const char *line_start(const sp_ptx_parser *parser, int wanted)
     return at;
 }
 
-static bool only_leaves(const sp_ptx_body *body)
+static bool names(const sp_ptx_module *module, const sp_ptx_instruction *call, const char *function)
 {
-    for (int i = 0; i < body->instruction_count; i++) {
-        const char *opcode = body->instructions[i].form->opcode;
-        if (strcmp(opcode, "ret") != 0 && strcmp(opcode, "exit") != 0 &&
-            strcmp(opcode, "trap") != 0)
-            return false;
-    }
-    return true;
+    for (int i = 0; i < call->operand_count; i++)
+        if (call->operands[i].kind == SP_PTX_FUNCTION &&
+            strcmp(module->functions[call->operands[i].index].name, function) == 0)
+            return true;
+    return false;
 }
 
-static void survey(sp_ptx_parser *parser, void *result)
+static bool is(const sp_ptx_instruction *instruction, const char *opcode)
 {
-    enum { LONGEST_STUB = 2 };
-    sp_ptx_parse_outline(parser);
-    const sp_ptx_module *module = parser->module;
-    sp_ptx_kernel_facts *facts = SP_NEW(parser->arena, sp_ptx_kernel_facts, module->function_count);
-    shared_variables top = {.names.arena = parser->scratch};
-    add_shared(&top, module, 0);
-    for (int i = 0; i < module->function_count; i++) {
-        if (!module->functions[i].is_kernel || !module->functions[i].defined)
+    return strcmp(instruction->form->opcode, opcode) == 0;
+}
+
+/* More than leaving, or setting up a complaint and making it. */
+static bool has_effect(const sp_ptx_module *module, const sp_ptx_instruction *instruction)
+{
+    static const char *const idle[] = {"mov", "cvta", "add", "ret", "exit", "trap", "brkpt", "bra"};
+    for (int i = 0; i < SP_COUNT(idle); i++)
+        if (is(instruction, idle[i]))
+            return false;
+    sp_ptx_space space = instruction->form->spaces[0];
+    if (is(instruction, "ld") || is(instruction, "st"))
+        return space != SP_PTX_PARAM && (space != SP_PTX_LOCAL || is(instruction, "ld"));
+    return !is(instruction, "call") ||
+           !(names(module, instruction, "vprintf") || names(module, instruction, "__assertfail"));
+}
+
+/* A body with no other effect still works, if it prints its arguments. */
+static bool prints_arguments(const sp_ptx_parser *parser, int first_own)
+{
+    bool calls = false, reads = false;
+    for (int i = 0; i < parser->body.instruction_count; i++) {
+        const sp_ptx_instruction *instruction = &parser->body.instructions[i];
+        calls |= is(instruction, "call");
+        if (instruction->operand_count < 2)
             continue;
-        int first_own = module->variable_count;
-        facts[i].is_stub =
-            sp_ptx_parse_opening(parser, i, LONGEST_STUB) && only_leaves(&parser->body);
-        if (!facts[i].is_stub && (top.names.count || module->variable_count > first_own))
-            facts[i].least_shared_bytes = bytes_named(
-                parser, &top, first_own, line_start(parser, parser->body.instructions[0].line));
+        const sp_ptx_operand *source = &instruction->operands[1];
+        source = source->kind == SP_PTX_ADDRESS ? source->items : source;
+        reads |= source->kind == SP_PTX_VARIABLE && source->index < first_own &&
+                 parser->module->variables[source->index].space == SP_PTX_PARAM;
     }
-    *(const sp_ptx_kernel_facts **)result = facts;
+    return calls && reads;
+}
+
+typedef struct {
+    shared_variables top;
+    sp_ptx_kernel_facts *facts;
+    int function;
+} surveyor;
+
+static void survey_outline(sp_ptx_parser *parser, void *data)
+{
+    surveyor *survey = data;
+    sp_ptx_parse_outline(parser);
+    survey->facts = SP_NEW(parser->arena, sp_ptx_kernel_facts, parser->module->function_count);
+    add_shared(&survey->top, parser->module, 0);
+}
+
+static void survey_function(sp_ptx_parser *parser, void *data)
+{
+    const surveyor *survey = data;
+    sp_ptx_kernel_facts *facts = &survey->facts[survey->function];
+    int first_own = parser->module->variable_count;
+    facts->is_stub = sp_ptx_parse_opening(parser, survey->function, has_effect) &&
+                     !prints_arguments(parser, first_own);
+    if (parser->body.instruction_count &&
+        (survey->top.names.count || parser->module->variable_count > first_own))
+        facts->least_shared_bytes = bytes_named(
+            parser, &survey->top, first_own, line_start(parser, parser->body.instructions[0].line));
+}
+
+static bool survey_module(sp_ptx_parser *parser, surveyor *survey, sp_ptx_error *error)
+{
+    const sp_ptx_module *module = parser->module;
+    if (!sp_ptx_attempt(parser, survey_outline, survey, error))
+        return false;
+    bool functions_share = false;
+    for (int i = 0; i < module->function_count; i++) {
+        survey->function = i;
+        if (module->functions[i].defined &&
+            !sp_ptx_attempt(parser, survey_function, survey, error)) {
+            if (!sp_ptx_excuses_syntax(parser))
+                return false;
+            parser->lexer.error = (sp_ptx_error){0};
+            survey->facts[i].may_have_more = true;
+        }
+        functions_share |= !module->functions[i].is_kernel && survey->facts[i].least_shared_bytes;
+    }
+    for (int i = 0; functions_share && i < module->function_count; i++) {
+        const sp_ptx_span *span = &parser->spans[i];
+        if (module->functions[i].defined &&
+            memmem(span->open.text, (size_t)(span->close - span->open.text), "call", 4))
+            survey->facts[i].may_have_more = true;
+    }
+    return true;
 }
 
 const sp_ptx_module *sp_ptx_survey(sp_arena *arena, const char *text, size_t size,
@@ -114,9 +181,28 @@ const sp_ptx_module *sp_ptx_survey(sp_arena *arena, const char *text, size_t siz
 {
     sp_ptx_parser *parser = sp_ptx_new_parser(arena, text, size);
     sp_ptx_module *module = parser->module;
-    parser->skips_initializers = true;
-    bool whole = sp_ptx_attempt(parser, survey, facts, error);
+    surveyor survey = {.top.names.arena = parser->scratch};
+    parser->is_survey = true;
+    bool whole = survey_module(parser, &survey, error);
+    *facts = survey.facts;
     module->parser = NULL;
     sp_arena_free(parser->scratch);
     return whole ? module : NULL;
+}
+
+static void read_first_token(sp_ptx_parser *parser, void *unused)
+{
+    (void)unused;
+    sp_ptx_advance(&parser->lexer);
+}
+
+bool sp_ptx_starts(sp_arena *arena, const char *text, size_t size)
+{
+    sp_arena *own = sp_arena_child(arena);
+    sp_ptx_parser *parser = sp_ptx_new_parser(own, text, size);
+    sp_ptx_error error;
+    bool starts = sp_ptx_attempt(parser, read_first_token, NULL, &error) &&
+                  sp_ptx_spells(parser->lexer.token, ".version");
+    sp_arena_free(own);
+    return starts;
 }
