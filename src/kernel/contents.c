@@ -11,6 +11,7 @@
 #include "kernel/log.h"
 #include "kernel/texts.h"
 #include "kernel/unreadable.h"
+#include "ptx/survey.h"
 
 enum { SNIFFED_BYTES = 1024, MIB_BETWEEN_PROGRESS = 8 };
 
@@ -261,12 +262,27 @@ static sp_damage refuse_text(const part *p, const uint8_t *start, size_t length,
                                : sp_why_unknown(start, length);
 }
 
+static sp_damage read_ptx_text(part *p, const char *text)
+{
+    /* Whoever takes the text reads the bodies that it needs. */
+    bool with_bodies = !p->outer->reader->options->on_ptx;
+    sp_image_kind kind;
+    sp_damage damage = sp_check_ptx_text(p->arena, text, p->bytes.size, with_bodies, &kind);
+    return damage ? damage : add_plain_image(p, p->bytes, kind);
+}
+
 static sp_damage read_text(part *p, const uint8_t *start, size_t length)
 {
     sp_kernel_reader *reader = p->outer->reader;
-    int most = sp_text_limit(reader->options, start, length);
+    /* The PTX in a folder is most often a step on the way to a cubin that lies beside it. */
+    bool takes_ptx = p->is_named || reader->options->on_ptx;
+    int most = takes_ptx && sp_ptx_starts(p->arena, (const char *)start, length)
+                   ? SP_MAX_IMAGE_MIB
+                   : sp_text_limit(reader->options, start, length);
     p->is_passed_over = !p->is_named;
-    if (memchr(start, '\0', length) || p->bytes.size > SP_MIB(most))
+    /* What NVRTC gives ends in a NUL. */
+    size_t inner = length && length == p->bytes.size ? length - 1 : length;
+    if (memchr(start, '\0', inner) || p->bytes.size > SP_MIB(most))
         return refuse_text(p, start, length, most);
     char *text = SP_NEW(p->arena, char, p->bytes.size + 1);
     sp_damage damage = sp_bytes_read(p->bytes, 0, p->bytes.size, text);
@@ -275,12 +291,8 @@ static sp_damage read_text(part *p, const uint8_t *start, size_t length)
     sp_batch_count_bytes(reader->batch, p->depth ? 0 : p->bytes.size);
     size_t mark = length >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     sp_source source = {p->name, text + mark, p->bytes.size - mark};
-    sp_image_kind ptx = {.form = SP_PTX};
-    /* The PTX in a folder is most often a step on the way to a cubin that lies beside it. */
-    if (p->is_named || reader->options->on_ptx)
-        ptx.arch = sp_ptx_target(p->arena, source.text, source.length);
-    if (ptx.arch.arch)
-        damage = add_plain_image(p, sp_bytes_part(p->bytes, mark, source.length), ptx);
+    if (takes_ptx && sp_ptx_starts(p->arena, text, p->bytes.size))
+        damage = read_ptx_text(p, text);
     else if (strlen(source.text) < source.length)
         return refuse_text(p, start, length, most);
     else if (!sp_read_text(reader, p->arena, p->outer->path, &source, p->is_named))

@@ -9,9 +9,10 @@
  * `arch` is what the image's fatbin says; for a bare cubin it is 0, and the cubin is asked. */
 sp_damage sp_read_cubin(sp_arena *arena, sp_arena *scratch, const uint8_t *image, size_t size,
                         sp_arch_name arch, sp_kernel_list *kernels);
-sp_damage sp_read_ptx(sp_arena *arena, const uint8_t *image, size_t size, sp_arch_name arch,
-                      sp_kernel_list *kernels);
-/* The `.target` of a NUL-free text that starts as PTX does; else 0. */
-sp_arch_name sp_ptx_target(sp_arena *arena, const char *text, size_t size);
+sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, size_t size,
+                      sp_arch_name arch, sp_kernel_list *kernels);
+/* A file of PTX may have been edited, so it is read more closely. Fills in *kind if it is whole. */
+sp_damage sp_check_ptx_text(sp_arena *arena, const char *text, size_t size, bool with_bodies,
+                            sp_image_kind *kind);
 
 #endif

@@ -115,7 +115,9 @@ static void run_job(worker *w, sp_arena *scratch, sp_image_job *job)
         sp_arena_reset(scratch);
         return;
     }
-    job->damage = sp_read_ptx(w->results, bytes, image->size, image->kind.arch, &job->kernels);
+    job->damage =
+        sp_read_ptx(w->results, scratch, bytes, image->size, image->kind.arch, &job->kernels);
+    sp_arena_reset(scratch);
     if (job->keeps_text)
         job->text = sp_substring(w->results, (const char *)bytes, image->size);
 }

@@ -128,9 +128,11 @@ static int64_t read_part(filling *fill, int level, int64_t offset)
 void sp_ptx_read_initializer(sp_ptx_parser *parser, sp_ptx_variable *variable,
                              const sp_ptx_shape *shape)
 {
+    enum { LONGEST_SURVEYED = 256 };
+    bool is_long = variable->unsized || variable->bytes > LONGEST_SURVEYED;
     /* A texture's holds settings, such as {filter_mode = nearest}. */
     if (variable->type == SP_PTX_OPAQUE ||
-        (parser->is_survey && parser->lexer.token.kind == '{')) {
+        (parser->is_survey && is_long && parser->lexer.token.kind == '{')) {
         sp_ptx_skip_braces(&parser->lexer);
         return;
     }

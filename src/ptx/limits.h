@@ -3,7 +3,7 @@
 #define SP_PTX_LIMITS_H
 
 enum {
-    SP_PTX_NEWEST_VERSION = 95, /* a later one is read too, if it has no new syntax */
+    SP_PTX_NEWEST_VERSION = 95,        /* a later one is read too, if it has no new syntax */
     SP_PTX_MAX_MIB = 1024,             /* of a module's text, and of all its initial data */
     SP_PTX_MAX_NESTING = 64,           /* of scopes, of brackets, and of an array's dimensions */
     SP_PTX_MAX_NAME_BYTES = 1 << 20,   /* of a name, a number or a string */

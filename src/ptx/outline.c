@@ -205,7 +205,8 @@ static void read_function(sp_ptx_parser *parser, bool is_kernel, bool is_extern)
     function.parameters = read_parameters(parser, &function, &function.parameter_count);
     for (int i = first_variable; i < module->variable_count; i++)
         module->variables[i].function = index;
-    while (read_function_directive(lexer, &function) || (!is_extern && skip_later_directive(parser)))
+    while (read_function_directive(lexer, &function) ||
+           (!is_extern && skip_later_directive(parser)))
         continue;
 
     function.defined = lexer->token.kind == '{';

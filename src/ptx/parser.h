@@ -44,7 +44,7 @@ typedef struct sp_ptx_parser {
     sp_arena *arena;   /* the module's */
     sp_arena *scratch; /* lives as long as bodies may be read */
     sp_ptx_module *module;
-    bool is_survey; /* see survey.h */
+    bool is_survey;        /* see survey.h */
     int64_t initial_bytes; /* of all variables so far */
 
     sp_ptx_table globals; /* top-level names, to operands */

@@ -12,8 +12,8 @@ typedef struct {
     bool is_stub;       /* it only returns, traps, or prints a text that holds no argument */
 } sp_ptx_kernel_facts;
 
-/* Gives an outline with no initial data, and facts for each of its functions, which are zero
- * unless it is defined. NULL, with *error, if the part that is read is damaged. */
+/* Gives an outline with no initial data of long arrays, and facts for each of its functions, which
+ * are zero unless it is defined. NULL, with *error, if the part that is read is damaged. */
 const sp_ptx_module *sp_ptx_survey(sp_arena *arena, const char *text, size_t size,
                                    const sp_ptx_kernel_facts **facts, sp_ptx_error *error);
 

@@ -142,7 +142,7 @@ def image(arch, *kernels, packing=None, **options):
 
 
 def ptx(arch, *symbols):
-    text = "// .entry comment\n.extern .entry elsewhere();\n"
+    text = f".version 7.0\n.target sm_{arch}\n// .entry comment\n.extern .entry elsewhere();\n"
     text += "".join(f".visible .entry {symbol}(\n)\n{{ ret; }}\n" for symbol in symbols)
     return entry(arch, text.encode(), kind=PTX, packing="zstd")
 

@@ -124,7 +124,7 @@ class Limits(ScanTest):
     def test_kernels(self):
         if SANITIZED:
             self.skipTest("two million allocations are too slow there")
-        fifty = fatbin(entry(80, b".entry k(){}\n" * 50000, kind=PTX))
+        fifty = fatbin(ptx(80, *(f"k{number}" for number in range(50000))))
         self.write(fifty * 40, "x")
         self.smemplan("scan", "x")
         self.assertIn(

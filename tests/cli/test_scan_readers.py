@@ -170,6 +170,25 @@ class Triton(ScanTest):
             self.assertIn("c/A/matmul.json:1:", self.smemplan("scan", "c", status=2).stderr)
 
 
+class Ptx(ScanTest):
+    TEXT = (
+        "// by hand\n.version 8.0\n.target sm_80\n.shared .b8 unused[64];\n"
+        ".entry k(.param .u32 n) .reqntid 32, 4\n{\n.reg .b32 r;\n.shared .f32 tile[8][32];\n"
+        "ld.shared.b32 r, [tile];\n}\n"
+    )
+
+    def test_a_file_as_it_is_saved(self):
+        saved = (self.TEXT, "\ufeff" + self.TEXT.replace("\n", "\r\n"), self.TEXT + "\0")
+        for text in saved:
+            (coverage,) = self.scan(text.encode(), "-t", "A100")["coverage"]
+            self.assertEqual(coverage["kernels"]["jit"], 1)
+
+    def test_damage_is_given_its_line(self):
+        self.write(self.TEXT.replace("[tile]", "[tile]; mov.b32 r, r2").encode(), "k.ptx")
+        said = self.smemplan("scan", "k.ptx", status=2).stderr
+        self.assertIn("line 9 of its PTX: 'r2' is not declared", said)
+
+
 class Damage(ScanTest):
     def test_what_is_no_input_says_why(self):
         cases = {

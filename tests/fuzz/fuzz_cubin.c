@@ -7,7 +7,7 @@ static void fuzz(sp_arena *arena, sp_source input)
 {
     const uint8_t *bytes = (const uint8_t *)input.text;
     sp_kernel_list kernels;
-    sp_read_ptx(arena, bytes, input.length, (sp_arch_name){90, '\0'}, &kernels);
+    sp_read_ptx(arena, arena, bytes, input.length, (sp_arch_name){90, '\0'}, &kernels);
     if (sp_read_cubin(arena, arena, bytes, input.length, (sp_arch_name){0}, &kernels))
         return;
     for (int i = 0; i < kernels.count; i++) {

@@ -180,16 +180,15 @@ static void test_variables(sp_arena *arena)
 
 static void test_places(sp_arena *arena)
 {
-    const sp_ptx_module
-        *module =
-            parsed(arena, KERNEL("x; .loc 7 9 1\n.loc 2 8 1, function_name $s+1, inlined_at 7 9 1\n"
-                                 ".loc 2 5 3, function_name $s, inlined_at 2 8 1\n x;"
-                                 ".loc 7 10 1\n.loc 2 8 1, function_name $s+1, inlined_at 7 10 1\n"
-                                 ".loc 2 5 3, function_name $s, inlined_at 2 8 1\n x; .loc 3 1 1\n "
-                                 "x;") ".file 2 \"/inc\" \"caf\\303\\251.h\" .file 7 "
-                                       "\"C:\\\\k.cu\", 1, 2\n"
-                                       ".section .debug_str { $s:\n.b8 102,103\n.b8 0 } .section "
-                                       ".debug_loc { .b32 .debug_str }");
+    const sp_ptx_module *module =
+        parsed(arena, KERNEL("x; .loc 7 9 1\n.loc 2 8 1, function_name $s+1, inlined_at 7 9 1\n"
+                             ".loc 2 5 3, function_name $s, inlined_at 2 8 1\n x;"
+                             ".loc 7 10 1\n.loc 2 8 1, function_name $s+1, inlined_at 7 10 1\n"
+                             ".loc 2 5 3, function_name $s, inlined_at 2 8 1\n x; .loc 3 1 1\n "
+                             "x;") ".file 2 \"/inc\" \"caf\\303\\251.h\" .file 7 "
+                                   "\"C:\\\\k.cu\", 1, 2\n"
+                                   ".section .debug_str { $s:\n.b8 102,103\n.b8 0 } .section "
+                                   ".debug_loc { .b32 .debug_str }");
     const sp_ptx_instruction *instructions = module->functions[0].instructions;
     CHECK_EQUAL(instructions[0].place, -1);
     for (int i = 1; i <= 2; i++) {
@@ -242,11 +241,11 @@ static void test_survey(sp_arena *arena)
 
 static void test_stubs_and_calls(sp_arena *arena)
 {
-    const char *text =
-        HEAD ".extern .func vprintf(); .func shares() { .shared .u32 s; x s; }\n"
-             ".entry complains(.param .u32 n) { .param .u64 p; st.param.u64 [p], 0; call vprintf; }\n"
-             ".entry prints(.param .u32 n) { .reg .u32 r; ld.param.u32 r, [n]; call vprintf; }\n"
-             ".entry calls() { call shares; } .entry alone() { x; }";
+    const char *text = HEAD
+        ".extern .func vprintf(); .func shares() { .shared .u32 s; x s; }\n"
+        ".entry complains(.param .u32 n) { .param .u64 p; st.param.u64 [p], 0; call vprintf; }\n"
+        ".entry prints(.param .u32 n) { .reg .u32 r; ld.param.u32 r, [n]; call vprintf; }\n"
+        ".entry calls() { call shares; } .entry alone() { x; }";
     sp_ptx_error error;
     const sp_ptx_kernel_facts *facts;
     CHECK(sp_ptx_survey(arena, text, strlen(text), &facts, &error), "%s", error.message);
@@ -264,24 +263,27 @@ static void refused(sp_arena *arena, const char *text, int line, const char *mes
 
 static void test_recent_syntax(sp_arena *arena)
 {
-    const sp_ptx_module *module = parsed(
-        arena, HEAD ".nv_intermediate_source_section { .code_block { .ir_name: \"TileIR\"\n"
-                    ".sourceFileName: 1 .source_begin\n#if \" } \xff\n.source_end } }\n"
-                    ".entry k() .language \"ptx\", 3 .minperctamemory 2048 .reqntid 64 {\n"
-                    ".loc 1 2 3 .loc_intermediate 1 9 9 x %perctamemorysize, %locality_domain_id; }");
+    const sp_ptx_module *module =
+        parsed(arena, HEAD
+               ".nv_intermediate_source_section { .code_block { .ir_name: \"TileIR\"\n"
+               ".sourceFileName: 1 .source_begin\n#if \" } \xff\n.source_end } }\n"
+               ".entry k() .language \"ptx\", 3 .minperctamemory 2048 .reqntid 64 {\n"
+               ".loc 1 2 3 .loc_intermediate 1 9 9 x %perctamemorysize, %locality_domain_id; }");
     const sp_ptx_instruction *first = module->functions[0].instructions;
     CHECK_EQUAL(module->functions[0].reqntid[0], 64);
     CHECK_EQUAL(first->line, 9);
     CHECK_EQUAL(module->places[first->place].line, 2);
 
-    const char *later = ".version 12.0 .target sm_200\n.novel 1 { .a } .entry a() .odd 3, b .maxntid 96"
-                        " { x; } .entry b() { x %novel; }";
+    const char *later =
+        ".version 12.0 .target sm_200\n.novel 1 { .a } .entry a() .odd 3, b .maxntid 96"
+        " { x; } .entry b() { .novel; }";
     sp_ptx_error error;
     const sp_ptx_kernel_facts *facts;
     refused(arena, later, 2, "this is PTX 12.0");
     module = sp_ptx_survey(arena, later, strlen(later), &facts, &error);
     CHECK(module && module->functions[0].maxntid[0] == 96, "%s", error.message);
-    CHECK(!facts[0].may_have_more && facts[1].may_have_more, "what was not read is not vouched for");
+    CHECK(!facts[0].may_have_more && facts[1].may_have_more,
+          "what was not read is not vouched for");
 }
 
 static void test_damage(sp_arena *arena)
