@@ -103,7 +103,9 @@ typedef struct {
     int made_up_count;
     int *unrun; /* a site for each place in the source with a shared access that never ran */
     int unrun_count;
-    const char *printed; /* by printf; may be NULL */
+    const char *printed;    /* by printf; may be NULL */
+    bool complete;          /* every block of the grid ran to its end */
+    bool trapped, asserted; /* a thread ran trap, or failed an assert, which ended the launch */
 } sp_simulated;
 
 /* A cluster's events in their stored form: see log.h. */

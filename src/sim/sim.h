@@ -5,6 +5,7 @@
 
 #include "ptx/module.h"
 #include "recording/launch.h"
+#include "sim/device.h"
 
 /* In warp instructions, for one launch: some seconds of work. */
 #define SP_SIM_BUDGET INT64_C(100000000)
@@ -32,6 +33,13 @@ typedef struct {
     /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
     void (*progress)(void *data, int64_t done, int64_t total);
     void *progress_data;
+    /* For a launch that a program makes; NULL for a kernel alone. */
+    const sp_sim_device *device_memory;
+    /* May be NULL. Once another thread sets it, the launch soon ends, unfinished. */
+    const _Atomic bool *stop;
+    /* May be NULL. It then takes what printf and assert write, in place of `printed`. */
+    void (*print)(void *data, const char *text, size_t length);
+    void *print_data;
 } sp_sim_request;
 
 /* Why a launch could not start: an instruction with the wrong operands, or a bad argument. */
@@ -47,5 +55,11 @@ sp_recorded_launch *sp_simulate(sp_arena *arena, const sp_sim_request *request,
 
 /* The static shared memory of a kernel whose body has been read, as ptxas lays it out. */
 int64_t sp_sim_static_bytes(sp_arena *arena, const sp_ptx_module *module, int kernel);
+
+/* What a pointer to one of the module's functions holds, for initialisers. */
+static inline uint64_t sp_sim_function_address(int function)
+{
+    return (UINT64_C(1) << 41) + 16 * (uint64_t)function;
+}
 
 #endif
