@@ -24,17 +24,19 @@ typedef struct {
 
 /* The round that each lane is waiting in. */
 typedef struct {
+    uint32_t lanes;        /* those that are in one */
+    barrier_round *of_all; /* if the whole warp came at once; then `rounds` is not filled in */
     barrier_round *rounds[SP_WARP_LANES];
 } waiting;
 
 typedef struct {
     waiting in_block, in_cluster; /* the first is for __syncwarp() too */
-    uint32_t exited;
-    sp_clock *exits; /* what those lanes did; NULL while there are none */
+    sp_clock *exits; /* what its exited lanes did; NULL while there are none */
 } warp_state;
 
 struct sp_barriers {
     sp_threads *threads;
+    sp_fences *fences;
     sp_leniency leniency;
     unsigned *doubts;
     barrier *named; /* SP_NAMED_BARRIERS for each block */
@@ -42,7 +44,7 @@ struct sp_barriers {
     warp_state *warps;
     barrier_round *free_rounds;
     sp_block_barrier last;
-    sp_clock *last_clock;
+    sp_clock *last_clock, *known_to_all;
 };
 
 static barrier new_barrier(sp_allowance *memory, int first_warp, int warp_count)
@@ -52,13 +54,13 @@ static barrier new_barrier(sp_allowance *memory, int first_warp, int warp_count)
                      .warp_count = warp_count};
 }
 
-sp_barriers *sp_barriers_new(sp_threads *threads, sp_leniency leniency, unsigned *doubts)
+sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency, unsigned *doubts)
 {
     sp_allowance *memory = threads->clocks.memory;
     int per_block = threads->warps_per_block;
     int named = threads->warp_count / per_block * SP_NAMED_BARRIERS;
     sp_barriers *b = SP_SPEND(memory, sp_barriers, 1);
-    *b = (sp_barriers){.threads = threads,
+    *b = (sp_barriers){.threads = threads, .fences = fences,
                        .leniency = leniency,
                        .named = SP_SPEND(memory, barrier, named),
                        .cluster = new_barrier(memory, 0, threads->warp_count),
@@ -95,9 +97,23 @@ static void drop_round(sp_barriers *b, barrier_round *r, int users)
     b->free_rounds = r;
 }
 
+static void spell_out(waiting *lanes_of)
+{
+    for (int lane = 0; lanes_of->of_all && lane < SP_WARP_LANES; lane++)
+        lanes_of->rounds[lane] = lanes_of->of_all;
+    lanes_of->of_all = NULL;
+}
+
 static void wait_in(sp_barriers *b, waiting *lanes_of, uint32_t lanes, barrier_round *r)
 {
     r->users += sp_lane_count(lanes);
+    if (lanes == SP_ALL_LANES && !lanes_of->lanes) {
+        lanes_of->lanes = lanes;
+        lanes_of->of_all = r;
+        return;
+    }
+    spell_out(lanes_of);
+    lanes_of->lanes |= lanes;
     SP_EACH_LANE(lane, lanes)
     {
         if (lanes_of->rounds[lane])
@@ -110,7 +126,15 @@ static void wait_in(sp_barriers *b, waiting *lanes_of, uint32_t lanes, barrier_r
  * is NULL for lanes that never arrived. */
 static barrier_round *next_to_leave(waiting *lanes_of, uint32_t *lanes, uint32_t *leaving)
 {
-    barrier_round *r = lanes_of->rounds[sp_first_lane(*lanes)];
+    barrier_round *r = lanes_of->of_all;
+    if (r && *lanes == SP_ALL_LANES) {
+        lanes_of->of_all = NULL;
+        *leaving = SP_ALL_LANES;
+        *lanes = lanes_of->lanes = 0;
+        return r;
+    }
+    spell_out(lanes_of);
+    r = lanes_of->rounds[sp_first_lane(*lanes)];
     uint32_t found = 0;
     SP_EACH_LANE(lane, *lanes)
     {
@@ -120,6 +144,7 @@ static barrier_round *next_to_leave(waiting *lanes_of, uint32_t *lanes, uint32_t
         }
     }
     *lanes &= ~found;
+    lanes_of->lanes &= ~found;
     *leaving = found;
     return r;
 }
@@ -132,13 +157,29 @@ static void trust_missing_arrivals(sp_barriers *b, barrier *bar)
         return;
     for (int i = 0; i < bar->warp_count; i++) {
         int warp = bar->first_warp + i;
-        uint32_t counted = bar->arrived[i] | (bar->needed ? 0 : b->warps[warp].exited);
+        uint32_t counted = bar->arrived[i] | (bar->needed ? 0 : b->threads->warps[warp].exited);
         uint32_t missing = ~(counted | b->threads->warps[warp].absent);
         if (missing) {
             sp_release(b->threads, warp, missing, &bar->open->clock);
             *b->doubts |= 1U << SP_DOUBT_BARRIER;
         }
     }
+}
+
+const sp_clock *sp_known_to_all(const sp_barriers *barriers)
+{
+    return barriers->known_to_all;
+}
+
+/* Those that wait in a block's barrier do nothing else until they have left it. */
+static bool holds_everyone(const sp_barriers *b, const barrier *bar)
+{
+    if (bar == &b->cluster || bar->warp_count != b->threads->warp_count)
+        return false;
+    int living = 0;
+    for (int warp = 0; warp < bar->warp_count; warp++)
+        living += sp_lane_count(~(b->threads->warps[warp].exited | b->threads->warps[warp].absent));
+    return bar->open->users - 1 == living;
 }
 
 static void close_round(sp_barriers *b, barrier *bar, int site)
@@ -151,6 +192,8 @@ static void close_round(sp_barriers *b, barrier *bar, int site)
         b->last.site = site;
         sp_clock_share(&b->threads->clocks, &b->last_clock, r->clock);
     }
+    if (holds_everyone(b, bar))
+        sp_clock_share(&b->threads->clocks, &b->known_to_all, r->clock);
     memset(bar->arrived, 0, (size_t)bar->warp_count * sizeof *bar->arrived);
     bar->arrived_warps = 0;
     bar->open = NULL;
@@ -183,7 +226,7 @@ static barrier_round *arrive(sp_barriers *b, barrier *bar, const sp_event *event
     bar->needed = needed;
     bar->arrived_warps += !*arrived;
     *arrived |= event->lanes;
-    sp_release(b->threads, warp, event->lanes, &bar->open->clock);
+    sp_publish(b->fences, event, &bar->open->clock);
     return bar->open;
 }
 
@@ -198,7 +241,7 @@ static void leave(sp_barriers *b, barrier *bar, waiting *lanes_of, const sp_even
             close_round(b, bar, event->site);
         /* A thread can do other things between arriving at a cluster's barrier and leaving it. */
         if (bar == &b->cluster)
-            sp_acquire(b->threads, warp, leaving, r->clock);
+            sp_take_in(b->fences, event, leaving, r->clock);
         else
             sp_adopt(b->threads, warp, leaving, r->clock);
         drop_round(b, r, sp_lane_count(leaving));
@@ -209,6 +252,7 @@ static void leave(sp_barriers *b, barrier *bar, waiting *lanes_of, const sp_even
 static void arrive_in_warp(sp_barriers *b, warp_state *state, const sp_event *event)
 {
     barrier_round *r = NULL;
+    spell_out(&state->in_block);
     SP_EACH_LANE(lane, event->count & ~event->lanes)
     {
         barrier_round *other = state->in_block.rounds[lane];
@@ -226,14 +270,15 @@ static void arrive_in_warp(sp_barriers *b, warp_state *state, const sp_event *ev
 
 static void leave_in_warp(sp_barriers *b, warp_state *state, const sp_event *event)
 {
+    int warp = sp_warp_of(b->threads, event);
     for (uint32_t lanes = event->lanes, leaving; lanes;) {
         barrier_round *r = next_to_leave(&state->in_block, &lanes, &leaving);
         if (!r)
             continue;
-        if (r->open_mask && state->exits && !(state->exited & ~r->open_mask))
+        if (r->open_mask && state->exits && !(b->threads->warps[warp].exited & ~r->open_mask))
             sp_clock_join(&b->threads->clocks, &r->clock, state->exits);
         r->open_mask = 0;
-        sp_adopt(b->threads, sp_warp_of(b->threads, event), leaving, r->clock);
+        sp_adopt(b->threads, warp, leaving, r->clock);
         drop_round(b, r, sp_lane_count(leaving));
     }
 }
@@ -249,7 +294,7 @@ static void exit_from(sp_barriers *b, const barrier *bar, int warp, uint32_t lan
 static void note_exit(sp_barriers *b, warp_state *state, const sp_event *event)
 {
     int warp = sp_warp_of(b->threads, event);
-    state->exited |= event->lanes;
+    b->threads->warps[warp].exited |= event->lanes;
     if (!state->exits)
         state->exits = sp_clock_new(&b->threads->clocks);
     sp_release(b->threads, warp, event->lanes, &state->exits);

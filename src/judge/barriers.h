@@ -4,12 +4,12 @@
 #define SP_JUDGE_BARRIERS_H
 
 #include "judge/doubt.h"
-#include "judge/threads.h"
+#include "judge/fences.h"
 
 typedef struct sp_barriers sp_barriers;
 
 /* Adds to *doubts what it takes on trust. */
-sp_barriers *sp_barriers_new(sp_threads *threads, sp_leniency leniency, unsigned *doubts);
+sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency, unsigned *doubts);
 /* Any event; those of other kinds are ignored. */
 void sp_barriers_step(sp_barriers *b, const sp_event *event);
 
@@ -21,5 +21,8 @@ typedef struct {
 } sp_block_barrier;
 
 sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers);
+/* What every thread of the cluster knows before its next access, or NULL. It changes only when all
+ * of them wait at one barrier. */
+const sp_clock *sp_known_to_all(const sp_barriers *barriers);
 
 #endif

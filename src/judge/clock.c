@@ -7,6 +7,28 @@ static uint32_t later(uint32_t a, uint32_t b)
     return a > b ? a : b;
 }
 
+static void give_columns(sp_clocks *clocks, sp_clock *clock)
+{
+    clock->all = SP_SPEND(clocks->memory, uint32_t, clocks->capacity);
+    clock->lanes = SP_SPEND(clocks->memory, sp_lane_times *, clocks->capacity);
+}
+
+int sp_clocks_widen(sp_clocks *clocks, int count)
+{
+    int first = clocks->columns;
+    clocks->columns += count;
+    if (clocks->columns <= clocks->capacity)
+        return first;
+    clocks->capacity = clocks->columns + (count == 1 ? clocks->columns / 4 : 0);
+    for (sp_clock *clock = clocks->made_clocks; clock; clock = clock->next_made) {
+        sp_clock old = *clock;
+        give_columns(clocks, clock);
+        memcpy(clock->all, old.all, (size_t)first * sizeof *old.all);
+        memcpy(clock->lanes, old.lanes, (size_t)first * sizeof *old.lanes);
+    }
+    return first;
+}
+
 static sp_clock *take_clock(sp_clocks *clocks)
 {
     sp_clock *clock = clocks->free_clocks;
@@ -14,9 +36,11 @@ static sp_clock *take_clock(sp_clocks *clocks)
         clocks->free_clocks = clock->next_free;
     } else {
         clock = SP_SPEND(clocks->memory, sp_clock, 1);
-        clock->all = SP_SPEND(clocks->memory, uint32_t, clocks->columns);
-        clock->lanes = SP_SPEND(clocks->memory, sp_lane_times *, clocks->columns);
+        give_columns(clocks, clock);
+        clock->next_made = clocks->made_clocks;
+        clocks->made_clocks = clock;
     }
+    clock->number = ++clocks->last_number;
     clock->users = 1;
     return clock;
 }
@@ -138,6 +162,14 @@ void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
         if (mine->lanes[column])
             settle(clocks, mine, column);
     }
+}
+
+void sp_clock_gather(sp_clocks *clocks, sp_clock **clock, sp_clock *other)
+{
+    if (other && *clock)
+        sp_clock_join(clocks, clock, other);
+    else if (other)
+        sp_clock_share(clocks, clock, other);
 }
 
 bool sp_clock_within(const sp_clocks *clocks, const sp_clock *clock, const sp_clock *other)

@@ -1,122 +1,105 @@
-/* A load can be logged before the store that it saw, but that store is logged before the loading
- * thread's next event. So a load is looked at twice: at once, and at that next event. */
+/* A word holds what was released with its value. A store replaces that, unless its thread wrote the
+ * value before it too. An atomic adds to it, so whoever takes a lock learns from all who held it. */
 #include "judge/flags.h"
 
-enum { WORD = 4, LARGEST_FLAG = 8 };
+#include "base/keys.h"
 
 typedef struct {
-    uint32_t time, lanes; /* the time is 0 if it has not been written */
-    int warp;
-} last_write;
-
-typedef struct {
-    uint32_t lanes;
-    const last_write *words[SP_WARP_LANES];
-} last_loads;
+    sp_clock *for_block[SP_MAX_CLUSTER_BLOCKS]; /* what a block's threads released for each other */
+    sp_clock *for_all;                          /* and those with a wider scope, for any block */
+    int writer;                                 /* of all of it: a thread of the cluster, or -1 */
+} word;
 
 struct sp_flags {
     sp_threads *threads;
-    unsigned *doubts;
-    uint32_t word_count;
-    last_write *words[SP_MAX_CLUSTER_BLOCKS]; /* NULL until a block's are needed */
-    last_loads *loads;                        /* for each warp */
+    sp_fences *fences;
+    sp_keys keys;
+    word **words; /* in step with the keys */
+    int count;
 };
 
-sp_flags *sp_flags_new(sp_threads *threads, uint32_t bytes, unsigned *doubts)
+sp_flags *sp_flags_new(sp_threads *threads, sp_fences *fences)
 {
     sp_flags *flags = SP_SPEND(threads->clocks.memory, sp_flags, 1);
-    flags->threads = threads;
-    flags->doubts = doubts;
-    flags->word_count = bytes / WORD + 1;
-    flags->loads = SP_SPEND(threads->clocks.memory, last_loads, threads->warp_count);
+    *flags = (sp_flags){threads, fences, .keys = {.arena = threads->clocks.memory->arena}};
     return flags;
 }
 
-/* NULL past the launch's bytes. */
-static last_write *word_at(sp_flags *flags, int owner, uint32_t address)
+static uint64_t key_of(const sp_event *event, uint32_t lane)
 {
-    if (!flags->words[owner])
-        flags->words[owner] =
-            SP_SPEND(flags->threads->clocks.memory, last_write, flags->word_count);
-    return address / WORD < flags->word_count ? &flags->words[owner][address / WORD] : NULL;
+    if (!sp_event_has_addresses(event->kind))
+        return event->location << 1 | 1;
+    return ((uint64_t)event->owner * SP_MAX_WINDOW + event->address[lane]) << 1;
 }
 
-static bool is_news(const sp_threads *threads, int warp, uint32_t lane, const last_write *write)
+static bool reaches_other_blocks(const sp_flags *flags, const sp_event *event)
 {
-    const sp_view *view = threads->warps[warp].views;
-    while (!(view->lanes >> lane & 1))
-        view++;
-    return sp_unordered_lanes(threads, &(sp_view){view->clock, 1U << lane, warp}, write->warp,
-                              write->lanes, write->time);
+    return flags->threads->warp_count > flags->threads->warps_per_block &&
+           (event->scope != SP_SCOPE_BLOCK || event->flags & SP_VOLATILE);
 }
 
-/* What the writer knew then is not kept; what it knows now is no less. */
-static void learn_from_writers(sp_flags *flags, int warp, uint32_t lanes)
+static void read_word(sp_flags *flags, const word *from, const sp_event *event, uint32_t lane)
+{
+    int warp = sp_warp_of(flags->threads, event);
+    sp_clock *seen[SP_DISTANCES] = {from->for_block[event->block],
+                                    reaches_other_blocks(flags, event) ? from->for_all : NULL};
+    for (int distance = 0; distance < SP_DISTANCES; distance++) {
+        if (seen[distance] && event->flags & SP_ACQUIRES)
+            sp_acquire(flags->threads, warp, 1U << lane, seen[distance]);
+        else if (seen[distance])
+            sp_observe(flags->fences, warp, lane, (sp_distance)distance, seen[distance]);
+    }
+}
+
+static void forget(sp_clocks *clocks, word *old)
+{
+    for (int block = 0; block < SP_MAX_CLUSTER_BLOCKS; block++)
+        sp_clock_share(clocks, &old->for_block[block], NULL);
+    sp_clock_share(clocks, &old->for_all, NULL);
+}
+
+static void write_word(sp_flags *flags, word *to, const sp_event *event, uint32_t lane, bool adds)
 {
     sp_threads *threads = flags->threads;
-    const last_write *const *words = flags->loads[warp].words;
-    while (lanes) {
-        uint32_t first = (uint32_t)sp_first_lane(lanes), readers = 0;
-        const last_write *write = words[first];
-        if (!is_news(threads, warp, first, write)) {
-            lanes &= lanes - 1;
-            continue;
-        }
-        SP_EACH_LANE(lane, lanes)
-        {
-            readers |= (uint32_t)(words[lane] == write) << lane;
-        }
-        sp_clock *known = sp_clock_new(&threads->clocks);
-        sp_release_until(threads, write->warp, write->lanes, write->time, &known);
-        sp_acquire(threads, warp, readers, known);
-        sp_clock_share(&threads->clocks, &known, NULL);
-        *flags->doubts |= 1U << SP_DOUBT_FLAG;
-        lanes &= ~readers;
+    int warp = sp_warp_of(threads, event), writer = warp * SP_WARP_LANES + (int)lane;
+    if (!adds && to->writer != writer)
+        forget(&threads->clocks, to);
+    to->writer = adds && to->writer != writer ? -1 : writer;
+    sp_clock *known = NULL;
+    if (event->flags & SP_RELEASES) {
+        known = sp_clock_new(&threads->clocks);
+        sp_release(threads, warp, 1U << lane, &known);
     }
-}
-
-static void note_loads(sp_flags *flags, int warp, const sp_event *event)
-{
-    last_loads *loads = &flags->loads[warp];
-    SP_EACH_LANE(lane, event->lanes)
-    {
-        loads->words[lane] = word_at(flags, event->owner, event->address[lane]);
-        loads->lanes |= (uint32_t)(loads->words[lane] != NULL) << lane;
-    }
-    learn_from_writers(flags, warp, loads->lanes & event->lanes);
-}
-
-static void note_writes(sp_flags *flags, int warp, const sp_event *event)
-{
-    uint32_t now = flags->threads->now;
-    SP_EACH_LANE(lane, event->lanes)
-    {
-        for (uint32_t at = 0; at < event->bytes; at += WORD) {
-            last_write *word = word_at(flags, event->owner, event->address[lane] + at);
-            if (word)
-                *word = (last_write){now, (word->time == now ? word->lanes : 0) | 1U << lane, warp};
-        }
-    }
-}
-
-/* Atomics on many words at once are counters, such as a histogram's, and tell a thread nothing. */
-static bool may_poll(const sp_event *event)
-{
-    uint32_t first = event->address[sp_first_lane(event->lanes)];
-    return event->kind == SP_EVENT_LOAD ||
-           (event->kind == SP_EVENT_ATOMIC &&
-            sp_lanes_with(event->address, event->lanes, first) == event->lanes);
+    sp_clock_gather(&threads->clocks, &to->for_block[event->block],
+                    known ? known : sp_fenced(flags->fences, warp, lane, SP_SAME_BLOCK));
+    if (reaches_other_blocks(flags, event))
+        sp_clock_gather(&threads->clocks, &to->for_all,
+                        known ? known : sp_fenced(flags->fences, warp, lane, SP_OTHER_BLOCK));
+    sp_clock_share(&threads->clocks, &known, NULL);
 }
 
 void sp_flags_step(sp_flags *flags, const sp_event *event)
 {
+    sp_event_kind kind = event->kind;
+    bool is_atomic = kind == SP_EVENT_ATOMIC || kind == SP_EVENT_GLOBAL_ATOMIC;
+    bool is_load = kind == SP_EVENT_LOAD || kind == SP_EVENT_GLOBAL_LOAD;
     int warp = sp_warp_of(flags->threads, event);
-    learn_from_writers(flags, warp, flags->loads[warp].lanes & event->lanes);
-    flags->loads[warp].lanes &= ~event->lanes;
-    if (event->bytes > LARGEST_FLAG)
-        return;
-    if (may_poll(event))
-        note_loads(flags, warp, event);
-    if (event->kind == SP_EVENT_STORE || event->kind == SP_EVENT_ATOMIC)
-        note_writes(flags, warp, event);
+    SP_EACH_LANE(lane, event->lanes)
+    {
+        int index = sp_keys_find(&flags->keys, key_of(event, lane));
+        bool releases = !is_load && (event->flags & SP_RELEASES ||
+                                     sp_fenced(flags->fences, warp, lane, SP_SAME_BLOCK));
+        if (index < 0 && !releases)
+            continue;
+        if (index < 0) {
+            index = sp_keys_add(&flags->keys, key_of(event, lane));
+            word *added = SP_SPEND(flags->threads->clocks.memory, word, 1);
+            added->writer = warp * SP_WARP_LANES + (int)lane;
+            *SP_PUSH(flags->keys.arena, flags->words, flags->count) = added;
+        }
+        if (is_load || (is_atomic && !(event->flags & SP_REDUCES)))
+            read_word(flags, flags->words[index], event, lane);
+        if (!is_load)
+            write_word(flags, flags->words[index], event, lane, is_atomic);
+    }
 }

@@ -1,17 +1,14 @@
-/* Flags in shared memory, for a lenient replay. A kernel can order two threads with no barrier: one
- * writes a word, and the other reads it until it changes. Values are not recorded, so any small
- * load of a word that another thread has written, with nothing to order the two, may be that. */
+/* Flags: words of shared or global memory through which threads order each other with no barrier.
+ * One thread releases with its write, and another acquires when it reads that. */
 #ifndef SP_JUDGE_FLAGS_H
 #define SP_JUDGE_FLAGS_H
 
-#include "judge/doubt.h"
-#include "judge/threads.h"
+#include "judge/fences.h"
 
 typedef struct sp_flags sp_flags;
 
-/* For blocks with `bytes` of shared memory. Adds to *doubts what it takes on trust. */
-sp_flags *sp_flags_new(sp_threads *threads, uint32_t bytes, unsigned *doubts);
-/* Every event, before anything else is done with it. */
+sp_flags *sp_flags_new(sp_threads *threads, sp_fences *fences);
+/* A load, store or atomic that is strong or volatile, so that it comes at its true moment. */
 void sp_flags_step(sp_flags *flags, const sp_event *event);
 
 #endif

@@ -1,16 +1,19 @@
-/* Arrivals are counted from the mbarrier's initialisation, and release into the current phase. The
- * bytes that a phase expects are not recorded, and a copy is usually started after the arrival that
- * completes the count. So a phase with all its arrivals is only "full": it takes copies until a
- * thread has waited for it or arrives for the next one, and only then is it over. A copy is an
- * access in the mbarrier's own column, which whoever has waited knows up to the end of the phase.
+/* Arrivals are counted from the mbarrier's initialisation, and release into the current phase. A
+ * copy is an access in the mbarrier's own column, which whoever has waited knows up to the end of
+ * the phase. Its end publishes the copy alone, and nothing that its thread did before.
  *
- * A wait is for the current phase if that is full, and else for the one before. That is exact when
- * a phase cannot end while a thread still waits for the one before, as it must be in a kernel that
- * cannot hang. But a full phase may not have ended: a thread can arm the mbarrier for the next
+ * Where events give their phase, that is all. A recorder cannot, and a copy is usually started
+ * after the arrival that completes the count. So a phase with all its arrivals is only "full": it
+ * takes copies until a thread has waited for it or arrives for the next one, and only then is it
+ * over. A wait is for the current phase if that is full, and else for the one before. That is exact
+ * when a phase cannot end while a thread still waits for the one before, as it must be in a kernel
+ * that cannot hang. But a full phase may not have ended: a thread can arm the mbarrier for the next
  * copies while others have yet to see the last ones. A wait's parity settles that, where it is
  * recorded. Otherwise a wait that has not seen the last phase's copies is taken to be for those, as
  * long as the full phase has none. */
 #include "judge/mbarriers.h"
+
+#include "base/keys.h"
 
 typedef struct {
     int column; /* -1 if it ends no copies */
@@ -25,42 +28,39 @@ typedef struct {
 
 struct sp_mbarriers {
     sp_threads *threads;
-    const sp_survey *survey;
+    sp_fences *fences;
     bool some_unseen;
     sp_leniency leniency;
     unsigned *doubts;
-    mbarrier *items; /* in step with the survey's */
+    sp_keys keys;
+    mbarrier *items; /* in step with the keys */
+    int count;
 };
 
-int sp_mbarrier_columns(const sp_survey *survey)
-{
-    int count = 0;
-    for (int i = 0; i < survey->mbarrier_count; i++)
-        count += survey->mbarriers[i].ends_copies;
-    return count;
-}
-
-sp_mbarriers *sp_mbarriers_new(sp_threads *threads, const sp_survey *survey, bool some_unseen,
+sp_mbarriers *sp_mbarriers_new(sp_threads *threads, sp_fences *fences, bool some_unseen,
                                sp_leniency leniency, unsigned *doubts)
 {
     sp_allowance *memory = threads->clocks.memory;
     sp_mbarriers *all = SP_SPEND(memory, sp_mbarriers, 1);
-    *all = (sp_mbarriers){threads,  survey, some_unseen,
-                          leniency, NULL,   SP_SPEND(memory, mbarrier, survey->mbarrier_count)};
+    *all = (sp_mbarriers){threads, fences, some_unseen, leniency, .keys = {.arena = memory->arena}};
     all->doubts = doubts;
-    for (int i = 0, column = threads->first_spare_column; i < survey->mbarrier_count; i++)
-        all->items[i].column = survey->mbarriers[i].ends_copies ? column++ : -1;
     return all;
 }
 
-static mbarrier *mbarrier_of(const sp_mbarriers *all, const sp_event *event)
+static mbarrier *mbarrier_of(sp_mbarriers *all, const sp_event *event)
 {
-    return &all->items[sp_find_mbarrier(all->survey, sp_mbarrier_key(event))];
+    int index = sp_keys_add(&all->keys, sp_mbarrier_key(event));
+    if (index == all->count)
+        SP_PUSH(all->keys.arena, all->items, all->count)->column = -1;
+    return &all->items[index];
 }
 
-int sp_mbarrier_column(const sp_mbarriers *all, const sp_event *event)
+int sp_mbarrier_column(sp_mbarriers *all, const sp_event *event)
 {
-    return mbarrier_of(all, event)->column;
+    mbarrier *m = mbarrier_of(all, event);
+    if (m->column < 0)
+        m->column = sp_clocks_widen(&all->threads->clocks, 1);
+    return m->column;
 }
 
 static void initialise(sp_mbarriers *all, mbarrier *m, uint32_t arrivals)
@@ -93,10 +93,20 @@ static void end_phase(sp_mbarriers *all, mbarrier *m)
 static void release(sp_mbarriers *all, mbarrier *m, const sp_event *event, uint32_t lanes)
 {
     sp_threads *threads = all->threads;
-    int warp = sp_warp_of(threads, event), copies = threads->first_column[SP_ENDS_WITH_COPY_GROUP];
-    sp_release(threads, warp, lanes, &m->gathering);
-    if (event->kind == SP_EVENT_COPY_ARRIVE && copies >= 0)
-        sp_clock_raise(&threads->clocks, &m->gathering, copies + warp, lanes, threads->now);
+    sp_ending ending = sp_ending_of(event);
+    if (ending != SP_ENDS_AT_ONCE)
+        sp_clock_raise(&threads->clocks, &m->gathering,
+                       sp_column_of(threads, sp_warp_of(threads, event), ending), lanes,
+                       threads->now);
+    if (event->kind == SP_EVENT_COPY_ARRIVE)
+        return;
+    if (lanes == event->lanes) {
+        sp_publish(all->fences, event, &m->gathering);
+    } else {
+        sp_event some = *event;
+        some.lanes = lanes;
+        sp_publish(all->fences, &some, &m->gathering);
+    }
 }
 
 /* The lanes of one instruction can fall into several phases. */
@@ -131,7 +141,7 @@ static bool has_seen_last_copies(const sp_mbarriers *all, const mbarrier *m, con
 
 static void wait_for_phase(sp_mbarriers *all, mbarrier *m, const sp_event *event)
 {
-    bool full = m->pending <= 0, has_parity = event->count != 0;
+    bool full = m->pending <= 0 && !event->phase, has_parity = event->count != 0;
     bool unclear = full && !has_parity && m->last_copy && !m->this_copy &&
                    !has_seen_last_copies(all, m, event);
     if (full && !unclear && (!has_parity || (event->count - 1) % 2 == m->phase % 2))
@@ -139,8 +149,7 @@ static void wait_for_phase(sp_mbarriers *all, mbarrier *m, const sp_event *event
     bool trusts = unclear && all->leniency == SP_LENIENT;
     if (trusts)
         *all->doubts |= 1U << SP_DOUBT_MBARRIER;
-    sp_acquire(all->threads, sp_warp_of(all->threads, event), event->lanes,
-               trusts ? m->gathering : m->over);
+    sp_take_in(all->fences, event, event->lanes, trusts ? m->gathering : m->over);
 }
 
 /* With arrivals that cannot be counted, a wait may be for any thread and any copy. */
@@ -159,22 +168,29 @@ static void wait_blindly(sp_mbarriers *all, const mbarrier *m, const sp_event *e
     *all->doubts |= 1U << SP_DOUBT_MBARRIER;
 }
 
+static void use(sp_mbarriers *all, mbarrier *m, const sp_event *event)
+{
+    if (event->phase > m->phase + 1) {
+        end_phase(all, m);
+        m->phase = event->phase - 1;
+    }
+    if (event->kind == SP_EVENT_MBARRIER_WAIT)
+        wait_for_phase(all, m, event);
+    else if (sp_event_has_addresses(event->kind))
+        m->this_copy = all->threads->now;
+    else if (event->kind != SP_EVENT_MBARRIER_EXPECT && event->kind != SP_EVENT_MBARRIER_COMPLETE)
+        arrive(all, m, event);
+}
+
 void sp_mbarriers_step(sp_mbarriers *all, const sp_event *event)
 {
     mbarrier *m = mbarrier_of(all, event);
-    if (event->kind == SP_EVENT_MBARRIER_INIT) {
+    if (event->kind == SP_EVENT_MBARRIER_INIT)
         initialise(all, m, event->count);
-    } else if (event->kind == SP_EVENT_MBARRIER_INVALIDATE) {
+    else if (event->kind == SP_EVENT_MBARRIER_INVALIDATE)
         initialise(all, m, 0);
-    } else if (!m->initialised) {
-        if (event->kind == SP_EVENT_MBARRIER_WAIT && all->leniency == SP_LENIENT)
-            wait_blindly(all, m, event);
-    } else if (event->kind == SP_EVENT_MBARRIER_WAIT) {
-        wait_for_phase(all, m, event);
-    } else if (sp_ending_of(event) == SP_ENDS_WITH_MBARRIER) {
-        release(all, m, event, event->lanes);
-        m->this_copy = all->threads->now;
-    } else {
-        arrive(all, m, event);
-    }
+    else if (m->initialised)
+        use(all, m, event);
+    else if (event->kind == SP_EVENT_MBARRIER_WAIT && all->leniency == SP_LENIENT)
+        wait_blindly(all, m, event);
 }

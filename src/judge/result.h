@@ -1,8 +1,7 @@
-/* What `trace` says about a recording. Texts may hold users' text, unescaped. */
+/* What `trace` and `simulate` say about the launches that they judged. Texts may hold users' text, unescaped. */
 #ifndef SP_JUDGE_RESULT_H
 #define SP_JUDGE_RESULT_H
 
-#include "lifetimes/zones.h"
 #include "recording/recording.h"
 
 /* From the best to the worst. */
@@ -20,8 +19,10 @@ typedef struct {
 
 typedef struct {
     sp_finding finding; /* its place is a buffer's in the layout, if there is one */
+    /* It may be no fault, and the message says why. It is a warning, and the launch cannot pass. */
+    bool undecided;
     sp_strings buffers;
-    sp_shown_access accesses[2];
+    sp_shown_access accesses[SP_MAX_SHOWN_ACCESSES];
     int access_count;
     const char *cure;
 } sp_trace_finding;
@@ -56,8 +57,8 @@ enum { SP_MAX_UNTOUCHED_RANGES = 32 };
 
 typedef struct {
     const sp_recorded_launch *recorded;
-    const char *name;             /* demangled */
-    const sp_traced_arena *arena; /* NULL if it was not judged against a layout */
+    const char *name;                    /* demangled */
+    const struct sp_traced_arena *arena; /* NULL if it was not judged against a layout */
     sp_trace_verdict verdict;
     bool
         has_header; /* it was built against the layout's traced header, even if it has no `arena` */
@@ -66,6 +67,8 @@ typedef struct {
     sp_unjudged_pair *unjudged;
     int unjudged_count;
     sp_strings unseen;    /* why the launch as a whole cannot pass */
+    /* What its events cannot tell, so that a pair of accesses that depends on it is undecided. */
+    sp_strings unsupported;
     int64_t shared_pairs; /* of buffers with common bytes in the real plan */
     int64_t events, touched_bytes, untouched_bytes;
     sp_untouched *untouched; /* the largest first */
@@ -77,12 +80,18 @@ typedef struct {
 
 typedef struct {
     const char *program;
-    const sp_layout *layout; /* NULL for none */
+    const struct sp_layout *layout; /* NULL for none */
     sp_traced_launch *launches;
     int launch_count;
     sp_trace_verdict verdict;
 } sp_trace_result;
 
+/* Adds a finding with the code's usual severity. Its address holds until the next one. */
+sp_trace_finding *sp_add_trace_finding(sp_arena *arena, sp_traced_launch *launch, sp_code code);
+/* Adds a reason why the launch cannot pass. */
+void sp_add_unseen(sp_arena *arena, sp_traced_launch *launch, const char *reason);
+/* From its findings, its unjudged pairs and what was not seen. */
+sp_trace_verdict sp_verdict_of_launch(const sp_traced_launch *launch);
 /* "pass", "inconclusive" or "fail". */
 const char *sp_trace_verdict_name(sp_trace_verdict verdict);
 

@@ -1,11 +1,13 @@
 #include "judge/survey.h"
 
 #include "base/arith.h"
+#include "base/keys.h"
 #include "judge/wavefronts.h"
+#include "recording/log.h"
 
 #include <string.h>
 
-enum { LARGEST_GRANULE = 16 };
+enum { LARGEST_GRANULE = 16, NOTED_BITS = 12 };
 
 /* How far a thread has come in what may be a mark. */
 typedef struct {
@@ -15,47 +17,25 @@ typedef struct {
     int sites[SP_MARK_LOADS];
 } mark_in_progress;
 
-typedef struct {
-    sp_arena *scratch;
+struct sp_surveyor {
+    sp_arena *arena;
     sp_survey *out;
-    sp_touches touches; /* these two start anew for each log */
-    sp_wavefront_cache wavefronts;
+    sp_keys mbarriers;
     mark_in_progress *threads; /* of the cluster; NULL until a byte is loaded */
     /* For each site, 1 + the address of its first load of a single byte. Such loads count only at
      * the end, when it is known which sites are marks. */
     uint32_t *held_back;
     uint32_t address_bits; /* all addresses and sizes, or-ed together */
-} surveyor;
+    /* Some accesses whose bytes are marked as touched already: a shape, a size and an address. */
+    uint64_t noted[1 << NOTED_BITS];
+};
 
-int sp_find_mbarrier(const sp_survey *survey, uint32_t key)
+static void note_mbarrier(sp_surveyor *s, const sp_event *event)
 {
-    int low = 0, high = survey->mbarrier_count;
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (survey->mbarriers[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void note_mbarrier(sp_arena *arena, sp_survey *survey, const sp_event *event)
-{
-    uint32_t key = sp_mbarrier_key(event);
-    int at = sp_find_mbarrier(survey, key), count = survey->mbarrier_count;
-    if (at == count || survey->mbarriers[at].key != key) {
-        if (count == SP_MAX_MBARRIERS) {
-            survey->limit = "it uses more than 4,096 mbarriers";
-            return;
-        }
-        (void)SP_PUSH(arena, survey->mbarriers, survey->mbarrier_count);
-        memmove(&survey->mbarriers[at + 1], &survey->mbarriers[at],
-                (size_t)(count - at) * sizeof *survey->mbarriers);
-        survey->mbarriers[at] = (sp_found_mbarrier){key, false};
-    }
-    survey->mbarriers[at].ends_copies |= sp_ending_of(event) == SP_ENDS_WITH_MBARRIER;
-    survey->has_mbarrier_waits |= event->kind == SP_EVENT_MBARRIER_WAIT;
+    sp_keys_add(&s->mbarriers, sp_mbarrier_key(event));
+    s->out->mbarrier_count = s->mbarriers.count;
+    if (s->mbarriers.count > SP_MAX_MBARRIERS)
+        s->out->limit = "it uses more than 4,096 mbarriers";
 }
 
 static void finish_mark(sp_survey *survey, const mark_in_progress *thread)
@@ -94,7 +74,7 @@ static void follow_mark(sp_survey *survey, mark_in_progress *thread, int site, u
 }
 
 /* True if the load is held back. */
-static bool may_be_a_mark(surveyor *s, const sp_event *event, const sp_touch *touch)
+static bool may_be_a_mark(sp_surveyor *s, const sp_event *event, const sp_touch *touch)
 {
     const sp_recorded_launch *launch = s->out->launch;
     if (event->kind != SP_EVENT_LOAD || touch->high - touch->low != 1 || touch->high > s->out->end)
@@ -102,7 +82,7 @@ static bool may_be_a_mark(surveyor *s, const sp_event *event, const sp_touch *to
     int warps = (int)sp_ceil_div(launch->threads, SP_WARP_LANES);
     if (!s->threads)
         s->threads =
-            SP_NEW(s->scratch, mark_in_progress, launch->cluster_blocks * warps * SP_WARP_LANES);
+            SP_NEW(s->arena, mark_in_progress, launch->cluster_blocks * warps * SP_WARP_LANES);
     int first = (event->block * warps + event->warp) * SP_WARP_LANES;
     SP_EACH_LANE(lane, event->lanes)
     {
@@ -149,9 +129,16 @@ static void widen(sp_site_summary *site, uint32_t low, uint32_t high)
     site->high = site->high > high ? site->high : high;
 }
 
-static void note_touch(surveyor *s, const sp_event *event, const sp_touch *touch)
+static void note_touch(sp_surveyor *s, const sp_event *event, const sp_touch *touch)
 {
     sp_survey *survey = s->out;
+    if (touch->shape && touch->high <= survey->end) {
+        uint64_t key = (uint64_t)touch->shape->number << 48 | (uint64_t)touch->bytes << 24 | touch->low;
+        uint64_t *noted = &s->noted[sp_mix(key) >> (64 - NOTED_BITS)];
+        if (*noted == key)
+            return;
+        *noted = key;
+    }
     if (touch->high > survey->end)
         note_overrun(survey, event, touch);
     else if (touch->bytes == 4)
@@ -162,7 +149,6 @@ static void note_touch(surveyor *s, const sp_event *event, const sp_touch *touch
         fill_lanes(survey->touched, touch, touch->bytes);
     /* The GPU refuses a lane's access that is not aligned to its size, so two addresses do. */
     s->address_bits |= touch->low | touch->high | touch->bytes;
-    survey->endings |= 1U << touch->ending;
 }
 
 static void note_wavefronts(sp_site_summary *site, sp_wavefront_count count)
@@ -176,25 +162,31 @@ static void note_wavefronts(sp_site_summary *site, sp_wavefront_count count)
     }
 }
 
-static void note_event(sp_arena *arena, surveyor *s, const sp_event *event)
+void sp_survey_cluster(sp_surveyor *s)
 {
-    sp_touches_of(event, &s->touches);
-    if (!s->touches.count)
-        return;
-    sp_site_summary *site = &s->out->sites[event->site];
-    site->kind = event->kind;
-    site->bytes = s->touches.items->bytes;
-    note_wavefronts(site, sp_count_wavefronts(&s->wavefronts, event));
-    widen(site, s->touches.items->low, s->touches.items->high);
-    if (may_be_a_mark(s, event, s->touches.items))
-        return;
-    for (int i = 0; i < s->touches.count; i++)
-        note_touch(s, event, &s->touches.items[i]);
-    if (sp_uses_mbarrier(event))
-        note_mbarrier(arena, s->out, event);
+    s->out->clusters++;
 }
 
-static void count_held_back(surveyor *s)
+bool sp_survey_event(sp_surveyor *s, const sp_event *event, const sp_touches *touches)
+{
+    s->out->events++;
+    if (!touches->count || touches->items->in_tensor_memory || s->out->limit)
+        return !s->out->limit;
+    sp_site_summary *site = &s->out->sites[event->site];
+    site->kind = event->kind;
+    site->bytes = touches->items->bytes;
+    note_wavefronts(site, sp_count_wavefronts(touches->items->shape, event));
+    widen(site, touches->items->low, touches->items->high);
+    if (may_be_a_mark(s, event, touches->items))
+        return true;
+    for (int i = 0; i < touches->count; i++)
+        note_touch(s, event, &touches->items[i]);
+    if (touches->items[touches->count - 1].of_mbarrier)
+        note_mbarrier(s, event);
+    return !s->out->limit;
+}
+
+static void count_held_back(sp_surveyor *s)
 {
     sp_survey *survey = s->out;
     for (int i = 0; i < survey->launch->site_count; i++) {
@@ -207,35 +199,48 @@ static void count_held_back(surveyor *s)
     }
 }
 
-const sp_survey *sp_survey_launch(sp_arena *arena, const sp_recorded_launch *launch)
+sp_surveyor *sp_surveyor_new(sp_arena *arena, const sp_recorded_launch *launch)
 {
-    sp_survey *survey = SP_NEW(arena, sp_survey, 1);
-    int64_t end = sp_max(launch->static_start + launch->static_bytes,
-                         launch->dynamic_bytes ? launch->dynamic_start + launch->dynamic_bytes : 0);
-    bool too_large = end > SP_MAX_TRACED_WINDOW;
-    *survey = (sp_survey){.launch = launch,
-                          .end = too_large ? 0 : (uint32_t)end,
-                          .touched = SP_NEW(arena, unsigned char, too_large ? 0 : end),
+    sp_surveyor *s = SP_NEW(arena, sp_surveyor, 1);
+    uint32_t end = sp_window_end(launch);
+    bool too_large = !end && (launch->static_bytes || launch->dynamic_bytes);
+    s->arena = s->mbarriers.arena = arena;
+    s->held_back = SP_NEW(arena, uint32_t, launch->site_count);
+    s->address_bits = LARGEST_GRANULE;
+    s->out = SP_NEW(arena, sp_survey, 1);
+    *s->out = (sp_survey){.launch = launch,
+                          .end = end,
+                          .touched = SP_NEW(arena, unsigned char, end),
                           .sites = SP_NEW(arena, sp_site_summary, launch->site_count),
                           .limit = too_large ? "it has more than 1 MiB of shared memory" : NULL};
+    return s;
+}
+
+const sp_survey *sp_finish_survey(sp_surveyor *s)
+{
+    count_held_back(s);
+    s->out->granule = s->address_bits & -s->address_bits;
+    s->out->end = (uint32_t)sp_min(s->out->end, sp_window_end(s->out->launch));
+    return s->out;
+}
+
+const sp_survey *sp_survey_launch(sp_arena *arena, const sp_recorded_launch *launch)
+{
+    sp_surveyor *surveyor = sp_surveyor_new(arena, launch);
     sp_arena *scratch = sp_arena_child(arena);
-    surveyor s = {.scratch = scratch,
-                  .out = survey,
-                  .held_back = SP_NEW(scratch, uint32_t, launch->site_count),
-                  .address_bits = LARGEST_GRANULE};
-    for (int i = 0; !too_large && i < launch->cluster_count; i++) {
+    sp_touches *touches = sp_touches_new(scratch, launch);
+    for (int i = 0; i < launch->cluster_count; i++) {
         sp_arena *own = sp_arena_child(scratch);
+        sp_survey_cluster(surveyor);
         sp_log_reader *reader = sp_log_open(own, &launch->clusters[i]);
-        s.touches = (sp_touches){0};
-        s.wavefronts = (sp_wavefront_cache){0};
-        for (const sp_event *event; (event = sp_log_next(reader));)
-            note_event(arena, &s, event);
+        for (const sp_event *event; (event = sp_log_next(reader));) {
+            sp_touches_of(event, touches);
+            sp_survey_event(surveyor, event, touches);
+        }
         sp_arena_free(own);
     }
-    count_held_back(&s);
-    survey->granule = s.address_bits & -s.address_bits;
     sp_arena_free(scratch);
-    return survey;
+    return sp_finish_survey(surveyor);
 }
 
 int64_t sp_touched_between(const sp_survey *survey, int64_t begin, int64_t end)

@@ -1,14 +1,12 @@
-/* What a launch's logs show with no layout and no ordering: the bytes that are touched, accesses
- * past the launch's bytes, bank conflicts, the marks of traced headers, and what a replay must
- * prepare for. */
+/* What a launch's events show with no layout and no ordering: the bytes that are touched, accesses
+ * past the launch's bytes, bank conflicts, and the marks of traced headers. */
 #ifndef SP_JUDGE_SURVEY_H
 #define SP_JUDGE_SURVEY_H
 
 #include "judge/touch.h"
-#include "plan/apart.h"
+#include "recording/mark.h"
 
 enum {
-    SP_MAX_TRACED_WINDOW = 1 << 20, /* no GPU comes near it */
     SP_MAX_MBARRIERS = 4096,        /* in one cluster */
     SP_MAX_MARKS = 16
 };
@@ -31,34 +29,29 @@ typedef struct {
 } sp_found_mark;
 
 typedef struct {
-    uint32_t key; /* see sp_mbarrier_key() */
-    bool ends_copies;
-} sp_found_mbarrier;
-
-typedef struct {
     const sp_recorded_launch *launch;
     uint32_t end;           /* of the launch's bytes in the window */
     unsigned char *touched; /* for each byte below `end`, in any block */
     sp_site_summary *sites;
     sp_found_mark marks[SP_MAX_MARKS];
     int mark_count;
-    sp_found_mbarrier *mbarriers; /* by ascending key */
     int mbarrier_count;
-    bool has_mbarrier_waits;
-    unsigned endings;  /* 1 << sp_ending, for all that occur */
+    int64_t clusters, events;
     uint32_t granule;  /* a power of two up to 16 that divides every address and size */
-    const char *limit; /* a limit that the launch is past, so that it cannot be replayed; or NULL */
+    const char *limit; /* a limit that the launch is past, so that it cannot be judged; or NULL */
 } sp_survey;
 
+typedef struct sp_surveyor sp_surveyor;
+
+/* The survey fills in as events are added, and is whole once it is finished. */
+sp_surveyor *sp_surveyor_new(sp_arena *arena, const sp_recorded_launch *launch);
+void sp_survey_cluster(sp_surveyor *surveyor);
+/* False once the launch is past a limit. */
+bool sp_survey_event(sp_surveyor *surveyor, const sp_event *event, const sp_touches *touches);
+const sp_survey *sp_finish_survey(sp_surveyor *surveyor);
+/* All of that, for a launch whose logs are kept. */
 const sp_survey *sp_survey_launch(sp_arena *arena, const sp_recorded_launch *launch);
 
-static inline uint32_t sp_mbarrier_key(const sp_event *event)
-{
-    return (uint32_t)event->mbarrier_owner * SP_MAX_WINDOW + event->mbarrier;
-}
-
-/* The index of the first mbarrier whose key is not below this one. */
-int sp_find_mbarrier(const sp_survey *survey, uint32_t key);
 /* How many bytes of the window from `begin` to `end` were touched. */
 int64_t sp_touched_between(const sp_survey *survey, int64_t begin, int64_t end);
 

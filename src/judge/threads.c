@@ -3,7 +3,7 @@
 #include "base/arith.h"
 
 /* The hardware counts at most 63 pending groups. */
-enum { KEPT_GROUPS = 64 };
+enum { KEPT_GROUPS = 64, WARPGROUP_WARPS = 4 };
 
 struct sp_commits {
     uint32_t count[SP_WARP_LANES];
@@ -11,21 +11,17 @@ struct sp_commits {
     uint32_t done[SP_WARP_LANES];               /* of the last that the lane has waited for */
 };
 
-void sp_threads_start(sp_threads *threads, sp_allowance *memory, const sp_recorded_launch *launch,
-                      unsigned endings, int spare_columns)
+void sp_threads_start(sp_threads *threads, sp_allowance *memory, const sp_recorded_launch *launch)
 {
     int per_block = (int)sp_ceil_div(launch->threads, SP_WARP_LANES);
-    int count = per_block * launch->cluster_blocks, columns = 0;
-    *threads = (sp_threads){.warps = SP_SPEND(memory, sp_warp, count),
+    int count = per_block * launch->cluster_blocks;
+    *threads = (sp_threads){.clocks = {.memory = memory},
+                            .warps = SP_SPEND(memory, sp_warp, count),
                             .warp_count = count,
-                            .warps_per_block = per_block};
-    for (int ending = 0; ending < SP_GROUP_ENDINGS; ending++) {
-        bool needed = ending == SP_ENDS_AT_ONCE || endings & 1U << ending;
-        threads->first_column[ending] = needed ? columns : -1;
-        columns += needed ? count : 0;
-    }
-    threads->first_spare_column = columns;
-    threads->clocks = (sp_clocks){.memory = memory, .columns = columns + spare_columns};
+                            .warps_per_block = per_block, .first_fenced_column = -1};
+    for (int ending = 0; ending < SP_GROUP_ENDINGS; ending++)
+        threads->first_column[ending] = -1;
+    sp_column_of(threads, 0, SP_ENDS_AT_ONCE);
     sp_clock *start = sp_clock_new(&threads->clocks);
     start->users = count;
     for (int i = 0; i < count; i++) {
@@ -36,21 +32,27 @@ void sp_threads_start(sp_threads *threads, sp_allowance *memory, const sp_record
     }
 }
 
+int sp_column_of(sp_threads *threads, int warp, sp_ending ending)
+{
+    if (threads->first_column[ending] < 0)
+        threads->first_column[ending] = sp_clocks_widen(&threads->clocks, threads->warp_count);
+    return threads->first_column[ending] + warp;
+}
+
 /* Lanes that do not exist go along with the others, so that a last warp's column stays whole. */
 static uint32_t with_absent(const sp_warp *warp, uint32_t lanes)
 {
     return (lanes | warp->absent) == SP_ALL_LANES ? SP_ALL_LANES : lanes;
 }
 
-/* Adds the lanes' own accesses: their plain ones, and the groups that they have waited for. */
-static void add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time,
+void sp_add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time,
                          sp_clock **clock)
 {
     const sp_warp *own = &threads->warps[warp];
     sp_clock_raise(&threads->clocks, clock, warp, with_absent(own, lanes), time);
-    for (int ending = SP_ENDS_WITH_COPY_GROUP; ending < SP_GROUP_ENDINGS; ending++) {
+    for (int ending = SP_ENDS_WITH_COPY_GROUP; ending <= SP_ENDS_WITH_BULK_GROUP; ending++) {
         const sp_commits *commits = own->commits[ending];
-        for (uint32_t left = commits ? lanes : 0; left;) {
+        for (uint32_t left = commits && threads->first_column[ending] >= 0 ? lanes : 0; left;) {
             uint32_t done = commits->done[sp_first_lane(left)];
             uint32_t alike = sp_lanes_with(commits->done, left, done);
             sp_clock_raise(&threads->clocks, clock, threads->first_column[ending] + warp,
@@ -68,7 +70,7 @@ void sp_release_until(sp_threads *threads, int warp, uint32_t lanes, uint32_t ti
         if (own->views[i].lanes & lanes)
             sp_clock_join(&threads->clocks, clock, own->views[i].clock);
     }
-    add_own_past(threads, warp, lanes, time, clock);
+    sp_add_own_past(threads, warp, lanes, time, clock);
 }
 
 void sp_release(sp_threads *threads, int warp, uint32_t lanes, sp_clock **clock)
@@ -143,9 +145,16 @@ void sp_adopt(sp_threads *threads, int warp, uint32_t lanes, sp_clock *clock)
     take_in(threads, warp, lanes, clock, true);
 }
 
-void sp_meet(sp_threads *threads, int warp)
+void sp_meet(sp_threads *threads, int warp, uint32_t lanes)
 {
     sp_warp *own = &threads->warps[warp];
+    if (with_absent(own, lanes) != SP_ALL_LANES) {
+        sp_clock *met = sp_clock_new(&threads->clocks);
+        sp_release(threads, warp, lanes, &met);
+        sp_adopt(threads, warp, lanes, met);
+        sp_clock_share(&threads->clocks, &met, NULL);
+        return;
+    }
     sp_view *first = own->views;
     while (own->view_count > 1) {
         sp_view *last = &own->views[--own->view_count];
@@ -153,20 +162,46 @@ void sp_meet(sp_threads *threads, int warp)
         sp_clock_share(&threads->clocks, &last->clock, NULL);
     }
     first->lanes = SP_ALL_LANES;
-    add_own_past(threads, warp, SP_ALL_LANES, threads->now, &first->clock);
+    sp_add_own_past(threads, warp, SP_ALL_LANES, threads->now, &first->clock);
+}
+
+static sp_commits *commits_of(sp_threads *threads, int warp, sp_ending ending)
+{
+    sp_commits **held = &threads->warps[warp].commits[ending];
+    if (!*held)
+        *held = SP_SPEND(threads->clocks.memory, sp_commits, 1);
+    return *held;
+}
+
+/* Whether all lanes are meant, and have closed as many groups. Then a loop over them is simple. */
+static bool go_together(const sp_commits *commits, uint32_t lanes)
+{
+    return lanes == SP_ALL_LANES && sp_lanes_with(commits->count, lanes, commits->count[0]) == lanes;
 }
 
 void sp_commit_group(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending)
 {
-    sp_commits **held = &threads->warps[warp].commits[ending];
-    if (threads->first_column[ending] < 0)
+    sp_commits *commits = commits_of(threads, warp, ending);
+    uint32_t now = threads->now, count = commits->count[0];
+    if (go_together(commits, lanes)) {
+        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+            commits->times[count % KEPT_GROUPS][lane] = now;
+            commits->count[lane] = count + 1;
+        }
         return;
-    if (!*held)
-        *held = SP_SPEND(threads->clocks.memory, sp_commits, 1);
-    sp_commits *commits = *held;
+    }
     SP_EACH_LANE(lane, lanes)
     {
-        commits->times[commits->count[lane]++ % KEPT_GROUPS][lane] = threads->now;
+        commits->times[commits->count[lane]++ % KEPT_GROUPS][lane] = now;
+    }
+}
+
+void sp_end_group_now(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending)
+{
+    sp_commits *commits = commits_of(threads, warp, ending);
+    SP_EACH_LANE(lane, lanes)
+    {
+        commits->done[lane] = threads->now;
     }
 }
 
@@ -176,6 +211,14 @@ void sp_wait_for_groups(sp_threads *threads, int warp, uint32_t lanes, sp_ending
     sp_commits *commits = threads->warps[warp].commits[ending];
     if (!commits || pending >= KEPT_GROUPS)
         return;
+    if (go_together(commits, lanes) && commits->count[0] > pending) {
+        uint32_t group = (commits->count[0] - pending - 1) % KEPT_GROUPS;
+        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+            uint32_t time = commits->times[group][lane];
+            commits->done[lane] = time > commits->done[lane] ? time : commits->done[lane];
+        }
+        return;
+    }
     SP_EACH_LANE(lane, lanes)
     {
         if (commits->count[lane] <= pending)
@@ -186,11 +229,42 @@ void sp_wait_for_groups(sp_threads *threads, int warp, uint32_t lanes, sp_ending
     }
 }
 
+/* The four warps run each wgmma together, so one that has waited for a group speaks for all. Another
+ * may not have come to its commit yet. */
+void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
+{
+    sp_warp *own = &threads->warps[warp];
+    const sp_commits *commits = own->commits[SP_ENDS_WITH_MMA_GROUP];
+    if (!commits || commits->count[0] <= pending || pending >= KEPT_GROUPS)
+        return;
+    uint32_t ended = commits->count[0] - pending;
+    int in_block = warp % threads->warps_per_block, first = warp - in_block % WARPGROUP_WARPS;
+    int end = (int)sp_min(first + WARPGROUP_WARPS, warp - in_block + threads->warps_per_block);
+    for (int other = first; other < end; other++) {
+        commits = threads->warps[other].commits[SP_ENDS_WITH_MMA_GROUP];
+        uint32_t count = commits ? commits->count[0] : 0;
+        if (count >= ended + KEPT_GROUPS)
+            continue;
+        uint32_t time = count < ended ? threads->now : commits->times[(ended - 1) % KEPT_GROUPS][0];
+        int column = sp_column_of(threads, other, SP_ENDS_WITH_MMA_GROUP);
+        for (int i = 0; i < own->view_count; i++)
+            sp_clock_raise(&threads->clocks, &own->views[i].clock, column, SP_ALL_LANES, time);
+    }
+}
+
+void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending)
+{
+    sp_warp *own = &threads->warps[warp];
+    int column = sp_column_of(threads, warp, ending);
+    for (int i = 0; i < own->view_count; i++)
+        sp_clock_raise(&threads->clocks, &own->views[i].clock, column, SP_ALL_LANES, threads->now);
+}
+
 static bool knows_own(const sp_threads *threads, int warp, int lane, int column, uint32_t time)
 {
-    for (int ending = SP_ENDS_WITH_COPY_GROUP; ending < SP_GROUP_ENDINGS; ending++) {
+    for (int ending = SP_ENDS_WITH_COPY_GROUP; ending <= SP_ENDS_WITH_BULK_GROUP; ending++) {
         const sp_commits *commits = threads->warps[warp].commits[ending];
-        if (commits && column == threads->first_column[ending] + warp)
+        if (commits && threads->first_column[ending] >= 0 && column == threads->first_column[ending] + warp)
             return commits->done[lane] >= time;
     }
     return column == warp;

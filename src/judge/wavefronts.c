@@ -43,7 +43,7 @@ static sp_wavefront_count count_lanes(const sp_event *event, uint32_t width)
     return (sp_wavefront_count){sp_wavefronts(&access, 0), sp_ideal_wavefronts(access.width)};
 }
 
-sp_wavefront_count sp_count_wavefronts(sp_wavefront_cache *cache, const sp_event *event)
+sp_wavefront_count sp_count_wavefronts(sp_shape *shape, const sp_event *event)
 {
     if (event->kind > SP_EVENT_COPY)
         return (sp_wavefront_count){0};
@@ -53,10 +53,12 @@ sp_wavefront_count sp_count_wavefronts(sp_wavefront_cache *cache, const sp_event
     uint32_t misalignment = first & ((width - 1) | (SP_BANK_BYTES - 1));
     bool is_matrix = event->kind == SP_EVENT_MATRIX_LOAD || event->kind == SP_EVENT_MATRIX_STORE;
     uint32_t form = (width * WIDEST + misalignment) * 2 + is_matrix;
-    sp_kept_wavefronts *kept =
-        &cache->items[(event->pattern + (uint64_t)form * 37) % SP_COUNT(cache->items)];
-    if (kept->pattern != event->pattern || kept->lanes != event->lanes || kept->form != form)
-        *kept = (sp_kept_wavefronts){event->pattern, event->lanes, form,
-                                     is_matrix ? count_matrices(event) : count_lanes(event, width)};
-    return kept->count;
+    if (shape && shape->wavefront_form == form)
+        return shape->wavefronts;
+    sp_wavefront_count count = is_matrix ? count_matrices(event) : count_lanes(event, width);
+    if (shape) {
+        shape->wavefront_form = form;
+        shape->wavefronts = count;
+    }
+    return count;
 }

@@ -149,7 +149,7 @@ typedef struct {
     int index;
 } sp_step;
 
-typedef struct {
+typedef struct sp_layout {
     const sp_source *source;
     const char *name;
     const char *description; /* users' text, or NULL */

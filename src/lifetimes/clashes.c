@@ -20,12 +20,9 @@ int sp_granule_shift(const sp_clash_search *search)
 
 sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int cluster)
 {
-    const sp_cluster_log *log = &search->survey->launch->clusters[cluster];
-    return (sp_replay){.order = sp_order_open(arena, search->survey, log, search->leniency),
-                       .survey = search->survey,
-                       .zones = search->zones,
-                       .leniency = search->leniency,
-                       .from = search->from};
+    sp_replay replay = sp_replay_of(arena, search->survey, search->zones, cluster, search->leniency);
+    replay.from = search->from;
+    return replay;
 }
 
 void sp_finish_replay(sp_clash_search *search, const sp_replay *replay)
@@ -44,7 +41,7 @@ void sp_add_clash(sp_clash_search *search, sp_clash clash)
 
 bool sp_counts_as_read(sp_clash_search *search, const sp_piece *piece)
 {
-    bool excused = piece->reads && !piece->spoils && search->leniency == SP_LENIENT &&
+    bool excused = piece->reads && !piece->writes && search->leniency == SP_LENIENT &&
                    search->zones->items[piece->zone].overread;
     if (excused)
         search->doubts |= 1U << SP_DOUBT_EXTENT;

@@ -58,9 +58,9 @@ static sp_clash_kind clash_with(const searcher *s, const step *at, const cell *o
                                 const cell *other, sp_witness *witness)
 {
     const sp_history *history = &s->history;
-    bool spoils = at->piece->spoils;
-    if (((at->reads || spoils) && sp_find_unordered(history, other->writes, &at->view, witness)) ||
-        (spoils && sp_find_unordered(history, other->reads, &at->view, witness)))
+    bool writes = at->piece->writes;
+    if (((at->reads || writes) && sp_find_unordered(history, other->writes, &at->view, witness)) ||
+        (writes && sp_find_unordered(history, other->reads, &at->view, witness)))
         return SP_RACE;
     if (!at->reads || s->search->races_only || !own->first_write || !other->writes ||
         other->writes->time <= own->first_write ||
@@ -82,7 +82,7 @@ static void take_step(searcher *s, const step *at)
     const sp_piece *piece = at->piece;
     const sp_partners *partners = &s->partners[piece->zone];
     cell *own = NULL;
-    uint32_t spoilt = 0;
+    uint32_t overwritten = 0;
     for (int i = 0; i < partners->count; i++) {
         const cell *other = cell_beneath(s, at, partners->zones[i]);
         if (!other)
@@ -97,17 +97,17 @@ static void take_step(searcher *s, const step *at)
                                     {partners->zones[i], piece->zone},
                                     {witness, sp_witness_of(piece->event, at->lane, address)}});
         }
-        if (other->writes && other->writes->time > spoilt)
-            spoilt = other->writes->time;
+        if (other->writes && other->writes->time > overwritten)
+            overwritten = other->writes->time;
     }
     if (!own)
         return;
     if (at->reads)
         remember(s, at, &own->reads);
-    if (piece->fills && own->first_write && spoilt > own->first_write &&
-        !sp_knows_one_after(&s->history, own->refills, &at->view, spoilt))
+    if (piece->refills && own->first_write && overwritten > own->first_write &&
+        !sp_knows_one_after(&s->history, own->refills, &at->view, overwritten))
         remember(s, at, &own->refills);
-    if (piece->spoils) {
+    if (piece->writes) {
         remember(s, at, &own->writes);
         own->first_write = own->first_write ? own->first_write : s->history.threads->now;
     }
@@ -124,13 +124,15 @@ static void visit(void *data, const sp_piece *piece)
     SP_EACH_LANE(lane, piece->lanes)
     {
         sp_view views[SP_WARP_LANES];
-        sp_order_views(s->replay.order, piece->event, piece->whole_warp ? SP_ALL_LANES : 1U << lane,
-                       views);
-        at.view = views[0];
+        int count = sp_order_views(s->replay.order, piece->event, piece->as_one ? piece->as_one : 1U << lane, views);
         at.lane = (int)lane;
         uint32_t begin = piece->address[lane] - s->search->zones->arena.base;
-        for (at.offset = begin & -granule; at.offset < begin + piece->bytes; at.offset += granule)
-            take_step(s, &at);
+        for (at.offset = begin & -granule; at.offset < begin + piece->bytes; at.offset += granule) {
+            for (int i = 0; i < count; i++) {
+                at.view = views[i];
+                take_step(s, &at);
+            }
+        }
     }
 }
 

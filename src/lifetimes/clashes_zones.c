@@ -21,9 +21,9 @@ typedef struct {
 typedef struct {
     accesses of[2];
     uint32_t *filled; /* for each granule, when it was last written, or 0; NULL until the first */
-    /* How many granules have been written; and how many of those not since `spoilt`, the time of
+    /* How many granules have been written; and how many of those not since `overwritten`, the time of
      * the last write to any partner. While that is 0, no read needs to look at them. */
-    uint32_t written, stale, spoilt;
+    uint32_t written, stale, overwritten;
 } zone_state;
 
 /* These lanes knew of all that they needed to before `time`. */
@@ -60,7 +60,7 @@ static bool find_unordered(searcher *s, const sp_piece *piece, const accesses *p
     if (!past->last || past->last < since)
         return false;
     sp_view views[SP_WARP_LANES];
-    int count = sp_order_views(s->replay.order, piece->event, sp_acting_lanes(piece), views);
+    int count = sp_order_views(s->replay.order, piece->event, sp_lanes_of_piece(piece), views);
     for (int i = 0; i < past->column_count; i++) {
         const sp_past *chain = past->by_column[past->columns[i]];
         for (int v = 0; chain->time >= since && v < count; v++) {
@@ -82,7 +82,7 @@ static void look_for_races(searcher *s, const sp_piece *piece, uint32_t since)
         uint32_t lanes;
         if (s->search->wanted[sp_pair_index(piece->zone, other)] &&
             (find_unordered(s, piece, &past[WRITES], since, &witness, &lanes) ||
-             (piece->spoils && find_unordered(s, piece, &past[READS], since, &witness, &lanes))))
+             (piece->writes && find_unordered(s, piece, &past[READS], since, &witness, &lanes))))
             sp_add_clash(
                 s->search,
                 (sp_clash){SP_RACE, {other, piece->zone}, {witness, witness_in(piece, lanes)}});
@@ -129,7 +129,7 @@ static void look_for_stale_reads(searcher *s, const sp_piece *piece, uint32_t si
 {
     const zone_state *own = state_of(s, piece->owner, piece->zone);
     const sp_partners *partners = &s->partners[piece->zone];
-    if (!own->of[WRITES].first || own->spoilt <= own->of[WRITES].first || s->search->races_only)
+    if (!own->of[WRITES].first || own->overwritten <= own->of[WRITES].first || s->search->races_only)
         return;
     uint32_t fresh_after = own->of[WRITES].first; /* all that it reads is known to be no older */
     for (int i = 0; i < partners->count; i++) {
@@ -155,8 +155,9 @@ static void remember(searcher *s, const sp_piece *piece, accesses *past)
 {
     sp_order *order = s->replay.order;
     if (!past->by_column) {
-        past->by_column = SP_SPEND(&order->memory, sp_past *, order->threads.clocks.columns);
-        past->columns = SP_SPEND(&order->memory, int, order->threads.clocks.columns);
+        int most = sp_most_columns(&order->threads, s->search->survey->mbarrier_count);
+        past->by_column = SP_SPEND(&order->memory, sp_past *, most);
+        past->columns = SP_SPEND(&order->memory, int, most);
         past->first = order->threads.now;
     }
     if (!past->by_column[piece->column])
@@ -164,7 +165,7 @@ static void remember(searcher *s, const sp_piece *piece, accesses *past)
     past->last = order->threads.now;
     past->last_column = piece->column;
     sp_remember(&s->history, &past->by_column[piece->column], piece->event, piece->column,
-                sp_acting_lanes(piece), piece->low);
+                sp_lanes_of_piece(piece), piece->low);
 }
 
 static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
@@ -180,8 +181,8 @@ static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
         state->filled = SP_SPEND(&order->memory, uint32_t, total);
     uint32_t start = s->search->zones->arena.base + zone->begin, now = order->threads.now;
     uint32_t granules = ((piece->bytes - 1) >> shift) + 1, *filled = state->filled;
-    uint32_t spoilt = state->spoilt, first_writes = 0, refills = 0;
-    bool fills = piece->fills;
+    uint32_t overwritten = state->overwritten, first_writes = 0, refills = 0;
+    bool fills = piece->refills;
     SP_EACH_LANE(lane, piece->lanes)
     {
         uint32_t *times = filled + ((piece->address[lane] - start) >> shift);
@@ -189,7 +190,7 @@ static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
             if (times[g] && !fills)
                 continue;
             first_writes += !times[g];
-            refills += times[g] && times[g] < spoilt && spoilt < now;
+            refills += times[g] && times[g] < overwritten && overwritten < now;
             times[g] = now;
         }
     }
@@ -204,7 +205,7 @@ static void note_write(searcher *s, const sp_piece *piece, zone_state *state)
     for (int i = 0; i < partners->count; i++) {
         zone_state *other = state_of(s, piece->owner, partners->zones[i]);
         other->stale = other->written;
-        other->spoilt = s->replay.order->threads.now;
+        other->overwritten = s->replay.order->threads.now;
     }
 }
 
@@ -216,7 +217,7 @@ static uint32_t renew_clearance(searcher *s, const sp_piece *piece, int side)
     if (!*row)
         *row = SP_SPEND(&order->memory, clearance, 2 * order->threads.warp_count);
     clearance *last = &(*row)[2 * sp_warp_of(&order->threads, piece->event) + side];
-    uint32_t lanes = sp_acting_lanes(piece);
+    uint32_t lanes = sp_lanes_of_piece(piece);
     uint32_t since = last->owner == piece->owner && !(lanes & ~last->lanes) ? last->time : 0;
     *last = (clearance){order->threads.now, lanes, piece->owner};
     return since;
@@ -239,7 +240,7 @@ static void note_stray(sp_stray *stray, const sp_piece *piece)
 static void look_for_strays(const sp_clash_search *search, const sp_piece *piece)
 {
     const sp_zone *zone = &search->zones->items[piece->zone];
-    if (!zone->owner_count && (piece->spoils || !zone->overread))
+    if (!zone->owner_count && (piece->writes || !zone->overread))
         note_stray(&search->strays[piece->event->site], piece);
     if (search->cut_off && zone->owner_count && !zone->unplaced &&
         piece->high - search->zones->arena.base + zone->shift > search->real_limit)
@@ -255,18 +256,18 @@ static void visit(void *data, const sp_piece *piece)
     if (!s->partners[piece->zone].count)
         return;
     zone_state *state = state_of(s, piece->owner, piece->zone);
-    if (piece->spoils)
+    if (piece->writes)
         look_for_races(s, piece, renew_clearance(s, piece, WRITES));
     if (sp_counts_as_read(s->search, piece)) {
         uint32_t since = renew_clearance(s, piece, READS);
-        if (!piece->spoils)
+        if (!piece->writes)
             look_for_races(s, piece, since);
         look_for_stale_reads(s, piece, since);
         remember(s, piece, &state->of[READS]);
     }
-    if (piece->spoils || piece->fills)
+    if (piece->writes || piece->refills)
         note_fill(s, piece, state);
-    if (piece->spoils)
+    if (piece->writes)
         note_write(s, piece, state);
 }
 

@@ -1,44 +1,13 @@
 #include "lifetimes/explain.h"
 
 #include "base/arith.h"
-
-/* How a kernel waits for an asynchronous access; NULL for a plain one. */
-static const char *wait_for(sp_event_kind kind)
-{
-    switch (kind) {
-    case SP_EVENT_COPY:
-        return "cp.async.wait_group or __pipeline_wait_prior";
-    case SP_EVENT_ASYNC_STORE:
-    case SP_EVENT_BULK_WRITE:
-        return "on its mbarrier";
-    case SP_EVENT_BULK_READ:
-        return "cp.async.bulk.wait_group, or on its mbarrier";
-    case SP_EVENT_MMA_READ:
-        return "wgmma.wait_group";
-    default:
-        return NULL;
-    }
-}
-
-static sp_shown_access show(const sp_traced_launch *launch, const sp_witness *witness,
-                            const char *buffer)
-{
-    const sp_recorded_launch *recorded = launch->recorded;
-    return (sp_shown_access){.operation = sp_operation_name(witness->kind),
-                             .writes = !sp_only_reads(witness->kind),
-                             .buffer = buffer,
-                             .site = &recorded->sites[witness->site],
-                             .rank = witness->block,
-                             .thread = witness->thread};
-}
+#include "judge/overruns.h"
 
 static sp_trace_finding *add_finding(sp_arena *arena, sp_traced_launch *launch, sp_code code,
                                      const sp_buffer *buffer)
 {
-    sp_trace_finding *added = SP_PUSH(arena, launch->findings, launch->finding_count);
-    added->finding = (sp_finding){.code = code,
-                                  .severity = sp_codes[code].severity,
-                                  .loc = buffer ? buffer->desc->loc : SP_NOWHERE};
+    sp_trace_finding *added = sp_add_trace_finding(arena, launch, code);
+    added->finding.loc = buffer->desc->loc;
     return added;
 }
 
@@ -87,7 +56,7 @@ static const char *keep_apart(sp_arena *arena, const side *sides)
 static void explain_race(sp_arena *arena, sp_trace_finding *out, const side *sides,
                          const char *sharing)
 {
-    const char *wait = wait_for(sides[0].witness->kind), *turns;
+    const char *wait = sp_wait_for(sides[0].witness->kind), *turns;
     const char *barrier = sides[0].witness->block == sides[1].witness->block
                               ? "a barrier such as __syncthreads()"
                               : "a cluster barrier";
@@ -140,7 +109,7 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones 
         *s = (side){.witness = &clash->accesses[i], .buffer = &resolved->buffers[zone->owners[0]]};
         s->names = name_owners(arena, resolved, zone, &out->buffers);
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a zone has an owner */
-        out->accesses[i] = show(launch, s->witness, s->buffer->name);
+        out->accesses[i] = sp_show_access(launch->recorded, s->witness, s->buffer->name);
         s->place = sp_site_name(arena, out->accesses[i].site);
         s->phrase = sp_format(arena, "the %s %s %s at %s", out->accesses[i].operation,
                               out->accesses[i].writes ? "to" : "from", s->names, s->place);
@@ -165,34 +134,6 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones 
             out->cure);
 }
 
-static const char *cause_of(sp_doubt doubt)
-{
-    static const char *const causes[SP_DOUBT_COUNT] = {
-        [SP_DOUBT_BARRIER] = "some arrivals at a barrier were not recorded",
-        [SP_DOUBT_MBARRIER] = "the phases of an mbarrier could not be followed",
-        [SP_DOUBT_FLAG] = "threads may be using a flag in shared memory, or racing in one buffer",
-        [SP_DOUBT_FENCE] = "threads may signal each other through global memory",
-        [SP_DOUBT_BULK_WAIT] = "the waits for bulk stores were not recorded",
-        [SP_DOUBT_EXTENT] = "it is not known exactly which bytes some accesses use",
-    };
-    return causes[doubt];
-}
-
-/* The recorder's own words, which have the cure, where it has some for this doubt. */
-static const char *recorded_cause_of(const sp_recorded_launch *recorded, sp_doubt doubt)
-{
-    static const sp_doubt doubt_of[] = {[SP_UNSEEN_BARRIER_ARRIVE] = SP_DOUBT_BARRIER,
-                                        [SP_UNSEEN_BULK_WAIT] = SP_DOUBT_BULK_WAIT,
-                                        [SP_UNSEEN_FENCE] = SP_DOUBT_FENCE,
-                                        [SP_UNSEEN_MBARRIER] = SP_DOUBT_MBARRIER};
-    for (int i = 0; i < recorded->unseen_count; i++) {
-        const sp_unseen *unseen = &recorded->unseen[i];
-        if ((int)unseen->kind < SP_COUNT(doubt_of) && doubt_of[unseen->kind] == doubt)
-            return unseen->reason;
-    }
-    return cause_of(doubt);
-}
-
 const char *sp_explain_doubt(sp_arena *arena, const sp_recorded_launch *recorded,
                              const sp_clash *clash, unsigned doubts)
 {
@@ -205,63 +146,23 @@ const char *sp_explain_doubt(sp_arena *arena, const sp_recorded_launch *recorded
         sp_text_printf(&text, "nothing that was recorded orders %s and %s", ends[0], ends[1]);
     else
         sp_text_printf(&text, "%s may get what %s wrote", ends[1], ends[0]);
-    const char *link = ", but ";
-    for (int doubt = 0; doubt < SP_DOUBT_COUNT; doubt++) {
-        if (doubts & 1U << doubt) {
-            sp_text_printf(&text, "%s%s", link, recorded_cause_of(recorded, (sp_doubt)doubt));
-            link = "; and ";
-        }
-    }
+    sp_put_doubts(&text, recorded, doubts);
     return text.data;
-}
-
-/* Out of bounds. Unrolled code has many instructions for a line, so only the one that reaches
- * furthest is kept for each line and buffer. */
-
-typedef struct {
-    sp_witness witness;
-    int buffer; /* -1 for none */
-    bool before;
-    int64_t distance;
-} excursion;
-
-typedef struct {
-    sp_arena *arena;
-    sp_names keys;
-    excursion *items;
-    int count;
-} excursions;
-
-static void add_excursion(excursions *list, const sp_recorded_launch *recorded, excursion item)
-{
-    const sp_site *site = &recorded->sites[item.witness.site];
-    const char *key =
-        sp_format(list->arena, "%d %d %d %s %s", item.buffer, item.before, (int)item.witness.kind,
-                  sp_site_name(list->arena, site), site->file ? site->file : "");
-    int known = sp_names_add(&list->keys, key, list->count);
-    if (known < 0)
-        *SP_PUSH(list->arena, list->items, list->count) = item;
-    else if (item.distance > list->items[known].distance)
-        list->items[known] = item;
 }
 
 /* Gives "the store at k.cu:12". */
 static const char *start_out_of_bounds(sp_arena *arena, sp_traced_launch *launch,
-                                       const excursion *item, sp_trace_finding **out)
+                                       const sp_overrun *item, sp_trace_finding **out)
 {
     const sp_buffer *buffer =
         item->buffer < 0 ? NULL : &launch->arena->real->resolved->buffers[item->buffer];
-    sp_trace_finding *added = *out = add_finding(arena, launch, SP_OUT_OF_BOUNDS, buffer);
-    if (buffer)
-        *SP_PUSH(arena, added->buffers.items, added->buffers.count) = buffer->name;
-    added->accesses[0] = show(launch, &item->witness, buffer ? buffer->name : NULL);
-    added->access_count = 1;
-    return sp_format(arena, "the %s at %s", added->accesses->operation,
-                     sp_site_name(arena, added->accesses->site));
+    const char *access = sp_start_out_of_bounds(arena, launch, &item->witness, buffer ? buffer->name : NULL, out);
+    (*out)->finding.loc = buffer ? buffer->desc->loc : SP_NOWHERE;
+    return access;
 }
 
 /* Blames the neighbour that the instruction also touches, or else the nearer one. */
-static excursion blame_neighbour(const sp_traced_arena *traced, const sp_site_summary *site,
+static sp_overrun blame_neighbour(const sp_traced_arena *traced, const sp_site_summary *site,
                                  const sp_stray *stray)
 {
     const sp_resolved *resolved = traced->real->resolved;
@@ -286,20 +187,20 @@ static excursion blame_neighbour(const sp_traced_arena *traced, const sp_site_su
         below < 0 ||
         (from_below != from_above ? from_above : ceiling - stray->high < stray->low - floor);
     if (before && above >= 0)
-        return (excursion){stray->witness, above, true, ceiling - stray->low};
-    return (excursion){stray->witness, below, false, stray->high - floor};
+        return (sp_overrun){stray->witness, above, true, ceiling - stray->low};
+    return (sp_overrun){stray->witness, below, false, stray->high - floor};
 }
 
 void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
                        const sp_stray *strays)
 {
-    excursions list = {.arena = arena, .keys = {.arena = arena}};
+    sp_overruns list = {.keys = {.arena = arena}};
     for (int i = 0; i < launch->recorded->site_count; i++) {
         if (strays[i].high)
-            add_excursion(&list, launch->recorded,
+            sp_add_overrun(&list, launch->recorded,
                           blame_neighbour(launch->arena, &survey->sites[i], &strays[i]));
     }
-    for (const excursion *item = list.items; list.count--; item++) {
+    for (const sp_overrun *item = list.items; list.count--; item++) {
         sp_trace_finding *out;
         const char *access = start_out_of_bounds(arena, launch, item, &out);
         if (item->buffer < 0) {
@@ -332,7 +233,7 @@ void sp_explain_short_launch(sp_arena *arena, sp_traced_launch *launch, const sp
         first++;
     if (first == end)
         return;
-    excursion item = {.witness = first->witness, .buffer = zones->items[first->zone].owners[0]};
+    sp_overrun item = {.witness = first->witness, .buffer = zones->items[first->zone].owners[0]};
     sp_trace_finding *out;
     const char *access = start_out_of_bounds(arena, launch, &item, &out);
     out->finding.message = sp_format(arena,
@@ -340,28 +241,4 @@ void sp_explain_short_launch(sp_arena *arena, sp_traced_launch *launch, const sp
                                      "the real plan %s would be past the launch's bytes",
                                      sp_counted(arena, shortfall, "byte"), access);
     out->cure = "launch with the header's LAUNCH_BYTES";
-}
-
-void sp_explain_overruns(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
-{
-    const sp_recorded_launch *recorded = launch->recorded;
-    excursions list = {.arena = arena, .keys = {.arena = arena}};
-    for (int i = 0; i < recorded->site_count; i++) {
-        const sp_site_summary *site = &survey->sites[i];
-        if (site->overrun)
-            add_excursion(&list, recorded, (excursion){site->overrunner, -1, false, site->overrun});
-    }
-    int64_t bytes = recorded->dynamic_bytes ? recorded->dynamic_bytes : recorded->static_bytes;
-    for (const excursion *item = list.items; list.count--; item++) {
-        sp_trace_finding *out;
-        const char *access = start_out_of_bounds(arena, launch, item, &out);
-        out->finding.message =
-            sp_format(arena, "%s reaches %s past the launch's %s %s bytes", access,
-                      sp_counted(arena, item->distance, "byte"), sp_commas(bytes).text,
-                      recorded->dynamic_bytes ? "dynamic" : "static");
-        out->cure = recorded->dynamic_bytes
-                        ? sp_format(arena, "mend the index, or launch with at least %s bytes",
-                                    sp_commas(bytes + item->distance).text)
-                        : "mend the index, or give the launch the dynamic bytes that it needs";
-    }
 }

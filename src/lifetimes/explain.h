@@ -14,8 +14,6 @@ void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_surve
 /* For a launch that asked for `shortfall` bytes fewer than its traced header. */
 void sp_explain_short_launch(sp_arena *arena, sp_traced_launch *launch, const sp_zones *zones,
                              const sp_stray *cut_off, int64_t shortfall);
-/* The accesses past the launch's bytes, one for each source line. */
-void sp_explain_overruns(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey);
 
 /* Why a clash of a strict replay may be none: `doubts` are those of the lenient one. */
 const char *sp_explain_doubt(sp_arena *arena, const sp_recorded_launch *recorded,

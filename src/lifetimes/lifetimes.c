@@ -1,4 +1,4 @@
-/* Why the judge is sound. The traced build gives each buffer its own bytes, so it computes what the
+/* Why this test of a layout is sound. The traced build gives each buffer its own bytes, so it computes what the
  * kernel means to, and each address tells its buffer. The real build differs only in where the
  * buffers lie, so it does the same until a read first gets another buffer's bytes. For that, the
  * other buffer must write them between the read and the write that it was meant to see. Barriers
@@ -21,7 +21,6 @@
 
 #include "base/arith.h"
 #include "lifetimes/explain.h"
-#include "lifetimes/figures.h"
 
 enum { LOOK_BACK = 20000 /* events */ };
 
@@ -31,35 +30,9 @@ typedef struct {
     const sp_survey *survey;
     const sp_zones *zones;
     const sp_resolved *resolved;
-    bool *spoken_for; /* for each pair of buffers: it has a finding, or is named as unjudged */
+    bool *reported; /* for each pair of buffers: it has a finding, or is named as unjudged */
     bool gave_up;
 } judge;
-
-void sp_add_unseen(sp_arena *arena, sp_traced_launch *launch, const char *reason)
-{
-    *SP_PUSH(arena, launch->unseen.items, launch->unseen.count) = reason;
-    if (launch->verdict == SP_TRACE_PASS)
-        launch->verdict = SP_TRACE_INCONCLUSIVE;
-}
-
-static void note_unseen_accesses(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
-{
-    const sp_recorded_launch *recorded = launch->recorded;
-    for (int i = 0; i < recorded->unseen_count; i++) {
-        if (sp_hides_accesses(recorded->unseen[i].kind))
-            sp_add_unseen(arena, launch, recorded->unseen[i].reason);
-    }
-    bool cut = false;
-    for (int i = 0; i < recorded->cluster_count; i++)
-        cut |= recorded->clusters[i].cut;
-    if (cut)
-        sp_add_unseen(arena, launch,
-                      "the log filled up before the block ended; use a smaller input");
-    if (survey->limit)
-        sp_add_unseen(arena, launch, survey->limit);
-    if (!launch->unseen.count && !recorded->cluster_count)
-        sp_add_unseen(arena, launch, "no block was recorded");
-}
 
 static sp_clash_search new_search(const judge *j, sp_leniency leniency)
 {
@@ -84,15 +57,15 @@ static void want(sp_clash_search *search, int pair, bool wanted)
 }
 
 /* Marks the pairs of the two zones' buffers; false if they all were already. */
-static bool speak_for(judge *j, const sp_clash *clash)
+static bool mark_reported(judge *j, const sp_clash *clash)
 {
     const sp_zone *a = &j->zones->items[clash->zones[0]], *b = &j->zones->items[clash->zones[1]];
     bool any = false;
     for (int i = 0; i < a->owner_count; i++) {
         for (int k = 0; k < b->owner_count; k++) {
-            bool *spoken = &j->spoken_for[sp_pair_index(a->owners[i], b->owners[k])];
-            any |= !*spoken;
-            *spoken = true;
+            bool *reported = &j->reported[sp_pair_index(a->owners[i], b->owners[k])];
+            any |= !*reported;
+            *reported = true;
         }
     }
     return any;
@@ -101,7 +74,7 @@ static bool speak_for(judge *j, const sp_clash *clash)
 static void add_unjudged(judge *j, int a, int b, const char *reason, bool inconclusive)
 {
     const sp_buffer *buffers = j->resolved->buffers;
-    j->spoken_for[sp_pair_index(a, b)] = true;
+    j->reported[sp_pair_index(a, b)] = true;
     *SP_PUSH(j->arena, j->out->unjudged, j->out->unjudged_count) = (sp_unjudged_pair){
         {buffers[a < b ? a : b].name, buffers[a < b ? b : a].name}, reason, inconclusive};
 }
@@ -114,23 +87,23 @@ static void add_doubtful(judge *j, const sp_clash *clash, unsigned doubts, bool 
         reason = sp_format(j->arena, "this plan is safe, but in another %s", reason);
     for (int i = 0; i < a->owner_count; i++) {
         for (int k = 0; k < b->owner_count; k++) {
-            if (!j->spoken_for[sp_pair_index(a->owners[i], b->owners[k])])
+            if (!j->reported[sp_pair_index(a->owners[i], b->owners[k])])
                 add_unjudged(j, a->owners[i], b->owners[k], reason, inconclusive);
         }
     }
 }
 
-static bool is_spoken_for(const judge *j, const sp_clash *clash)
+static bool is_reported(const judge *j, const sp_clash *clash)
 {
     const sp_zone *zones = j->zones->items;
-    return j->spoken_for[sp_pair_index(zones[clash->zones[0]].owners[0],
+    return j->reported[sp_pair_index(zones[clash->zones[0]].owners[0],
                                        zones[clash->zones[1]].owners[0])];
 }
 
 static void report_clashes(judge *j, const sp_clash_search *lenient, sp_code code)
 {
     for (int pair = 0; pair < sp_pair_count(j->zones->count); pair++) {
-        if (lenient->found[pair] && speak_for(j, lenient->found[pair]))
+        if (lenient->found[pair] && mark_reported(j, lenient->found[pair]))
             sp_explain_clash(j->arena, j->out, j->zones, lenient->found[pair], code);
     }
 }
@@ -146,7 +119,7 @@ static void confirm(judge *j, const sp_clash_search *strict, sp_code code)
         const sp_clash *clash = strict->found[pair];
         want(&lenient, pair,
              clash && (real || (sp_may_be_latent(j->zones, clash->zones[0], clash->zones[1]) &&
-                                !is_spoken_for(j, clash))));
+                                !is_reported(j, clash))));
     }
     (real ? sp_search_bytes : sp_search_whole_zones)(&lenient);
     j->gave_up |= real && lenient.gave_up;
@@ -254,7 +227,7 @@ static void name_unjudged_pairs(judge *j)
             if (resolved->buffers[a].host >= 0 || resolved->buffers[b].host >= 0)
                 continue;
             j->out->shared_pairs++;
-            if (j->spoken_for[sp_pair_index(a, b)])
+            if (j->reported[sp_pair_index(a, b)])
                 continue;
             if (sp_buffers_overlap(resolved, traced->apart->offsets, a, b) || unplaced[a] ||
                 unplaced[b])
@@ -276,7 +249,7 @@ static void judge_layout(sp_arena *arena, sp_traced_launch *out, const sp_survey
                .out = out,
                .survey = survey,
                .resolved = traced->real->resolved};
-    j.spoken_for = SP_NEW(j.scratch, bool, sp_pair_count(j.resolved->buffer_count));
+    j.reported = SP_NEW(j.scratch, bool, sp_pair_count(j.resolved->buffer_count));
     if (traced->apart->bytes > SP_MAX_TRACED_WINDOW) {
         sp_add_unseen(arena, out, "its layout has more than 1 MiB");
     } else if (!survey->limit) {
@@ -297,29 +270,26 @@ static void judge_layout(sp_arena *arena, sp_traced_launch *out, const sp_survey
     sp_arena_free(j.scratch);
 }
 
-static sp_trace_verdict verdict_of(const sp_traced_launch *launch)
+static sp_buffer_names name_buffers(sp_arena *arena, const sp_traced_arena *traced)
 {
-    for (int i = 0; i < launch->finding_count; i++) {
-        if (launch->findings[i].finding.severity == SP_ERROR)
-            return SP_TRACE_FAIL;
+    const sp_resolved *resolved = traced->real->resolved;
+    sp_array *items = NULL;
+    int count = 0;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        if (buffer->host < 0)
+            *SP_PUSH(arena, items, count) = (sp_array){
+                buffer->name, traced->base + traced->apart->offsets[i], buffer->bytes, buffer->align};
     }
-    for (int i = 0; i < launch->unjudged_count; i++) {
-        if (launch->unjudged[i].inconclusive)
-            return SP_TRACE_INCONCLUSIVE;
-    }
-    return launch->verdict;
+    return (sp_buffer_names){items, count};
 }
 
-sp_traced_launch sp_judge_trace(sp_arena *arena, const sp_survey *survey,
-                                const sp_traced_arena *traced)
+sp_traced_launch sp_judge_with_layout(sp_arena *arena, sp_judge *streamed, const sp_traced_arena *traced)
 {
-    sp_traced_launch out = {.recorded = survey->launch,
-                            .arena = traced ? sp_copy(arena, traced, 1, sizeof *traced) : NULL};
-    note_unseen_accesses(arena, &out, survey);
-    sp_add_figures(arena, &out, survey);
-    sp_explain_overruns(arena, &out, survey);
-    if (traced)
-        judge_layout(arena, &out, survey);
-    out.verdict = verdict_of(&out);
+    sp_buffer_names buffers = name_buffers(arena, traced);
+    sp_traced_launch out = sp_judge_result(arena, streamed, &buffers);
+    out.arena = sp_copy(arena, traced, 1, sizeof *traced);
+    judge_layout(arena, &out, sp_judge_survey(streamed));
+    out.verdict = sp_verdict_of_launch(&out);
     return out;
 }

@@ -3,6 +3,7 @@
 #define SP_LIFETIMES_MATCH_H
 
 #include "judge/survey.h"
+#include "plan/apart.h"
 
 /* From the furthest to the nearest. */
 typedef enum {

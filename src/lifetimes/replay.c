@@ -47,7 +47,7 @@ static int64_t furthest_end(const sp_zones *zones, uint32_t address, bool within
 static void visit_unsure(sp_replay *replay, const sp_touch *touch, sp_piece piece)
 {
     const sp_event *event = piece.event;
-    bool wide = event->flags & SP_WIDE_RANGE, lenient = replay->leniency == SP_LENIENT;
+    bool wide = event->flags & SP_WIDE_RANGE, lenient = replay->order->leniency == SP_LENIENT;
     SP_EACH_LANE(lane, touch->lanes)
     {
         int64_t begin = touch->address[lane];
@@ -58,8 +58,8 @@ static void visit_unsure(sp_replay *replay, const sp_touch *touch, sp_piece piec
         sp_piece rest = piece;
         rest.sure = false;
         rest.reads &= !lenient;
-        rest.spoils &= !lenient;
-        rest.fills &= lenient;
+        rest.writes &= !lenient;
+        rest.refills &= lenient;
         if (sure_end < end && lenient)
             replay->order->doubts |= 1U << SP_DOUBT_EXTENT;
         visit_range(replay, rest, lane, sure_end, end);
@@ -77,11 +77,11 @@ static void visit_touch(sp_replay *replay, const sp_event *event, const sp_touch
                       .bytes = touch->bytes,
                       .low = touch->low,
                       .high = touch->high,
-                      .whole_warp = touch->whole_warp,
+                      .as_one = touch->as_one,
                       .column = sp_order_column(replay->order, event, touch->ending),
                       .reads = touch->reads,
-                      .spoils = touch->writes,
-                      .fills = touch->writes,
+                      .writes = touch->writes,
+                      .refills = touch->writes,
                       .sure = true};
     if (touch->most_bytes > touch->bytes) {
         visit_unsure(replay, touch, piece);
@@ -101,14 +101,24 @@ static void visit_touch(sp_replay *replay, const sp_event *event, const sp_touch
     }
 }
 
+sp_replay sp_replay_of(sp_arena *arena, const sp_survey *survey, const sp_zones *zones, int cluster,
+                       sp_leniency leniency)
+{
+    return (sp_replay){.order = sp_order_new(arena, survey->launch, leniency),
+                       .log = sp_log_open(arena, &survey->launch->clusters[cluster]),
+                       .touches = sp_touches_new(arena, survey->launch),
+                       .survey = survey,
+                       .zones = zones};
+}
+
 void sp_run_replay(sp_replay *replay)
 {
-    sp_touches touches = {0};
-    for (const sp_event *event; !replay->stop && (event = sp_order_next(replay->order));) {
+    sp_touches *touches = replay->touches;
+    for (const sp_event *event; !replay->stop && (event = sp_log_next(replay->log)) && sp_order_step(replay->order, event);) {
         if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;
-        sp_touches_of(event, &touches);
-        for (int i = 0; i < touches.count; i++)
-            visit_touch(replay, event, &touches.items[i]);
+        sp_touches_of(event, touches);
+        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory; i++)
+            visit_touch(replay, event, &touches->items[i]);
     }
 }

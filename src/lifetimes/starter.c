@@ -8,6 +8,7 @@
 #include "judge/history.h"
 #include "judge/order.h"
 #include "pack/pack.h"
+#include "recording/log.h"
 
 #include <stdio.h>
 
@@ -118,7 +119,7 @@ static void pass_barrier(reader *r, sp_block_barrier barrier)
 
 static int64_t alignment_for(const sp_event *event, const sp_touch *touch)
 {
-    if (touch->address != event->address)
+    if (touch->of_mbarrier)
         return SP_MBARRIER_BYTES;
     if (event->kind == SP_EVENT_MMA_READ)
         return MMA_ALIGN;
@@ -164,15 +165,16 @@ static void follow_touch(reader *r, const sp_event *event, const sp_touch *touch
 static void follow_log(reader *r, const sp_survey *survey)
 {
     int64_t barriers = 0;
-    sp_touches touches = {0};
-    for (const sp_event *event; (event = sp_order_next(r->order));) {
+    sp_touches *touches = sp_touches_new(r->order->memory.arena, survey->launch);
+    sp_log_reader *log = sp_log_open(r->order->memory.arena, survey->launch->clusters);
+    for (const sp_event *event; (event = sp_log_next(log)) && sp_order_step(r->order, event);) {
         sp_block_barrier last = sp_last_block_barrier(r->order->barriers);
         if (last.count > barriers)
             pass_barrier(r, last);
         barriers = last.count;
-        sp_touches_of(event, &touches);
-        for (int i = 0; i < touches.count && !survey->sites[event->site].is_mark; i++)
-            follow_touch(r, event, &touches.items[i]);
+        sp_touches_of(event, touches);
+        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory && !survey->sites[event->site].is_mark; i++)
+            follow_touch(r, event, &touches->items[i]);
     }
     r->out->incomplete |= r->order->gave_up;
 }
@@ -233,7 +235,7 @@ sp_starter sp_starter_of(sp_arena *arena, const sp_survey *survey)
     reader r = {.arena = arena,
                 .out = &out,
                 .start = out.is_static ? launch->static_start : launch->dynamic_start,
-                .order = sp_order_open(scratch, survey, launch->clusters, SP_STRICT),
+                .order = sp_order_new(scratch, launch, SP_STRICT),
                 .phase_names = {.arena = scratch}};
     r.history.threads = &r.order->threads;
     find_regions(&r, scratch, survey);

@@ -4,6 +4,7 @@
 #define SP_LIFETIMES_STARTER_H
 
 #include "judge/survey.h"
+#include "plan/apart.h"
 
 typedef struct {
     int64_t offset, bytes; /* in the launch's dynamic memory, or its static if it has no other */

@@ -106,10 +106,10 @@ static void visit(void *data, const sp_piece *piece)
     }
     b->barriers = barriers;
     int64_t shift = zone->shift - b->replay.zones->arena.base;
-    sp_phase_accesses *item = &b->stretch[2 * zone->owners[0] + piece->spoils];
+    sp_phase_accesses *item = &b->stretch[2 * zone->owners[0] + piece->writes];
     if (!item->site)
         *item = (sp_phase_accesses){.buffer = zone->owners[0],
-                                    .writes = piece->spoils,
+                                    .writes = piece->writes,
                                     .begin = INT64_MAX,
                                     .site = &b->replay.survey->launch->sites[piece->event->site]};
     item->begin = sp_min(item->begin, piece->low + shift);
@@ -118,7 +118,8 @@ static void visit(void *data, const sp_piece *piece)
 
 static void note_accused(builder *b, const sp_trace_finding *finding)
 {
-    for (int i = 0; finding->finding.code != SP_OUT_OF_BOUNDS && i < b->resolved->buffer_count;
+    bool is_of_lifetimes = finding->finding.code == SP_WRONG_LIFETIME || finding->finding.code == SP_LATENT_LIFETIME;
+    for (int i = 0; is_of_lifetimes && i < b->resolved->buffer_count;
          i++) {
         for (int k = 0; k < finding->buffers.count; k++)
             b->accused[i] |= !strcmp(finding->buffers.items[k], b->resolved->buffers[i].name);
@@ -143,12 +144,9 @@ sp_timeline sp_timeline_of(sp_arena *arena, const sp_traced_launch *launch)
     for (int i = 0; i < launch->finding_count; i++)
         note_accused(&b, &launch->findings[i]);
     if (!survey->limit && launch->recorded->cluster_count) {
-        b.replay = (sp_replay){
-            .order = sp_order_open(scratch, survey, launch->recorded->clusters, SP_STRICT),
-            .survey = survey,
-            .zones = sp_zones_of(scratch, *launch->arena),
-            .visit = visit,
-            .data = &b};
+        b.replay = sp_replay_of(scratch, survey, sp_zones_of(scratch, *launch->arena), 0, SP_STRICT);
+        b.replay.visit = visit;
+        b.replay.data = &b;
         sp_run_replay(&b.replay);
         end_stretch(&b);
         out.cut = b.replay.stop || b.replay.order->gave_up;

@@ -3,6 +3,7 @@
 #define SP_LIFETIMES_TIMELINE_H
 
 #include "judge/result.h"
+#include "lifetimes/zones.h"
 
 /* All reads, or all writes, of one buffer in one phase. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include "plan/apart.h"
 
 /* A launch's arena: the offsets that it ran with, and those that it is judged by. */
-typedef struct {
+typedef struct sp_traced_arena {
     const sp_apart *apart;
     const sp_placement *real;
     uint32_t base; /* where it starts in the window */

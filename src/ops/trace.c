@@ -169,7 +169,8 @@ static bool judge_launch(const sp_request *request, sp_result *result, subject *
     const char *name = launch->name;
     sp_show_progress(&request->host, "judging %s", name);
     sp_arena *scratch = sp_arena_child(result->arena);
-    const sp_survey *survey = sp_survey_launch(scratch, launch->recorded);
+    sp_judge *judge = sp_judge_logs(scratch, launch->recorded);
+    const sp_survey *survey = sp_judge_survey(judge);
     sp_match match = s->layout ? sp_match_launch(survey, s->aparts, s->count, by_size)
                                : (sp_match){.kind = SP_NO_MARK};
     if (!best->launch || match.kind > best->kind)
@@ -181,7 +182,7 @@ static bool judge_launch(const sp_request *request, sp_result *result, subject *
         if (!traced.real)
             return false;
     }
-    *launch = sp_judge_trace(result->arena, survey, traced.real ? &traced : NULL);
+    *launch = traced.real ? sp_judge_with_layout(result->arena, judge, &traced) : sp_judge_result(result->arena, judge, NULL);
     launch->name = name;
     launch->has_header = match.kind >= SP_OTHER_SIZES;
     if (launch->has_header && !launch->arena)

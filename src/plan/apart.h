@@ -4,6 +4,7 @@
 #define SP_PLAN_APART_H
 
 #include "plan/plan.h"
+#include "recording/mark.h"
 
 enum { SP_MAX_TRACED_BUFFERS = 256 };
 
@@ -31,21 +32,8 @@ int64_t sp_room_for_trace(const sp_plan *plans, int count);
 const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                              int64_t room);
 
-/* The mark. A traced header's K_SMEM_DECLARE makes every thread do SP_MARK_LOADS volatile loads of
- * one byte each, in order, from the first 16 bytes of the arena. Their addresses tell `trace` where
- * the arena starts, and spell two numbers that tell which header the kernel was built against. */
-enum { SP_MARK_LOADS = 20, SP_MARK_PREAMBLE = 4, SP_MARK_BYTES = 16 };
-
-typedef struct {
-    uint32_t layout;  /* from the names alone, so the same for all sizes */
-    uint32_t offsets; /* from all offsets and sizes; 0 if they are not known when compiling */
-} sp_mark;
-
 /* `offsets` is h | 1, where h starts at 0 and, for each buffer that has bytes, in the file's order,
  * h = (h * 1000003 + offset) * 1000003 + bytes in 32 bits. */
 sp_mark sp_mark_of(const sp_apart *apart);
-/* The byte that load number `step` reads: 0, 15, 5, 10, and then the hexadecimal digits of
- * `layout` and of `offsets`, each from the lowest. */
-int sp_mark_byte(sp_mark mark, int step);
 
 #endif

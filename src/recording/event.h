@@ -29,6 +29,10 @@ enum {
     SP_MAX_LANE_WORDS = 4    /* a lane's access has at most 16 bytes */
 };
 
+/* Tensor memory is taken as bands of 16 of its 128 lanes. An address in it is
+ * band * SP_TENSOR_BAND + column, and a size counts columns. */
+enum { SP_TENSOR_BAND = 1024, SP_TENSOR_BANDS = 8 };
+
 typedef enum {
     /* Each lane in `lanes` touches `bytes` at its own `address`, in the block `owner`. A load
      * may leave out bytes at its end that the kernel does not use, so it may have 12. */
@@ -45,12 +49,14 @@ typedef enum {
     /* st.async and red.async: a write that is under way until the current phase of `mbarrier`. */
     SP_EVENT_ASYNC_STORE,
 
-    /* The async proxy. These have one lane, whose `address` starts a range of `bytes` in the block
-     * `owner`. A multicast is one event for each block, and a copy between blocks is a read and a
-     * write. */
+    /* The async proxy. A lane's `address` starts a range of `bytes` in the block `owner`. A copy
+     * has one lane, its thread's. A multicast is one event for each block, and a copy between
+     * blocks is a read and a write. */
     SP_EVENT_BULK_WRITE, /* bulk or tensor copy: under way until the current phase of `mbarrier` */
     SP_EVENT_BULK_READ,  /* the same with SP_HAS_MBARRIER; else until its lane's bulk group */
-    SP_EVENT_MMA_READ,   /* one operand of wgmma, from each of the four warps; until its group */
+    /* Some of an operand of wgmma, from each of the four warps, until its group is waited for.
+     * `lanes` only says which addresses count. */
+    SP_EVENT_MMA_READ,
 
     /* Each lane closes its open group, or has waited until at most `count` groups are pending.
      * cp.async.wait_all is a commit and a wait. */
@@ -98,12 +104,25 @@ typedef enum {
     SP_EVENT_GLOBAL_LOAD,
     SP_EVENT_GLOBAL_STORE,
     SP_EVENT_GLOBAL_ATOMIC,
+
+    /* tcgen05. In these four, `lanes` only says which addresses count, each for a range. The first
+     * two are tcgen05.ld and st, by a whole warp, and are under way until its wait. */
+    SP_EVENT_TENSOR_LOAD,
+    SP_EVENT_TENSOR_STORE,
+    /* What tcgen05.mma, cp and shift read and write, in either memory. Lane `count` issued it. They
+     * run in the order of their issue, and are under way until that lane's next commit arrives. */
+    SP_EVENT_TENSOR_MMA_READ,
+    SP_EVENT_TENSOR_MMA_WRITE,
+    SP_EVENT_TENSOR_LOAD_WAIT,
+    SP_EVENT_TENSOR_STORE_WAIT,
+    SP_EVENT_TENSOR_COMMIT, /* `count` arrivals at `mbarrier`; one event for each block */
     SP_EVENT_KIND_COUNT
 } sp_event_kind;
 
 static inline bool sp_event_has_addresses(sp_event_kind kind)
 {
-    return kind <= SP_EVENT_MMA_READ;
+    return kind <= SP_EVENT_MMA_READ ||
+           (kind >= SP_EVENT_TENSOR_LOAD && kind <= SP_EVENT_TENSOR_MMA_WRITE);
 }
 
 typedef enum {
@@ -135,7 +154,8 @@ typedef enum {
     SP_MADE_UP_PATH = 1 << 14,    /* made-up memory decided whether it ran */
     /* On a fence or a meeting of lanes: only some ways through the code have it. */
     SP_MAY_NOT_HAVE_RUN = 1 << 15,
-    SP_EVENT_FLAGS = (1 << 16) - 1
+    SP_IN_TENSOR_MEMORY = 1 << 16, /* its addresses are */
+    SP_EVENT_FLAGS = (1 << 17) - 1
 } sp_event_flag;
 
 /* Which threads a strong access or a fence can order. */
@@ -166,7 +186,6 @@ typedef struct {
     /* Made-up arguments that led to the access: bit n for argument n, and bit 63 for all later. */
     uint64_t made_up_arguments;
     uint32_t address[SP_WARP_LANES]; /* by lane; means nothing for lanes not in `lanes` */
-    uint64_t pattern;
 } sp_event;
 
 #endif

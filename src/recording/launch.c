@@ -52,8 +52,14 @@ const char *sp_operation_name(sp_event_kind kind)
         [SP_EVENT_COPY_ARRIVE] = "cp.async.mbarrier.arrive",
         [SP_EVENT_MBARRIER_WAIT] = "mbarrier wait",
         [SP_EVENT_MBARRIER_INVALIDATE] = "mbarrier.inval",
+        [SP_EVENT_EXIT] = "exit",
         [SP_EVENT_MBARRIER_EXPECT] = "mbarrier.expect_tx",
         [SP_EVENT_MBARRIER_COMPLETE] = "mbarrier.complete_tx",
+        [SP_EVENT_TENSOR_LOAD] = "tcgen05.ld",
+        [SP_EVENT_TENSOR_STORE] = "tcgen05.st",
+        [SP_EVENT_TENSOR_MMA_READ] = "tcgen05.mma",
+        [SP_EVENT_TENSOR_MMA_WRITE] = "tcgen05.mma",
+        [SP_EVENT_TENSOR_COMMIT] = "tcgen05.commit",
     };
     return names[kind] ? names[kind] : "barrier";
 }

@@ -61,7 +61,8 @@ typedef enum {
     SP_TELLS_FLAGS = 1 << 1,    /* fences, and every access that is or may be strong */
     SP_TELLS_VOLATILE = 1 << 2, /* SP_VOLATILE */
     SP_TELLS_MEETINGS = 1 << 3, /* SP_EVENT_LANES_MEET */
-    SP_TELLS_ALL = (1 << 4) - 1
+    SP_TELLS_PROXY_FENCES = 1 << 4,
+    SP_TELLS_ALL = (1 << 5) - 1
 } sp_telling;
 
 enum { SP_MAX_SHOWN_ACCESSES = 8 };

@@ -53,7 +53,6 @@ struct sp_log_writer {
 
 struct sp_log_reader {
     sp_byte_cursor cursor;
-    uint64_t numbers[PATTERN_SLOTS], last_number;
     log_memory memory;
 };
 
@@ -264,11 +263,8 @@ static void take_addresses(sp_log_reader *reader, unsigned forms, sp_event *rest
     uint32_t first = take_word(&reader->cursor);
     unsigned slot = sp_take_byte(&reader->cursor);
     pattern *kept = &reader->memory.patterns[slot];
-    if (forms & NEW_PATTERN) {
+    if (forms & NEW_PATTERN)
         take_pattern(&reader->cursor, event->lanes, kept);
-        reader->numbers[slot] = ++reader->last_number;
-    }
-    event->pattern = reader->numbers[slot];
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
         event->address[lane] = first + kept->from_first[lane];
 }
@@ -330,8 +326,12 @@ static const char *access_fault(const sp_event *event)
     bool is_range = event->kind >= SP_EVENT_BULK_WRITE;
     if (event->bytes < 1 || event->bytes > (is_range ? SP_MAX_WINDOW : 16))
         return "size";
-    if (is_range && event->lanes & (event->lanes - 1))
+    if (is_range && event->kind < SP_EVENT_MMA_READ && event->lanes & (event->lanes - 1))
         return "lanes";
+    if (event->kind >= SP_EVENT_TENSOR_MMA_READ && event->count >= SP_WARP_LANES)
+        return "count";
+    if (event->flags & SP_IN_TENSOR_MEMORY && event->kind < SP_EVENT_TENSOR_LOAD)
+        return "flags";
     uint32_t bits = 0;
     if (event->lanes == UINT32_MAX) {
         for (int lane = 0; lane < SP_WARP_LANES; lane++)
@@ -356,8 +356,11 @@ const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *eve
         !is_below(event->owner, launch->cluster_blocks) ||
         !is_below(event->mbarrier_owner, launch->cluster_blocks))
         return "block";
-    if (!event->lanes ||
-        event->warp * SP_WARP_LANES + 31 - __builtin_clz(event->lanes) >= launch->threads)
+    /* Where lanes only count addresses, the warp may have fewer. */
+    bool are_threads = event->kind < SP_EVENT_MMA_READ || !sp_event_has_addresses(event->kind);
+    if (!event->lanes || event->warp * SP_WARP_LANES +
+                                 (are_threads ? 31 - __builtin_clz(event->lanes) : 0) >=
+                             launch->threads)
         return "lanes";
     if (!is_below(event->barrier, SP_NAMED_BARRIERS) || event->mbarrier >= SP_MAX_WINDOW)
         return "barrier";

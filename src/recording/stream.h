@@ -6,7 +6,7 @@
 
 enum { SP_MAX_KEPT_MIB = 1024 };
 
-/* Streams the logs of a launch into a sink. */
+/* Streams the logs of a launch into a sink. The sink gets a copy of the launch, from `arena`. */
 void sp_play_launch(sp_arena *arena, const sp_recorded_launch *launch, sp_event_sink sink);
 
 /* A sink that passes everything on to `next`, and keeps each cluster's log in the launch. Once the

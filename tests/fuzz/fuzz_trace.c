@@ -24,14 +24,15 @@ static void check_text(const sp_text *text)
     }
 }
 
-static void judge(sp_arena *arena, const sp_survey *survey, const sp_apart *apart)
+static void judge(sp_arena *arena, sp_judge *streamed, const sp_apart *apart)
 {
+    const sp_survey *survey = sp_judge_survey(streamed);
     sp_traced_arena traced = {apart, apart ? apart->real : NULL, ARENA_BASE};
     if (apart) {
         sp_match match = sp_match_launch(survey, &apart, 1, true);
         traced.base = match.kind == SP_MATCHED ? match.base : traced.base;
     }
-    sp_traced_launch launch = sp_judge_trace(arena, survey, apart ? &traced : NULL);
+    sp_traced_launch launch = apart ? sp_judge_with_layout(arena, streamed, &traced) : sp_judge_result(arena, streamed, NULL);
     launch.name = survey->launch->kernel;
     sp_trace_result result = {"", apart ? apart->real->resolved->layout : NULL, &launch, 1,
                               launch.verdict};
@@ -73,10 +74,11 @@ static void fuzz(void *data)
     const sp_apart *crowded = sp_lay_apart(arena, &findings, roomy->real, 480);
     for (int i = 0; i < recording->launch_count; i++) {
         sp_arena *scratch = sp_arena_child(arena);
-        const sp_survey *survey = sp_survey_launch(scratch, &recording->launches[i]);
-        judge(scratch, survey, NULL);
-        judge(scratch, survey, roomy);
-        judge(scratch, survey, crowded);
+        sp_judge *streamed = sp_judge_logs(scratch, &recording->launches[i]);
+        const sp_survey *survey = sp_judge_survey(streamed);
+        judge(scratch, streamed, NULL);
+        judge(scratch, streamed, roomy);
+        judge(scratch, streamed, crowded);
         if (!survey->limit && survey->launch->cluster_count)
             emit(scratch, survey);
         sp_arena_free(scratch);

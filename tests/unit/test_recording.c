@@ -29,6 +29,9 @@ static sp_event random_event(uint64_t *seed)
     if (!sp_event_has_addresses(event.kind))
         return event;
     bool is_range = event.kind >= SP_EVENT_BULK_WRITE;
+    if (event.kind < SP_EVENT_TENSOR_LOAD)
+        event.flags &= ~(unsigned)SP_IN_TENSOR_MEMORY;
+    event.count %= SP_WARP_LANES;
     event.lanes = is_range ? 1U << pick(seed, 0, 31) : event.lanes;
     event.bytes = pick(seed, 1, is_range ? SP_MAX_WINDOW : 16);
     uint32_t start = pick(seed, 0, 100000), stride = pick(seed, 0, 8);

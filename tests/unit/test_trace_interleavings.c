@@ -1,286 +1,12 @@
-/* The judge against brute force. A random program has four threads in two blocks, and every kind of
- * synchronisation. Here each wait is only a list of steps that must have run before it, so nothing
- * of the judge's clocks, rounds or phases is repeated. All interleavings are run on the real
- * offsets. The program is faulty if in any of them two buffers' accesses to one cell, one a write,
- * can both go next, or a read finds that another buffer has overwritten its own. The judge sees a
- * single interleaving, and must give that answer whichever it is. When some of its events are
- * hidden it may be inconclusive, but never wrong. */
-#include "trace_logs.h"
+/* The judge against brute force: all interleavings of a random program are run. The judge sees a
+ * single one, and must give their answer whichever it is. When some of its events are hidden it may
+ * be inconclusive, but never wrong.
+ *
+ * Two accesses race if in some interleaving both can go next. A layout is false if that is so for
+ * two buffers on their real offsets, or if a read finds that another buffer has overwritten its own. */
+#include "random_programs.h"
 
-enum {
-    THREADS = 4,
-    BUFFERS = 3,
-    CELLS = 2,
-    CELL_BYTES = 16,
-    MAX_STEPS = 62,
-    MAX_COPIES = 5,
-    MBARRIERS = BUFFERS, /* the buffer that holds them */
-    TABLE_BITS = 17,
-    EVERYONE = (1 << THREADS) - 1,
-    FIRST_BLOCK = 7,
-    FIRST_WARP = 3
-};
-
-#define SEES_ALL SP_UNSEEN_KIND_COUNT
-
-static const char LAYOUT[] = "{'phases': ['p', 'q', 'r'], 'buffers': ["
-                             "{'name': 'a', 'type': 'int4', 'count': 2, 'live': 'p'},"
-                             "{'name': 'b', 'type': 'int4', 'count': 2, 'live': 'q'},"
-                             "{'name': 'c', 'type': 'int4', 'count': 2, 'live': 'r'},"
-                             "{'name': 'm', 'type': 'int4', 'count': 32}]}";
-
-static const struct {
-    int block, warp, lane;
-} places[THREADS] = {{0, 0, 0}, {0, 0, 5}, {0, 1, 0}, {1, 0, 0}};
-
-typedef struct {
-    bool reads, writes;
-    int buffer, cell;
-} access;
-
-typedef struct {
-    sp_event event;
-    access access;
-    int copy;           /* the asynchronous access that it starts, or -1 */
-    int after[THREADS]; /* how many steps each thread must have run before it */
-    unsigned after_copies;
-} step;
-
-typedef struct {
-    unsigned open, groups[MAX_STEPS]; /* sets of copies */
-    int count;
-} copy_groups;
-
-typedef struct {
-    uint64_t seed;
-    uint32_t width; /* of plain accesses */
-    kernel *kernel;
-    step steps[THREADS][MAX_STEPS];
-    int counts[THREADS];
-    access copies[MAX_COPIES];
-    int copy_count;
-    copy_groups groups[THREADS][SP_GROUP_ENDINGS];
-    unsigned copied[THREADS]; /* with cp.async */
-    unsigned alive;
-    int line, buffer, barriers, mbarriers;
-    /* The last mbarrier, which has another phase once all threads have met. */
-    uint32_t mbarrier, arrivals, phase;
-    bool reusable;
-    step cluster_leave; /* while `in_cluster_barrier` */
-    unsigned in_cluster_barrier;
-} program;
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `t` is a name to declare */
-#define EACH_THREAD(t, set)                                                                        \
-    for (int t = 0; t < THREADS; t++)                                                              \
-        if ((set) >> t & 1)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-static int pick(program *p, int low, int high)
-{
-    return (int)random_in(&p->seed, low, high);
-}
-
-static int pick_thread(program *p, unsigned among)
-{
-    for (;;) {
-        int t = pick(p, 0, THREADS - 1);
-        if (among >> t & 1)
-            return t;
-    }
-}
-
-static step *append(program *p, int t, sp_event event)
-{
-    CHECK(p->counts[t] < MAX_STEPS, "the program is too long");
-    step *added = &p->steps[t][p->counts[t]++];
-    *added = (step){.event = event, .copy = -1};
-    added->event.site = p->line;
-    added->event.block = places[t].block;
-    added->event.warp = places[t].warp;
-    added->event.lanes = 1U << places[t].lane;
-    return added;
-}
-
-/* A step that comes after all that these threads have so far. */
-static step waiting_for(const program *p, unsigned threads)
-{
-    step wait = {0};
-    EACH_THREAD(t, threads)
-    wait.after[t] = p->counts[t];
-    return wait;
-}
-
-static void append_wait(program *p, int t, sp_event event, const step *wait)
-{
-    step *added = append(p, t, event);
-    memcpy(added->after, wait->after, sizeof added->after);
-    added->after_copies = wait->after_copies;
-}
-
-static step *append_access(program *p, int t, sp_event event)
-{
-    sp_event_kind kind = event.kind;
-    bool reads = kind == SP_EVENT_LOAD || kind == SP_EVENT_BULK_READ || kind == SP_EVENT_MMA_READ;
-    access touch = {reads || kind == SP_EVENT_ATOMIC, !reads, p->buffer, pick(p, 0, CELLS - 1)};
-    event.bytes = kind <= SP_EVENT_ATOMIC ? p->width : CELL_BYTES;
-    event.address[places[t].lane] =
-        address_of(p->kernel, touch.buffer, CELL_BYTES * (int64_t)touch.cell);
-    step *added = append(p, t, event);
-    if (kind <= SP_EVENT_ATOMIC)
-        added->access = touch;
-    else
-        p->copies[added->copy = p->copy_count++] = touch;
-    return added;
-}
-
-static void add_group_step(program *p, int t)
-{
-    static const sp_event_kind starts[] = {0, SP_EVENT_COPY, SP_EVENT_BULK_READ, SP_EVENT_MMA_READ};
-    /* wgmma is for a whole warp, which only a thread that is alone in its warp can stand for. */
-    int ending = pick(p, 1, t < 2 ? 2 : 3);
-    sp_event_kind commit = (sp_event_kind)(SP_EVENT_COPY_COMMIT + 2 * (ending - 1));
-    copy_groups *own = &p->groups[t][ending];
-    for (int n = pick(p, 0, 2); n > 0 && p->copy_count < MAX_COPIES; n--) {
-        unsigned copy = 1U << append_access(p, t, (sp_event){.kind = starts[ending]})->copy;
-        own->open |= copy;
-        p->copied[t] |= ending == SP_ENDS_WITH_COPY_GROUP ? copy : 0;
-        if (pick(p, 0, 7)) {
-            append(p, t, (sp_event){.kind = commit});
-            own->groups[own->count++] = own->open;
-            own->open = 0;
-        }
-    }
-    int pending = pick(p, 0, 3) == 0;
-    step *wait = append(p, t, (sp_event){.kind = commit + 1, .count = (uint32_t)pending});
-    for (int i = 0; i < own->count - pending; i++)
-        wait->after_copies |= own->groups[i];
-}
-
-/* `serves` are the threads whose exits it waits for too. */
-static void add_barrier(program *p, sp_event event, unsigned serves, unsigned waiters)
-{
-    EACH_THREAD(t, serves & p->alive)
-    append(p, t, event)->event.flags = waiters >> t & 1 ? 0 : SP_NO_WAIT;
-    step wait = waiting_for(p, serves);
-    event.kind++;
-    EACH_THREAD(t, waiters & p->alive)
-    append_wait(p, t, event, &wait);
-}
-
-static void add_half_of_cluster_barrier(program *p)
-{
-    if (p->in_cluster_barrier) {
-        EACH_THREAD(t, p->alive)
-        append_wait(p, t, (sp_event){.kind = SP_EVENT_CLUSTER_LEAVE}, &p->cluster_leave);
-    } else {
-        EACH_THREAD(t, p->alive)
-        append(p, t, (sp_event){.kind = SP_EVENT_CLUSTER_ARRIVE});
-        p->cluster_leave = waiting_for(p, EVERYONE);
-    }
-    p->in_cluster_barrier = !p->in_cluster_barrier;
-}
-
-static void add_cluster_sync(program *p)
-{
-    for (int halves = p->in_cluster_barrier ? 3 : 2; halves > 0; halves--)
-        add_half_of_cluster_barrier(p);
-    p->reusable = p->mbarriers > 0;
-}
-
-static void add_mbarrier_phase(program *p)
-{
-    if (!p->reusable) {
-        p->mbarrier = address_of(p->kernel, MBARRIERS, 8 * (int64_t)p->mbarriers++);
-        p->arrivals = (uint32_t)pick(p, 1, 3);
-        p->phase = 0;
-        add(p->kernel, (sp_event){SP_EVENT_MBARRIER_INIT, .lanes = 1, .count = p->arrivals,
-                                  .mbarrier = p->mbarrier});
-    }
-    p->reusable = false;
-    step wait = {0};
-    for (uint32_t left = p->arrivals; left;) {
-        int t = pick_thread(p, p->alive);
-        bool with_copies = pick(p, 0, 3) == 0;
-        uint32_t count = with_copies ? 1 : (uint32_t)pick(p, 1, (int)left);
-        append(p, t,
-               (sp_event){with_copies ? SP_EVENT_COPY_ARRIVE : SP_EVENT_MBARRIER_ARRIVE,
-                          .count = count, .mbarrier = p->mbarrier});
-        wait.after_copies |= with_copies ? p->copied[t] : 0;
-        if (p->copy_count < MAX_COPIES && pick(p, 0, 1)) {
-            sp_event copy = {pick(p, 0, 1) ? SP_EVENT_BULK_WRITE : SP_EVENT_ASYNC_STORE,
-                             .mbarrier = p->mbarrier};
-            wait.after_copies |= 1U << append_access(p, t, copy)->copy;
-        }
-        wait.after[t] = p->counts[t];
-        left -= count;
-    }
-    unsigned waiters = 1U << pick_thread(p, p->alive) | (unsigned)pick(p, 0, EVERYONE);
-    sp_event event = {SP_EVENT_MBARRIER_WAIT, .mbarrier = p->mbarrier,
-                      .count = pick(p, 0, 1) ? 1 + p->phase % 2 : 0};
-    EACH_THREAD(t, waiters & p->alive)
-    append_wait(p, t, event, &wait);
-    p->phase++;
-}
-
-static void add_synchronisation(program *p, int t)
-{
-    uint32_t both_lanes = 1U << places[0].lane | 1U << places[1].lane;
-    bool both_warps = p->alive & FIRST_WARP && p->alive & 4;
-    switch (pick(p, 0, 9)) {
-    case 0:
-    case 1:
-        add_barrier(p, (sp_event){.kind = SP_EVENT_BARRIER_ARRIVE}, FIRST_BLOCK, FIRST_BLOCK);
-        break;
-    case 2:
-        if (both_warps && p->barriers < 15)
-            add_barrier(p,
-                        (sp_event){SP_EVENT_BARRIER_ARRIVE, .count = 64, .barrier = ++p->barriers},
-                        FIRST_BLOCK, pick(p, 0, 1) ? FIRST_WARP : 4);
-        break;
-    case 3:
-        if ((p->alive & FIRST_WARP) == FIRST_WARP)
-            add_barrier(p, (sp_event){SP_EVENT_WARP_ARRIVE, .count = both_lanes}, FIRST_WARP,
-                        FIRST_WARP);
-        break;
-    case 4:
-        add_half_of_cluster_barrier(p);
-        break;
-    case 5:
-        add_cluster_sync(p);
-        break;
-    case 6:
-        if (p->alive != 1U << t) {
-            append(p, t, (sp_event){.kind = SP_EVENT_EXIT});
-            p->alive &= ~(1U << t);
-        }
-        break;
-    default:
-        add_mbarrier_phase(p);
-    }
-}
-
-/* The program works on one buffer at a time, and mostly synchronises before it turns to another. */
-static void write_program(program *p)
-{
-    for (int turns = pick(p, 2, 4); turns > 0; turns--) {
-        p->buffer = (p->buffer + pick(p, 1, 2)) % BUFFERS;
-        for (int moves = pick(p, 1, 2); moves > 0; moves--) {
-            int t = pick_thread(p, p->alive), kind = pick(p, 0, 6);
-            p->line++;
-            if (kind >= 5) {
-                add_group_step(p, t);
-                continue;
-            }
-            EACH_THREAD(each, (1U << t | (pick(p, 0, 1) && t < 2 ? FIRST_WARP : 0)) & p->alive)
-            append_access(p, each, (sp_event){.kind = (sp_event_kind)(kind / 2)});
-        }
-        for (int moves = turns > 1 ? pick(p, 1, 2) : 0; moves > 0; moves--) {
-            p->line++;
-            add_synchronisation(p, pick_thread(p, p->alive));
-        }
-    }
-}
+enum { TABLE_BITS = 17, MAX_LINES = 32 };
 
 typedef struct {
     int done[THREADS];
@@ -327,12 +53,9 @@ static bool is_new(uint64_t *seen, const state *s, uint64_t round)
     return fresh;
 }
 
-static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t round)
+/* All that can happen next, and the state after each. */
+static int list_moves(const program *p, state s, state *nexts, access *accesses)
 {
-    if (!is_new(seen, &s, round))
-        return false;
-    state nexts[THREADS + MAX_COPIES];
-    access accesses[THREADS + MAX_COPIES];
     int count = 0;
     for (int t = 0; t < THREADS; t++) {
         const step *next = ready_step(p, &s, t);
@@ -341,7 +64,7 @@ static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t rou
         nexts[count] = s;
         nexts[count].done[t]++;
         nexts[count].started |= next->copy >= 0 ? 1U << next->copy : 0;
-        accesses[count++] = next->access;
+        accesses[count++] = next->copy >= 0 ? (access){0} : next->access;
     }
     for (int copy = 0; copy < p->copy_count; copy++) {
         if (!((s.started & ~s.landed) >> copy & 1))
@@ -350,6 +73,38 @@ static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t rou
         nexts[count].landed |= 1U << copy;
         accesses[count++] = p->copies[copy];
     }
+    return count;
+}
+
+/* For each line, the lines that it races with. */
+typedef struct {
+    uint32_t of[MAX_LINES];
+    bool with_other_values; /* some race is not of two stores of one value */
+} racing_lines;
+
+static void find_races(const program *p, state s, uint64_t *seen, uint64_t round, racing_lines *races)
+{
+    state nexts[THREADS + MAX_COPIES];
+    access accesses[THREADS + MAX_COPIES];
+    int count = is_new(seen, &s, round) ? list_moves(p, s, nexts, accesses) : 0;
+    for (int i = 0; i < count; i++) {
+        for (int k = 0; accesses[i].writes && k < count; k++) {
+            access a = accesses[i], b = accesses[k];
+            if (i == k || !(b.reads || b.writes) || a.cell != b.cell || (a.reads && b.reads && b.writes))
+                continue;
+            races->of[a.line] |= 1U << b.line;
+            races->of[b.line] |= 1U << a.line;
+            races->with_other_values |= a.reads || b.reads || a.value != b.value;
+        }
+        find_races(p, nexts[i], seen, round, races);
+    }
+}
+
+static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t round)
+{
+    state nexts[THREADS + MAX_COPIES];
+    access accesses[THREADS + MAX_COPIES];
+    int count = is_new(seen, &s, round) ? list_moves(p, s, nexts, accesses) : 0;
     for (int i = 0; i < count; i++) {
         for (int k = 0; accesses[i].writes && k < count; k++) {
             if ((accesses[k].reads || accesses[k].writes) && accesses[k].cell == accesses[i].cell &&
@@ -365,7 +120,7 @@ static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t rou
 static bool run_together(const sp_event *a, const sp_event *b)
 {
     return a->site == b->site && a->kind == b->kind && a->count == b->count &&
-           a->kind != SP_EVENT_BULK_WRITE && a->kind != SP_EVENT_BULK_READ;
+           a->flags == b->flags && !(a->flags & SP_STRONG) && a->kind != SP_EVENT_BULK_WRITE && a->kind != SP_EVENT_BULK_READ;
 }
 
 /* Whether a recorder that cannot see this kind of thing leaves the event out. A fence and a flag in
@@ -389,8 +144,9 @@ static bool is_hidden(const sp_event *event, sp_unseen_kind unseen)
 
 /* One interleaving, in which one thread tends to run ahead. The lanes with no program exit first.
  */
-static void log_a_run(program *p, sp_unseen_kind unseen)
+static void log_a_run(program *p, sp_unseen_kind unseen, bool with_values)
 {
+    int values[CELLS] = {-1, -1};
     if (unseen != SEES_ALL)
         add_unseen(p->kernel, unseen);
     for (int i = 0; i < 4; i++) {
@@ -407,9 +163,16 @@ static void log_a_run(program *p, sp_unseen_kind unseen)
         if (!ready)
             break;
         int t = ready >> eager & 1 && pick(p, 0, 2) ? eager : pick_thread(p, ready);
-        sp_event event = p->steps[t][s.done[t]++].event;
+        const step *next = &p->steps[t][s.done[t]++];
+        sp_event event = next->event;
+        if (with_values && next->access.writes) {
+            int *value = &values[next->access.cell], stored = next->access.reads ? -1 : next->access.value;
+            for (int word = 0; stored >= 0 && stored == *value && word < SP_MAX_LANE_WORDS; word++)
+                event.unchanged[word] = event.lanes;
+            *value = stored;
+        }
         const sp_event *twin = t < 2 && ready >> !t & 1 ? &p->steps[!t][s.done[!t]].event : NULL;
-        if (twin && run_together(&event, twin) && pick(p, 0, 1)) {
+        if (twin && !with_values && run_together(&event, twin) && pick(p, 0, 1)) {
             event.lanes |= twin->lanes;
             event.address[places[!t].lane] = twin->address[places[!t].lane];
             s.done[!t]++;
@@ -420,9 +183,20 @@ static void log_a_run(program *p, sp_unseen_kind unseen)
     CHECK(!memcmp(s.done, p->counts, sizeof s.done), "the program hangs");
 }
 
-static void run(sp_arena *arena)
+static program *new_program(sp_arena *arena, const sp_apart *apart, int seed, uint32_t width, bool for_races)
 {
-    const sp_apart *apart = lay_apart(arena, LAYOUT, ROOMY);
+    program *p = SP_NEW(arena, program, 1);
+    p->seed = (uint64_t)seed;
+    p->alive = EVERYONE;
+    p->width = width;
+    p->for_races = for_races;
+    p->kernel = start_kernel(arena, apart, 64, 2);
+    write_program(p);
+    return p;
+}
+
+static void test_lifetimes(sp_arena *arena, const sp_apart *apart)
+{
     const int64_t *real = apart->real->offsets;
     CHECK(real[0] == real[1] && real[1] == real[2], "the buffers do not share their cells");
     uint64_t *seen = SP_NEW(arena, uint64_t, 1 << TABLE_BITS);
@@ -431,29 +205,75 @@ static void run(sp_arena *arena)
         bool faulty = false;
         for (int schedule = 0; schedule < 4; schedule++) {
             sp_arena *scratch = sp_arena_child(arena);
-            program *p = SP_NEW(scratch, program, 1);
-            p->seed = (uint64_t)round;
-            p->alive = EVERYONE;
             /* A word could be a flag, which may leave a fault inconclusive. */
-            p->width = schedule == 2 ? 4 : CELL_BYTES;
-            p->kernel = start_kernel(scratch, apart, 64, 2);
-            write_program(p);
+            program *p = new_program(scratch, apart, round, schedule == 2 ? 4 : CELL_BYTES, false);
             if (!schedule)
                 faulty = can_go_wrong(p, (state){0}, seen, (uint64_t)round);
             p->seed += (uint64_t)schedule;
-            log_a_run(p, schedule == 3 ? (sp_unseen_kind)(round % 4) : SEES_ALL);
+            log_a_run(p, schedule == 3 ? (sp_unseen_kind)(round % 4) : SEES_ALL, false);
             sp_traced_launch got = judge_kernel(p->kernel);
             bool may_doubt = schedule == 3 || (faulty && p->width == 4);
             CHECK(got.verdict == (faulty ? SP_TRACE_FAIL : SP_TRACE_PASS) ||
                       (may_doubt && got.verdict == SP_TRACE_INCONCLUSIVE),
-                  "round %d, schedule %d: the verdict is %s", round, schedule,
-                  sp_trace_verdict_name(got.verdict));
+                  "round %d, schedule %d: %s, as %s", round, schedule, summary_of(scratch, &got), got.unjudged ? got.unjudged->reason : "found");
             sp_arena_free(scratch);
         }
         faulty_count += faulty;
     }
     CHECK(faulty_count > rounds / 4 && faulty_count < rounds * 3 / 4, "%d of %d are faulty",
           faulty_count, rounds);
+}
+
+static racing_lines lines_of(const sp_traced_launch *got)
+{
+    racing_lines found = {0};
+    for (int i = 0; i < got->finding_count; i++) {
+        int a = got->findings[i].accesses[0].site->line, b = got->findings[i].accesses[1].site->line;
+        found.of[a] |= 1U << b;
+        found.of[b] |= 1U << a;
+    }
+    return found;
+}
+
+/* With no values, the judge must name exactly the lines that race. */
+static void test_races(sp_arena *arena, const sp_apart *apart)
+{
+    enum { WITH_VALUES = 3, WITH_HIDDEN };
+    uint64_t *seen = SP_NEW(arena, uint64_t, 1 << TABLE_BITS);
+    int rounds = scaled(1500), faulty_count = 0;
+    for (int round = 1; round <= rounds; round++) {
+        racing_lines races = {0}, none = {0};
+        for (int schedule = 0; schedule <= WITH_HIDDEN; schedule++) {
+            sp_arena *scratch = sp_arena_child(arena);
+            program *p = new_program(scratch, apart, round, schedule == 2 ? 4 : CELL_BYTES, true);
+            if (!schedule)
+                find_races(p, (state){0}, seen, (uint64_t)round, &races);
+            p->seed += (uint64_t)schedule;
+            p->kernel->launch.tells = SP_TELLS_ALL;
+            log_a_run(p, schedule == WITH_HIDDEN ? (sp_unseen_kind)(round % 4) : SEES_ALL, schedule == WITH_VALUES);
+            sp_traced_launch got = with_only(sp_judge_result(scratch, stream_kernel(p->kernel), NULL),
+                                             SP_CODE_BIT(SP_DATA_RACE) | SP_CODE_BIT(SP_WARP_RACE));
+            racing_lines found = lines_of(&got);
+            bool faulty = schedule == WITH_VALUES ? races.with_other_values
+                                                  : memcmp(races.of, none.of, sizeof none.of) != 0;
+            CHECK(got.verdict == (faulty ? SP_TRACE_FAIL : SP_TRACE_PASS) ||
+                      (schedule == WITH_HIDDEN && got.verdict == SP_TRACE_INCONCLUSIVE),
+                  "round %d, schedule %d: %s", round, schedule, summary_of(scratch, &got));
+            CHECK(schedule >= WITH_VALUES || !memcmp(found.of, races.of, sizeof races.of),
+                  "round %d, schedule %d: other lines: %s", round, schedule, summary_of(scratch, &got));
+            faulty_count += faulty && !schedule;
+            sp_arena_free(scratch);
+        }
+    }
+    CHECK(faulty_count > rounds / 4 && faulty_count < rounds * 9 / 10, "%d of %d are faulty",
+          faulty_count, rounds);
+}
+
+static void run(sp_arena *arena)
+{
+    const sp_apart *apart = lay_apart(arena, LAYOUT, ROOMY);
+    test_lifetimes(arena, apart);
+    test_races(arena, apart);
 }
 
 CHECK_MAIN(run)

@@ -115,20 +115,62 @@ static inline sp_text store_kernel(kernel *k)
 }
 
 /* By way of the stored form, so that the reader checks the events. */
-static inline const sp_survey *survey_kernel(kernel *k)
+static inline sp_judge *stream_kernel(kernel *k)
 {
     sp_text stored = store_kernel(k);
     sp_findings findings = {.arena = k->arena};
     const sp_recording *read =
         sp_recording_read(k->arena, &findings, "log", stored.data, stored.length);
     CHECK(read, "%s", findings.items->message);
-    return sp_survey_launch(k->arena, read->launches);
+    return sp_judge_logs(k->arena, read->launches);
 }
 
+static inline const sp_survey *survey_kernel(kernel *k)
+{
+    return sp_judge_survey(stream_kernel(k));
+}
+
+/* Keeps the findings that have one of these codes, and the verdict that follows from them. */
+static inline sp_traced_launch with_only(sp_traced_launch got, sp_code_set codes)
+{
+    int count = got.finding_count;
+    got.finding_count = 0;
+    for (int i = 0; i < count; i++) {
+        if (codes & SP_CODE_BIT(got.findings[i].finding.code))
+            got.findings[got.finding_count++] = got.findings[i];
+    }
+    got.verdict = sp_verdict_of_launch(&got);
+    return got;
+}
+
+/* What the layout adds to the judge's verdict. */
 static inline sp_traced_launch judge_kernel(kernel *k)
 {
-    return sp_judge_trace(k->arena, survey_kernel(k),
-                          &(sp_traced_arena){k->apart, k->apart->real, ARENA_BASE});
+    sp_traced_arena traced = {k->apart, k->apart->real, ARENA_BASE};
+    return with_only(sp_judge_with_layout(k->arena, stream_kernel(k), &traced),
+                     SP_CODE_BIT(SP_WRONG_LIFETIME) | SP_CODE_BIT(SP_LATENT_LIFETIME) |
+                         SP_CODE_BIT(SP_OUT_OF_BOUNDS));
 }
+
+/* "fail; wrong-lifetime a b 1 2; unjudged a b" has the buffers and lines of each finding. */
+static inline const char *summary_of(sp_arena *arena, const sp_traced_launch *got)
+{
+    sp_text text = {.arena = arena};
+    sp_text_put(&text, sp_trace_verdict_name(got->verdict));
+    for (int at = 0; at < got->finding_count; at++) {
+        const sp_trace_finding *f = &got->findings[at];
+        sp_text_printf(&text, "; %s%s", sp_code_name(f->finding.code), f->undecided ? "?" : "");
+        for (int i = 0; i < f->buffers.count; i++)
+            sp_text_printf(&text, " %s", f->buffers.items[i]);
+        for (int i = 0; i < f->access_count; i++)
+            sp_text_printf(&text, " %d", f->accesses[i].site->line);
+    }
+    for (int i = 0; i < got->unjudged_count; i++)
+        sp_text_printf(&text, "; unjudged %s %s", got->unjudged[i].buffers[0],
+                       got->unjudged[i].buffers[1]);
+    return text.data;
+}
+
+#define SAYS(text, words) CHECK(strstr(text, words), "%s", text)
 
 #endif

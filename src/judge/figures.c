@@ -1,4 +1,4 @@
-#include "lifetimes/figures.h"
+#include "judge/figures.h"
 
 #include "base/arith.h"
 
@@ -18,13 +18,13 @@ static void add_untouched(sp_traced_launch *launch, sp_untouched item, int most)
     launch->untouched[at] = item;
 }
 
-static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *survey, bool is_static)
+static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *survey, bool is_static, bool lists)
 {
     const sp_recorded_launch *recorded = launch->recorded;
     int64_t start = is_static ? recorded->static_start : recorded->dynamic_start;
     int64_t bytes = is_static ? recorded->static_bytes : recorded->dynamic_bytes;
     launch->touched_bytes += sp_touched_between(survey, start, start + bytes);
-    for (int64_t at = 0, begin = 0; !launch->arena && at <= bytes; at++) {
+    for (int64_t at = 0, begin = 0; lists && at <= bytes; at++) {
         if (at < bytes && !survey->touched[start + at])
             continue;
         add_untouched(launch, (sp_untouched){NULL, is_static, begin, at - begin},
@@ -33,31 +33,27 @@ static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *sur
     }
 }
 
-static void find_untouched(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
+static void find_untouched(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                           const sp_buffer_names *buffers)
 {
-    const sp_resolved *resolved = launch->arena ? launch->arena->real->resolved : NULL;
-    launch->untouched =
-        SP_NEW(arena, sp_untouched, resolved ? resolved->buffer_count : SP_MAX_UNTOUCHED_RANGES);
-    find_untouched_ranges(launch, survey, true);
-    find_untouched_ranges(launch, survey, false);
-    for (int i = 0; resolved && i < resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &resolved->buffers[i];
-        int64_t begin = launch->arena->base + launch->arena->apart->offsets[i];
-        int64_t bytes = buffer->bytes - sp_touched_between(survey, begin, begin + buffer->bytes);
-        if (buffer->host < 0)
-            add_untouched(launch, (sp_untouched){.buffer = buffer->name, .bytes = bytes},
-                          resolved->buffer_count);
+    launch->untouched = SP_NEW(arena, sp_untouched, buffers ? buffers->count : SP_MAX_UNTOUCHED_RANGES);
+    find_untouched_ranges(launch, survey, true, !buffers);
+    find_untouched_ranges(launch, survey, false, !buffers);
+    for (int i = 0; buffers && i < buffers->count; i++) {
+        const sp_array *buffer = &buffers->items[i];
+        int64_t touched = sp_touched_between(survey, buffer->start, buffer->start + buffer->bytes);
+        add_untouched(launch, (sp_untouched){.buffer = buffer->name, .bytes = buffer->bytes - touched},
+                      buffers->count);
     }
 }
 
 /* The one buffer that holds all of a site's accesses, or NULL. */
-static const char *buffer_of(const sp_traced_arena *traced, const sp_site_summary *site)
+static const char *buffer_of(sp_buffer_names names, const sp_site_summary *site)
 {
     const char *name = NULL;
-    for (int i = 0; traced && i < traced->real->resolved->buffer_count; i++) {
-        const sp_buffer *buffer = &traced->real->resolved->buffers[i];
-        int64_t begin = traced->base + traced->apart->offsets[i];
-        if (buffer->host >= 0 || site->low < begin || site->high > begin + buffer->bytes)
+    for (int i = 0; i < names.count; i++) {
+        const sp_array *buffer = &names.items[i];
+        if (site->low < buffer->start || site->high > buffer->start + buffer->bytes)
             continue;
         if (name)
             return NULL;
@@ -122,7 +118,7 @@ static void merge_lines(sp_traced_launch *launch)
     qsort(lines, (size_t)kept, sizeof *lines, compare_costs);
 }
 
-static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
+static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey, sp_buffer_names names)
 {
     for (int i = 0; i < launch->recorded->site_count; i++) {
         const sp_site_summary *site = &survey->sites[i];
@@ -131,7 +127,7 @@ static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_s
             *SP_PUSH(arena, launch->conflicts, launch->conflict_count) =
                 (sp_conflicted_line){.site = &launch->recorded->sites[i],
                                      .operation = sp_operation_name(site->kind),
-                                     .buffer = buffer_of(launch->arena, site),
+                                     .buffer = buffer_of(names, site),
                                      .width = site->bytes,
                                      .worst = site->worst,
                                      .ideal = site->ideal,
@@ -142,12 +138,14 @@ static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_s
         merge_lines(launch);
 }
 
-void sp_add_figures(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey)
+void sp_add_figures(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                    const sp_buffer_names *buffers)
 {
-    for (int i = 0; i < launch->recorded->cluster_count; i++)
-        launch->events += launch->recorded->clusters[i].event_count;
-    if (survey->limit || !launch->recorded->cluster_count)
+    const sp_recorded_launch *recorded = launch->recorded;
+    launch->events = survey->events;
+    if (survey->limit || !survey->clusters)
         return;
-    find_untouched(arena, launch, survey);
-    find_conflicts(arena, launch, survey);
+    find_untouched(arena, launch, survey, buffers);
+    find_conflicts(arena, launch, survey,
+                   buffers ? *buffers : (sp_buffer_names){recorded->arrays, recorded->array_count});
 }

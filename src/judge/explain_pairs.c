@@ -1,0 +1,254 @@
+#include "judge/explain_pairs.h"
+
+#include "base/arith.h"
+#include "base/skyline.h"
+
+#include <string.h>
+
+/* A pair, with what its finding says of it. */
+typedef struct {
+    sp_arena *arena;
+    const sp_recorded_launch *launch;
+    sp_pair pair;
+    const char *memory; /* "'tile'", "byte 1,024 of shared memory" */
+    sp_shown_access shown[2];
+    const char *places[2];
+    const char *phrases[2]; /* "the load at k.cu:12" */
+    sp_text message;
+    const char *cure;
+} telling;
+
+static bool has_mbarrier(const sp_pair *pair)
+{
+    return (pair->accesses[0].traits | pair->accesses[1].traits) & SP_IS_OF_MBARRIER;
+}
+
+static sp_code code_of(const sp_pair *pair)
+{
+    static const sp_code codes[] = {[SP_UNFENCED] = SP_MISSING_FENCE,
+                                    [SP_BEFORE_START] = SP_EARLY_EXIT,
+                                    [SP_AFTER_EXIT] = SP_EARLY_EXIT,
+                                    [SP_MAY_BE_LAPPED] = SP_HANG};
+    if (pair->kind != SP_UNORDERED)
+        return codes[pair->kind];
+    if (pair->weight == SP_TOLERATED && pair->accesses->kind != SP_EVENT_TENSOR_LOAD)
+        return SP_WARP_RACE;
+    return has_mbarrier(pair) ? SP_BAD_MBARRIER : SP_DATA_RACE;
+}
+
+static const char *barrier_for(const telling *t)
+{
+    if (t->shown[0].rank != t->shown[1].rank)
+        return "a cluster barrier";
+    return t->pair.accesses[0].warp == t->pair.accesses[1].warp ? "__syncwarp()"
+                                                                : "a barrier such as __syncthreads()";
+}
+
+static void tell_under_way(telling *t, const char *wait)
+{
+    bool one_thread = t->shown[0].rank == t->shown[1].rank && t->shown[0].thread == t->shown[1].thread;
+    sp_event_kind kind = t->pair.accesses->kind;
+    bool anyone_can_wait = kind == SP_EVENT_BULK_WRITE || kind == SP_EVENT_ASYNC_STORE ||
+                           kind >= SP_EVENT_TENSOR_MMA_READ;
+    sp_text_printf(&t->message, "%s may still be %s %s at %s", t->phrases[0],
+                   t->shown->writes ? "writing" : "reading", t->memory, t->phrases[1]);
+    t->cure = sp_format(t->arena, "wait for the %s (%s)%s before %s", t->shown->operation, wait,
+                        one_thread || anyone_can_wait
+                            ? ""
+                            : sp_format(t->arena, " and then pass %s", barrier_for(t)),
+                        t->places[1]);
+}
+
+static const char *cure_for_race(const telling *t)
+{
+    const sp_kept_access *accesses = t->pair.accesses;
+    if (has_mbarrier(&t->pair))
+        return sp_format(t->arena,
+                         "put %s after an mbarrier's init, and before its bytes are used again",
+                         barrier_for(t));
+    if (accesses[0].traits & accesses[1].traits & SP_IS_STRONG)
+        return "give both a scope that covers the cluster";
+    if (accesses[0].site == accesses[1].site && t->shown->writes)
+        return "let one thread write each address, or use an atomic";
+    if (accesses[1].kind == SP_EVENT_BULK_WRITE)
+        return sp_format(t->arena,
+                         "start the copy only after every thread is done with those bytes: release "
+                         "the stage after %s, or put %s between the two",
+                         t->places[0], barrier_for(t));
+    const char *flag = (accesses[0].flags | accesses[1].flags) & SP_VOLATILE
+                           ? "; volatile orders nothing, and a flag needs release and acquire"
+                           : "";
+    if (!strcmp(t->places[0], t->places[1]))
+        return sp_format(t->arena, "put %s between the two accesses of %s%s", barrier_for(t),
+                         t->places[0], flag);
+    return sp_format(t->arena, "put %s between %s and %s%s", barrier_for(t), t->places[0],
+                     t->places[1], flag);
+}
+
+static void tell_race(telling *t)
+{
+    const sp_pair *pair = &t->pair;
+    const char *wait = sp_wait_for(pair->accesses->kind);
+    if (wait) {
+        tell_under_way(t, wait);
+        return;
+    }
+    if (pair->accesses[0].site == pair->accesses[1].site)
+        sp_text_printf(&t->message, "several threads make %s on the same bytes of %s, and nothing "
+                       "orders them", t->phrases[0], t->memory);
+    else
+        sp_text_printf(&t->message, "nothing orders %s and %s, on the same bytes of %s",
+                       t->phrases[0], t->phrases[1], t->memory);
+    t->cure = cure_for_race(t);
+    if (pair->weight != SP_TOLERATED)
+        return;
+    if (pair->doubts || t->launch->tells & SP_TELLS_VOLATILE)
+        sp_text_put(&t->message, ", unless a warp runs in lockstep");
+    else
+        sp_text_put(&t->message, ", within one warp; a recording does not show whether they are "
+                                 "volatile, and simulate does");
+    if (pair->doubts)
+        t->cure = sp_format(t->arena, "put __syncwarp() after %s: shuffles, votes and matrix "
+                            "instructions do not order memory", t->places[0]);
+}
+
+static void tell(telling *t)
+{
+    switch (t->pair.kind) {
+    case SP_UNORDERED:
+        tell_race(t);
+        break;
+    case SP_UNFENCED:
+        sp_text_printf(&t->message, "no proxy fence stands between %s and %s, on the same bytes of %s",
+                       t->phrases[0], t->phrases[1], t->memory);
+        t->cure = sp_format(t->arena, "put fence.proxy.async after %s, before the barrier or the "
+                            "arrival that leads to %s", t->places[0], t->places[1]);
+        break;
+    case SP_BEFORE_START:
+        sp_text_printf(&t->message, "%s reaches %s in block %d of the cluster, which may not have started",
+                       t->phrases[0], t->memory, t->pair.memory);
+        t->cure = sp_format(t->arena, "pass a cluster barrier before %s", t->places[0]);
+        break;
+    case SP_AFTER_EXIT:
+        sp_text_printf(&t->message, "%s reaches %s in block %d of the cluster, which may have exited",
+                       t->phrases[0], t->memory, t->pair.memory);
+        t->cure = "pass a cluster barrier before the exit, once such accesses are over";
+        break;
+    case SP_MAY_BE_LAPPED:
+        sp_text_printf(&t->message, "%s may end the next phase of %s before a warp has come to %s, which "
+                       "would then wait for the wrong phase", t->phrases[1], t->memory, t->phrases[0]);
+        t->cure = "let every warp that waits for a phase arrive, here or on another mbarrier, before "
+                  "the next can end";
+    }
+    if (t->pair.weight == SP_DOUBTFUL)
+        sp_put_doubts(&t->message, t->launch, t->pair.doubts);
+}
+
+static void name_made_up_arguments(telling *t, uint64_t which)
+{
+    const sp_simulated *simulated = t->launch->simulated;
+    sp_text list = {.arena = t->arena}, flags = {.arena = t->arena};
+    for (int i = 0; simulated && i < simulated->made_up_count; i++) {
+        const sp_made_up_argument *argument = &simulated->made_up[i];
+        if (!(which >> sp_min(argument->index, 63) & 1))
+            continue;
+        sp_list_add(&list, "%d is %s", argument->index, argument->value);
+        sp_text_printf(&flags, " --arg %d=N", argument->index);
+    }
+    if (list.length)
+        sp_text_printf(&t->message, " (of the made-up arguments, %s)", list.data);
+    bool rests_on_made_up = t->pair.weight == SP_DOUBTFUL &&
+                            t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH);
+    if (rests_on_made_up)
+        t->cure = sp_format(t->arena, "to settle it, %s%s%srun the kernel from a program; if it is "
+                            "real, %s", flags.length ? "give" : "", sp_text_string(&flags),
+                            flags.length ? ", or " : "", t->cure);
+}
+
+static const char *name_memory(sp_arena *arena, const sp_pair *pair, const sp_array *array)
+{
+    if (pair->memory >= SP_MAX_CLUSTER_BLOCKS)
+        return sp_format(arena, "tensor memory (column %u)", pair->address % SP_TENSOR_BAND);
+    return array ? sp_format(arena, "'%s'", array->name) : "shared memory";
+}
+
+static void add_finding(sp_arena *arena, sp_traced_launch *launch, const sp_pairs *pairs,
+                        const sp_pair *pair, const sp_array *array)
+{
+    telling t = {arena, launch->recorded, *pair, name_memory(arena, pair, array),
+                 .message = {.arena = arena}};
+    int per_block = (int)sp_ceil_div(t.launch->threads, SP_WARP_LANES);
+    uint64_t made_up = 0;
+    for (int i = 0; i < 2; i++) {
+        const sp_kept_access *access = &pair->accesses[i];
+        sp_witness witness = {.kind = access->kind,
+                              .site = access->site,
+                              .block = access->warp / per_block,
+                              .thread = access->warp % per_block * SP_WARP_LANES +
+                                        sp_first_lane(access->lanes)};
+        t.shown[i] = sp_show_access(t.launch, &witness, array ? array->name : NULL);
+        t.places[i] = sp_site_name(arena, t.shown[i].site);
+        t.phrases[i] = sp_format(arena, "the %s at %s", t.shown[i].operation, t.places[i]);
+        made_up |= pairs->made_up_arguments[access->site];
+    }
+    tell(&t);
+    name_made_up_arguments(&t, made_up);
+    sp_trace_finding *out = sp_add_trace_finding(arena, launch, code_of(pair));
+    out->finding.severity = pair->weight == SP_CERTAIN ? SP_ERROR : SP_WARNING;
+    out->finding.message = t.message.data;
+    out->undecided = pair->weight == SP_DOUBTFUL;
+    out->cure = t.cure;
+    if (array)
+        *SP_PUSH(arena, out->buffers.items, out->buffers.count) = array->name;
+    out->access_count = pair->kind == SP_BEFORE_START ? 1 : 2;
+    memcpy(out->accesses, t.shown, sizeof t.shown);
+}
+
+/* One fault is one finding: whichever of two lines came first, and however many instructions they
+ * have. With no lines, there is one for each array and two kinds of access. */
+static const char *fault_of(sp_arena *arena, const sp_pairs *pairs, const sp_pair *pair,
+                            const sp_array *array)
+{
+    int sides[2];
+    for (int i = 0; i < 2; i++) {
+        const sp_kept_access *access = &pair->accesses[i];
+        sides[i] = pairs->launch->sites[access->site].file ? pairs->place_of[access->site]
+                                                           : -1 - access->kind;
+    }
+    return sp_format(arena, "%d %d %d %s", (int)pair->kind, (int)sp_min(sides[0], sides[1]),
+                     (int)sp_max(sides[0], sides[1]), array ? array->name : "");
+}
+
+void sp_explain_pairs(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                      const sp_pairs *pairs, sp_buffer_names names)
+{
+    sp_arena *scratch = sp_arena_child(arena);
+    sp_names faults = {.arena = scratch};
+    sp_pair *all = SP_NEW(scratch, sp_pair, pairs->count);
+    sp_keyed *order = SP_NEW(scratch, sp_keyed, pairs->count);
+    bool may_be_ordered = false;
+    for (int i = 0; i < launch->recorded->unseen_count; i++)
+        may_be_ordered |= launch->recorded->unseen[i].kind == SP_UNSEEN_ORDERING;
+    for (int i = 0; i < pairs->count; i++) {
+        all[i] = pairs->items[i];
+        if (may_be_ordered && all[i].weight != SP_TOLERATED) {
+            all[i].weight = SP_DOUBTFUL;
+            all[i].doubts |= 1U << SP_DOUBT_UNKNOWN;
+        }
+        order[i] = (sp_keyed){-sp_rank_of_pair(&all[i]), i};
+    }
+    sp_sort_keyed(order, pairs->count);
+    for (int i = 0; i < pairs->count; i++) {
+        const sp_pair *pair = &all[order[i].index];
+        const sp_array *array = pair->memory < SP_MAX_CLUSTER_BLOCKS
+                                    ? sp_array_at(names.items, names.count, pair->address)
+                                    : NULL;
+        if (!survey->sites[pair->accesses[0].site].is_mark &&
+            !survey->sites[pair->accesses[1].site].is_mark &&
+            sp_names_add(&faults, fault_of(scratch, pairs, pair, array), i) < 0)
+            add_finding(arena, launch, pairs, pair, array);
+    }
+    if (pairs->too_many)
+        sp_add_unseen(arena, launch, "more pairs of lines race than can be kept; mend these first");
+    sp_arena_free(scratch);
+}

@@ -1,0 +1,59 @@
+#include "judge/faults.h"
+
+#include <string.h>
+
+static bool is_same_line(const sp_site *a, const sp_site *b)
+{
+    return a == b || (a->file && b->file && a->line == b->line && !strcmp(a->file, b->file));
+}
+
+/* A read that races with the write which it was meant to see may come first, and find nothing. */
+static bool follows_from(const sp_recorded_launch *recorded, const sp_fault *fault,
+                         const sp_trace_finding *found)
+{
+    sp_code code = found->finding.code;
+    bool is_cause = fault->code == SP_UNWRITTEN_READ
+                        ? code == SP_DATA_RACE
+                        : fault->code == SP_BAD_MBARRIER && code == SP_BAD_MBARRIER;
+    if (!is_cause || !fault->access_count ||
+        (found->finding.severity != SP_ERROR && !found->undecided))
+        return false;
+    for (int i = 0; i < found->access_count; i++) {
+        if (is_same_line(found->accesses[i].site, &recorded->sites[fault->accesses->site]))
+            return true;
+    }
+    return false;
+}
+
+static void add_fault(sp_arena *arena, sp_traced_launch *launch, const sp_fault *fault)
+{
+    sp_trace_finding *out = sp_add_trace_finding(arena, launch, fault->code);
+    out->finding.severity = fault->undecided ? SP_WARNING : fault->severity;
+    out->finding.message = fault->message;
+    out->undecided = fault->undecided;
+    out->cure = fault->cure;
+    out->buffers = fault->buffers;
+    out->access_count = fault->access_count;
+    for (int i = 0; i < fault->access_count; i++) {
+        const sp_fault_access *access = &fault->accesses[i];
+        out->accesses[i] = (sp_shown_access){.operation = access->operation,
+                                             .writes = access->writes,
+                                             .buffer = fault->buffers.count == 1 ? fault->buffers.items[0] : NULL,
+                                             .site = &launch->recorded->sites[access->site],
+                                             .rank = access->rank,
+                                             .thread = access->thread};
+    }
+}
+
+void sp_add_producers_faults(sp_arena *arena, sp_traced_launch *launch)
+{
+    const sp_recorded_launch *recorded = launch->recorded;
+    int own = launch->finding_count;
+    for (int i = 0; i < recorded->fault_count; i++) {
+        bool is_told = false;
+        for (int k = 0; k < own && !is_told; k++)
+            is_told = follows_from(recorded, &recorded->faults[i], &launch->findings[k]);
+        if (!is_told)
+            add_fault(arena, launch, &recorded->faults[i]);
+    }
+}

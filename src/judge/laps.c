@@ -1,0 +1,84 @@
+#include "judge/laps.h"
+
+typedef struct {
+    uint32_t phase;
+    sp_kept_access *waits; /* in this phase, one for each warp, that no helper has known */
+    int wait_count;
+    sp_kept_access helper; /* the last arrival or copy */
+} mbarrier;
+
+struct sp_laps {
+    sp_pairs *pairs;
+    sp_order *order;
+    sp_keys keys;
+    mbarrier *items; /* in step with the keys */
+    int count;
+};
+
+sp_laps *sp_laps_new(sp_pairs *pairs, sp_order *order)
+{
+    sp_laps *laps = SP_SPEND(&order->memory, sp_laps, 1);
+    *laps = (sp_laps){pairs, order, .keys = {.arena = order->memory.arena}};
+    return laps;
+}
+
+/* It is enough to know anything that some lane of the warp did after the wait, such as a wgmma. */
+static bool has_heard_of(const sp_threads *threads, const sp_view *view, const sp_kept_access *wait)
+{
+    for (int ending = 0; ending < SP_GROUP_ENDINGS; ending++) {
+        int first = threads->first_column[ending];
+        if (first >= 0 &&
+            sp_clock_unknown(view->clock, first + wait->warp, SP_ALL_LANES, wait->time) != SP_ALL_LANES)
+            return true;
+    }
+    return view->warp == wait->warp;
+}
+
+static void forget_known(const sp_laps *laps, mbarrier *m, const sp_event *event)
+{
+    sp_view views[SP_WARP_LANES];
+    for (int i = sp_order_views(laps->order, event, event->lanes, views); i--;) {
+        for (int at = m->wait_count; at--;) {
+            if (has_heard_of(&laps->order->threads, &views[i], &m->waits[at]))
+                m->waits[at] = m->waits[--m->wait_count];
+        }
+    }
+}
+
+static void note_wait(sp_laps *laps, mbarrier *m, sp_kept_access wait)
+{
+    if (!m->waits)
+        m->waits = SP_SPEND(&laps->order->memory, sp_kept_access, laps->order->threads.warp_count);
+    for (int at = 0; at < m->wait_count; at++) {
+        if (m->waits[at].warp == wait.warp)
+            return;
+    }
+    m->waits[m->wait_count++] = wait;
+}
+
+void sp_laps_step(sp_laps *laps, const sp_event *event)
+{
+    int index = sp_keys_add(&laps->keys, sp_mbarrier_key(event));
+    if (index == laps->count)
+        SP_PUSH(laps->keys.arena, laps->items, laps->count)->phase = 0;
+    mbarrier *m = &laps->items[index];
+    bool is_new = event->kind == SP_EVENT_MBARRIER_INIT || event->kind == SP_EVENT_MBARRIER_INVALIDATE;
+    for (int at = 0; !is_new && event->phase > m->phase && m->helper.lanes && at < m->wait_count; at++)
+        sp_keep_pair(laps->pairs, &(sp_pair){SP_MAY_BE_LAPPED, SP_TOLERATED, 0, {m->waits[at], m->helper},
+                                             event->mbarrier_owner, event->mbarrier});
+    if (is_new || event->phase != m->phase)
+        *m = (mbarrier){event->phase, m->waits, .wait_count = 0};
+    if (is_new || !event->phase)
+        return;
+    sp_kept_access access = {.time = laps->order->threads.now,
+                             .lanes = event->lanes & -event->lanes,
+                             .site = event->site,
+                             .warp = (uint16_t)sp_warp_of(&laps->order->threads, event),
+                             .kind = (uint8_t)event->kind};
+    if (event->kind == SP_EVENT_MBARRIER_WAIT) {
+        note_wait(laps, m, access);
+    } else {
+        m->helper = access;
+        forget_known(laps, m, event);
+    }
+}

@@ -1,0 +1,146 @@
+#include "judge/pairs.h"
+
+#include "judge/proxy.h"
+
+enum { LARGEST_FLAG = 8 };
+
+sp_pairs *sp_pairs_new(sp_arena *arena, const sp_recorded_launch *launch)
+{
+    sp_pairs *pairs = SP_NEW(arena, sp_pairs, 1);
+    *pairs = (sp_pairs){.launch = launch,
+                        .place_of = SP_NEW(arena, int, launch->site_count),
+                        .made_up_arguments = SP_NEW(arena, uint64_t, launch->site_count),
+                        .keys = {.arena = arena}};
+    sp_arena *scratch = sp_arena_child(arena);
+    sp_names places = {.arena = scratch};
+    for (int i = 0; i < launch->site_count; i++) {
+        const sp_site *site = &launch->sites[i];
+        int first = site->file
+                        ? sp_names_add(&places, sp_format(scratch, "%d %s", site->line, site->file), i)
+                        : -1;
+        pairs->place_of[i] = first < 0 ? i : first;
+    }
+    sp_arena_free(scratch);
+    return pairs;
+}
+
+static uint64_t key_of(const sp_pairs *pairs, const sp_pair *pair)
+{
+    uint64_t key = pair->kind;
+    for (int i = 0; i < 2; i++)
+        key = sp_mix(key) + ((uint64_t)pairs->place_of[pair->accesses[i].site] << 8 |
+                             pair->accesses[i].kind);
+    return key;
+}
+
+
+void sp_keep_pair(sp_pairs *pairs, const sp_pair *pair)
+{
+    uint64_t key = key_of(pairs, pair);
+    int index = sp_keys_find(&pairs->keys, key);
+    if (index >= 0) {
+        if (sp_rank_of_pair(pair) > sp_rank_of_pair(&pairs->items[index]))
+            pairs->items[index] = *pair;
+    } else if (pairs->of_weight[pair->weight] < SP_MAX_PAIRS) {
+        pairs->of_weight[pair->weight]++;
+        sp_keys_add(&pairs->keys, key);
+        *SP_PUSH(pairs->keys.arena, pairs->items, pairs->count) = *pair;
+    } else {
+        pairs->too_many |= pair->weight != SP_TOLERATED;
+    }
+}
+
+/* Whether this order finds nothing wrong with the pair. */
+static bool is_sound_in(const sp_order *order, const sp_event *event, const sp_pair *pair)
+{
+    const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
+    sp_view views[SP_WARP_LANES];
+    for (int i = sp_order_views(order, event, second->lanes, views); i--;) {
+        if (pair->kind == SP_UNFENCED
+                ? !sp_is_fenced(&order->threads, views[i].clock, first->column, first->lanes,
+                                first->time)
+                : sp_unordered_lanes(&order->threads, &views[i], sp_column_to_know(first, second),
+                                     first->lanes, first->time) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_plain(const sp_kept_access *access)
+{
+    return access->kind <= SP_EVENT_ATOMIC;
+}
+
+static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
+{
+    const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
+    if (pair->kind == SP_UNFENCED)
+        return !(first->traits & SP_IS_WRITE) || first->kind == SP_EVENT_COPY;
+    return first->warp == second->warp && is_plain(first) && is_plain(second) &&
+           (first->flags & second->flags & SP_VOLATILE ||
+            !(pairs->launch->tells & SP_TELLS_VOLATILE));
+}
+
+static bool may_be_strong(const sp_pairs *pairs, const sp_kept_access *access)
+{
+    return access->traits & SP_IS_STRONG || access->flags & SP_MAY_BE_STRONG ||
+           (!(pairs->launch->tells & SP_TELLS_FLAGS) && is_plain(access));
+}
+
+unsigned sp_made_up_doubts(unsigned flags)
+{
+    return (flags & SP_MADE_UP_ADDRESS ? 1U << SP_DOUBT_ADDRESS : 0) |
+           (flags & SP_MADE_UP_PATH ? 1U << SP_DOUBT_PATH : 0);
+}
+
+static unsigned doubts_of_accesses(const sp_pairs *pairs, const sp_event *event, const sp_pair *pair)
+{
+    const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
+    unsigned flags = first->flags | second->flags, tells = pairs->launch->tells;
+    unsigned doubts = sp_made_up_doubts(flags);
+    if ((first->traits | second->traits) & SP_IS_UNSURE)
+        doubts |= 1U << SP_DOUBT_EXTENT;
+    if (pair->kind == SP_UNFENCED)
+        return doubts | (tells & SP_TELLS_PROXY_FENCES ? 0 : 1U << SP_DOUBT_PROXY);
+    bool both_store = first->traits & second->traits & SP_IS_WRITE &&
+                      !((first->traits | second->traits) & (SP_IS_STRONG | SP_IS_OF_MBARRIER));
+    if (both_store && pair->memory < SP_MAX_CLUSTER_BLOCKS &&
+        (flags & SP_UNKNOWN_VALUE || !(tells & SP_TELLS_VALUES)))
+        doubts |= 1U << SP_DOUBT_VALUE;
+    if (!(first->traits & second->traits & SP_IS_STRONG) && event->bytes <= LARGEST_FLAG &&
+        may_be_strong(pairs, first) && may_be_strong(pairs, second))
+        doubts |= 1U << SP_DOUBT_CLASS;
+    return doubts;
+}
+
+static void choose_lanes(sp_pair *pair)
+{
+    sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
+    uint32_t others = first->lanes & ~(second->lanes & -second->lanes);
+    first->lanes = first->warp == second->warp && others ? others : first->lanes;
+    first->lanes &= -first->lanes;
+    others = second->lanes & ~first->lanes;
+    second->lanes = first->warp == second->warp && others ? others : second->lanes;
+    second->lanes &= -second->lanes;
+}
+
+void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const sp_event *event,
+                   sp_pair pair)
+{
+    const sp_order *lenient = orders[SP_LENIENT];
+    bool in_lockstep = is_sound_in(orders[SP_LOCKSTEP], event, &pair);
+    pair.doubts = doubts_of_accesses(pairs, event, &pair);
+    if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))
+        pair.doubts |= lenient->doubts & ~(1U << SP_DOUBT_LOCKSTEP);
+    if (in_lockstep || is_tolerated(pairs, &pair)) {
+        /* What is a warning at worst is not worth one when it may be nothing at all. */
+        if (pair.doubts & (1U << SP_DOUBT_PROXY | 1U << SP_DOUBT_EXTENT))
+            return;
+        pair.weight = SP_TOLERATED;
+        pair.doubts = in_lockstep ? 1U << SP_DOUBT_LOCKSTEP : 0;
+    } else {
+        pair.weight = pair.doubts ? SP_DOUBTFUL : SP_CERTAIN;
+    }
+    choose_lanes(&pair);
+    sp_keep_pair(pairs, &pair);
+}

@@ -1,0 +1,86 @@
+#include "judge/phrases.h"
+
+#include "judge/doubt.h"
+
+sp_shown_access sp_show_access(const sp_recorded_launch *launch, const sp_witness *witness,
+                               const char *buffer)
+{
+    const sp_site *site = &launch->sites[witness->site];
+    return (sp_shown_access){.operation = site->operation ? site->operation
+                                                          : sp_operation_name(witness->kind),
+                             .writes = !sp_only_reads(witness->kind) && witness->kind != SP_EVENT_EXIT,
+                             .buffer = buffer,
+                             .site = site,
+                             .rank = witness->block,
+                             .thread = witness->thread};
+}
+
+const char *sp_wait_for(sp_event_kind kind)
+{
+    switch (kind) {
+    case SP_EVENT_COPY:
+        return "cp.async.wait_group or __pipeline_wait_prior";
+    case SP_EVENT_ASYNC_STORE:
+    case SP_EVENT_BULK_WRITE:
+        return "on its mbarrier";
+    case SP_EVENT_BULK_READ:
+        return "cp.async.bulk.wait_group, or on its mbarrier";
+    case SP_EVENT_MMA_READ:
+        return "wgmma.wait_group";
+    case SP_EVENT_TENSOR_LOAD:
+        return "tcgen05.wait::ld";
+    case SP_EVENT_TENSOR_STORE:
+        return "tcgen05.wait::st";
+    case SP_EVENT_TENSOR_MMA_READ:
+    case SP_EVENT_TENSOR_MMA_WRITE:
+        return "on the mbarrier of its tcgen05.commit";
+    default:
+        return NULL;
+    }
+}
+
+static const char *const causes[SP_DOUBT_COUNT] = {
+    [SP_DOUBT_BARRIER] = "some arrivals at a barrier were not recorded",
+    [SP_DOUBT_MBARRIER] = "the phases of an mbarrier could not be followed",
+    [SP_DOUBT_FLAG] = "threads may be using a flag in shared memory, which a recording cannot follow",
+    [SP_DOUBT_FENCE] = "threads may signal each other through global memory",
+    [SP_DOUBT_BULK_WAIT] = "the waits for bulk stores were not recorded",
+    [SP_DOUBT_EXTENT] = "it is not known exactly which bytes some accesses use",
+    [SP_DOUBT_VALUE] = "the values are not known, and writes of one value do not race",
+    [SP_DOUBT_ADDRESS] = "made-up values went into an address",
+    [SP_DOUBT_PATH] = "made-up memory decided whether an access ran",
+    [SP_DOUBT_UNKNOWN] = "an instruction that may order threads was passed over",
+    [SP_DOUBT_BRANCH] = "it is not known whether a fence or a shuffle between them ran",
+    [SP_DOUBT_CLASS] = "both may be a flag's accesses, which machine code does not show",
+    [SP_DOUBT_PROXY] = "proxy fences were not recorded",
+    [SP_DOUBT_LOCKSTEP] = "lanes met at a shuffle, a vote or a matrix instruction, which on a GPU "
+                          "may order them",
+};
+
+/* The recorder's own words, which have the cure, where it has some for this doubt. */
+static const char *cause_of(const sp_recorded_launch *launch, sp_doubt doubt)
+{
+    static const sp_doubt doubt_of[] = {[SP_UNSEEN_BARRIER_ARRIVE] = SP_DOUBT_BARRIER,
+                                        [SP_UNSEEN_BULK_WAIT] = SP_DOUBT_BULK_WAIT,
+                                        [SP_UNSEEN_FENCE] = SP_DOUBT_FENCE,
+                                        [SP_UNSEEN_MBARRIER] = SP_DOUBT_MBARRIER};
+    for (int i = 0; i < launch->unseen_count; i++) {
+        const sp_unseen *unseen = &launch->unseen[i];
+        if ((int)unseen->kind < SP_COUNT(doubt_of) && doubt_of[unseen->kind] == doubt)
+            return unseen->reason;
+    }
+    return causes[doubt];
+}
+
+void sp_put_doubts(sp_text *text, const sp_recorded_launch *launch, unsigned doubts)
+{
+    const char *link = ", but ";
+    if (doubts != 1U << SP_DOUBT_LOCKSTEP)
+        doubts &= ~(1U << SP_DOUBT_LOCKSTEP);
+    for (int doubt = 0; doubt < SP_DOUBT_COUNT; doubt++) {
+        if (doubts & 1U << doubt) {
+            sp_text_printf(text, "%s%s", link, cause_of(launch, (sp_doubt)doubt));
+            link = "; and ";
+        }
+    }
+}
