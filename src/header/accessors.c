@@ -12,9 +12,10 @@ static const char *type_argument(const sp_header_writer *w, const sp_buffer *buf
                                                                        : NULL;
 }
 
-bool sp_header_has_ctype(const sp_header_writer *w, const sp_buffer *buffer)
+bool sp_header_keeps_alignment(const sp_header_writer *w, const sp_buffer *buffer)
 {
-    return buffer->type->custom && buffer->type->cuda && !type_argument(w, buffer);
+    bool has_ctype = buffer->type->custom && buffer->type->cuda && !type_argument(w, buffer);
+    return has_ctype || (w->has_runtime && buffer->desc->space == SP_SHARED);
 }
 
 /* A figure of a buffer: from `layout`, from the template's struct, or from its macro. */
@@ -24,6 +25,17 @@ static const char *figure(sp_header_writer *w, const sp_buffer *buffer, sp_figur
     if (w->has_runtime)
         return sp_format(w->arena, "layout.%s", name);
     return w->is_template ? name : sp_format(w->arena, "@_%s", sp_header_upper(w->arena, name));
+}
+
+/* A run-time offset is aligned already. Clearing its low bits tells the compiler so, and it then
+ * joins neighbouring loads and stores as it does at a constant offset. */
+static const char *known_aligned(sp_header_writer *w, const sp_buffer *buffer, const char *offset)
+{
+    if (!w->has_runtime || (!w->is_template && buffer->own_align == 1))
+        return offset;
+    if (w->is_template)
+        return sp_format(w->arena, "((%s) & -(long long)impl.%s_align)", offset, buffer->name);
+    return sp_format(w->arena, "((%s) & -%" PRId64 ")", offset, buffer->own_align);
 }
 
 static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const char *element)
@@ -36,6 +48,7 @@ static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const c
     const char *offset = figure(w, buffer, SP_OFFSET);
     if (buffer->desc->stages)
         offset = sp_format(w->arena, "%s + stage * %s", offset, figure(w, buffer, SP_STAGE_STRIDE));
+    offset = known_aligned(w, buffer, offset);
     if (w->plans.apart)
         offset = sp_format(w->arena, "%s + %s_impl_zero(%td)", offset, w->prefix,
                            buffer - w->named->resolved->buffers);
@@ -122,10 +135,6 @@ void sp_header_write_accessors(sp_header_writer *w)
     sp_header_line(w, "@_IMPL_FN void *%simpl_at(void *base, long long offset)",
                    w->is_template ? "" : "$_");
     sp_header_open(w, "");
-    if (w->is_template && !w->layout->static_storage)
-        sp_header_code(w, "#ifdef __CUDA_ARCH__\n"
-                          "        base = $_impl_realign<align>::start(base);\n"
-                          "#endif\n");
     sp_header_line(w, "return (unsigned char *)base + offset;");
     sp_header_close(w);
     for (int i = 0; i < shared->buffer_count; i++) {

@@ -29,6 +29,10 @@ typedef struct {
     const sp_plan **plans;
     const sp_apart **apart; /* for each plan of a traced header; else NULL */
     int count;
+    /* The plan of the file's own values on each target that the header is for. */
+    const sp_plan *targets;
+    int target_count;
+    bool no_target; /* then there is one, which was only assumed */
 } sp_header_plans;
 
 #endif

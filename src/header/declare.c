@@ -1,5 +1,11 @@
-/* K_SMEM_DECLARE and K_SMEM_DECLARE_FOR, which declare the arena in a kernel. */
+/* K_SMEM_DECLARE and K_SMEM_DECLARE_FOR, which declare the arena. A kernel and the device functions
+ * that it calls may each use them, and must all get the same bytes. So a static arena is a variable
+ * of one inline function. Dynamic ones are extern arrays, and the compiler starts each at the end
+ * of the static bytes, rounded up to that array's own alignment: all that serve one launch must be
+ * aligned alike. */
 #include "header/writer.h"
+
+#include "base/arith.h"
 
 #include <inttypes.h>
 
@@ -62,102 +68,172 @@ static void write_hidden_zero(sp_header_writer *w)
                    w->named->resolved->buffer_count + 1);
 }
 
-/* The statement that ends each macro. `offsets` is the code for that part of a traced mark. */
-static void write_base(sp_header_writer *w, const char *arena, const char *offsets)
+/* The hardware swizzles by address, so a tile that is off its alignment is scrambled in silence. */
+static bool traps_if_misaligned(const sp_header_writer *w)
 {
+    const sp_resolved *shared = w->named->resolved;
+    bool swizzled = false;
+    for (int i = 0; i < shared->buffer_count; i++)
+        swizzled |=
+            shared->buffers[i].desc->swizzle && !sp_never(&w->on, shared->buffers[i].desc->swizzle);
+    return swizzled && !w->layout->static_storage && !w->plans.apart;
+}
+
+static void write_alignment_trap(sp_header_writer *w)
+{
+    sp_header_code(w, "\n#ifdef __CUDACC__\n"
+                      "/* Under -rdc and -G, static bytes can put the arena off the alignment of "
+                      "its swizzles. */\n"
+                      "static __device__ __forceinline__ unsigned char *$_impl_checked(unsigned "
+                      "char *base, int align)\n"
+                      "{\n"
+                      "#if defined(__CUDACC_RDC__) || defined(__CUDACC_DEBUG__)\n"
+                      "    unsigned address = (unsigned)__cvta_generic_to_shared(base);\n"
+                      "    asm volatile(\"\" : \"+r\"(address));\n"
+                      "    if (address & (unsigned)(align - 1))\n"
+                      "        __trap();\n"
+                      "#endif\n"
+                      "    (void)align;\n"
+                      "    return base;\n"
+                      "}\n"
+                      "#endif\n");
+}
+
+/* The statements that end each macro. `offsets` is the code for that part of a traced mark. */
+static void write_base(sp_header_writer *w, const char *arena, const char *align,
+                       const char *offsets)
+{
+    /* Repeating a typedef is allowed, unless it is another header's. */
+    if (!w->layout->static_storage)
+        sp_header_code(w, "    typedef struct $_impl_tag *a_kernel_has_one_dynamic_arena; \\\n"
+                          "    (void)sizeof(a_kernel_has_one_dynamic_arena); \\\n");
     if (w->plans.apart)
         sp_header_code(w, "    unsigned char *base = $_impl_mark(%s, %s)\n", arena, offsets);
+    else if (traps_if_misaligned(w))
+        sp_header_code(w, "    unsigned char *base = $_impl_checked(%s, %s)\n", arena, align);
     else
         sp_header_code(w, "    unsigned char *base = %s\n", arena);
+}
+
+/* The linker joins the copies of an inline function, so its name must differ between headers. Gives
+ * the name. */
+static const char *write_static_arena(sp_header_writer *w, const char *head, const char *align,
+                                      const char *bytes)
+{
+    const char *name = sp_format(w->arena, "$_impl_arena_%08" PRIX32, w->fingerprint);
+    sp_header_code(w,
+                   "\n#ifdef __CUDACC__\n"
+                   "/* One variable, however many functions declare the arena. */\n"
+                   "%s__device__ __forceinline__ unsigned char *%s()\n"
+                   "{\n"
+                   "    __shared__ __align__(%s) unsigned char arena[%s];\n"
+                   "    return arena;\n"
+                   "}\n"
+                   "#endif\n",
+                   head, name, align, bytes);
+    return name;
 }
 
 static void write_plain_declare(sp_header_writer *w)
 {
     bool dynamic = !w->layout->static_storage;
-    const char *offsets = "0";
+    const char *arena = dynamic ? "@_IMPL_ARENA(__LINE__)" : "nullptr", *offsets = "0";
     if (w->plans.apart && !w->has_runtime)
         offsets = sp_format(w->arena, "0x%" PRIX32 "u", sp_mark_of(w->plans.apart[0]).offsets);
-    sp_header_code(w, "\n");
     if (dynamic)
-        sp_header_code(w, "/* A name for each use, since kernels may differ in their linkage. */\n"
-                          "#define @_IMPL_JOIN(a, b) a##b\n"
-                          "#define @_IMPL_ARENA(line) @_IMPL_JOIN($_impl_arena, line)\n\n");
+        sp_header_code(w,
+                       "\n/* A name for each use, since kernels may differ in their linkage. */\n"
+                       "#define @_IMPL_JOIN(a, b) a##b\n"
+                       "#define @_IMPL_ARENA(line) @_IMPL_JOIN($_impl_arena, line)\n");
+    else if (w->stack.placement->bytes > 0)
+        arena =
+            sp_format(w->arena, "%s()", write_static_arena(w, "", "@_SMEM_ALIGN", "@_SMEM_BYTES"));
+    sp_header_code(w, "\n");
     sp_header_comment(w,
-                      "In a kernel: declares the arena, and `unsigned char *base` for its start.%s",
+                      "In a kernel, or a function that it calls: declares the arena, and `unsigned "
+                      "char *base` for its start.%s",
                       dynamic ? padding_note : "");
     sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n");
-    if (dynamic) {
-        sp_header_code(w, "    extern __shared__ __align__(@_SMEM_ALIGN) unsigned char "
-                          "@_IMPL_ARENA(__LINE__)[]; \\\n");
-        write_base(w, "@_IMPL_ARENA(__LINE__)", offsets);
-    } else if (w->stack.placement->bytes > 0) {
-        sp_header_code(w, "    __shared__ __align__(@_SMEM_ALIGN) unsigned char "
-                          "$_impl_arena[@_SMEM_BYTES]; \\\n");
-        write_base(w, "$_impl_arena", offsets);
-    } else {
-        write_base(w, "nullptr", offsets);
-    }
+    if (dynamic)
+        sp_header_code(w, "    extern __shared__ __align__(@_SMEM_ALIGN) unsigned char %s[]; \\\n",
+                       arena);
+    write_base(w, arena, "@_SMEM_ALIGN", offsets);
 }
 
 /* An extern array has one alignment for all instances of a kernel, so each alignment gets an array
- * of its own. CUDA starts them all at one address, aligned for the strictest that is used. That
- * lets an instance that needs more than K_SMEM_DECLARE gave raise the alignment by itself. */
+ * of its own. Every listed instance uses the least of them. */
 static void write_aligned_arenas(sp_header_writer *w)
 {
+    int64_t least = SP_LEAST_STATIC_PADDING;
+    for (int i = 0; i < w->plans.count; i++)
+        least = sp_max(least, w->plans.plans[i]->resolved->alignment);
     sp_header_code(
-        w, "\n#ifdef __CUDACC__\n"
-           "template <int ALIGN> struct $_impl_aligned;\n"
-           "#define @_IMPL_ARENA(n) \\\n"
-           "    template <> struct $_impl_aligned<n> { \\\n"
-           "        static __device__ __forceinline__ unsigned char *arena() \\\n"
-           "        { \\\n"
-           "            extern __shared__ __align__(n) unsigned char $_impl_arena##n[]; \\\n"
-           "            return $_impl_arena##n; \\\n"
-           "        } \\\n"
-           "    };\n");
-    for (int align = 1; align <= SP_MAX_ALIGN; align *= 2)
-        sp_header_code(w, "@_IMPL_ARENA(%d)\n", align);
-    sp_header_code(w, "#undef @_IMPL_ARENA\n\n");
-    sp_header_comment(w,
-                      "An instance may need more than %s_SMEM_ALIGN. Naming an arena of its own "
-                      "makes the compiler reserve the padding, which its accessors then step over.",
-                      w->upper_prefix);
+        w,
+        "\nconstexpr int $_impl_least_align = %" PRId64 ";\n"
+        "#ifdef __CUDACC__\n"
+        "template <int ALIGN> struct $_impl_aligned;\n"
+        "#define @_IMPL_ARENA(n) \\\n"
+        "    template <> struct $_impl_aligned<n> { \\\n"
+        "        static __device__ __forceinline__ unsigned char *arena() \\\n"
+        "        { \\\n"
+        "            extern __shared__ __align__(n) unsigned char $_impl_arena##n[]; \\\n"
+        "            return $_impl_arena##n; \\\n"
+        "        } \\\n"
+        "    };\n",
+        least);
+    for (int64_t align = least; align <= SP_MAX_ALIGN; align *= 2)
+        sp_header_code(w, "@_IMPL_ARENA(%" PRId64 ")\n", align);
+    sp_header_code(w, "#undef @_IMPL_ARENA\n#endif\n");
+}
+
+/* K_SMEM_DECLARE names no instance, so it cannot static_assert that its alignment is enough. But
+ * two classes that define the same friend cannot both be used in one file. */
+static void write_alignment_clash(sp_header_writer *w)
+{
+    sp_header_code(w, "\n");
+    sp_header_comment(
+        w,
+        "%s_SMEM_DECLARE uses <2>, and an instance that needs more alignment than it gives uses "
+        "<1>. A file that has both fails here: use %s_SMEM_DECLARE_FOR, or list the instance.",
+        w->upper_prefix, w->upper_prefix);
     sp_header_code(
-        w, "template <int ALIGN, bool = (ALIGN > @_SMEM_ALIGN)> struct $_impl_realign {\n"
-           "    static __device__ __forceinline__ void *start(void *base) { return base; }\n"
-           "};\n"
-           "template <int ALIGN> struct $_impl_realign<ALIGN, true> {\n"
-           "    static __device__ __forceinline__ void *start(void *base)\n"
-           "    {\n"
-           "        asm volatile(\"\" : : \"l\"($_impl_aligned<ALIGN>::arena()));\n"
-           "        return (unsigned char *)base + (0 - (unsigned long long)base) %% ALIGN;\n"
-           "    }\n"
-           "};\n"
-           "#endif\n");
+        w,
+        "template <int WHICH> struct $_impl_file_has {\n"
+        "#ifdef __CUDACC__\n"
+        "    friend __device__ void an_instance_needs_@_SMEM_DECLARE_FOR(struct $_impl_tag *) {}\n"
+        "#endif\n"
+        "};\n"
+        "template <> struct $_impl_file_has<0> {};\n");
 }
 
 static void write_template_declare(sp_header_writer *w)
 {
     bool dynamic = !w->layout->static_storage;
-    if (dynamic)
+    const char *arena = "$_impl_aligned<$_impl_instance::impl_align>::arena()";
+    if (dynamic) {
         write_aligned_arenas(w);
+        write_alignment_clash(w);
+    } else {
+        arena = sp_format(w->arena, "%s<$_impl_instance>()",
+                          write_static_arena(w, "template <typename Smem> ", "Smem::align",
+                                             "Smem::bytes ? Smem::bytes : 1"));
+    }
     sp_header_code(w, "\n");
     sp_header_comment(w,
-                      "In a kernel: declares the arena for one %s_smem<...>, and `unsigned char "
+                      "In a kernel, or a function that it calls: declares the arena for one "
+                      "%s_smem<...>, and `unsigned char "
                       "*base` for its start.%s",
                       w->prefix, dynamic ? padding_note : "");
     sp_header_code(w, "#define @_SMEM_DECLARE_FOR(base, ...) \\\n"
                       "    using $_impl_instance = __VA_ARGS__; \\\n");
-    if (!dynamic)
-        sp_header_code(
-            w, "    __shared__ __align__($_impl_instance::align) unsigned char \\\n"
-               "        $_impl_arena[$_impl_instance::bytes ? $_impl_instance::bytes : 1]; \\\n");
-    write_base(w, dynamic ? "$_impl_aligned<$_impl_instance::align>::arena()" : "$_impl_arena",
-               "$_impl_instance::impl_mark");
+    write_base(w, arena, "$_impl_instance::align", "$_impl_instance::impl_mark");
     if (dynamic) {
-        sp_header_code(w, "/* The same for any instance, if you go through its accessors. "
-                          "*/\n#define @_SMEM_DECLARE(base) \\\n");
-        write_base(w, "$_impl_aligned<@_SMEM_ALIGN>::arena()", "0");
+        sp_header_code(
+            w,
+            "/* The same for any instance that needs no more alignment than the listed ones. */\n"
+            "#define @_SMEM_DECLARE(base) \\\n"
+            "    static_assert(sizeof($_impl_file_has<2>), \"\"); \\\n");
+        write_base(w, "$_impl_aligned<$_impl_least_align>::arena()", "$_impl_least_align", "0");
     } else {
         sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n"
                           "    static_assert(false, \"a static arena needs its size: use "
@@ -171,5 +247,9 @@ void sp_header_write_declare(sp_header_writer *w)
         write_mark_function(w);
         write_hidden_zero(w);
     }
+    if (!w->layout->static_storage)
+        sp_header_code(w, "\nstruct $_impl_tag;\n");
+    if (traps_if_misaligned(w))
+        write_alignment_trap(w);
     (w->is_template ? write_template_declare : write_plain_declare)(w);
 }

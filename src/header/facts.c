@@ -1,10 +1,11 @@
-/* Digests of what a header relies on for one plan; digest.h has the rules. Whatever the first
- * release did not know is added only where a layout uses it, so that its headers keep their
- * digests: tests/cli/frozen/ holds this file to that. */
+/* Digests of what a header relies on for one plan; digest.h has the rules. A new key of the layout
+ * is added only where a layout uses it, so that stored headers keep their digests: tests/data/
+ * and tests/cli/frozen/ hold this file to that. */
 #include "header/digest.h"
 #include "header/record.h"
 
 #include "header/header.h"
+#include "header/limits.h"
 #include "plan/verdict.h"
 
 /* A figure whose expression (may be NULL) gave `planned`. */
@@ -221,12 +222,14 @@ sp_plan_record sp_plan_record_of(sp_arena *arena, const sp_plan *plan)
 sp_header_record sp_header_record_of(sp_arena *arena, sp_header_plans plans)
 {
     const sp_dependence on = sp_dependence_of_header(arena, plans.plans[0]->resolved);
-    sp_header_record record = {.general_form = sp_general_form_digest(&on),
+    sp_header_record record = {.age = SP_CODE_OF_0_3,
+                               .limits = sp_limits_digest(arena, plans),
+                               .general_form = sp_general_form_digest(&on),
                                .plans = SP_NEW(arena, sp_plan_record, plans.count),
                                .plan_count = plans.count};
     for (int i = 0; i < plans.count; i++)
         record.plans[i] = sp_plan_record_of(arena, plans.plans[i]);
-    /* So that a release that knows nothing of tracing finds a traced header stale too. */
+    /* A traced header must clash with the real one, so its fingerprint differs. */
     if (plans.apart)
         record.plans->facts[SP_FACT_LAUNCH] += sp_name_term("traced");
     return record;
@@ -234,7 +237,7 @@ sp_header_record sp_header_record_of(sp_arena *arena, sp_header_plans plans)
 
 uint32_t sp_header_fingerprint(const sp_header_record *record)
 {
-    uint64_t sum = record->general_form;
+    uint64_t sum = record->general_form + record->limits;
     for (const sp_plan_record *plan = record->plans; plan < record->plans + record->plan_count;
          plan++) {
         sum += plan->facts[SP_FACT_PARAMS] + plan->facts[SP_FACT_LAUNCH] +

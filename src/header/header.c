@@ -9,7 +9,9 @@
 
 sp_header_plans sp_header_plans_for(sp_arena *arena, const sp_plans *plans, int goal)
 {
-    sp_header_plans chosen = {0};
+    sp_header_plans chosen = {.targets = plans->plans,
+                              .target_count = plans->count,
+                              .no_target = plans->origin == SP_GOALS_ASSUMED};
     for (const sp_plans *instance = plans; instance; instance = instance->next)
         *SP_PUSH(arena, chosen.plans, chosen.count) = &instance->plans[goal];
     return chosen;
@@ -42,7 +44,7 @@ static void write_whole(sp_header_writer *w, const sp_header_options *options, c
     sp_header_record record = sp_header_record_of(w->keep, w->plans);
     /* Two different headers with one prefix must clash, not hide each other, so the guard depends
      * on what the header says. */
-    uint32_t guard = sp_header_fingerprint(&record);
+    uint32_t guard = w->fingerprint = sp_header_fingerprint(&record);
     sp_header_claim_own_names(w);
     sp_header_code(w, "/* clang-format off */\n");
     sp_header_write_summary(w, command);

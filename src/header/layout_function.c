@@ -55,7 +55,7 @@ static void write_structs(sp_header_writer *w)
         sp_header_code(w, "    long long warpgroup_%d_registers;\n", i);
     for (const sp_buffer *buffer = shared->buffers; buffer < shared->buffers + shared->buffer_count;
          buffer++) {
-        if (sp_header_has_ctype(w, buffer))
+        if (sp_header_keeps_alignment(w, buffer))
             sp_header_code(w, "    long long %s_element_bits, %s_align;\n", buffer->name,
                            buffer->name);
     }
@@ -73,6 +73,11 @@ const char *sp_header_runtime_list(sp_header_writer *w, bool typed)
     return sp_text_string(&list);
 }
 
+static void declare_tops(sp_header_writer *w)
+{
+    sp_header_line(w, "long long top = 0%s;", w->keeps_real_top ? ", real_top = 0" : "");
+}
+
 static void write_plain_body(sp_header_writer *w)
 {
     sp_header_code(w, "\n@_IMPL_CONSTEXPR struct $_layout\n");
@@ -82,9 +87,9 @@ static void write_plain_body(sp_header_writer *w)
                       "    struct $_layout layout = {};\n"
                       "#else\n"
                       "    struct $_layout layout = {0};\n"
-                      "#endif\n"
-                      "    long long top = 0;\n"
-                      "    int ok = 1;\n\n");
+                      "#endif\n");
+    declare_tops(w);
+    sp_header_code(w, "    int ok = 1;\n\n");
     sp_header_write_values(w);
     sp_header_write_sizes(w, w->resolved);
     sp_header_code(w, "\n");
@@ -93,6 +98,7 @@ static void write_plain_body(sp_header_writer *w)
     sp_header_write_places(w, &real);
     if (w->plans.apart)
         sp_header_write_traced_places(w, &real, w->plans.apart[0]);
+    sp_header_write_limit_tests(w);
     sp_header_assign(w, "layout.bytes", "ok && top <= 1LL << 40 ? top : -1");
 }
 
@@ -112,9 +118,9 @@ static void write_template_head(sp_header_writer *w)
     sp_header_line(w, "$_impl_figures_for(%s)", list.data);
     sp_header_open(w, "");
     sp_header_code(w, "    $_impl_figures all = {};\n"
-                      "    $_layout &layout = all.layout;\n"
-                      "    long long top = 0;\n"
-                      "    int ok = 1, listed = -1;\n"
+                      "    $_layout &layout = all.layout;\n");
+    declare_tops(w);
+    sp_header_code(w, "    int ok = 1, listed = -1;\n"
                       "    all.align = 1;\n\n");
 }
 
@@ -133,21 +139,6 @@ static const char *has_arguments_of(sp_header_writer *w, const sp_resolved *plan
                            literal(w, planned->values.params[arg.index]));
     }
     return test.data;
-}
-
-/* Only for arguments that have no plan: the planner has tested the others. */
-static void write_max_bytes(sp_header_writer *w)
-{
-    if (!w->layout->max_bytes || w->has_runtime)
-        return;
-    const char *others = sp_header_call(
-        w, SP_OP_ALIGN_UP, sp_header_size(w, w->layout->static_bytes, "0"),
-        sp_header_call(w, SP_OP_MAX, "all.align", literal(w, SP_LEAST_STATIC_PADDING)));
-    sp_header_fail_if(w, sp_format(w->arena, "%s + top > %s", others,
-                                   sp_header_size(w, w->layout->max_bytes, NULL)));
-    sp_header_rule(w, 0,
-                   "the bytes are more than 'max_bytes'; listing these arguments under "
-                   "'instances' may pack them tighter");
 }
 
 /* The branch for one plan, or with -1 for all other arguments. */
@@ -171,8 +162,6 @@ static void write_branch(sp_header_writer *w, int listed)
     }
     sp_stack stack = stack_of(w->keep, placement);
     sp_header_write_places(w, &stack);
-    if (general)
-        write_max_bytes(w);
     if (w->plans.apart)
         sp_header_write_traced_places(w, &stack, w->plans.apart[general ? 0 : listed]);
     sp_header_close(w);
@@ -219,6 +208,7 @@ static void write_template_body(sp_header_writer *w)
     w->may_fail = false; /* every branch has blamed its own failures */
     if (w->named->tensor)
         write_allocation(w);
+    sp_header_write_limit_tests(w);
     sp_header_fail_if(w, w->has_runtime ? "top > 1LL << 40" : "top > 2147483647");
     sp_header_rule(w, w->has_runtime ? SP_ON_RUNTIME : 0, "the bytes are too many for an int");
     sp_header_assign(w, "layout.bytes", "all.broken ? -1 : top");
@@ -243,6 +233,7 @@ void sp_header_write_layout_function(sp_header_writer *w)
     sp_text *out = w->out, function = {.arena = sp_arena_child(w->keep)};
     w->out = &function;
     w->param_used = SP_NEW(w->keep, bool, w->layout->param_count);
+    w->keeps_real_top = w->plans.apart && sp_header_tests_bytes(w);
     write_function(w);
     w->out = out;
     sp_header_code(w, "\n#ifdef __cplusplus\n"

@@ -243,6 +243,8 @@ void sp_header_write_traced_places(sp_header_writer *w, const sp_stack *stack,
                                    const sp_apart *apart)
 {
     const placer p = placer_of(w, stack);
+    if (w->keeps_real_top)
+        sp_header_assign(w, "real_top", "top");
     sp_header_comment(w, "For tracing, the buffers lie apart instead.");
     if (stack->all_vary || (w->has_runtime && apart->all_apart)) {
         write_apart(&p, apart->red_zone);

@@ -92,6 +92,7 @@ void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *
 {
     sp_text_printf(out, "%s%d (read by smemplan check --header)", opening, RECORD_VERSION);
     write_options(out, options);
+    write_digest(out, "limits", record->limits);
     if (record->general_form) {
         write_digest(out, "template", record->general_form);
         write_digest(out, "defaults", record->plans->arguments);
@@ -174,8 +175,13 @@ static void read_fact(sp_arena *arena, const char *const words[MAX_WORDS], sp_he
     for (int i = 0; i < SP_FACT_COUNT; i++) {
         if (strcmp(key, fact_keys[i]) == 0) {
             plan->facts[i] = digest_of(value);
-            record->first_release &= i < SP_FACT_ACCESSES;
+            if (i >= SP_FACT_ACCESSES && record->age == SP_CODE_OF_0_1)
+                record->age = SP_CODE_OF_0_2;
         }
+    }
+    if (strcmp(key, "limits") == 0) {
+        record->limits = digest_of(value);
+        record->age = SP_CODE_OF_0_3;
     }
     if (strcmp(key, "opt-in") == 0)
         plan->needs_opt_in = number(value, 1);
@@ -191,7 +197,6 @@ static void read_fact(sp_arena *arena, const char *const words[MAX_WORDS], sp_he
 static const sp_header_record *read_lines(sp_arena *arena, char *text, sp_header_options *options)
 {
     sp_header_record *record = SP_NEW(arena, sp_header_record, 1);
-    record->first_release = true;
     SP_PUSH(arena, record->plans, record->plan_count)->needs_opt_in = -1;
     *options = (sp_header_options){.plan = {.effort = SP_DEFAULT_EFFORT, .all_instances = true}};
     for (char *line = text, *end; line; line = end) {

@@ -14,7 +14,7 @@ typedef enum {
     SP_FACT_RULES,
     SP_FACT_INPUTS, /* all that a packer and the handovers go by */
     SP_FACT_PLAN,   /* what came of that */
-    /* The first release did not record the rest. */
+    /* Release 0.1 did not record the rest. */
     SP_FACT_ACCESSES, /* those that k_layout_for() tests */
     SP_FACT_FRESH,    /* what the barriers go by, besides the inputs */
     SP_FACT_BARRIERS, /* every one that the header lists */
@@ -40,9 +40,17 @@ typedef struct {
     sp_space_record spaces[SP_SPACE_COUNT];
 } sp_plan_record;
 
+/* The first release that wrote a header's code as it is. */
+typedef enum {
+    SP_CODE_OF_0_1, /* its record has no facts from SP_FACT_ACCESSES on */
+    SP_CODE_OF_0_2, /* its record has no limits */
+    SP_CODE_OF_0_3
+} sp_header_age;
+
 typedef struct sp_header_record {
     bool has_prefix;
-    bool first_release;    /* it has no facts from SP_FACT_ACCESSES on */
+    sp_header_age age;
+    uint64_t limits;       /* sp_limits_digest() */
     uint64_t general_form; /* all that a template's other arguments rely on; 0 with no template */
     sp_plan_record *plans; /* as in sp_header_plans, so there is at least one */
     int plan_count;
@@ -76,10 +84,5 @@ sp_header_state sp_read_header(sp_arena *arena, const sp_source *source,
 /* Ends a header that starts at byte `start` of `out`. */
 void sp_write_header_record(sp_text *out, size_t start, const sp_header_record *record,
                             const sp_header_options *options);
-
-/* first_release.c */
-
-/* What the first release's k_layout_for() gets wrong for this plan's layout, or NULL. */
-const char *sp_first_release_fault(sp_arena *arena, const sp_resolved *planned, sp_loc *loc);
 
 #endif

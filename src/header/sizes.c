@@ -242,7 +242,7 @@ static void write_alignment(const measure *m)
         sp_header_line(w, "(void)%s;", sp_header_call(w, SP_HELPER_WHOLE_BYTES, m->bits, NULL));
         sp_header_rule(w, 0, "'%s' is per_thread, so its type cannot have four bits", desc->name);
     }
-    if (sp_header_has_ctype(w, m->buffer)) {
+    if (sp_header_keeps_alignment(w, m->buffer)) {
         sp_header_line(w, "all.%s_element_bits = %s;", desc->name, m->bits);
         sp_header_line(w, "all.%s_align = %s;", desc->name, m->align);
     }

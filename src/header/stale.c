@@ -4,7 +4,9 @@
  * have changed as well is it held to today's plan. A template's plans are judged one by one. */
 #include "header/stale.h"
 
+#include "base/arith.h"
 #include "header/header.h"
+#include "header/limits.h"
 #include "header/record.h"
 #include "layout/describe.h"
 #include "layout/geometry.h"
@@ -35,7 +37,7 @@ static comparison start_comparison(sp_arena *arena, const sp_header_record *head
 
 static bool changed(const comparison *c, sp_fact fact)
 {
-    bool recorded = !c->header->first_release || fact < SP_FACT_ACCESSES;
+    bool recorded = c->header->age > SP_CODE_OF_0_1 || fact < SP_FACT_ACCESSES;
     return recorded && c->old->facts[fact] != c->now.facts[fact];
 }
 
@@ -57,11 +59,7 @@ static const char *compare_buffers(const comparison *c, sp_memory_space space)
         if (was < 0)
             return blame(c, &today->buffers[i], "is new");
         if (old->buffers[was].digest != now->buffers[i].digest)
-            return blame(
-                c, &today->buffers[i],
-                c->header->first_release && sp_lies_in_slabs(&today->buffers[i])
-                    ? "has another type, size or shape (swizzled rows now take whole spans)"
-                    : "has another type, size or shape");
+            return blame(c, &today->buffers[i], "has another type, size or shape");
         c->offsets[space][i] = old->buffers[was].offset;
         sp_names_add(&new_names, now->buffers[i].name, i);
     }
@@ -98,8 +96,7 @@ static const char *compare_code(const comparison *c)
         *c->loc = layout->buffers_loc;
         return "an access that is tested at run time has changed";
     }
-    return c->header->first_release ? sp_first_release_fault(c->arena, c->plan->resolved, c->loc)
-                                    : NULL;
+    return NULL;
 }
 
 /* What makes the header's offsets in one space unsafe, apart from what the audit finds. */
@@ -220,6 +217,64 @@ static const sp_plan_record *counterpart(const sp_header_record *record, const s
     return in_place ? &record->plans[index] : plan_for(record, plan);
 }
 
+/* Release 0.1 did not round a swizzled row up to its span at run time, nor test accesses there. Its
+ * list of barriers had each pair once, and no aliases. */
+static const char *fault_of_0_1(const sp_placement *placement)
+{
+    const sp_resolved *resolved = placement->resolved;
+    for (int i = 0; i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        if (sp_buffer_varies(resolved->layout, buffer->desc) && sp_lies_in_slabs(buffer))
+            return "may give a swizzled tile too few bytes at run time";
+        if (sp_accesses_vary(resolved->layout, buffer->desc) && buffer->desc->access_count > 0)
+            return "does not test the accesses at run time";
+    }
+    for (int i = 0; i < placement->handover_count; i++) {
+        const sp_handover *handover = &placement->handovers[i];
+        if (handover->point_count > 1 + handover->repeats ||
+            resolved->buffers[handover->from].host >= 0 ||
+            resolved->buffers[handover->to].host >= 0)
+            return "lists too few barriers";
+    }
+    return NULL;
+}
+
+static int64_t declared_alignment(const sp_plan *plan)
+{
+    return sp_max(plan->resolved->alignment, SP_LEAST_STATIC_PADDING);
+}
+
+/* What the release that wrote a header may get wrong for this layout, or NULL. */
+static const char *fault_of_release(sp_arena *arena, sp_header_age age, sp_header_plans plans)
+{
+    const sp_layout *layout = plans.plans[0]->resolved->layout;
+    const sp_header_limits *limits = sp_header_limits_of(arena, plans);
+    if (layout->static_storage)
+        return "makes a second static arena wherever it is declared twice";
+    for (int i = 1; i < plans.count; i++)
+        if (declared_alignment(plans.plans[i]) != declared_alignment(plans.plans[0]))
+            return "can start one instance's arena at two addresses";
+    for (int i = 0; i < plans.target_count; i++) {
+        if (limits[i].min_blocks)
+            return "holds only the planned values to 'min_blocks_per_sm'";
+        if (limits[i].max_bytes && layout->runtime_count > 0)
+            return "holds only the planned values to 'max_bytes'";
+    }
+    return age == SP_CODE_OF_0_1 ? fault_of_0_1(plans.plans[0]->placement) : NULL;
+}
+
+static const char *compare_limits(sp_arena *arena, const sp_header_record *record,
+                                  sp_header_plans plans)
+{
+    if (record->age == SP_CODE_OF_0_3)
+        return record->limits == sp_limits_digest(arena, plans)
+                   ? NULL
+                   : "a requirement, a target or a figure of the launch has changed, by which it "
+                     "tests other values than the planned ones";
+    const char *fault = fault_of_release(arena, record->age, plans);
+    return fault ? sp_format(arena, "an earlier smemplan wrote it, whose header %s", fault) : NULL;
+}
+
 const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
                                 sp_header_plans plans, sp_loc *loc)
 {
@@ -241,7 +296,9 @@ const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
     }
     *loc = layout->loc;
     const char *why = compare_form(arena, record, plans.plans[0]->resolved);
-    return why || plans.count == record->plan_count ? why : "the instances have changed";
+    if (!why && plans.count != record->plan_count)
+        why = "the instances have changed";
+    return why ? why : compare_limits(arena, record, plans);
 }
 
 const sp_placement *sp_header_placement(sp_arena *arena, const sp_header_record *record,
@@ -274,20 +331,6 @@ bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan)
     *(plan->resolved->layout->static_storage ? &launch.static_bytes : &launch.dynamic_bytes) +=
         record->plans->spaces[SP_SHARED].bytes - plan->placement->bytes;
     return record->plans->needs_opt_in == 0 && sp_residency_of(&plan->target, &launch).needs_opt_in;
-}
-
-/* The first release listed each pair once, said whether the bytes go back, and knew no aliases. */
-bool sp_header_lacks_barriers(const sp_header_record *record, const sp_plan *plan)
-{
-    const sp_placement *placement = plan->placement;
-    for (int i = 0; record->first_release && i < placement->handover_count; i++) {
-        const sp_handover *handover = &placement->handovers[i];
-        if (handover->point_count > 1 + handover->repeats ||
-            plan->resolved->buffers[handover->from].host >= 0 ||
-            plan->resolved->buffers[handover->to].host >= 0)
-            return true;
-    }
-    return false;
 }
 
 bool sp_header_serves_both(sp_arena *arena, sp_header_plans a, sp_header_plans b)

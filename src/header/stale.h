@@ -14,7 +14,5 @@ const sp_placement *sp_header_placement(sp_arena *arena, const sp_header_record 
                                         const sp_plan *plan, const char **why);
 /* Whether the header says that no opt-in is needed, though with this plan's static bytes one is. */
 bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan);
-/* Whether the first release wrote the header, and left handovers of this plan out of its list. */
-bool sp_header_lacks_barriers(const sp_header_record *record, const sp_plan *plan);
 
 #endif

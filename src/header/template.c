@@ -52,8 +52,8 @@ static void check_argument(sp_header_writer *w, sp_template_arg arg)
 
 static void write_head(sp_header_writer *w)
 {
-    static const char *const taken[] = {"impl",       "impl_at", "impl_mark", "impl_carveout",
-                                        "layout_for", "prepare", "Kernel"};
+    static const char *const taken[] = {"impl",          "impl_at",    "impl_align", "impl_mark",
+                                        "impl_carveout", "layout_for", "prepare",    "Kernel"};
     static const char *const in_functions[] = {"base", "stage", "layout", "offset", "kernel"};
     sp_text list = {.arena = w->arena};
     for (int i = 0; i < SP_COUNT(taken); i++)
@@ -90,6 +90,12 @@ static void write_evaluation(sp_header_writer *w)
         sp_header_static_assert(w, sp_format(w->arena, "impl.broken != %d", i + 1),
                                 w->rules.items[i]);
         sp_arena_reset(w->arena);
+    }
+    if (!w->layout->static_storage) {
+        sp_header_line(w, "static constexpr int impl_align = impl.align > $_impl_least_align ? "
+                          "(int)impl.align : $_impl_least_align;");
+        sp_header_line(
+            w, "static_assert(sizeof($_impl_file_has<impl_align != $_impl_least_align>), \"\");");
     }
     if (w->plans.apart)
         sp_header_line(w, "static constexpr unsigned impl_mark = impl.mark;");

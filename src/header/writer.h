@@ -28,16 +28,18 @@ typedef struct {
     const sp_placement *named;
     sp_stack stack; /* of the file's own values, with the offsets that this header gives */
     const char *prefix, *upper_prefix;
-    int indent; /* of lines and comments */
+    uint32_t fingerprint; /* differs between headers whose code does */
+    int indent;           /* of lines and comments */
     sp_text scratch;
     sp_names names; /* every name defined so far, to its place in `claims` */
     sp_header_claim *claims;
     int claim_count;
-    int depth;        /* of the expression being written */
-    uint64_t helpers; /* 1 << sp_helper, for each that the code calls */
-    bool *param_used; /* by the code of expressions */
-    bool may_fail;    /* the code since the last rule can clear `ok` */
-    sp_strings rules; /* the message of each of a template's static_asserts */
+    int depth;           /* of the expression being written */
+    uint64_t helpers;    /* 1 << sp_helper, for each that the code calls */
+    bool *param_used;    /* by the code of expressions */
+    bool may_fail;       /* the code since the last rule can clear `ok` */
+    bool keeps_real_top; /* a traced header saves the real size, for its limits */
+    sp_strings rules;    /* the message of each of a template's static_asserts */
 } sp_header_writer;
 
 /* text.c */
@@ -118,7 +120,7 @@ void sp_header_fail_if(sp_header_writer *w, const char *condition);
 SP_PRINTF(3, 4) void sp_header_rule(sp_header_writer *w, unsigned depends, const char *format, ...);
 void sp_header_write_helpers(sp_header_writer *w);
 
-/* The parts of the layout function: values.c, sizes.c, accesses.c and places.c. */
+/* The parts of the layout function: values.c, sizes.c, accesses.c, places.c and limit_tests.c. */
 
 void sp_header_write_values(sp_header_writer *w);
 void sp_header_write_sizes(sp_header_writer *w, const sp_resolved *space);
@@ -131,6 +133,9 @@ void sp_header_write_accesses(sp_header_writer *w, const sp_buffer_desc *buffer,
 void sp_header_write_places(sp_header_writer *w, const sp_stack *stack);
 void sp_header_write_traced_places(sp_header_writer *w, const sp_stack *stack,
                                    const sp_apart *apart);
+/* Whether a limit concerns the size of the arena. */
+bool sp_header_tests_bytes(sp_header_writer *w);
+void sp_header_write_limit_tests(sp_header_writer *w);
 
 /* The sections of the header, each in a file of its own. */
 
@@ -148,7 +153,7 @@ void sp_header_write_template(sp_header_writer *w);
 const char *sp_header_opaque_type(sp_header_writer *w, const sp_type *type);
 /* layout_function.c: "long long param_N, ...", or without `typed` just the names. */
 const char *sp_header_runtime_list(sp_header_writer *w, bool typed);
-/* accessors.c: whether a buffer's elements are one of the file's own types with a "ctype". */
-bool sp_header_has_ctype(const sp_header_writer *w, const sp_buffer *buffer);
+/* accessors.c: whether a template's accessors need the buffer's alignment among the figures. */
+bool sp_header_keeps_alignment(const sp_header_writer *w, const sp_buffer *buffer);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
     sp_header_options options;
 } header_check;
 
-/* A saved or local device is stood in for by its architecture, so that neither its file nor the GPU
+/* A saved or local device is replaced by its architecture, so that neither its file nor the GPU
  * is needed. It keeps its name and its path or number, by which the layout may have params for it.
  */
 static sp_target recall_target(const header_check *c, sp_header_target recorded)
@@ -149,19 +149,6 @@ static const char *first_error(const sp_findings *findings)
     return finding->message;
 }
 
-/* Its code is right, so this fails nothing. */
-static void warn_of_missing_barriers(const header_check *c)
-{
-    sp_add_finding(c->problems,
-                   (sp_finding){.code = SP_STALE_HEADER,
-                                .severity = SP_WARNING,
-                                .loc = c->layout->loc,
-                                .message = sp_format(c->result->arena,
-                                                     "the code of %s is right, but its comment "
-                                                     "lists too few barriers; run: %s",
-                                                     c->path, command(c))});
-}
-
 static sp_status judge(const header_check *c, const sp_host *host)
 {
     sp_arena *arena = c->result->arena;
@@ -181,11 +168,7 @@ static sp_status judge(const header_check *c, const sp_host *host)
     if (!c->problems->count)
         compare_with_log(c);
     add_plan_problems(c, plans, goals.count == 0);
-    if (c->problems->count)
-        return SP_STATUS_NO;
-    if (sp_header_lacks_barriers(c->record, plans->plans))
-        warn_of_missing_barriers(c);
-    return SP_STATUS_OK;
+    return c->problems->count ? SP_STATUS_NO : SP_STATUS_OK;
 }
 
 /* Reads the header of --header. With SP_STATUS_NO, `why` says what keeps it from shipping, whatever

@@ -33,6 +33,7 @@ const sp_plans *sp_plan_or_assume_target(sp_result *result, const sp_layout *lay
         if (!bound || bound->uses_arch)
             return NULL;
     }
+    goals.origin = assumed ? SP_GOALS_ASSUMED : goals.origin;
     options.all_instances = true;
     return sp_plan_all(result->arena, &result->findings, layout, goals, &options);
 }

@@ -64,7 +64,7 @@ static void add_flag(sp_text *out, const char *flag, const char *value)
     add_word(out, value);
 }
 
-/* The first release kept only a name for any GPU. One that is not built in has to do with its
+/* Release 0.1's record has only a name for any GPU. One that is not built in has to do with its
  * architecture. */
 static const char *target_word(sp_arena *arena, const sp_header_target *target, const char *output)
 {

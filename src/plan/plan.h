@@ -87,6 +87,7 @@ typedef enum {
     SP_GOALS_NAMED,  /* by the file or by flags */
     SP_GOALS_LOCAL,  /* none was named, so the local GPU */
     SP_GOALS_COMMON, /* none was named and there is no GPU: one without a problem is enough */
+    SP_GOALS_ASSUMED /* none was named for a header, so a roomy one */
 } sp_goals_origin;
 
 typedef struct {

@@ -164,7 +164,7 @@ class RandomLayouts(HeaderTest):
         if values == (layout["params"]["A"], layout["params"]["B"]):
             self.assertGreaterEqual(got["bytes"], 0)
             self.assertEqual(offsets, {name: each["offset"] for name, each in planned.items()})
-        if sizes is None:
+        if sizes is None or got["threads"] > 1024:
             self.assertEqual(got["bytes"], -1)
             return "refused"
         if all(each["bytes"] for each in [*sizes.values(), *planned.values()]):
@@ -330,7 +330,7 @@ class Cases(HeaderTest):
 
     def test_expressions_that_size_nothing_can_fail(self):
         require = {"max_bytes": "400 / (N - 2)", "min_blocks_per_sm": "N == 5 ? -1 : 1"}
-        got = self.sized([buffer("a")], 3, 2, 3, 4, 5, 999, grid=[2, "N != 4"], require=require)
+        got = self.sized([buffer("a")], 3, 2, 3, 4, 5, 102, grid=[2, "N != 4"], require=require)
         self.assertEqual([each["bytes"] for each in got], [-1, 4, -1, -1, 4])
 
     def test_long_lines_are_broken(self):

@@ -222,21 +222,18 @@ class Staleness(HeaderTest):
             self.stale(with_buffer(layout, 0, type="u8"), "has another")
 
     def test_frozen_headers_that_a_corrected_result_concerns(self):
-        """The first release wrote these too."""
+        """Release 0.1 wrote these."""
 
         def layout_of(name):
             self.write((FROZEN / f"corrected/{name}.h.txt").read_bytes(), "k.h")
             return (FROZEN / f"corrected/{name}.json").read_text()
 
         self.passes(layout_of("wide_swizzle"))
-        self.passes(layout_of("guarded"))
-        self.stale(layout_of("narrow_swizzle"), "whole spans")
-        self.stale(layout_of("any_width"), "at N=65 .* too few bytes")
-        self.stale(layout_of("any_alignment"), "at N=65 .* misaligned")
-        got = self.answer("check", self.write(layout_of("barriers")), "--header", "k.h")
-        (finding,) = got["files"][0]["findings"]
-        self.assertEqual(finding["severity"], "warning")
-        self.assertIn("too few barriers", finding["message"])
+        self.stale(layout_of("narrow_swizzle"), "has another type, size or shape")
+        self.stale(layout_of("any_width"), "too few bytes at run time")
+        self.stale(layout_of("any_alignment"), "does not test the accesses")
+        self.stale(layout_of("guarded"), "does not test the accesses")
+        self.stale(layout_of("barriers"), "too few barriers")
         for name in "narrow_swizzle", "any_width", "any_alignment", "barriers":
             layout = layout_of(name)
             self.header(layout)

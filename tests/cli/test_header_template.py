@@ -205,7 +205,7 @@ class OutOfMemory(HeaderTest):
         self.fail_each("check", layout, "--header", "k.h", "-f", "json")
 
     def test_a_header_of_the_first_release(self):
-        layout = ROOT / "tests/cli/frozen/corrected/guarded.json"
+        layout = ROOT / "tests/cli/frozen/corrected/wide_swizzle.json"
         self.fail_each("check", layout, "--header", layout.with_suffix(".h.txt"), "-f", "json")
 
 

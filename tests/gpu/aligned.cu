@@ -1,4 +1,4 @@
-// An instance that needs more alignment than any listed one, beside static bytes that would push a
+// Instances that need more alignment than any listed one, beside static bytes that would push a
 // less aligned arena off.
 #include "k.h"
 
@@ -20,13 +20,13 @@ template <typename Smem> __device__ void look(unsigned char *base)
     asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(seen[1]));
 }
 
-__global__ void declared_for_all()
+__global__ void widest()
 {
-    K_SMEM_DECLARE(base);
+    K_SMEM_DECLARE_FOR(base, k_smem<Wide<512>>);
     look<k_smem<Wide<512>>>(base);
 }
 
-__global__ void declared_for_one()
+__global__ void wide()
 {
     K_SMEM_DECLARE_FOR(base, k_smem<Wide<128>>);
     look<k_smem<Wide<128>>>(base);
@@ -52,5 +52,5 @@ template <typename Smem> static bool run(void (*kernel)())
 
 int main()
 {
-    return !(run<k_smem<Wide<512>>>(declared_for_all) && run<k_smem<Wide<128>>>(declared_for_one));
+    return !(run<k_smem<Wide<512>>>(widest) && run<k_smem<Wide<128>>>(wide));
 }

@@ -103,7 +103,7 @@ class Programs(GpuTest):
         )
         self.assert_clean("memcheck", program, "256")
 
-    def test_an_instance_is_aligned_however_its_arena_is_declared(self):
+    def test_an_unlisted_instance_is_aligned(self):
         layout = {
             "name": "k",
             "types": {"T": "char"},
@@ -121,6 +121,16 @@ class Programs(GpuTest):
             flags = "-I.", flag, f"-DSTATIC_BYTES={static}"
             said = self.succeeds(self.build(ROOT / "tests/gpu/aligned.cu", f"k{i}", *flags))
             self.assertEqual(said, wanted * 2, flags)
+
+    def test_a_function_that_declares_the_arena_again_sees_the_same_bytes(self):
+        template = {"params": {"ALIGN": 16}, "template": ["ALIGN"], "instances": [{"ALIGN": 256}]}
+        template["buffers"] = [{"name": "a", "type": "int", "count": 32, "align": "ALIGN"}]
+        plain = {"storage": "static", "buffers": [{"name": "a", "type": "int", "count": 32}]}
+        layouts = {"plain": plain, "still": template | {"storage": "static"}, "open": template}
+        for name, layout in layouts.items():
+            self.smemplan("header", self.write(layout | {"name": name}), "-o", f"{name}.h")
+        program = self.build(ROOT / "tests/gpu/declared_twice.cu", "twice", "-I.")
+        self.assertEqual(self.succeeds(program), "plain=131 still=231 open=331\n")
 
     def test_histogram(self):
         said = self.check_example("histogram")

@@ -161,15 +161,6 @@ class Cuda(HeaderTest):
         log = self.nvcc(include + other, "-cubin", "-Xptxas", "-v")
         self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["17"])
 
-    def test_an_instance_reserves_the_padding_that_it_steps_over(self):
-        kernel = """#include "open.h"
-            struct alignas(256) Wide { char x; };
-            __global__ void k(char *out) {
-                __shared__ volatile char few[17]; few[threadIdx.x] = 1; OPEN_SMEM_DECLARE(base);
-                *out = few[3] + open_smem<Wide, 2>::a(base, 0)->x; }"""
-        log = self.nvcc(kernel, "-cubin", "-Xptxas", "-v")
-        self.assertEqual(re.findall(r"(\d+) bytes smem", log), ["256"])
-
     def test_tensor_memory_and_budgets(self):
         buffers = [buffer("tmem_address", kind="u32")]
         buffers.append({"name": "scales", "space": "tensor", "columns": 8, "offset": 0})
