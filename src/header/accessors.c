@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The name of the template's argument that a buffer's elements are, or NULL. */
-static const char *type_argument(const sp_header_writer *w, const sp_buffer *buffer)
+const char *sp_header_type_argument(const sp_header_writer *w, const sp_buffer *buffer)
 {
     int type = sp_underlying_type(&w->on, buffer->desc->type);
     return w->is_template && type >= 0 && w->on.is_type_argument[type] ? w->layout->types[type].name
@@ -14,12 +13,12 @@ static const char *type_argument(const sp_header_writer *w, const sp_buffer *buf
 
 bool sp_header_keeps_alignment(const sp_header_writer *w, const sp_buffer *buffer)
 {
-    bool has_ctype = buffer->type->custom && buffer->type->cuda && !type_argument(w, buffer);
+    bool has_ctype =
+        buffer->type->custom && buffer->type->cuda && !sp_header_type_argument(w, buffer);
     return has_ctype || (w->has_runtime && buffer->desc->space == SP_SHARED);
 }
 
-/* A figure of a buffer: from `layout`, from the template's struct, or from its macro. */
-static const char *figure(sp_header_writer *w, const sp_buffer *buffer, sp_figure which)
+const char *sp_header_accessor_figure(sp_header_writer *w, const sp_buffer *buffer, sp_figure which)
 {
     const char *name = sp_header_figure_name(w, buffer->desc, which);
     if (w->has_runtime)
@@ -38,24 +37,28 @@ static const char *known_aligned(sp_header_writer *w, const sp_buffer *buffer, c
     return sp_format(w->arena, "((%s) & -%" PRId64 ")", offset, buffer->own_align);
 }
 
+const char *sp_header_accessor_parameters(sp_header_writer *w, const sp_buffer_desc *buffer)
+{
+    return sp_format(w->arena, "void *base%s%s", w->has_runtime ? ", struct $_layout layout" : "",
+                     buffer->stages ? ", int stage" : "");
+}
+
 static void write_accessor(sp_header_writer *w, const sp_buffer *buffer, const char *element)
 {
     const char *star = element[strlen(element) - 1] == '*' ? "*" : " *";
-    sp_header_line(w, "@_IMPL_FN %s%s%s%s(void *base%s%s)", element, star,
-                   w->is_template ? "" : "$_", buffer->name,
-                   w->has_runtime ? ", struct $_layout layout" : "",
-                   buffer->desc->stages ? ", int stage" : "");
-    const char *offset = figure(w, buffer, SP_OFFSET);
+    const char *offset = sp_header_accessor_figure(w, buffer, SP_OFFSET);
     if (buffer->desc->stages)
-        offset = sp_format(w->arena, "%s + stage * %s", offset, figure(w, buffer, SP_STAGE_STRIDE));
+        offset = sp_format(w->arena, "%s + stage * %s", offset,
+                           sp_header_accessor_figure(w, buffer, SP_STAGE_STRIDE));
     offset = known_aligned(w, buffer, offset);
     if (w->plans.apart)
         offset = sp_format(w->arena, "%s + %s_impl_zero(%td)", offset, w->prefix,
                            buffer - w->named->resolved->buffers);
-    sp_header_open(w, "");
-    sp_header_line(w, "return (%s%s)%simpl_at(base, %s);", element, star,
-                   w->is_template ? "" : "$_", offset);
-    sp_header_close(w);
+    sp_header_function(w,
+                       sp_format(w->arena, "@_IMPL_FN %s%s%s%s(%s)", element, star,
+                                 w->is_template ? "" : "$_", buffer->name,
+                                 sp_header_accessor_parameters(w, buffer->desc)),
+                       sp_format(w->arena, "return (%s%s)@_IMPL_AT(%s);", element, star, offset));
 }
 
 /* CUDA 13 deprecates double4 and its kin in favour of the _16a and _32a ones. That is for the code
@@ -98,7 +101,7 @@ static void write_ctype_asserts(sp_header_writer *w, const sp_buffer *buffer)
 static void write_buffer(sp_header_writer *w, const sp_buffer *buffer)
 {
     const sp_type *type = buffer->type;
-    const char *argument = type_argument(w, buffer);
+    const char *argument = sp_header_type_argument(w, buffer);
     if (w->is_template)
         sp_header_claim_member(w, buffer->name, sp_header_buffer_claim(buffer->desc));
     else
@@ -126,19 +129,26 @@ static void write_buffer(sp_header_writer *w, const sp_buffer *buffer)
     sp_header_code(w, "#endif\n");
 }
 
+/* Only an accessor is told the run-time figures, so it is what checks the launch against them. */
+void sp_header_write_address_macro(sp_header_writer *w)
+{
+    if (w->named->resolved->buffer_count == 0)
+        return;
+    sp_header_code(w, "\n#define @_IMPL_AT(offset) (");
+    if (w->has_runtime) {
+        sp_header_code(w, "\\\n");
+        sp_header_write_launch_checks(w, sp_header_launch_in(w, (sp_header_scope){"", true}), ",");
+        sp_header_code(w, "    ");
+    }
+    sp_header_code(w, "(void *)((unsigned char *)base + (offset)))\n");
+}
+
 void sp_header_write_accessors(sp_header_writer *w)
 {
     const sp_resolved *shared = w->named->resolved;
-    if (shared->buffer_count == 0)
-        return;
-    sp_header_code(w, "\n");
-    sp_header_line(w, "@_IMPL_FN void *%simpl_at(void *base, long long offset)",
-                   w->is_template ? "" : "$_");
-    sp_header_open(w, "");
-    sp_header_line(w, "return (unsigned char *)base + offset;");
-    sp_header_close(w);
     for (int i = 0; i < shared->buffer_count; i++) {
         write_buffer(w, &shared->buffers[i]);
         sp_arena_reset(w->arena);
     }
+    sp_header_write_element_accessors(w);
 }

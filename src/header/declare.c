@@ -6,6 +6,7 @@
 #include "header/writer.h"
 
 #include "base/arith.h"
+#include "kernel/layout_record.h"
 
 #include <inttypes.h>
 
@@ -99,10 +100,29 @@ static void write_alignment_trap(sp_header_writer *w)
                       "#endif\n");
 }
 
-/* The statements that end each macro. `offsets` is the code for that part of a traced mark. */
-static void write_base(sp_header_writer *w, const char *arena, const char *align,
-                       const char *offsets)
+/* The variable that kernel/layout_record.h describes. Nothing reads it, so it costs the kernel no
+ * register and no instruction. */
+static void write_layout_record(sp_header_writer *w, sp_header_launch launch)
 {
+    const char *figures[] = {launch.block[0],   launch.block[1],   launch.block[2],  launch.bytes,
+                             launch.cluster[0], launch.cluster[1], launch.cluster[2]};
+    sp_text list = {.arena = w->arena};
+    for (int i = 0; i < SP_COUNT(figures); i++)
+        sp_list_add(&list, "%s", figures[i] ? figures[i] : "-1");
+    const char *name = sp_format(w->arena, SP_LAYOUT_RECORD_PREFIX "%s", w->layout->name);
+    sp_header_code(w,
+                   "    { @_IMPL_AS(used) static const long long %s[] = \\\n"
+                   "        {%d, %s}; (void)%s; } \\\n",
+                   name, SP_LAYOUT_RECORD_VERSION, list.data, name);
+}
+
+/* The statements that end each macro. `offsets` is the code for that part of a traced mark. */
+static void write_base(sp_header_writer *w, const char *instance, const char *arena,
+                       const char *align, const char *offsets)
+{
+    sp_header_launch launch = sp_header_launch_in(w, (sp_header_scope){instance, false});
+    write_layout_record(w, launch);
+    sp_header_write_launch_checks(w, launch, ";");
     /* Repeating a typedef is allowed, unless it is another header's. */
     if (!w->layout->static_storage)
         sp_header_code(w, "    typedef struct $_impl_tag *a_kernel_has_one_dynamic_arena; \\\n"
@@ -157,7 +177,7 @@ static void write_plain_declare(sp_header_writer *w)
     if (dynamic)
         sp_header_code(w, "    extern __shared__ __align__(@_SMEM_ALIGN) unsigned char %s[]; \\\n",
                        arena);
-    write_base(w, arena, "@_SMEM_ALIGN", offsets);
+    write_base(w, NULL, arena, "@_SMEM_ALIGN", offsets);
 }
 
 /* An extern array has one alignment for all instances of a kernel, so each alignment gets an array
@@ -182,7 +202,8 @@ static void write_aligned_arenas(sp_header_writer *w)
         "    };\n",
         least);
     for (int64_t align = least; align <= SP_MAX_ALIGN; align *= 2)
-        sp_header_code(w, "@_IMPL_ARENA(%" PRId64 ")\n", align);
+        sp_header_code(w, "@_IMPL_ARENA(%" PRId64 ")%s", align,
+                       align == 128 || align == SP_MAX_ALIGN ? "\n" : " ");
     sp_header_code(w, "#undef @_IMPL_ARENA\n#endif\n");
 }
 
@@ -226,14 +247,16 @@ static void write_template_declare(sp_header_writer *w)
                       w->prefix, dynamic ? padding_note : "");
     sp_header_code(w, "#define @_SMEM_DECLARE_FOR(base, ...) \\\n"
                       "    using $_impl_instance = __VA_ARGS__; \\\n");
-    write_base(w, arena, "$_impl_instance::align", "$_impl_instance::impl_mark");
+    write_base(w, "$_impl_instance::", arena, "$_impl_instance::align",
+               "$_impl_instance::impl_mark");
     if (dynamic) {
         sp_header_code(
             w,
             "/* The same for any instance that needs no more alignment than the listed ones. */\n"
             "#define @_SMEM_DECLARE(base) \\\n"
             "    static_assert(sizeof($_impl_file_has<2>), \"\"); \\\n");
-        write_base(w, "$_impl_aligned<$_impl_least_align>::arena()", "$_impl_least_align", "0");
+        write_base(w, NULL, "$_impl_aligned<$_impl_least_align>::arena()", "$_impl_least_align",
+                   "0");
     } else {
         sp_header_code(w, "#define @_SMEM_DECLARE(base) \\\n"
                           "    static_assert(false, \"a static arena needs its size: use "
@@ -248,7 +271,7 @@ void sp_header_write_declare(sp_header_writer *w)
         write_hidden_zero(w);
     }
     if (!w->layout->static_storage)
-        sp_header_code(w, "\nstruct $_impl_tag;\n");
+        sp_header_code(w, "struct $_impl_tag;\n");
     if (traps_if_misaligned(w))
         write_alignment_trap(w);
     (w->is_template ? write_template_declare : write_plain_declare)(w);

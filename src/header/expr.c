@@ -36,7 +36,7 @@ static const helper helpers[SP_HELPER_COUNT] = {
     [SP_OP_NEXT_POW2] = {"next_pow2", 1, FAILS, "a > 1LL << 62", "power"},
     [SP_OP_MUL] = {"mul", 2, FAILS,
                    "a > 0 ? (b > 0 ? a > @_IMPL_MAX / b : b < @_IMPL_MIN / a)\n"
-                   "              : (b > 0 ? a < @_IMPL_MIN / b : a < 0 && b < @_IMPL_MAX / a)",
+                   "                : (b > 0 ? a < @_IMPL_MIN / b : a < 0 && b < @_IMPL_MAX / a)",
                    "a * b"},
     [SP_OP_DIV] = {"div", 2, FAILS, "b == 0 || (a == @_IMPL_MIN && b == -1)", "a / b"},
     [SP_OP_MOD] = {"mod", 2, FAILS, "b == 0 || (a == @_IMPL_MIN && b == -1)", "a % b"},
@@ -243,27 +243,32 @@ void sp_header_rule(sp_header_writer *w, unsigned depends, const char *format, .
 static void write_helper(sp_header_writer *w, int id)
 {
     const helper *h = &helpers[id];
-    sp_header_code(w, "\n@_IMPL_CONSTEXPR %s $_impl_%s(%slong long a%s)\n{\n",
-                   BIT(id) & TESTS ? "bool" : "long long", h->name,
-                   h->calls & FAILS ? "int *ok, " : "", h->operands == 2 ? ", long long b" : "");
-    if (id == SP_OP_NEXT_POW2)
-        sp_header_code(w, "    long long power = 1;\n");
-    if (h->failure)
-        sp_header_code(w, "    if (%s)\n        return $_impl_fail(ok);\n", h->failure);
-    if (id == SP_OP_NEXT_POW2)
-        sp_header_code(w, "    while (power < a)\n        power *= 2;\n");
-    sp_header_code(w, "    return %s;\n}\n", h->result);
+    const char *head =
+        sp_format(w->arena, "@_IMPL_CONSTEXPR %s $_impl_%s(%slong long a%s)",
+                  BIT(id) & TESTS ? "bool" : "long long", h->name,
+                  h->calls & FAILS ? "int *ok, " : "", h->operands == 2 ? ", long long b" : "");
+    if (id != SP_OP_NEXT_POW2) {
+        sp_header_code(w, "%s\n{ return ", head);
+        if (h->failure)
+            sp_header_code(w, "(%s)%s? $_impl_fail(ok) : ", h->failure,
+                           id == SP_OP_MUL || id == SP_OP_SHL ? "\n    " : " ");
+        sp_header_code(w, "%s; }\n", h->result);
+        return;
+    }
+    sp_header_code(w, "%s\n{\n", head);
+    sp_header_code(w,
+                   "    long long power = 1;\n"
+                   "    if (%s)\n        return $_impl_fail(ok);\n"
+                   "    while (power < a)\n        power *= 2;\n"
+                   "    return %s;\n}\n",
+                   h->failure, h->result);
 }
 
 void sp_header_write_helpers(sp_header_writer *w)
 {
     if (w->helpers & FAILS)
         sp_header_code(w, "\n/* Checked arithmetic: what would overflow clears `ok` instead. */\n"
-                          "@_IMPL_CONSTEXPR long long $_impl_fail(int *ok)\n"
-                          "{\n"
-                          "    *ok = 0;\n"
-                          "    return 0;\n"
-                          "}\n");
+                          "@_IMPL_CONSTEXPR long long $_impl_fail(int *ok) { return *ok = 0; }\n");
     if (w->is_template)
         sp_header_code(w, "\n/* Keeps the number of the first rule that fails. One that a runtime "
                           "param breaks has -1. */\n"
@@ -272,7 +277,7 @@ void sp_header_write_helpers(sp_header_writer *w)
                           "    if (!*ok && *broken <= 0)\n"
                           "        *broken = rule;\n"
                           "    *ok = 1;\n"
-                          "}\n");
+                          "}\n\n");
     for (int id = 0; id < SP_HELPER_COUNT; id++) {
         if (!(w->helpers & BIT(id)))
             continue;

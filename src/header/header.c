@@ -23,18 +23,24 @@ static void write_code(sp_header_writer *w)
     sp_header_write_macros(w);
     if (w->is_template)
         sp_header_code(w, "\n#ifdef __cplusplus\n");
+    sp_header_write_debug_macros(w);
     sp_header_write_declare(w);
     if (w->is_template || w->has_runtime)
         sp_header_write_layout_function(w);
-    if (w->is_template) {
-        sp_header_write_prepare_helper(w);
-        sp_header_write_template(w);
-        sp_header_code(w, "#endif\n");
-    } else {
+    sp_header_write_address_macro(w);
+    sp_header_write_swizzle_helper(w);
+    if (!w->is_template)
         sp_header_write_accessors(w);
-        sp_header_write_prepare_helper(w);
-        sp_header_write_prepare(w);
+    sp_header_open_host_code(w);
+    sp_header_write_host_helpers(w);
+    if (w->is_template) {
+        sp_header_code(w, "#endif\n");
+        sp_header_write_template(w);
+    } else {
+        sp_header_code(w, "\n");
+        sp_header_write_host_calls(w);
     }
+    sp_header_code(w, "#endif\n");
     sp_header_code(w, "\n#undef @_IMPL_FN\n");
 }
 
@@ -80,7 +86,8 @@ bool sp_write_header(sp_text *out, sp_findings *findings, sp_header_plans plans,
                           .prefix = prefix,
                           .upper_prefix = sp_header_upper(arena, prefix),
                           .scratch = {.arena = arena},
-                          .names = {.arena = arena}};
+                          .names = {.arena = arena},
+                          .users_names = {.arena = arena}};
     int64_t errors = findings->errors;
     if (w.is_template)
         w.named = sp_place_worst_case(arena, findings, &w.on, plans, &options->plan);

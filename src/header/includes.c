@@ -128,7 +128,12 @@ static void assert_size(sp_header_writer *w, const char *type)
 
 void sp_header_write_includes(sp_header_writer *w)
 {
-    sp_header_code(w, "\n#ifdef __CUDACC__\n");
+    sp_header_code(w, "\n#if defined(__GNUC__) || defined(__CUDACC_RTC__)\n"
+                      "#define @_IMPL_AS(what) __attribute__((what))\n"
+                      "#else\n"
+                      "#define @_IMPL_AS(what)\n"
+                      "#endif\n"
+                      "#ifdef __CUDACC__\n");
     include_cuda_types(w);
     sp_header_code(w, "#define @_IMPL_FN static inline __host__ __device__\n"
                       "#else\n"
@@ -136,12 +141,7 @@ void sp_header_write_includes(sp_header_writer *w)
                       "#include <stddef.h>\n"
                       "#include <stdint.h>\n");
     define_opaque_types(w);
-    sp_header_code(w, "#ifdef __GNUC__\n"
-                      "#define @_IMPL_FN static inline __attribute__((unused))\n"
-                      "#else\n"
-                      "#define @_IMPL_FN static inline\n"
-                      "#endif\n"
-                      "#endif\n");
+    sp_header_code(w, "#define @_IMPL_FN static inline @_IMPL_AS(unused)\n#endif\n");
     assumptions sizes = find_assumptions(w);
     if (sizes.of_long)
         assert_size(w, "long");

@@ -42,6 +42,7 @@ static void write_structs(sp_header_writer *w)
                           "or -1 if the values are not allowed, and then the rest means nothing.");
     sp_header_code(w, "struct $_layout {\n    long long bytes, threads;\n");
     write_members(w, shared);
+    sp_header_declare_open_figures(w);
     sp_header_code(w, "};\n");
     if (!w->is_template)
         return;
@@ -51,6 +52,8 @@ static void write_structs(sp_header_writer *w)
                       "    unsigned mark;\n"
                       "    long long align, carveout, cluster_x, cluster_y, cluster_z, "
                       "tmem_columns;\n");
+    if (sp_expr_depends(&w->on, w->layout->cooperative))
+        sp_header_code(w, "    bool cooperative;\n");
     for (int i = 0; i < w->layout->warpgroups.count; i++)
         sp_header_code(w, "    long long warpgroup_%d_registers;\n", i);
     for (const sp_buffer *buffer = shared->buffers; buffer < shared->buffers + shared->buffer_count;
@@ -236,12 +239,15 @@ void sp_header_write_layout_function(sp_header_writer *w)
     w->keeps_real_top = w->plans.apart && sp_header_tests_bytes(w);
     write_function(w);
     w->out = out;
-    sp_header_code(w, "\n#ifdef __cplusplus\n"
-                      "#define @_IMPL_CONSTEXPR @_IMPL_FN constexpr\n"
-                      "#else\n"
-                      "#define @_IMPL_CONSTEXPR @_IMPL_FN\n"
-                      "#endif\n"
-                      "#define @_IMPL_MAX 9223372036854775807LL\n"
+    if (w->is_template)
+        sp_header_code(w, "\n#define @_IMPL_CONSTEXPR @_IMPL_FN constexpr\n");
+    else
+        sp_header_code(w, "\n#ifdef __cplusplus\n"
+                          "#define @_IMPL_CONSTEXPR @_IMPL_FN constexpr\n"
+                          "#else\n"
+                          "#define @_IMPL_CONSTEXPR @_IMPL_FN\n"
+                          "#endif\n");
+    sp_header_code(w, "#define @_IMPL_MAX 9223372036854775807LL\n"
                       "#define @_IMPL_MIN (-@_IMPL_MAX - 1)\n");
     sp_header_write_helpers(w);
     sp_text_add(out, function.data, function.length);

@@ -78,6 +78,8 @@ static uint64_t limits_term(const sp_header_limits *limits)
         sp_digest_number(&d, limits->gpu.arch);
         sp_digest_exprs(&d, (sp_exprs){.items = keys, .count = SP_COUNT(keys)});
     }
+    if (layout->cooperative && !sp_never(&limits->on, layout->cooperative))
+        sp_digest_expr(&d, layout->cooperative); /* for k_launch() */
     return d.value == empty ? 0 : sp_digest_term(d);
 }
 

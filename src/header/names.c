@@ -94,15 +94,37 @@ static void claim_all(sp_header_writer *w, const char *prefix, const char *const
         sp_header_claim_name(w, prefix, rests[i], sp_header_own_claim(w));
 }
 
+bool sp_header_is_users_name(const sp_header_writer *w, const char *name)
+{
+    return sp_names_find(&w->users_names, name) >= 0;
+}
+
+const char *sp_header_local_name(sp_header_writer *w, const char *name)
+{
+    while (w->is_template && sp_header_is_users_name(w, name))
+        name = sp_format(w->arena, "%s_", name);
+    return name;
+}
+
+static void note_users_names(sp_header_writer *w)
+{
+    for (int i = 0; i < w->layout->buffer_count; i++)
+        sp_names_add(&w->users_names, w->layout->buffers[i].name, i);
+    for (int i = 0; i < w->layout->template_arg_count; i++)
+        sp_names_add(&w->users_names, w->layout->template_args[i].name, i);
+}
+
 void sp_header_claim_own_names(sp_header_writer *w)
 {
     static const char *const macros[] = {"SMEM_DECLARE",   "IMPL_JOIN", "IMPL_ARENA", "IMPL_FN",
                                          "IMPL_CONSTEXPR", "IMPL_MIN",  "IMPL_MAX"};
-    static const char *const functions[] = {"prepare",      "impl_arena", "impl_at",
-                                            "impl_prepare", "impl_mark",  "impl_tag",
+    static const char *const functions[] = {"prepare",      "impl_arena",    "impl_launch",
+                                            "impl_same",    "impl_swizzled", "impl_dynamic_bytes",
+                                            "impl_prepare", "impl_mark",     "impl_tag",
                                             "impl_checked"};
     static const char *const runtime[] = {"layout", "layout_for"};
     static const char *const of_template[] = {"smem", "element_bits", "four_bits"};
+    note_users_names(w);
     claim_all(w, w->upper_prefix, macros, SP_COUNT(macros));
     claim_all(w, w->prefix, functions, SP_COUNT(functions));
     if (w->has_runtime || w->is_template)

@@ -189,6 +189,7 @@ static void write_size(const measure *m)
             w, SP_HELPER_SIZE,
             sp_header_call(w, SP_OP_MUL, bytes, sp_header_size(w, desc->stages, NULL)), NULL);
     set_figure(m, SP_BYTES, bytes);
+    sp_header_keep_extents(w, desc);
     blame_size(m, size_varies);
     if (w->is_template || sp_accesses_vary(w->layout, desc))
         sp_header_write_accesses(w, desc, row, m->swizzle);

@@ -269,7 +269,7 @@ static const char *compare_limits(sp_arena *arena, const sp_header_record *recor
     if (record->age == SP_CODE_OF_0_3)
         return record->limits == sp_limits_digest(arena, plans)
                    ? NULL
-                   : "a requirement, a target or a figure of the launch has changed, by which it "
+                   : "'cooperative' has changed, or a requirement, target or figure by which it "
                      "tests other values than the planned ones";
     const char *fault = fault_of_release(arena, record->age, plans);
     return fault ? sp_format(arena, "an earlier smemplan wrote it, whose header %s", fault) : NULL;

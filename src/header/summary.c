@@ -1,4 +1,5 @@
-/* The comment that opens a header: where it came from, the map, and where to synchronise. */
+/* The comment that opens a header: where it came from, what to call, the map, and where to
+ * synchronise. */
 #include "header/writer.h"
 
 #include "layout/describe.h"
@@ -147,6 +148,7 @@ void sp_header_write_summary(sp_header_writer *w, const char *command)
                      "buffers apart, with unused bytes between them. Do not ship it.");
     if (w->layout->description && *w->layout->description)
         paragraph(w, w->layout->description);
+    sp_header_write_usage(w);
     for (int i = 0; i < w->plans.count; i++)
         write_plan(w, i);
     if ((w->has_runtime || w->is_template) && w->layout->flow.phase_count > 1 &&

@@ -52,8 +52,8 @@ static void check_argument(sp_header_writer *w, sp_template_arg arg)
 
 static void write_head(sp_header_writer *w)
 {
-    static const char *const taken[] = {"impl",          "impl_at",    "impl_align", "impl_mark",
-                                        "impl_carveout", "layout_for", "prepare",    "Kernel"};
+    static const char *const taken[] = {"impl",       "impl_align", "impl_mark", "impl_carveout",
+                                        "layout_for", "prepare",    "Kernel"};
     static const char *const in_functions[] = {"base", "stage", "layout", "offset", "kernel"};
     sp_text list = {.arena = w->arena};
     for (int i = 0; i < SP_COUNT(taken); i++)
@@ -176,7 +176,9 @@ void sp_header_write_template(sp_header_writer *w)
     if (w->has_runtime)
         write_layout_for(w);
     sp_header_write_accessors(w);
-    sp_header_write_prepare(w);
+    sp_header_open_host_code(w);
+    sp_header_write_host_calls(w);
+    sp_header_code(w, "#endif\n");
     w->indent = 0;
     sp_header_line(w, "};");
 }

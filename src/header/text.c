@@ -87,6 +87,19 @@ void sp_header_close(sp_header_writer *w)
     sp_header_line(w, "}");
 }
 
+void sp_header_function(sp_header_writer *w, const char *head, const char *statement)
+{
+    size_t start = w->out->length;
+    sp_header_code(w, "%*s%s { %s }\n", w->indent, "", head, statement);
+    if (w->out->length - start <= CODE_WIDTH + 1)
+        return;
+    w->out->length = start;
+    sp_header_line(w, "%s", head);
+    sp_header_open(w, "");
+    sp_header_line(w, "%s", statement);
+    sp_header_close(w);
+}
+
 void sp_header_assign(sp_header_writer *w, const char *variable, const char *value)
 {
     sp_header_line(w, "%s = %s;", variable, value);

@@ -103,6 +103,7 @@ static void write_steps(sp_header_writer *w)
             write_type(w, step->index);
         } else if (step->kind == SP_STEP_BLOCK && threads_depend) {
             sp_header_assign(w, "layout.threads", product(w, "block", layout->block));
+            sp_header_keep_block(w);
             sp_header_rule(w, threads_depend, "each dimension of 'block' must be at least 1");
         }
         sp_arena_reset(w->arena);
@@ -206,6 +207,10 @@ static void write_template_launch(sp_header_writer *w)
             w, "all.carveout",
             sp_header_call(w, SP_HELPER_UP_TO, sp_header_expr(w, layout->carveout), "100"));
         sp_header_rule(w, 0, "'carveout' must be from 0 to 100");
+    }
+    if (sp_expr_depends(&w->on, layout->cooperative)) {
+        sp_header_assign(w, "all.cooperative", sp_header_truth(w, layout->cooperative));
+        sp_header_rule(w, 0, "'cooperative' overflows or divides by zero");
     }
     if (layout->warpgroups.count > 0)
         write_budgets(w);

@@ -31,7 +31,8 @@ typedef struct {
     uint32_t fingerprint; /* differs between headers whose code does */
     int indent;           /* of lines and comments */
     sp_text scratch;
-    sp_names names; /* every name defined so far, to its place in `claims` */
+    sp_names names;       /* every name defined so far, to its place in `claims` */
+    sp_names users_names; /* of buffers and a template's arguments */
     sp_header_claim *claims;
     int claim_count;
     int depth;           /* of the expression being written */
@@ -51,6 +52,8 @@ SP_PRINTF(2, 3) void sp_header_line(sp_header_writer *w, const char *format, ...
 /* A block in braces, after a head such as "if (x)" or none. */
 void sp_header_open(sp_header_writer *w, const char *head);
 void sp_header_close(sp_header_writer *w);
+/* A function of one statement, on one line if it fits. */
+void sp_header_function(sp_header_writer *w, const char *head, const char *statement);
 void sp_header_assign(sp_header_writer *w, const char *variable, const char *value);
 /* An assignment under a condition. */
 void sp_header_if(sp_header_writer *w, const char *condition, const char *variable,
@@ -83,6 +86,10 @@ const char *sp_header_claim_name(sp_header_writer *w, const char *prefix, const 
                                  sp_header_claim claim);
 /* The same for a name that stands alone in a template's struct. */
 void sp_header_claim_member(sp_header_writer *w, const char *name, sp_header_claim claim);
+/* Whether a buffer or a template's argument has it. launch() and tile_at() give way to those. */
+bool sp_header_is_users_name(const sp_header_writer *w, const char *name);
+/* A name for a function's parameter that clashes with nothing in a template's struct. */
+const char *sp_header_local_name(sp_header_writer *w, const char *name);
 /* Takes the names that belong to no buffer or param. */
 void sp_header_claim_own_names(sp_header_writer *w);
 sp_header_claim sp_header_own_claim(const sp_header_writer *w);
@@ -120,6 +127,27 @@ void sp_header_fail_if(sp_header_writer *w, const char *condition);
 SP_PRINTF(3, 4) void sp_header_rule(sp_header_writer *w, unsigned depends, const char *format, ...);
 void sp_header_write_helpers(sp_header_writer *w);
 
+/* open_figures.c */
+
+/* What the code at some place can name. */
+typedef struct {
+    const char *instance; /* what goes before a member of the template's struct, or NULL */
+    bool has_layout;      /* a variable `layout`, with the run-time figures */
+} sp_header_scope;
+
+/* The code for each figure of the launch; NULL where it is not known. */
+typedef struct {
+    const char *block[3], *cluster[3], *bytes;
+} sp_header_launch;
+
+sp_header_launch sp_header_launch_in(sp_header_writer *w, sp_header_scope scope);
+/* A dimension of a buffer, in an accessor. After the shape's come its stages and its swizzle. */
+const char *sp_header_extent(sp_header_writer *w, const sp_buffer_desc *buffer, int axis);
+/* The members that hold those figures, and the parts of the layout function that set them. */
+void sp_header_declare_open_figures(sp_header_writer *w);
+void sp_header_keep_block(sp_header_writer *w);
+void sp_header_keep_extents(sp_header_writer *w, const sp_buffer_desc *buffer);
+
 /* The parts of the layout function: values.c, sizes.c, accesses.c, places.c and limit_tests.c. */
 
 void sp_header_write_values(sp_header_writer *w);
@@ -140,20 +168,46 @@ void sp_header_write_limit_tests(sp_header_writer *w);
 /* The sections of the header, each in a file of its own. */
 
 void sp_header_write_summary(sp_header_writer *w, const char *command);
+void sp_header_write_usage(sp_header_writer *w);
 void sp_header_write_includes(sp_header_writer *w);
 void sp_header_write_macros(sp_header_writer *w);
+void sp_header_write_debug_macros(sp_header_writer *w);
 void sp_header_write_declare(sp_header_writer *w);
 void sp_header_write_layout_function(sp_header_writer *w);
+void sp_header_write_address_macro(sp_header_writer *w);
 void sp_header_write_accessors(sp_header_writer *w);
-void sp_header_write_prepare_helper(sp_header_writer *w);
-void sp_header_write_prepare(sp_header_writer *w);
+void sp_header_write_swizzle_helper(sp_header_writer *w);
+void sp_header_write_element_accessors(sp_header_writer *w);
+/* The next two go after this #if, and the caller ends it. */
+void sp_header_open_host_code(sp_header_writer *w);
+void sp_header_write_host_helpers(sp_header_writer *w);
+void sp_header_write_host_calls(sp_header_writer *w);
 void sp_header_write_template(sp_header_writer *w);
 
 /* includes.c: the type of an element where there is no CUDA compiler to have `type`. */
 const char *sp_header_opaque_type(sp_header_writer *w, const sp_type *type);
+/* debug.c: lines of a macro, each check followed by `end`. */
+void sp_header_write_launch_checks(sp_header_writer *w, sp_header_launch launch, const char *end);
+/* launch.c */
+bool sp_header_has_launch(const sp_header_writer *w);
 /* layout_function.c: "long long param_N, ...", or without `typed` just the names. */
 const char *sp_header_runtime_list(sp_header_writer *w, bool typed);
-/* accessors.c: whether a template's accessors need the buffer's alignment among the figures. */
+
+/* accessors.c */
+
+/* Whether a template's accessors need the buffer's alignment among the figures. */
 bool sp_header_keeps_alignment(const sp_header_writer *w, const sp_buffer *buffer);
+/* The name of the template's argument that a buffer's elements are, or NULL. */
+const char *sp_header_type_argument(const sp_header_writer *w, const sp_buffer *buffer);
+/* A figure of a buffer: from `layout`, from the template's struct, or from its macro. */
+const char *sp_header_accessor_figure(sp_header_writer *w, const sp_buffer *buffer,
+                                      sp_figure which);
+const char *sp_header_accessor_parameters(sp_header_writer *w, const sp_buffer_desc *buffer);
+
+/* elements.c */
+
+bool sp_header_has_element_accessor(sp_header_writer *w, const sp_buffer *buffer);
+/* "row, column" */
+const char *sp_header_index_names(sp_header_writer *w, const sp_buffer_desc *buffer);
 
 #endif

@@ -176,6 +176,7 @@ static void name_kernels(sp_batch *batch, sp_image_job *job)
             kernel->provisional |= job->awaits_linking;
         kernel->is_embedded = job->is_embedded;
         kernel->least_release = least_release(kernel, &job->image);
+        kernel->record = sp_copy_layout_record(batch->arena, kernel->record);
         kernel->choices = job->choices;
         kernel->choice_count = job->choice_count;
     }

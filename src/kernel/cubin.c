@@ -162,6 +162,33 @@ static sp_kernel *add_kernel(cubin *c, const char *symbol, size_t length, const 
     return kernel;
 }
 
+static void find_layout_records(cubin *c, sp_bytes symbols, sp_bytes names)
+{
+    sp_layout_records records = {.kernels = {.arena = c->arena}};
+    for (uint64_t i = 0; i < c->symbol_count; i++) {
+        const uint8_t *symbol = start_of(symbols) + i * sizeof(Elf64_Sym);
+        uint32_t at = sp_u32(symbol + offsetof(Elf64_Sym, st_name));
+        uint16_t section = sp_u16(symbol + offsetof(Elf64_Sym, st_shndx));
+        uint64_t start = sp_u64(symbol + offsetof(Elf64_Sym, st_value));
+        uint64_t size = sp_u64(symbol + offsetof(Elf64_Sym, st_size));
+        sp_bytes data;
+        if (size != SP_LAYOUT_RECORD_BYTES || at >= names.size || section >= c->elf.section_count ||
+            sp_section_bytes(&c->elf, &c->elf.sections[section], &data) ||
+            !sp_bytes_hold(data, start, size))
+            continue;
+        const char *name = (const char *)start_of(names) + at;
+        size_t length = strnlen(name, names.size - at);
+        if (length > c->unspent_bytes)
+            return;
+        c->unspent_bytes -= length;
+        sp_add_layout_record(&records, sp_substring(c->scratch, name, length),
+                             start_of(data) + start, size);
+    }
+    for (sp_kernel *kernel = c->kernels->items; kernel < c->kernels->items + c->kernels->count;
+         kernel++)
+        kernel->record = sp_layout_record_of(&records, kernel->mangled);
+}
+
 static sp_damage find_kernels(cubin *c)
 {
     const sp_elf *elf = &c->elf;
@@ -202,6 +229,8 @@ static sp_damage find_kernels(cubin *c)
         c->of_symbol[i] = add_kernel(c, name, length, &elf->sections[code]);
         c->of_code_section[code] = c->of_symbol[i];
     }
+    if (count > 0 && sp_mentions_layout_record(start_of(names), names.size))
+        find_layout_records(c, symbols, names);
     return NULL;
 }
 

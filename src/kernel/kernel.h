@@ -3,6 +3,7 @@
 #ifndef SP_KERNEL_KERNEL_H
 #define SP_KERNEL_KERNEL_H
 
+#include "kernel/layout_record.h"
 #include "target/target.h"
 
 /* A figure that its source does not give. */
@@ -61,6 +62,8 @@ typedef struct {
     int64_t cluster_size;     /* __cluster_dims__, or Triton's num_ctas */
     int64_t dynamic_bytes;    /* only Triton tells these two */
     int64_t tensor_columns;
+
+    const sp_layout_record *record; /* NULL unless it declares the arena of a generated header */
 
     /* Only a log gives these. */
     const char *flaw; /* why its figures could not be read, such as a line that is cut short */

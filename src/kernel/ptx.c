@@ -66,6 +66,17 @@ static void describe(sp_kernel *kernel, const sp_ptx_function *function, sp_ptx_
                                                : SP_BODY_IDLE;
 }
 
+/* A survey skips initial values, so PTX that has a record is read once more. */
+static sp_layout_records layout_records(sp_arena *arena, sp_arena *scratch, const uint8_t *image,
+                                        size_t size)
+{
+    sp_ptx_error error;
+    const sp_ptx_module *module = sp_mentions_layout_record(image, size)
+                                      ? sp_ptx_outline(scratch, (const char *)image, size, &error)
+                                      : NULL;
+    return module ? sp_layout_records_in_ptx(arena, module) : (sp_layout_records){0};
+}
+
 sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, size_t size,
                       sp_arch_name arch, sp_kernel_list *kernels)
 {
@@ -76,6 +87,7 @@ sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, 
     if (!module)
         return damage_of(arena, error);
     int64_t alignment = dynamic_alignment(module);
+    const sp_layout_records records = layout_records(arena, scratch, image, size);
     int release = sp_release_of_ptx(module->version / 10 * 100 + module->version % 10);
     for (int i = 0; i < module->function_count; i++) {
         const sp_ptx_function *function = &module->functions[i];
@@ -86,6 +98,7 @@ sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, 
         sp_kernel *kernel = SP_PUSH(arena, kernels->items, kernels->count);
         *kernel = sp_new_kernel(sp_format(arena, "%s", function->name), SP_FROM_PTX, arch);
         kernel->least_release = (int16_t)release;
+        kernel->record = sp_layout_record_of(&records, function->name);
         describe(kernel, function, facts[i], alignment);
     }
     return NULL;

@@ -26,16 +26,20 @@ sp_scan_launch sp_launch_for(const sp_kernel *kernel, const sp_launch_rule *rule
                              int64_t dynamic_bytes)
 {
     static const sp_launch_rule no_rule = {.threads = -1, .dynamic_bytes = -1};
+    static const sp_layout_record no_record = {.threads = -1, .launch_bytes = -1};
+    const sp_layout_record *record = kernel->record ? kernel->record : &no_record;
     rule = rule ? rule : &no_rule;
     /* A saved scan keeps the launch that was stated for it. */
     return (sp_scan_launch){
-        .threads = first_known(
-            kernel->given_threads > 0 ? kernel->given_threads : rule->threads, threads,
-            kernel->required_threads > 0 ? kernel->required_threads : kernel->max_threads,
-            SP_SCAN_ASSUMED_THREADS),
-        .dynamic_bytes = first_known(kernel->given_dynamic_bytes >= 0 ? kernel->given_dynamic_bytes
-                                                                      : rule->dynamic_bytes,
-                                     dynamic_bytes, kernel->dynamic_bytes, 0),
+        .threads =
+            first_known(kernel->given_threads > 0 ? kernel->given_threads : rule->threads, threads,
+                        record->threads > 0            ? record->threads
+                        : kernel->required_threads > 0 ? kernel->required_threads
+                                                       : kernel->max_threads,
+                        SP_SCAN_ASSUMED_THREADS),
+        .dynamic_bytes = first_known(
+            kernel->given_dynamic_bytes >= 0 ? kernel->given_dynamic_bytes : rule->dynamic_bytes,
+            dynamic_bytes, sp_max(record->launch_bytes, kernel->dynamic_bytes), 0),
         .min_blocks = sp_max(rule->min_blocks, 0),
     };
 }

@@ -262,7 +262,7 @@ class Names(HeaderTest):
             (named("smem"), "K_SMEM_BYTES"),
             (named("Launch"), "K_LAUNCH_BYTES"),
             (named("prepare"), "k_prepare"),
-            (named("impl_at"), "k_impl_at"),
+            (named("impl_launch"), "k_impl_launch"),
             (named("layout", **runtime), "k_layout"),
             (named("layout_for", **runtime), "k_layout_for"),
             (named("a", params={"n": 1, "N": 2}), "K_PARAM_N"),

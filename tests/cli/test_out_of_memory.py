@@ -15,7 +15,7 @@ MOST_FAILURES = 25 if SANITIZED else None
 class OutOfMemory(CliTest):
     def run_failing(self, args, allocation):
         return subprocess.run(
-            [BINARY.with_name("smemplan-faulty"), *args, "-o", "out"],
+            [BINARY.with_name("smemplan-faulty"), *args, "-o", "out", "--force"],
             cwd=self.dir,
             env=os.environ | {"FAIL_ALLOCATION": str(allocation)},
             capture_output=True,

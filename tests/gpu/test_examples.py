@@ -132,6 +132,39 @@ class Programs(GpuTest):
         program = self.build(ROOT / "tests/gpu/declared_twice.cu", "twice", "-I.")
         self.assertEqual(self.succeeds(program), "plain=131 still=231 open=331\n")
 
+    def test_the_launchers_and_the_checks_of_a_debug_build(self):
+        self.require_hopper()
+        tile = {"name": "tile", "type": "int", "shape": [200, 32], "pad": 1, "stages": 2}
+        wide = {"name": "wide", "type": "int", "shape": [8, 64], "swizzle": 128, "offset": 0}
+        row = {"name": "row", "type": "int", "count": "N"}
+        layouts = {
+            "large": {"block": [32, 4], "buffers": [wide, tile]},
+            "sized": {"block": 64, "params": {"N": 64}, "runtime": ["N"], "buffers": [row]},
+            "grouped": {"block": "32 * N", "cluster": "N", "params": {"N": 2}, "template": ["N"]},
+        }
+        layouts["grouped"]["buffers"] = [row | {"count": "32 * N"}]
+        for name, layout in layouts.items():
+            self.smemplan("header", self.write(layout | {"name": name}), "-o", f"{name}.h")
+        wanted = [
+            *(f"cudaSuccess sum={n}34 threads=32004 bytes=54848 cluster=1" for n in (1, 2, 3)),
+            *(f"cudaSuccess sum=63 threads=64001 bytes={n} cluster=1" for n in (400, 60000)),
+            "cudaErrorInvalidValue sum=0 threads=0 bytes=0 cluster=0",
+            "cudaSuccess sum=31 threads=32001 bytes=128 cluster=1",
+            "cudaSuccess sum=127 threads=128001 bytes=512 cluster=4",
+        ]
+        for flags in [], ["-DSMEMPLAN_DEBUG", "-DNDEBUG"]:
+            program = self.build(ROOT / "tests/gpu/launched.cu", "launched", "-I.", *flags)
+            self.assertEqual(self.succeeds(program).splitlines(), wanted, flags)
+        for mistake, message in (
+            ("index", "row is in range"),
+            ("block", "the block is that of the layout large"),
+            ("bytes", "the dynamic bytes of the layout large"),
+            ("sized", "the dynamic bytes of the layout sized"),
+        ):
+            said = self.succeeds(program, mistake)
+            self.assertIn("cudaErrorAssert", said)
+            self.assertIn(message, said)
+
     def test_histogram(self):
         said = self.check_example("histogram")
         self.assertEqual(re.findall(r"checked=6 wrong=(\d+)", said), ["0"] * 4)

@@ -71,7 +71,7 @@ template __global__ void by_template<sized_layout_for(5).bytes>(float *);
 
 extern "C" __global__ void by_argument(float *out, int n) {
     SIZED_SMEM_DECLARE(base);
-    *out = *sized_rows(base, sized_layout_for(n), threadIdx.x % 2);
+    *out = sized_rows_at(base, sized_layout_for(n), threadIdx.x % 2, n - 1, threadIdx.y);
 }
 __global__ void with_static(float *out) {
     FIXED_SMEM_DECLARE(base);
@@ -85,7 +85,7 @@ __global__ void with_none(void **out) {
 }
 template <class T, int N> __global__ void with_instance(T *out) {
     OPEN_SMEM_DECLARE_FOR(base, open_smem<T, N>);
-    *out = open_smem<T, N>::a(base, 1)[threadIdx.x];
+    *out = open_smem<T, N>::a_at(base, 1, threadIdx.x);
 }
 template __global__ void with_instance<float, 8>(float *);
 template __global__ void with_instance<int4, 5>(int4 *);
@@ -112,6 +112,13 @@ cudaError_t prepare_instances() {
     return open_smem<int4, 5>::prepare(with_instance<int4, 5>) ? cudaErrorUnknown
            : Traced::prepare(with_trace, Traced::layout_for(1));
 }
+cudaError_t launch(cudaStream_t stream, float *out) {
+    using Traced = traced_smem<float, 3>;
+    return typed_launch(typed, dim3(4, 4), stream, nullptr) ? fixed_launch(with_static, 1, 0, out)
+           : open_smem<float, 8>::launch(with_instance<float, 8>, 4, stream, out)
+               ? sized_launch(by_argument, sized_layout_for(3), 1, stream, out, 3)
+               : Traced::launch(with_trace, Traced::layout_for(1), 1, stream, out, 1);
+}
 cudaError_t prepare() {
     return typed_prepare(typed) ? fixed_prepare((const void *)with_static)
                                 : sized_prepare(by_template<1>, sized_layout_for(3));
@@ -135,12 +142,13 @@ class Cuda(HeaderTest):
             "fixed": {"storage": "static", "buffers": [buffer("a", 100)]},
             "none": {"storage": "static", "buffers": []},
         }
-        layouts["open"] = TEMPLATE | {"cluster": "N / 2", "carveout": "N"}
+        layouts["open"] = TEMPLATE | {"cluster": "N / 2", "carveout": "N", "cooperative": "N > 5"}
         layouts["open"]["buffers"] = [*TEMPLATE["buffers"], COLUMNS]
         layouts["still"] = TEMPLATE | {"storage": "static"}
         layouts["traced"] = TEMPLATE | {"runtime": ["M"]}
         for name, layout in layouts.items():
-            self.header(layout | {"name": name}, *["--trace"] * (name == "traced"), to=f"{name}.h")
+            layout = layout | {"name": name, "block": [32, 4]}
+            self.header(layout, *["--trace"] * (name == "traced"), to=f"{name}.h")
         self.code = KERNELS + "".join(
             f'static_assert(Same<decltype(typed_b{i}(nullptr)), {element} *>::value, "{kind}");\n'
             for i, (kind, element) in enumerate(TYPES.items())
@@ -151,8 +159,8 @@ class Cuda(HeaderTest):
         return self.command("nvcc", "-arch=sm_90", *strict, *flags, self.write(code, "use.cu"))
 
     def test_nvcc(self):
-        for standard in "c++14", "c++20":
-            self.assertEqual(self.nvcc(self.code + LAUNCHER, f"-std={standard}", "-c"), "")
+        for flags in ["-std=c++14"], ["-std=c++20", "-DSMEMPLAN_DEBUG", "-DNDEBUG", "-G"]:
+            self.assertEqual(self.nvcc(self.code + LAUNCHER, *flags, "-c"), "")
 
     def test_including_pads_no_other_kernel(self):
         other = """__global__ void other(char *out) {
@@ -178,7 +186,7 @@ class Cuda(HeaderTest):
     def test_nvrtc(self):
         home = Path(self.tool("nvcc")).resolve().parents[1]
         self.nvrtc(home, "-std=c++14", f"-I{home}/include")
-        self.nvrtc(home, "-std=c++20")
+        self.nvrtc(home, "-std=c++20", "-DSMEMPLAN_DEBUG")
 
     def nvrtc(self, home, *flags):
         libraries = sorted(home.glob("lib*/libnvrtc.so*"))
