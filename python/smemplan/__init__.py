@@ -22,6 +22,7 @@ from ._commands import (
     plan,
     run,
     scan,
+    simulate,
 )
 from ._library import VERSION, Output
 
@@ -40,5 +41,6 @@ __all__ = [
     "plan",
     "run",
     "scan",
+    "simulate",
 ]
 Error.__module__ = InputWarning.__module__ = __name__

@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -15,7 +16,7 @@ Targets: TypeAlias = "Path | Iterable[Path] | None"
 Params: TypeAlias = Mapping[str, int | str] | None
 Result: TypeAlias = dict[str, Any]
 
-_FLAGS = {"targets": "--target", "params": "-D"}
+_FLAGS = {"targets": "--target", "params": "-D", "args": "--arg", "build": "-p"}
 _JSON_FILES = {"candidates", "launches", "baseline"}
 _DIMENSIONS = {"threads", "grid", "cluster"}
 _BAD_INPUT = 2
@@ -39,7 +40,9 @@ def _is_path(value: object) -> bool:
 
 
 def _word(value: Any) -> str:
-    """Of an integer, a truth value, a text or a path."""
+    """Of a number, a truth value, a text or a path."""
+    if isinstance(value, float):
+        return repr(float(value))
     return os.fsdecode(value) if _is_path(value) else str(int(operator.index(value)))
 
 
@@ -72,6 +75,8 @@ def _words(option: str, value: Any) -> Iterator[str | None]:
         yield from (f"{name}={_values(values)}" for name, values in value.items())
     elif not isinstance(value, Iterable):
         yield _word(value)
+    elif option == "nvcc_flags":
+        yield shlex.join(map(_word, value))
     elif option in _DIMENSIONS:
         yield "x".join(map(_word, value))
     else:
@@ -95,6 +100,7 @@ def run(command: str, *files: Layout, **options: Any) -> Output:
             continue
         flag = _FLAGS.get(option) or "--" + option.replace("_", "-")
         value = named(value, f"<{option}>") if option in _JSON_FILES else value
+        value = named(value, "layout.smem.json") if option == "layout" else value
         flags += [(flag, word) for word in _words(option, value)]
     return call(command, paths, flags, texts)
 
@@ -176,6 +182,20 @@ def header(layout: Layout, targets: Targets = None, params: Params = None, **opt
 def scan(paths: "Path | Iterable[Path]", targets: Targets = None, **options: Any) -> Result:
     """The kernels of binaries, wheels, logs or Triton caches: smemplan-scan(1)."""
     result: Result = _answer("scan", _several(paths), dict(options, targets=targets))
+    return result
+
+
+def simulate(
+    paths: "Path | Iterable[Path]" = (),
+    target: "Path | None" = None,
+    params: Params = None,
+    *,
+    args: Mapping[int | str, int | float | str] | None = None,
+    **options: Any,
+) -> Result:
+    """The races, overruns and hangs of kernels, with no GPU: smemplan-simulate(1)."""
+    options.update(targets=target, params=params, args=args)
+    result: Result = _answer("simulate", _several(paths), options)
     return result
 
 

@@ -16,6 +16,13 @@
 #
 # It adds the CTest test <target>_scan, which runs `smemplan scan` on what <target> builds. With
 # BASELINE, building <target>_baseline saves that file, and the test fails on a regression from it.
+#
+#   smemplan_add_simulation(<target> LAYOUTS <file or folder>... [TARGETS <gpu>...]
+#                           [DEFINES <name=value>...] [ALLOW <code>...] [STRICT]
+#                           [NVCC_FLAGS <flag>...])
+#
+# It adds the CTest test <target>_simulate, which runs `smemplan check --simulate` with the flags
+# that <target> is compiled with. It needs no GPU.
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.18...3.25)
@@ -135,6 +142,43 @@ function(smemplan_add_scan target)
     list(APPEND gate --fail-on "${what}")
   endforeach()
   add_test(NAME ${target}_scan COMMAND ${scan} ${gate}
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+function(smemplan_add_simulation target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT" "" "LAYOUTS;TARGETS;DEFINES;ALLOW;NVCC_FLAGS")
+  if(NOT TARGET ${target})
+    message(FATAL_ERROR "smemplan_add_simulation: '${target}' is not a target")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "smemplan_add_simulation: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT DEFINED arg_LAYOUTS)
+    message(FATAL_ERROR "smemplan_add_simulation: LAYOUTS is required")
+  endif()
+
+  # The build's own commands have every flag, and CMake 3.20 writes them for one target.
+  set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_GENERATOR MATCHES "Make|Ninja" OR
+     (CMAKE_VERSION VERSION_LESS 3.20 AND NOT CMAKE_EXPORT_COMPILE_COMMANDS))
+    message(FATAL_ERROR "smemplan_add_simulation needs compile_commands.json: use a Makefile or "
+                        "Ninja generator, and before CMake 3.20 set CMAKE_EXPORT_COMPILE_COMMANDS")
+  endif()
+  set(check "${SMEMPLAN_EXECUTABLE}" check ${arg_LAYOUTS} --simulate -p "${CMAKE_BINARY_DIR}")
+  foreach(gpu IN LISTS arg_TARGETS)
+    list(APPEND check -t "${gpu}")
+  endforeach()
+  foreach(define IN LISTS arg_DEFINES)
+    list(APPEND check -D "${define}")
+  endforeach()
+  foreach(code IN LISTS arg_ALLOW)
+    list(APPEND check --allow "${code}")
+  endforeach()
+  foreach(flag IN LISTS arg_NVCC_FLAGS)
+    list(APPEND check --nvcc-flags "${flag}")
+  endforeach()
+  if(arg_STRICT)
+    list(APPEND check --strict)
+  endif()
+  add_test(NAME ${target}_simulate COMMAND ${check}
            WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
 endfunction()
 

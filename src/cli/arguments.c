@@ -17,6 +17,7 @@ typedef struct {
     given_flag *flags;
     int flag_count;
     sp_strings operands;
+    int last_operands; /* how many of them came after "--" */
 } words;
 
 static const sp_option *flag_for(int code)
@@ -66,6 +67,7 @@ static bool collect(sp_findings *findings, int argc, char **argv, words *found)
         else
             return misused(findings, code, word);
     }
+    found->last_operands = argc - optind;
     for (; optind < argc; optind++)
         *SP_PUSH(findings->arena, found->operands.items, found->operands.count) = argv[optind];
     return true;
@@ -120,6 +122,7 @@ bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request
     *command = found.operands.count ? sp_find_command(found.operands.items[0]) : NULL;
     if (*command)
         request->files = (sp_strings){found.operands.items + 1, found.operands.count - 1};
+    request->runs_program = found.last_operands && found.last_operands == request->files.count;
     bool has_format = false;
     for (int i = 0; i < found.flag_count; i++) {
         has_format |= found.flags[i].flag->kind == SP_FORMAT;
@@ -134,7 +137,8 @@ bool cli_parse(sp_findings *findings, int argc, char **argv, sp_request *request
     bool ok = true;
     for (int i = 0; i < found.flag_count; i++)
         ok &= sp_set_option(request, findings, *command, found.flags[i].flag, found.flags[i].value);
-    if (request->output && !strcmp(request->output, "-"))
+    request->to_stdout = request->output && !strcmp(request->output, "-");
+    if (request->to_stdout)
         request->output = NULL;
     if (request->output && !has_format)
         ok &= choose_format_by_name(findings, *command, request);

@@ -17,10 +17,16 @@ typedef struct {
     sp_status status;
 } invocation;
 
-static sp_status run_command(const sp_command *command, const sp_request *request,
-                             sp_result *result)
+static sp_status run_command(const sp_command *command, sp_request *request, sp_result *result)
 {
     sp_status status = sp_run_command(command, request, result);
+    if (result->destination) {
+        request->output = result->destination;
+        if (!cli_check_outputs(command, request, result)) {
+            result->out = (sp_text){.arena = result->arena};
+            return SP_STATUS_BAD_INPUT;
+        }
+    }
     if (request->format == SP_AS_TEXT && command->run != sp_op_header && !request->emit_layout)
         sp_defuse_log_commands(&result->out);
     return status;

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_PTX_MIB = 1024, MAX_COMPLAINT_LINES = 40 };
+enum { MAX_OUTPUT_MIB = 1024, MAX_COMPLAINT_LINES = 40 };
 
 typedef struct {
     sp_arena *arena, *scratch; /* the workshop lasts as long as `scratch` */
@@ -203,52 +203,56 @@ static bool read_file_list(const nvcc_run *run, const char *path)
     return true;
 }
 
-/* Gives the PTX, or with `only_list` an empty text. NULL after an error. */
-static const sp_source *run_nvcc(nvcc_run *run, bool only_list)
+/* Runs nvcc with these last words, and gives the text that it wrote. NULL after an error. */
+static const sp_source *run_nvcc(nvcc_run *run, const char *const *words)
 {
-    if (!prepare(run))
-        return NULL;
     const sp_cuda_build *build = run->build;
-    const char *folder = sp_workshop_folder(run->shop);
-    const char *list = sp_format(run->scratch, "%s/files.d", folder);
-    const char *out = sp_format(run->scratch, "%s/kernels.ptx", folder);
-    const char *const listing[] = {"-M", "-o", list, NULL};
-    const char *const compiling[] = {"-ptx", "-lineinfo", "-MD", "-MF", list, "-o", out, NULL};
-    for (const char *const *word = only_list ? listing : compiling; *word; word++)
-        add(run, *word);
+    const char *out = sp_format(run->scratch, "%s/output", sp_workshop_folder(run->shop));
+    for (; *words; words++)
+        add(run, *words);
+    add(run, "-o");
+    add(run, out);
     sp_text printed = {.arena = run->scratch};
     int64_t errors = run->findings->errors;
-    if (!sp_workshop_run(run->shop, build->flags.folder ? build->flags.folder : ".", run->command,
-                         &printed, build->waiting, build->data)) {
-        if (run->findings->errors == errors)
-            complain(run, &printed);
-        return NULL;
+    if (sp_workshop_run(run->shop, build->flags.folder ? build->flags.folder : ".", run->command,
+                        &printed, build->waiting, build->data))
+        return sp_source_load(run->scratch, run->findings, SP_NOWHERE, out, MAX_OUTPUT_MIB);
+    if (run->findings->errors == errors)
+        complain(run, &printed);
+    return NULL;
+}
+
+bool sp_preprocess(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
+                   sp_source_outline *outline)
+{
+    nvcc_run run = {arena, sp_arena_child(arena), findings, build, .mirror = ""};
+    const char *const words[] = {"-E", "-Xcompiler", "-dD", NULL};
+    const sp_source *made = prepare(&run) ? run_nvcc(&run, words) : NULL;
+    if (made) {
+        sp_text plain = without_mirror(&run, run.scratch, made->text);
+        *outline = sp_outline_source(arena, sp_text_string(&plain), build->flags.folder);
+        build->files = outline->files;
     }
-    const sp_source *made =
-        only_list ? &(sp_source){.text = ""}
-                  : sp_source_load(run->scratch, run->findings, SP_NOWHERE, out, MAX_PTX_MIB);
+    sp_arena_free(run.scratch);
+    return made != NULL;
+}
+
+static const sp_source *compile_to_ptx(nvcc_run *run)
+{
+    const char *list = sp_format(run->scratch, "%s/files.d", sp_workshop_folder(run->shop));
+    const char *const words[] = {"-ptx", "-lineinfo", "-MD", "-MF", list, NULL};
+    const sp_source *made = run_nvcc(run, words);
     if (!made || !read_file_list(run, list))
         return NULL;
     sp_text ptx = without_mirror(run, run->arena, made->text);
-    sp_source source = {build->path, sp_text_string(&ptx), ptx.length};
+    sp_source source = {run->build->path, sp_text_string(&ptx), ptx.length};
     return sp_copy(run->arena, &source, 1, sizeof source);
-}
-
-static const sp_source *run_once(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
-                                 bool only_list)
-{
-    nvcc_run run = {arena, sp_arena_child(arena), findings, build, .mirror = ""};
-    const sp_source *ptx = run_nvcc(&run, only_list);
-    sp_arena_free(run.scratch);
-    return ptx;
-}
-
-bool sp_list_included_files(sp_arena *arena, sp_findings *findings, sp_cuda_build *build)
-{
-    return run_once(arena, findings, build, true) != NULL;
 }
 
 const sp_source *sp_compile_to_ptx(sp_arena *arena, sp_findings *findings, sp_cuda_build *build)
 {
-    return run_once(arena, findings, build, false);
+    nvcc_run run = {arena, sp_arena_child(arena), findings, build, .mirror = ""};
+    const sp_source *ptx = prepare(&run) ? compile_to_ptx(&run) : NULL;
+    sp_arena_free(run.scratch);
+    return ptx;
 }

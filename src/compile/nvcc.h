@@ -3,6 +3,7 @@
 #define SP_COMPILE_NVCC_H
 
 #include "compile/flags.h"
+#include "compile/preprocessed.h"
 
 typedef struct {
     const char *path; /* of the source, as the user gave it */
@@ -22,7 +23,8 @@ typedef struct {
 } sp_cuda_build;
 
 /* Runs the preprocessor alone. False after an error. */
-bool sp_list_included_files(sp_arena *arena, sp_findings *findings, sp_cuda_build *build);
+bool sp_preprocess(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
+                   sp_source_outline *outline);
 /* NULL after an error. */
 const sp_source *sp_compile_to_ptx(sp_arena *arena, sp_findings *findings, sp_cuda_build *build);
 

@@ -7,7 +7,7 @@
 #include "base/place.h"
 #include "findings/codes.h"
 
-typedef struct {
+typedef struct sp_finding {
     sp_code code;
     sp_severity severity;
     sp_loc loc;
@@ -16,6 +16,10 @@ typedef struct {
     /* For reports that point at a file. They come from `loc` if that is set. */
     const char *file; /* NULL for standard input */
     int line, column; /* 0 if it is about the file as a whole */
+    /* Other places that show it, each with a message, a file and a line. */
+    struct sp_finding *related;
+    int related_count;
+    enum { SP_NOT_ACCEPTED, SP_ACCEPTED_BY_FLAG, SP_ACCEPTED_BY_COMMENT } accepted;
 } sp_finding;
 
 #define SP_OUT_OF_MEMORY "smemplan: error: out of memory\n"

@@ -34,13 +34,18 @@ enum {
     WARPGROUPS,
     TEMPLATE,
     INSTANCES,
+    HEADER,
+    KERNEL,
+    SOURCE,
+    RUNS,
     KEYS
 };
 static const char *const keys[] = {
-    "buffers",     "name",         "params",     "runtime",   "types",   "block",   "registers",
-    "barriers",    "static_bytes", "storage",    "carveout",  "cluster", "grid",    "targets",
-    "phases",      "loops",        "concurrent", "require",   "version", "$schema", "description",
-    "cooperative", "warpgroups",   "template",   "instances", NULL};
+    "buffers",   "name",     "params",       "runtime",     "types",      "block",
+    "registers", "barriers", "static_bytes", "storage",     "carveout",   "cluster",
+    "grid",      "targets",  "phases",       "loops",       "concurrent", "require",
+    "version",   "$schema",  "description",  "cooperative", "warpgroups", "template",
+    "instances", "header",   "kernel",       "source",      "runs",       NULL};
 
 /* Checked before anything else, since a later version's keys would only make noise. */
 static bool knows_version(const sp_reader *r, const cJSON *root)
@@ -76,21 +81,12 @@ static bool read_storage(const sp_reader *r, const cJSON *node)
     return is_static;
 }
 
-static sp_exprs read_dims(const sp_reader *r, const cJSON *node, const char *what)
-{
-    int count = cJSON_IsArray(node) ? cJSON_GetArraySize(node) : 1;
-    if (count >= 1 && count <= 3)
-        return sp_read_exprs(r, node, what, SP_IN_LAYOUT);
-    SP_BAD(r, node, "%s must have 1 to 3 dimensions, not %d", what, count);
-    return (sp_exprs){0};
-}
-
 static void read_launch(const sp_reader *r, const cJSON **found)
 {
     sp_layout *layout = r->layout;
-    layout->block = read_dims(r, found[BLOCK], "'block'");
-    layout->cluster = read_dims(r, found[CLUSTER], "'cluster'");
-    layout->grid = read_dims(r, found[GRID], "'grid'");
+    layout->block = sp_read_dims(r, found[BLOCK], "'block'");
+    layout->cluster = sp_read_dims(r, found[CLUSTER], "'cluster'");
+    layout->grid = sp_read_dims(r, found[GRID], "'grid'");
     layout->registers = sp_read_expr(r, found[REGISTERS], "'registers'");
     layout->barriers = sp_read_expr(r, found[BARRIERS], "'barriers'");
     layout->static_bytes = sp_read_expr(r, found[STATIC_BYTES], "'static_bytes'");
@@ -166,6 +162,10 @@ static void read_layout(sp_reader *r, const cJSON *root)
         read_target(r, item, SP_PUSH(r->json.arena, layout->targets, layout->target_count));
     sp_read_flow(r, found[PHASES], found[LOOPS], found[CONCURRENT]);
     read_require(r, found[REQUIRE]);
+    layout->header = sp_read_named_file(r, found[HEADER], "'header'");
+    layout->kernel_source = sp_read_named_file(r, found[SOURCE], "'source'");
+    layout->kernel = sp_read_name_of_kernel(r, found[KERNEL]);
+    sp_read_runs(r, found[RUNS]);
     if (sp_require_key(r, root, "the layout", found[BUFFERS], "buffers")) {
         layout->buffers_loc = sp_json_key_loc(&r->json, found[BUFFERS]);
         sp_read_buffers(r, found[BUFFERS]);

@@ -116,3 +116,12 @@ bool sp_require_key(const sp_reader *r, const cJSON *object, const char *what, c
         SP_BAD(r, object, "%s needs the key '%s'", what, key);
     return member != NULL;
 }
+
+sp_exprs sp_read_dims(const sp_reader *r, const cJSON *node, const char *what)
+{
+    int count = cJSON_IsArray(node) ? cJSON_GetArraySize(node) : 1;
+    if (count >= 1 && count <= 3)
+        return sp_read_exprs(r, node, what, SP_IN_LAYOUT);
+    SP_BAD(r, node, "%s must have 1 to 3 dimensions, not %d", what, count);
+    return (sp_exprs){0};
+}

@@ -33,6 +33,8 @@ const sp_expr *sp_read_expr(const sp_reader *r, const cJSON *node, const char *w
 /* From a list that has passed sp_read_list(), or from a single expression. */
 sp_exprs sp_read_exprs(const sp_reader *r, const cJSON *node, const char *what,
                        sp_expr_place place);
+/* One to three dimensions, or one expression. */
+sp_exprs sp_read_dims(const sp_reader *r, const cJSON *node, const char *what);
 /* NULL unless it is a C identifier. */
 const char *sp_read_identifier(const sp_reader *r, const cJSON *node, const char *what);
 const char *sp_read_description(const sp_reader *r, const cJSON *node);
@@ -55,6 +57,9 @@ void sp_read_definitions(sp_reader *r, const cJSON *params, const cJSON *types,
                          const cJSON *runtime);
 void sp_read_template(sp_reader *r, const cJSON *list, const cJSON *instances);
 void sp_read_flow(sp_reader *r, const cJSON *phases, const cJSON *loops, const cJSON *concurrent);
+sp_named_file sp_read_named_file(const sp_reader *r, const cJSON *node, const char *what);
+const char *sp_read_name_of_kernel(const sp_reader *r, const cJSON *node);
+void sp_read_runs(const sp_reader *r, const cJSON *list);
 void sp_read_buffers(sp_reader *r, const cJSON *buffers);
 
 #endif

@@ -33,3 +33,24 @@ sp_trace_verdict sp_verdict_of_launch(const sp_traced_launch *launch)
         undecided |= launch->unjudged[i].inconclusive;
     return undecided ? SP_TRACE_INCONCLUSIVE : SP_TRACE_PASS;
 }
+
+int64_t sp_judged_blocks(const sp_recorded_launch *launch)
+{
+    return launch->simulated ? launch->simulated->blocks
+                             : (int64_t)launch->cluster_count * launch->cluster_blocks;
+}
+
+bool sp_counts_for_verdict(const sp_trace_result *trace, const sp_traced_launch *launch)
+{
+    return !trace->layout || launch->has_header || launch->verdict == SP_TRACE_FAIL ||
+           !sp_judged_blocks(launch->recorded);
+}
+
+void sp_put_findings_first(sp_arena *arena, sp_traced_launch *launch, sp_trace_findings first)
+{
+    for (int i = 0; i < launch->finding_count; i++)
+        *SP_PUSH(arena, first.items, first.count) = launch->findings[i];
+    launch->findings = first.items;
+    launch->finding_count = first.count;
+    launch->verdict = sp_verdict_of_launch(launch);
+}

@@ -1,4 +1,4 @@
-/* What `trace` and `simulate` say about the launches that they judged. Texts may hold users' text, unescaped. */
+/* What `trace` and `simulate` say about launches. Texts may hold users' text, unescaped. */
 #ifndef SP_JUDGE_RESULT_H
 #define SP_JUDGE_RESULT_H
 
@@ -15,6 +15,7 @@ typedef struct {
     const sp_site *site;
     int rank; /* of its block in the cluster */
     int thread;
+    const char *source; /* the text of its line; NULL if that is not at hand */
 } sp_shown_access;
 
 typedef struct {
@@ -25,7 +26,13 @@ typedef struct {
     sp_shown_access accesses[SP_MAX_SHOWN_ACCESSES];
     int access_count;
     const char *cure;
+    const char *source; /* where it has a line of its own in place of accesses, the text of that */
 } sp_trace_finding;
+
+typedef struct {
+    sp_trace_finding *items;
+    int count;
+} sp_trace_findings;
 
 /* Two buffers that share bytes, or may, and about which the recording proves nothing. */
 typedef struct {
@@ -55,6 +62,15 @@ typedef struct {
 
 enum { SP_MAX_UNTOUCHED_RANGES = 32 };
 
+/* What a simulation adds to a launch. Its bytes are without the red zones of a traced header. */
+typedef struct {
+    const char *file;     /* that the kernel came from */
+    sp_source_line place; /* where it starts in the source; no file if that is unknown */
+    int64_t static_bytes, dynamic_bytes, needed_dynamic_bytes;
+    bool has_dynamic_bytes; /* something gave them; else they are what it needed */
+    const char *assumed;    /* of the launch, with the flag that settles it; may be NULL */
+} sp_simulation_facts;
+
 typedef struct {
     const sp_recorded_launch *recorded;
     const char *name;                    /* demangled */
@@ -66,7 +82,7 @@ typedef struct {
     int finding_count;
     sp_unjudged_pair *unjudged;
     int unjudged_count;
-    sp_strings unseen;    /* why the launch as a whole cannot pass */
+    sp_strings unseen; /* why the launch as a whole cannot pass */
     /* What its events cannot tell, so that a pair of accesses that depends on it is undecided. */
     sp_strings unsupported;
     int64_t shared_pairs; /* of buffers with common bytes in the real plan */
@@ -76,6 +92,7 @@ typedef struct {
     int worst_wavefronts;
     sp_conflicted_line *conflicts; /* the worst first */
     int conflict_count;
+    const sp_simulation_facts *facts; /* NULL for a recording */
 } sp_traced_launch;
 
 typedef struct {
@@ -84,6 +101,10 @@ typedef struct {
     sp_traced_launch *launches;
     int launch_count;
     sp_trace_verdict verdict;
+    bool is_simulation;
+    sp_strings unseen; /* why the whole cannot pass, whatever its launches do */
+    sp_strings notes;  /* sentences without their full stops */
+    bool accepts_inconclusive;
 } sp_trace_result;
 
 /* Adds a finding with the code's usual severity. Its address holds until the next one. */
@@ -92,6 +113,13 @@ sp_trace_finding *sp_add_trace_finding(sp_arena *arena, sp_traced_launch *launch
 void sp_add_unseen(sp_arena *arena, sp_traced_launch *launch, const char *reason);
 /* From its findings, its unjudged pairs and what was not seen. */
 sp_trace_verdict sp_verdict_of_launch(const sp_traced_launch *launch);
+/* Adds findings before those that the launch has. The list is taken over. */
+void sp_put_findings_first(sp_arena *arena, sp_traced_launch *launch, sp_trace_findings first);
+/* The blocks whose events were judged. */
+int64_t sp_judged_blocks(const sp_recorded_launch *launch);
+/* With a layout, the program's other kernels count only if they fail. */
+bool sp_counts_for_verdict(const sp_trace_result *trace, const sp_traced_launch *launch);
+
 /* "pass", "inconclusive" or "fail". */
 const char *sp_trace_verdict_name(sp_trace_verdict verdict);
 

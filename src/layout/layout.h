@@ -16,6 +16,7 @@ enum {
     SP_MAX_TARGETS = 256,
     SP_MAX_TEMPLATE_ARGS = 64,
     SP_MAX_INSTANCES = 256,
+    SP_MAX_RUNS = 256,
     SP_MAX_WARPGROUPS = 8,
     SP_MAX_WRAPPED_LISTS = 256,       /* `concurrent` lists that go round a loop */
     SP_MAX_ACCESSES = 100000,         /* one that uses `warp` counts as SP_MAX_WARPS */
@@ -128,6 +129,27 @@ typedef struct {
     int type_count;
 } sp_instance;
 
+/* A file that the layout names. */
+typedef struct {
+    const char *path; /* from the working folder; NULL if the key is absent */
+    sp_loc loc;
+} sp_named_file;
+
+typedef struct {
+    const char *place;    /* "2", or "0+16" */
+    const sp_expr *value; /* NULL for a fraction */
+    const char *fraction; /* as written */
+} sp_run_argument;
+
+/* An item of `runs`: one launch of the kernel alone. */
+typedef struct {
+    sp_loc loc;
+    sp_run_argument *arguments;
+    int argument_count;
+    sp_exprs grid;
+    sp_strings defines; /* its params, as NAME=VALUE */
+} sp_run_desc;
+
 /* The order of events. There is always at least one phase. */
 typedef struct {
     const char **phases; /* users' text */
@@ -175,6 +197,10 @@ typedef struct sp_layout {
     int buffer_count;
     int access_count; /* of all buffers, as SP_MAX_ACCESSES counts them */
     sp_loc loc, buffers_loc;
+    sp_named_file header, kernel_source;
+    const char *kernel; /* as for --kernel; NULL if absent */
+    sp_run_desc *runs;
+    int run_count;
     /* Set by sp_layout_bind(). */
     const sp_instance *instance; /* NULL for the file's own values */
     sp_step *steps;

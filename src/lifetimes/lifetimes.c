@@ -1,13 +1,13 @@
-/* Why this test of a layout is sound. The traced build gives each buffer its own bytes, so it computes what the
- * kernel means to, and each address tells its buffer. The real build differs only in where the
- * buffers lie, so it does the same until a read first gets another buffer's bytes. For that, the
- * other buffer must write them between the read and the write that it was meant to see. Barriers
- * and waits put accesses in an order that holds on every run: happens-before. Either the other
- * buffer's write is not ordered with one of those two, which is a race, or it is ordered between
- * them, which is a stale read. Both are properties of that order, not of the run's timing, so a log
- * with neither stands for every schedule in which the threads take the same branches and the same
- * arrivals meet at each barrier. An asynchronous access lasts from its start until it is waited
- * for.
+/* Why this test of a layout is sound. The traced build gives each buffer its own bytes, so it
+ * computes what the kernel means to, and each address tells its buffer. The real build differs only
+ * in where the buffers lie, so it does the same until a read first gets another buffer's bytes. For
+ * that, the other buffer must write them between the read and the write that it was meant to see.
+ * Barriers and waits put accesses in an order that holds on every run: happens-before. Either the
+ * other buffer's write is not ordered with one of those two, which is a race, or it is ordered
+ * between them, which is a stale read. Both are properties of that order, not of the run's timing,
+ * so a log with neither stands for every schedule in which the threads take the same branches and
+ * the same arrivals meet at each barrier. An asynchronous access lasts from its start until it is
+ * waited for.
  *
  * Where the log may lack an ordering, it is replayed twice: strictly, with only what is certain,
  * and leniently, with all that may have been there. More order can only remove a clash. So a pair
@@ -97,7 +97,7 @@ static bool is_reported(const judge *j, const sp_clash *clash)
 {
     const sp_zone *zones = j->zones->items;
     return j->reported[sp_pair_index(zones[clash->zones[0]].owners[0],
-                                       zones[clash->zones[1]].owners[0])];
+                                     zones[clash->zones[1]].owners[0])];
 }
 
 static void report_clashes(judge *j, const sp_clash_search *lenient, sp_code code)
@@ -159,6 +159,8 @@ static void try_the_end_first(judge *j, const sp_clash_search *whole, sp_clash_s
 static int64_t shortfall_of(const judge *j)
 {
     const sp_traced_arena *traced = j->out->arena;
+    if (traced->is_of_arrays)
+        return 0;
     return sp_max(0, traced->base + traced->apart->bytes - j->survey->end);
 }
 
@@ -176,7 +178,8 @@ static sp_clash_search search_whole_zones(judge *j)
     search.cut_off = shortfall ? SP_NEW(j->scratch, sp_stray, sites) : NULL;
     search.real_limit = j->zones->arena.real->bytes - shortfall;
     sp_search_whole_zones(&search);
-    sp_explain_strays(j->arena, j->out, j->survey, search.strays);
+    if (!j->out->arena->is_of_arrays)
+        sp_explain_strays(j->arena, j->out, j->survey, search.strays);
     if (shortfall)
         sp_explain_short_launch(j->arena, j->out, j->zones, search.cut_off, shortfall);
     return search;
@@ -278,13 +281,15 @@ static sp_buffer_names name_buffers(sp_arena *arena, const sp_traced_arena *trac
     for (int i = 0; i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
         if (buffer->host < 0)
-            *SP_PUSH(arena, items, count) = (sp_array){
-                buffer->name, traced->base + traced->apart->offsets[i], buffer->bytes, buffer->align};
+            *SP_PUSH(arena, items, count) =
+                (sp_array){buffer->name, traced->base + traced->apart->offsets[i], buffer->bytes,
+                           buffer->align};
     }
     return (sp_buffer_names){items, count};
 }
 
-sp_traced_launch sp_judge_with_layout(sp_arena *arena, sp_judge *streamed, const sp_traced_arena *traced)
+sp_traced_launch sp_judge_with_layout(sp_arena *arena, sp_judge *streamed,
+                                      const sp_traced_arena *traced)
 {
     sp_buffer_names buffers = name_buffers(arena, traced);
     sp_traced_launch out = sp_judge_result(arena, streamed, &buffers);

@@ -73,3 +73,22 @@ sp_match sp_match_launch(const sp_survey *survey, const sp_apart *const *candida
     }
     return best;
 }
+
+const char *sp_why_not_matched(sp_match_kind kind)
+{
+    static const char *const reasons[] = {
+        [SP_NO_MARK] =
+            "where its buffers lie: no SMEM_DECLARE of a traced header ran; simulate the "
+            ".cu file, or build against smemplan header --trace",
+        [SP_OTHER_LAYOUT] = "where its buffers lie: it was built against the traced header of "
+                            "another layout, or of this one with other buffers",
+        [SP_OTHER_SIZES] = "where its buffers lie: it ran with other sizes or offsets; give the "
+                           "header's -t and this launch's -D, or leave it out with --kernel",
+        [SP_SEVERAL_INSTANCES] =
+            "where its buffers lie: it could be several instances; declare its "
+            "arena with SMEM_DECLARE_FOR",
+        [SP_SEVERAL_ARENAS] = "where its buffers lie: it declares several arenas of this layout, "
+                              "and only a kernel with one can be judged",
+        [SP_MATCHED] = NULL};
+    return reasons[kind];
+}

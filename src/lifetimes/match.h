@@ -25,5 +25,7 @@ typedef struct {
  * declares its arena itself, and so leaves no mark, matches by its dynamic bytes. */
 sp_match sp_match_launch(const sp_survey *survey, const sp_apart *const *candidates, int count,
                          bool by_size);
+/* What is not known of a launch that is the layout's and does not match, with the cure. */
+const char *sp_why_not_matched(sp_match_kind kind);
 
 #endif

@@ -10,6 +10,9 @@ typedef struct sp_traced_arena {
     const sp_apart *apart;
     const sp_placement *real;
     uint32_t base; /* where it starts in the window */
+    /* It is a simulated kernel's own arrays. What lies between them is other arrays, not red zones,
+     * and the simulator has found the overruns. */
+    bool is_of_arrays;
 } sp_traced_arena;
 
 typedef struct {

@@ -139,9 +139,10 @@ static bool lay_apart(sp_result *result, const sp_plans *plans, sp_header_plans 
 }
 
 /* The file that the header will be; NULL if it goes to a stream. */
-static const char *header_path(const sp_request *request)
+static const char *header_path(const sp_request *request, const sp_layout *layout)
 {
-    const char *path = request->output;
+    bool goes_home = !request->output && !request->to_stdout && !request->trace;
+    const char *path = goes_home ? layout->header.path : request->output;
     bool stream = !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
                   !strncmp(path, "/dev/fd/", strlen("/dev/fd/"));
     return stream ? NULL : path;
@@ -158,7 +159,7 @@ static sp_header_options options_of(const sp_request *request, sp_arena *arena,
         if (target->origin == SP_TARGET_NATIVE)
             device = sp_format(arena, "native:%d", target->ordinal);
         else if (target->path)
-            device = sp_path_from_header(arena, target->path, header_path(request));
+            device = sp_path_from_header(arena, target->path, header_path(request, plans->layout));
         *SP_PUSH(arena, options.targets, options.target_count) =
             (sp_header_target){target->name, target->arch, device};
     }
@@ -168,10 +169,12 @@ static sp_header_options options_of(const sp_request *request, sp_arena *arena,
 sp_status sp_op_header(const sp_request *request, sp_result *result)
 {
     sp_arena *arena = result->arena;
-    const char *path = request->files.items[0], *output = header_path(request);
+    const char *path = request->files.items[0];
     const sp_layout *layout = sp_load_layout(request, result, path);
     if (!layout)
         return SP_STATUS_BAD_INPUT;
+    const char *output = header_path(request, layout);
+    result->destination = request->output ? NULL : output;
     const sp_plans *plans;
     bool assumed;
     sp_status status = sp_plan_for_header(request, result, layout, &plans, &assumed);

@@ -26,6 +26,14 @@ void sp_note_input(sp_result *result, const char *path)
         sp_format(result->arena, "%s", path);
 }
 
+bool sp_is_supplied(const sp_request *request, const char *path)
+{
+    for (int i = 0; i < request->text_count; i++)
+        if (!strcmp(request->texts[i].name, path))
+            return true;
+    return false;
+}
+
 const sp_source *sp_load_input(const sp_request *request, sp_result *result, const char *path,
                                int max_mib)
 {

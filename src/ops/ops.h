@@ -55,6 +55,15 @@ typedef struct {
     sp_strings require;
     const char *driver;
     bool summary;
+    sp_strings allow, arguments, nvcc_flags;
+    const char *build_folder;
+    int64_t budget;
+    bool simulate;
+    bool runs_program; /* the files came after "--", and are a command */
+    /* For one of a layout's own runs: that layout, and whether any main() is to be passed over. */
+    const struct sp_layout *loaded_layout;
+    bool kernel_alone;
+    bool to_stdout; /* -o - */
     const char *candidates, *baseline, *launches_file, *sort, *layout, *save, *load;
     int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;
@@ -71,11 +80,12 @@ typedef struct {
 
 typedef struct {
     sp_arena *arena;
-    sp_text out;          /* the answer; empty if there is none */
-    sp_text saved;        /* the recording for --save; empty if there is none */
-    sp_findings findings; /* what to say beside it, on standard error */
-    sp_text messages;     /* findings that have been put into words already */
-    sp_strings inputs;    /* the paths that were read, which -o must not overwrite */
+    sp_text out;             /* the answer; empty if there is none */
+    sp_text saved;           /* the recording for --save; empty if there is none */
+    sp_findings findings;    /* what to say beside it, on standard error */
+    sp_text messages;        /* findings that have been put into words already */
+    sp_strings inputs;       /* the paths that were read, which -o must not overwrite */
+    const char *destination; /* where the input says that the answer goes, if -o does not */
 } sp_result;
 
 sp_status sp_op_plan(const sp_request *request, sp_result *result);
@@ -87,6 +97,7 @@ sp_status sp_op_device(const sp_request *request, sp_result *result);
 sp_status sp_op_verify(const sp_request *request, sp_result *result);
 sp_status sp_op_scan(const sp_request *request, sp_result *result);
 sp_status sp_op_trace(const sp_request *request, sp_result *result);
+sp_status sp_op_simulate(const sp_request *request, sp_result *result);
 sp_status sp_op_explain(const sp_request *request, sp_result *result);
 sp_status sp_op_pack(const sp_request *request, sp_result *result);
 
@@ -95,6 +106,8 @@ sp_result sp_new_result(sp_arena *arena);
 void sp_take_messages(sp_result *result, sp_findings *findings);
 /* Adds a path to the result's inputs. */
 void sp_note_input(sp_result *result, const char *path);
+/* Whether a caller of the library has given a text for this path. */
+bool sp_is_supplied(const sp_request *request, const char *path);
 /* A supplied text or a file, or standard input for "-". NULL after an error. */
 const sp_source *sp_load_input(const sp_request *request, sp_result *result, const char *path,
                                int max_mib);

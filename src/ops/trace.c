@@ -1,21 +1,8 @@
-#include "report/trace.h"
 #include "kernel/names.h"
 #include "lifetimes/lifetimes.h"
 #include "lifetimes/match.h"
-#include "ops/check_header.h"
-#include "ops/header.h"
-#include "report/phrases.h"
-
-enum { MAX_DRAWN_LAUNCHES = 4 };
-
-/* The layout under test: for its own values and for each instance, a plan and its traced arena. */
-typedef struct {
-    const sp_layout *layout; /* NULL for none */
-    const sp_plan **plans;
-    const sp_apart **aparts;
-    const sp_placement **shipped; /* each NULL until a launch needs it */
-    int count;
-} subject;
+#include "ops/subject.h"
+#include "ops/trace_report.h"
 
 static bool options_agree(const sp_request *request, sp_findings *findings)
 {
@@ -28,61 +15,9 @@ static bool options_agree(const sp_request *request, sp_findings *findings)
         return sp_error(
             findings, SP_NOWHERE,
             "--launches and --blocks say what to record, so they do not go with --load");
-    const char *needs_layout = request->header          ? "--header"
-                               : request->defines.count ? "-D"
-                               : request->targets.count ? "-t"
-                               : request->no_overlap    ? "--no-overlap"
-                               : request->effort >= 0   ? "--effort"
-                                                        : NULL;
-    if (needs_layout && !request->layout)
-        return sp_error(findings, SP_NOWHERE, "%s needs --layout", needs_layout);
-    if (request->emit_layout && (request->layout || request->format == SP_AS_SVG))
-        return sp_error(findings, SP_NOWHERE,
-                        "--emit-layout writes a new layout, so it does not go with %s",
-                        request->layout ? "--layout" : "a picture");
-    if (request->format == SP_AS_SVG && !request->layout)
-        return sp_error(findings, SP_NOWHERE,
-                        "the picture shows a layout's lifetimes, so it needs --layout; "
-                        "--emit-layout writes one to start from");
-    if (request->save && !request->host.saves_files)
-        return sp_error(findings, SP_NOWHERE, "the library writes no files, so it has no --save");
-    return true;
-}
-
-static sp_status plan_subject(const sp_request *request, sp_result *result, subject *s)
-{
-    sp_arena *arena = result->arena;
-    s->layout = sp_load_layout(request, result, request->layout);
-    if (!s->layout)
-        return SP_STATUS_BAD_INPUT;
-    const sp_plans *plans;
-    bool assumed;
-    sp_status status = sp_plan_for_header(request, result, s->layout, &plans, &assumed);
-    if (status != SP_STATUS_OK)
-        return status;
-    int most = s->layout->instance_count + 1;
-    s->plans = SP_NEW(arena, const sp_plan *, most);
-    s->aparts = SP_NEW(arena, const sp_apart *, most);
-    s->shipped = SP_NEW(arena, const sp_placement *, most);
-    for (; plans; plans = plans->next) {
-        s->plans[s->count] = plans->plans;
-        s->aparts[s->count] = sp_lay_apart(arena, &result->findings, plans->plans->placement,
-                                           sp_room_for_trace(plans->plans, plans->count));
-        if (!s->aparts[s->count++])
-            return SP_STATUS_BAD_INPUT;
-    }
-    return SP_STATUS_OK;
-}
-
-/* NULL after an error. */
-static const sp_placement *real_placement(const sp_request *request, sp_result *result, subject *s,
-                                          int instance)
-{
-    if (!s->shipped[instance])
-        s->shipped[instance] = request->header
-                                   ? sp_shipped_placement(request, result, s->plans[instance])
-                                   : s->plans[instance]->placement;
-    return s->shipped[instance];
+    if (request->targets.count && !request->layout)
+        return sp_error(findings, SP_NOWHERE, "-t needs --layout");
+    return sp_check_trace_options(request, findings);
 }
 
 static sp_status record(const sp_request *request, sp_result *result,
@@ -150,20 +85,7 @@ typedef struct {
     const sp_traced_launch *launch;
 } nearest;
 
-/* For a launch that has the layout's traced header. */
-static const char *why_not_judged(sp_match_kind kind)
-{
-    if (kind == SP_OTHER_SIZES)
-        return "where its buffers lie: it ran with other sizes or offsets; give trace the "
-               "header's -t and this launch's -D, or leave it out with --kernel";
-    if (kind == SP_SEVERAL_INSTANCES)
-        return "where its buffers lie: it could be several instances; declare its arena with "
-               "SMEM_DECLARE_FOR";
-    return "where its buffers lie: it declares several arenas of this layout, and only a kernel "
-           "with one can be judged";
-}
-
-static bool judge_launch(const sp_request *request, sp_result *result, subject *s, bool by_size,
+static bool judge_launch(const sp_request *request, sp_result *result, sp_subject *s, bool by_size,
                          sp_traced_launch *launch, nearest *best)
 {
     const char *name = launch->name;
@@ -178,20 +100,22 @@ static bool judge_launch(const sp_request *request, sp_result *result, subject *
     sp_traced_arena traced = {0};
     if (match.kind == SP_MATCHED) {
         traced = (sp_traced_arena){s->aparts[match.instance],
-                                   real_placement(request, result, s, match.instance), match.base};
+                                   sp_real_placement(request, result, s, match.instance),
+                                   match.base, false};
         if (!traced.real)
             return false;
     }
-    *launch = traced.real ? sp_judge_with_layout(result->arena, judge, &traced) : sp_judge_result(result->arena, judge, NULL);
+    *launch = traced.real ? sp_judge_with_layout(result->arena, judge, &traced)
+                          : sp_judge_result(result->arena, judge, NULL);
     launch->name = name;
     launch->has_header = match.kind >= SP_OTHER_SIZES;
     if (launch->has_header && !launch->arena)
-        sp_add_unseen(result->arena, launch, why_not_judged(match.kind));
+        sp_add_unseen(result->arena, launch, sp_why_not_matched(match.kind));
     sp_arena_free(scratch);
     return true;
 }
 
-static void report_mismatch(sp_result *result, const subject *s, nearest best)
+static void report_mismatch(sp_result *result, const sp_subject *s, nearest best)
 {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is at least one launch */
     const char *kernel = best.launch->name, *file = s->layout->source->name;
@@ -224,12 +148,7 @@ static void report_mismatch(sp_result *result, const subject *s, nearest best)
                   kernel, file);
 }
 
-static bool was_not_recorded(const sp_traced_launch *launch)
-{
-    return !launch->recorded->cluster_count;
-}
-
-static bool judge_all(const sp_request *request, sp_result *result, subject *s,
+static bool judge_all(const sp_request *request, sp_result *result, sp_subject *s,
                       sp_trace_result *trace)
 {
     nearest best = {0};
@@ -238,7 +157,7 @@ static bool judge_all(const sp_request *request, sp_result *result, subject *s,
     for (int by_size = 0; by_size < 2 && (!by_size || (s->layout && best.kind == SP_NO_MARK));
          by_size++) {
         for (int i = 0; i < trace->launch_count; i++) {
-            any_unrecorded |= was_not_recorded(&trace->launches[i]);
+            any_unrecorded |= !trace->launches[i].recorded->cluster_count;
             if (!judge_launch(request, result, s, by_size, &trace->launches[i], &best))
                 return false;
         }
@@ -248,82 +167,19 @@ static bool judge_all(const sp_request *request, sp_result *result, subject *s,
         report_mismatch(result, s, best);
         return false;
     }
-    /* With a layout, what is unseen in the program's other kernels is beside the point. */
-    for (const sp_traced_launch *launch = trace->launches;
-         launch < trace->launches + trace->launch_count; launch++) {
-        bool counts = !s->layout || launch->has_header || launch->verdict == SP_TRACE_FAIL ||
-                      was_not_recorded(launch);
-        if (counts && launch->verdict > trace->verdict)
-            trace->verdict = launch->verdict;
-    }
     return true;
-}
-
-/* For the first launch of the one kernel that has shared memory. */
-static bool emit_layout(sp_result *result, const sp_trace_result *trace)
-{
-    sp_arena *arena = result->arena;
-    const sp_traced_launch *chosen = NULL;
-    sp_names seen = {.arena = arena};
-    sp_strings names = {0};
-    for (const sp_traced_launch *launch = trace->launches;
-         launch < trace->launches + trace->launch_count; launch++) {
-        if ((!launch->recorded->static_bytes && !launch->recorded->dynamic_bytes) ||
-            sp_names_add(&seen, launch->recorded->kernel, 0) >= 0)
-            continue;
-        chosen = chosen ? chosen : launch;
-        *SP_PUSH(arena, names.items, names.count) = launch->name;
-    }
-    if (!chosen)
-        return sp_error(&result->findings, SP_NOWHERE, "no kernel that ran has shared memory");
-    if (names.count > 1)
-        return sp_error(&result->findings, SP_NOWHERE,
-                        "a layout is for one kernel, and %d that ran have shared memory; choose "
-                        "with --kernel among %s",
-                        names.count, sp_name_list(arena, names.items, names.count));
-    const sp_recorded_launch *recorded = chosen->recorded;
-    const sp_survey *survey = sp_survey_launch(arena, recorded);
-    if (survey->limit || !recorded->cluster_count)
-        return sp_error(&result->findings, SP_NOWHERE, "cannot write a layout for '%s': %s",
-                        chosen->name,
-                        survey->limit            ? survey->limit
-                        : recorded->unseen_count ? recorded->unseen->reason
-                                                 : "no block was recorded");
-    sp_starter starter = sp_starter_of(arena, survey);
-    sp_write_traced_layout(&result->out, &starter, chosen->name);
-    sp_report(&result->findings, SP_NOTE, SP_NOWHERE, "%s", sp_starter_saving(arena, &starter));
-    return true;
-}
-
-/* The launches that were held to the layout, the worst first. */
-static void draw(sp_result *result, const subject *s, const sp_trace_result *trace)
-{
-    sp_drawn_launch drawn[MAX_DRAWN_LAUNCHES];
-    int count = 0;
-    for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
-        for (int i = 0; i < trace->launch_count && count < MAX_DRAWN_LAUNCHES; i++) {
-            const sp_traced_launch *launch = &trace->launches[i];
-            if (!launch->arena || (int)launch->verdict != verdict)
-                continue;
-            int instance = 0;
-            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a layout gives an arena */
-            while (s->aparts[instance] != launch->arena->apart)
-                instance++;
-            drawn[count++] = (sp_drawn_launch){launch, s->plans[instance],
-                                               sp_timeline_of(result->arena, launch)};
-        }
-    }
-    sp_write_trace_svg(&result->out, trace, drawn, count);
 }
 
 sp_status sp_op_trace(const sp_request *request, sp_result *result)
 {
     if (!options_agree(request, &result->findings))
         return SP_STATUS_BAD_INPUT;
-    subject s = {0};
-    sp_status status = request->layout ? plan_subject(request, result, &s) : SP_STATUS_OK;
+    sp_subject s = {0};
+    if (request->layout && !(s.layout = sp_load_layout(request, result, request->layout)))
+        return SP_STATUS_BAD_INPUT;
+    sp_status status = s.layout ? sp_plan_subject(request, result, &s) : SP_STATUS_OK;
     /* A header that will not do is better found before the program runs. */
-    if (status == SP_STATUS_OK && s.count == 1 && !real_placement(request, result, &s, 0))
+    if (status == SP_STATUS_OK && s.count == 1 && !sp_real_placement(request, result, &s, 0))
         return SP_STATUS_BAD_INPUT;
     const sp_recording *recording = NULL;
     if (status != SP_STATUS_OK ||
@@ -332,19 +188,7 @@ sp_status sp_op_trace(const sp_request *request, sp_result *result)
     sp_trace_result trace = {.program = recording->program, .layout = s.layout};
     if (!choose_launches(request, result, recording, &trace))
         return SP_STATUS_BAD_INPUT;
-    if (request->emit_layout)
-        return emit_layout(result, &trace) ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
-    bool judged = judge_all(request, result, &s, &trace);
+    bool judged = request->emit_layout || judge_all(request, result, &s, &trace);
     sp_end_progress(&request->host);
-    if (!judged)
-        return SP_STATUS_BAD_INPUT;
-    if (request->format == SP_AS_JSON)
-        sp_write_trace_json(&result->out, &trace);
-    else if (request->format == SP_AS_SVG)
-        draw(result, &s, &trace);
-    else
-        sp_write_trace_text(&result->out, &trace, &request->style);
-    bool fails = trace.verdict == SP_TRACE_FAIL ||
-                 (trace.verdict == SP_TRACE_INCONCLUSIVE && request->strict);
-    return fails ? SP_STATUS_NO : SP_STATUS_OK;
+    return judged ? sp_finish_trace(request, result, &s, &trace) : SP_STATUS_BAD_INPUT;
 }

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-static const int64_t red_zones[] = {128, 16, 0};
+static const int64_t red_zones[] = {SP_USUAL_RED_ZONE, 16, 0};
 
 /* Real offsets. A group that is empty, or has been joined to another, has `end` 0. */
 typedef struct {
@@ -124,8 +124,21 @@ static bool join_cheapest(grouping *s, int64_t excess)
     return kept >= 0;
 }
 
-const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
-                             int64_t room)
+static bool try_wide_red_zones(grouping *s, int64_t room)
+{
+    int64_t wide = red_zones[0];
+    while (wide < s->out->real->bytes && wide < room)
+        wide *= 2;
+    for (s->out->red_zone = wide; s->out->red_zone > red_zones[0]; s->out->red_zone /= 2) {
+        s->out->bytes = lay_out(s, s->out->red_zone, true);
+        if (s->out->bytes <= room)
+            return true;
+    }
+    return false;
+}
+
+static const sp_apart *lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
+                                 int64_t room, bool wide)
 {
     const sp_resolved *resolved = real->resolved;
     int count = resolved->buffer_count;
@@ -147,7 +160,7 @@ const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_pl
                   .shifts = SP_NEW(scratch, int64_t, count),
                   .order = SP_NEW(scratch, sp_keyed, count)};
     start_groups(&s);
-    out->all_apart = try_red_zones(&s, room, true);
+    out->all_apart = (wide && try_wide_red_zones(&s, room)) || try_red_zones(&s, room, true);
     while (!out->all_apart && !try_red_zones(&s, room, false) &&
            join_cheapest(&s, out->bytes - room)) {
     }
@@ -157,6 +170,18 @@ const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_pl
     }
     sp_arena_free(scratch);
     return out;
+}
+
+const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
+                             int64_t room)
+{
+    return lay_apart(arena, findings, real, room, false);
+}
+
+const sp_apart *sp_lay_far_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
+                                 int64_t room)
+{
+    return lay_apart(arena, findings, real, room, true);
 }
 
 static uint32_t mix(uint32_t hash, int64_t value)
@@ -184,4 +209,3 @@ sp_mark sp_mark_of(const sp_apart *apart)
     mark.offsets |= 1;
     return mark;
 }
-

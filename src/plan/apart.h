@@ -6,7 +6,7 @@
 #include "plan/plan.h"
 #include "recording/mark.h"
 
-enum { SP_MAX_TRACED_BUFFERS = 256 };
+enum { SP_MAX_TRACED_BUFFERS = 256, SP_USUAL_RED_ZONE = 128 };
 
 /* When `all_apart` holds, the offsets follow a rule that a header can repeat for other sizes. In
  * the file's order, with `floor` starting at 0, each buffer that has bytes and is no alias gets
@@ -19,7 +19,7 @@ typedef struct {
     const sp_placement *real;
     int64_t *offsets; /* for each buffer, aliases too */
     int64_t bytes;
-    int64_t red_zone; /* 128; or 16 or 0 where room is short */
+    int64_t red_zone; /* 128 unless they lie far apart; 16 or 0 where room is short */
     /* Buffers of one group lie to each other as in the real plan, and so may still share bytes.
      * For each buffer, the first one of its group; an alias is in its host's. */
     int *groups;
@@ -31,6 +31,10 @@ int64_t sp_room_for_trace(const sp_plan *plans, int count);
 /* Separates as many pairs as `room` allows. NULL after an error. */
 const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                              int64_t room);
+/* The same with red zones as wide as the real arena, if `room` allows: then no index that reaches
+ * another buffer in the real plan reaches one here. */
+const sp_apart *sp_lay_far_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
+                                 int64_t room);
 
 /* `offsets` is h | 1, where h starts at 0 and, for each buffer that has bytes, in the file's order,
  * h = (h * 1000003 + offset) * 1000003 + bytes in 32 bits. */

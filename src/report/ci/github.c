@@ -22,14 +22,18 @@ void sp_write_annotations(sp_text *out, const sp_findings *findings)
     for (int i = 0; i < findings->count; i++) {
         const sp_finding *finding = &findings->items[i];
         sp_text_printf(out, "::%s ",
-                       finding->severity == SP_NOTE ? "notice"
-                                                    : sp_severity_name(finding->severity));
+                       finding->severity == SP_NOTE || finding->accepted
+                           ? "notice"
+                           : sp_severity_name(finding->severity));
         if (finding->file)
             sp_text_printf(out, "file=%s,",
                            escaped(findings->arena, finding->file, special_in_property));
         if (finding->file && finding->line)
-            sp_text_printf(out, "line=%d,col=%d,", finding->line, finding->column);
-        sp_text_printf(out, "title=smemplan %s::%s\n", sp_code_name(finding->code),
+            sp_text_printf(out, "line=%d,", finding->line);
+        if (finding->file && finding->column)
+            sp_text_printf(out, "col=%d,", finding->column);
+        sp_text_printf(out, "title=smemplan %s%s::%s\n", sp_code_name(finding->code),
+                       finding->accepted ? " (accepted)" : "",
                        escaped(findings->arena, sp_finding_text(findings->arena, finding),
                                special_in_message));
     }

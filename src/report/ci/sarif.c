@@ -89,9 +89,8 @@ static const char *uri_of(sp_arena *arena, const char *path)
     return sp_text_string(&uri);
 }
 
-static void write_location(sp_json_writer *json, sp_arena *arena, const sp_finding *finding)
+static void write_place(sp_json_writer *json, sp_arena *arena, const sp_finding *finding)
 {
-    sp_json_open(json, NULL, "{");
     sp_json_open(json, "physicalLocation", "{");
     sp_json_open(json, "artifactLocation", "{");
     sp_json_string(json, "uri", finding->file ? uri_of(arena, finding->file) : "stdin");
@@ -103,11 +102,42 @@ static void write_location(sp_json_writer *json, sp_arena *arena, const sp_findi
     if (finding->line) {
         sp_json_open(json, "region", "{");
         sp_json_int(json, "startLine", finding->line);
-        sp_json_int(json, "startColumn", finding->column);
+        if (finding->column)
+            sp_json_int(json, "startColumn", finding->column);
         sp_json_close(json, "}");
     }
     sp_json_close(json, "}");
+}
+
+static void write_locations(sp_json_writer *json, sp_arena *arena, const sp_finding *finding)
+{
+    sp_json_open(json, "locations", "[");
+    sp_json_open(json, NULL, "{");
+    write_place(json, arena, finding);
     sp_json_close(json, "}");
+    sp_json_close(json, "]");
+    if (!finding->related_count)
+        return;
+    sp_json_open(json, "relatedLocations", "[");
+    for (int i = 0; i < finding->related_count; i++) {
+        sp_json_open(json, NULL, "{");
+        sp_json_int(json, "id", i);
+        write_place(json, arena, &finding->related[i]);
+        write_message(json, "message",
+                      literal(arena, sp_printable(arena, finding->related[i].message)));
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+}
+
+static void write_suppression(sp_json_writer *json, const sp_finding *finding)
+{
+    sp_json_open(json, "suppressions", "[");
+    sp_json_open(json, NULL, "{");
+    sp_json_string(json, "kind",
+                   finding->accepted == SP_ACCEPTED_BY_COMMENT ? "inSource" : "external");
+    sp_json_close(json, "}");
+    sp_json_close(json, "]");
 }
 
 void sp_sarif_add(sp_sarif_log *log, const sp_findings *findings)
@@ -122,11 +152,12 @@ void sp_sarif_add(sp_sarif_log *log, const sp_findings *findings)
         sp_json_open_line(json, NULL, "{");
         sp_json_string(json, "ruleId", sp_code_name(finding->code));
         sp_json_int(json, "ruleIndex", finding->code);
-        sp_json_string(json, "level", sp_severity_name(finding->severity));
+        sp_json_string(json, "level",
+                       sp_severity_name(finding->accepted ? SP_NOTE : finding->severity));
         write_message(json, "message", literal(findings->arena, text));
-        sp_json_open(json, "locations", "[");
-        write_location(json, findings->arena, finding);
-        sp_json_close(json, "]");
+        write_locations(json, findings->arena, finding);
+        if (finding->accepted)
+            write_suppression(json, finding);
         sp_json_close(json, "}");
     }
 }

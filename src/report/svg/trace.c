@@ -66,15 +66,18 @@ static void list_findings(sp_svg *svg, const sp_traced_launch *launch)
     sp_arena *arena = svg->arena;
     for (int i = 0; i < launch->finding_count && i < MAX_FINDINGS; i++) {
         const sp_trace_finding *item = &launch->findings[i];
-        bool error = item->finding.severity == SP_ERROR;
+        bool error = item->finding.severity == SP_ERROR && !item->finding.accepted;
         svg->y += 6;
         sp_svg_paragraph(svg, error ? "bad" : "body",
-                         sp_format(arena, "%s%s: %s.", error ? "✗ " : "",
+                         sp_format(arena, "%s%s: %s.",
+                                   error                    ? "✗ "
+                                   : item->finding.accepted ? "accepted "
+                                                            : "",
                                    sp_code_name(item->finding.code), item->finding.message));
         sp_svg_paragraph(svg, "dim", sp_format(arena, "Cure: %s.", item->cure));
     }
     for (int i = 0; i < launch->unseen.count; i++)
-        sp_svg_paragraph(svg, "body", sp_format(arena, "Not seen: %s.", launch->unseen.items[i]));
+        sp_svg_paragraph(svg, "body", sp_format(arena, "Not judged: %s.", launch->unseen.items[i]));
     for (int i = 0; i < launch->unjudged_count && i < MAX_UNJUDGED; i++) {
         const sp_unjudged_pair *pair = &launch->unjudged[i];
         sp_svg_paragraph(svg, "body",
@@ -93,7 +96,8 @@ static void draw_launch(sp_svg *svg, const sp_drawn_launch *drawn)
     sp_svg_heading(
         svg, sp_format(svg->arena, "%s: %s", sp_trace_verdict_name(launch->verdict), launch->name));
     sp_svg_paragraph(svg, "dim",
-                     sp_format(svg->arena, "The traced build ran with %s.",
+                     sp_format(svg->arena, "The %s ran with %s.",
+                               launch->facts ? "kernel" : "traced build",
                                sp_traced_launch_phrase(svg->arena, launch)));
     list_findings(svg, launch);
     draw_key(svg);

@@ -4,26 +4,21 @@
 
 #include "layout/describe.h"
 #include "report/findings.h"
-#include "report/text/table.h"
+#include "report/text/trace_findings.h"
+
+#include <string.h>
 
 enum {
-    INDENT = 2,
+    INDENT = SP_TRACE_INDENT,
     MAX_SECTIONS = 8, /* of launches that pass */
-    MAX_FINDINGS = 20,
-    MAX_PAIRS = 12,
     MAX_UNTOUCHED = 4,
     MAX_CONFLICTS = 8,
+    MAX_UNRUN = 8,
+    MAX_PRINTED_LINES = 10,
     NOTABLE_BYTES = 1024, /* untouched */
     NAME_COLUMNS = 160,
     TABLE_NAME_COLUMNS = 44
 };
-
-typedef struct {
-    sp_text *out;
-    sp_arena *arena;
-    const sp_style *style;
-    const sp_trace_result *trace;
-} page;
 
 static sp_tone tone_of(sp_trace_verdict verdict)
 {
@@ -31,68 +26,13 @@ static sp_tone tone_of(sp_trace_verdict verdict)
     return tones[verdict];
 }
 
-static void say_left_out(const page *p, int count, const char *noun)
-{
-    if (count > 0)
-        sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "and %s; -f json lists all",
-                sp_counted(p->arena, count, noun));
-}
-
-static void write_finding(const page *p, const sp_traced_launch *launch,
-                          const sp_trace_finding *item)
-{
-    const sp_finding *finding = &item->finding;
-    sp_text_put(p->out, "\n");
-    sp_paragraph(p->out, p->style, finding->severity == SP_ERROR ? SP_TONE_BAD : SP_TONE_WARN,
-                 sp_format(p->arena, "  %s: ", sp_severity_name(finding->severity)), "%s [%s]",
-                 finding->message, sp_code_name(finding->code));
-    for (const sp_shown_access *access = item->accesses;
-         access < item->accesses + item->access_count; access++) {
-        const sp_site *site = access->site;
-        sp_line(p->out, p->style, SP_TONE_PLAIN, 2 * INDENT, "%s: %s by thread %d%s",
-                site->file ? sp_format(p->arena, "%s:%d", site->file, site->line)
-                           : sp_site_name(p->arena, site),
-                access->operation, access->thread,
-                launch->recorded->cluster_blocks > 1
-                    ? sp_format(p->arena, " of the cluster's block %d", access->rank)
-                    : "");
-    }
-    sp_paragraph(p->out, p->style, SP_TONE_ACCENT, "    cure: ", "%s", item->cure);
-}
-
-static void write_judgement(const page *p, const sp_traced_launch *launch)
-{
-    int shown = 0;
-    for (sp_severity severity = SP_ERROR; severity <= SP_WARNING; severity++) {
-        for (int i = 0; i < launch->finding_count; i++) {
-            if (launch->findings[i].finding.severity == severity && shown++ < MAX_FINDINGS)
-                write_finding(p, launch, &launch->findings[i]);
-        }
-    }
-    say_left_out(p, shown - MAX_FINDINGS, "more finding");
-    sp_text_repeat(p->out, "\n", launch->unseen.count || launch->unjudged_count);
-    for (int i = 0; i < launch->unseen.count; i++)
-        sp_paragraph(p->out, p->style, SP_TONE_WARN, "  not seen: ", "%s", launch->unseen.items[i]);
-    shown = 0;
-    for (int inconclusive = 1; inconclusive >= 0; inconclusive--) {
-        for (int i = 0; i < launch->unjudged_count; i++) {
-            const sp_unjudged_pair *pair = &launch->unjudged[i];
-            if (pair->inconclusive == inconclusive && shown++ < MAX_PAIRS)
-                sp_paragraph(p->out, p->style, inconclusive ? SP_TONE_WARN : SP_TONE_DIM,
-                             "  not judged: ", "'%s' and '%s': %s", pair->buffers[0],
-                             pair->buffers[1], pair->reason);
-        }
-    }
-    say_left_out(p, shown - MAX_PAIRS, "more pair");
-}
-
-static void write_arena(const page *p, const sp_traced_launch *launch)
+static void write_arena(const sp_trace_page *p, const sp_traced_launch *launch)
 {
     const sp_traced_arena *traced = launch->arena;
     if (!traced) {
         if (p->trace->layout)
             sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "Not held to the layout%s.",
-                    launch->has_header || !launch->recorded->cluster_count
+                    launch->has_header || !sp_judged_blocks(launch->recorded)
                         ? ""
                         : ": it does not use its traced header");
         return;
@@ -105,13 +45,13 @@ static void write_arena(const page *p, const sp_traced_launch *launch)
                 : "",
             sp_counted(p->arena, traced->real->bytes, "byte"),
             launch->shared_pairs ? sp_counted(p->arena, launch->shared_pairs, "pair") : "no pair",
-            traced->apart->red_zone
+            traced->apart->red_zone || traced->is_of_arrays
                 ? ""
                 : " There was no room for red zones, so an overrun of a buffer may go unseen.",
             resolved->tensor ? " Tensor memory is not judged." : "");
 }
 
-static const char *untouched_phrase(const page *p, const sp_traced_launch *launch)
+static const char *untouched_phrase(const sp_trace_page *p, const sp_traced_launch *launch)
 {
     sp_text list = {.arena = p->arena};
     for (int i = 0; i < launch->untouched_count && i < MAX_UNTOUCHED; i++) {
@@ -130,7 +70,7 @@ static const char *untouched_phrase(const page *p, const sp_traced_launch *launc
 }
 
 /* Where accesses were not seen, the bytes that seem untouched mean nothing. */
-static void write_touched(const page *p, const sp_traced_launch *launch)
+static void write_touched(const sp_trace_page *p, const sp_traced_launch *launch)
 {
     bool whole = !launch->unseen.count;
     if (launch->touched_bytes || (whole && launch->untouched_bytes))
@@ -141,7 +81,7 @@ static void write_touched(const page *p, const sp_traced_launch *launch)
                 whole && launch->untouched_bytes ? untouched_phrase(p, launch) : "");
 }
 
-static void write_conflicts(const page *p, const sp_traced_launch *launch)
+static void write_conflicts(const sp_trace_page *p, const sp_traced_launch *launch)
 {
     static const sp_column columns[] = {
         {"bank conflicts", SP_COLUMN_LEFT}, {"access", SP_COLUMN_LEFT}, {"buffer", SP_COLUMN_LEFT},
@@ -162,10 +102,62 @@ static void write_conflicts(const page *p, const sp_traced_launch *launch)
     }
     sp_text_put(p->out, "\n");
     sp_table_write(p->out, p->style, &table, INDENT);
-    say_left_out(p, launch->conflict_count - MAX_CONFLICTS, "more line");
+    sp_say_left_out(p, launch->conflict_count - MAX_CONFLICTS, "more line");
 }
 
-static void write_section(const page *p, const sp_traced_launch *launch)
+static void write_made_up(const sp_trace_page *p, const sp_simulated *simulated)
+{
+    sp_text numbers = {.arena = p->arena};
+    for (const sp_made_up_argument *argument = simulated->made_up;
+         argument < simulated->made_up + simulated->made_up_count; argument++)
+        sp_list_add(&numbers, "%d = %s", argument->index, argument->value);
+    if (numbers.length)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "Made-up arguments: %s.", numbers.data);
+}
+
+static void write_unrun(const sp_trace_page *p, const sp_recorded_launch *recorded)
+{
+    const sp_simulated *simulated = recorded->simulated;
+    sp_text places = {.arena = p->arena};
+    for (int i = 0; i < simulated->unrun_count && i < MAX_UNRUN; i++)
+        sp_list_add(&places, "%s", sp_site_name(p->arena, &recorded->sites[simulated->unrun[i]]));
+    if (simulated->unrun_count > MAX_UNRUN)
+        sp_text_printf(&places, " and %s more", sp_commas(simulated->unrun_count - MAX_UNRUN).text);
+    if (places.length)
+        sp_line(p->out, p->style, SP_TONE_WARN, INDENT, "Shared accesses that never ran: %s.",
+                places.data);
+}
+
+static void write_printed(const sp_trace_page *p, const char *text)
+{
+    int lines = 0;
+    for (const char *at = text ? text : ""; *at; at += *at == '\n') {
+        int length = (int)strcspn(at, "\n");
+        if (lines++ < MAX_PRINTED_LINES)
+            sp_paragraph(p->out, p->style, SP_TONE_DIM, "  printed: ", "%.*s", length, at);
+        at += length;
+    }
+    sp_say_left_out(p, lines - MAX_PRINTED_LINES, "more line");
+}
+
+static void write_simulated(const sp_trace_page *p, const sp_traced_launch *launch)
+{
+    const sp_recorded_launch *recorded = launch->recorded;
+    if (launch->facts && launch->facts->assumed)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s.", launch->facts->assumed);
+    write_made_up(p, recorded->simulated);
+    write_unrun(p, recorded);
+    write_printed(p, recorded->simulated->printed);
+}
+
+/* A cache or a library may hold many kernels of one name. */
+static const char *origin_of(const sp_trace_page *p, const sp_traced_launch *launch)
+{
+    const char *file = launch->facts ? launch->facts->file : NULL;
+    return file && strcmp(file, p->trace->program) != 0 ? file : NULL;
+}
+
+static void write_section(const sp_trace_page *p, const sp_traced_launch *launch)
 {
     int64_t ordinal = launch->recorded->ordinal;
     sp_text_put(p->out, "\n");
@@ -173,21 +165,29 @@ static void write_section(const page *p, const sp_traced_launch *launch)
             sp_clip(p->arena, p->style, launch->name, NAME_COLUMNS),
             ordinal ? sp_format(p->arena, ", launch %s", sp_commas(ordinal + 1).text) : "",
             sp_trace_verdict_name(launch->verdict));
+    if (origin_of(p, launch))
+        sp_line(p->out, p->style, SP_TONE_DIM, INDENT, "From %s.", origin_of(p, launch));
     sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "%s%s.",
-            launch->has_header ? "Traced build: " : "", sp_traced_launch_phrase(p->arena, launch));
+            launch->has_header && !launch->facts ? "Traced build: " : "",
+            sp_traced_launch_phrase(p->arena, launch));
+    if (launch->recorded->simulated)
+        write_simulated(p, launch);
     write_arena(p, launch);
     write_touched(p, launch);
-    write_judgement(p, launch);
+    sp_write_judgement(p, launch);
     write_conflicts(p, launch);
 }
 
-static void add_row(const page *p, sp_table *table, const sp_traced_launch *launch)
+static void add_row(const sp_trace_page *p, sp_table *table, const sp_traced_launch *launch)
 {
     const sp_recorded_launch *recorded = launch->recorded;
     sp_table_cell(table, SP_TONE_PLAIN, "%s",
                   sp_clip(p->arena, p->style, launch->name, TABLE_NAME_COLUMNS));
     sp_table_number(table, SP_TONE_PLAIN, recorded->threads);
-    sp_table_number(table, SP_TONE_PLAIN, recorded->registers);
+    if (recorded->simulated)
+        sp_table_blank(table);
+    else
+        sp_table_number(table, SP_TONE_PLAIN, recorded->registers);
     sp_table_number(table, SP_TONE_PLAIN, recorded->static_bytes + recorded->dynamic_bytes);
     sp_table_number(table, SP_TONE_PLAIN, launch->touched_bytes);
     if (launch->conflict_count)
@@ -195,28 +195,33 @@ static void add_row(const page *p, sp_table *table, const sp_traced_launch *laun
                       launch->conflicts->ideal);
     else
         sp_table_blank(table);
+    if (recorded->simulated && recorded->simulated->unrun_count)
+        sp_table_number(table, SP_TONE_WARN, recorded->simulated->unrun_count);
+    else
+        sp_table_blank(table);
     sp_table_cell(table, tone_of(launch->verdict), "%s", sp_trace_verdict_name(launch->verdict));
 }
 
 /* `sections` have been written so far. */
-static bool needs_section(const page *p, const sp_traced_launch *launch, int sections)
+static bool needs_section(const sp_trace_page *p, const sp_traced_launch *launch, int sections)
 {
     if (launch->finding_count || p->trace->launch_count == 1)
         return true;
     if (p->trace->layout)
-        return (launch->has_header || !launch->recorded->cluster_count) && sections < MAX_SECTIONS;
+        return (launch->has_header || !sp_judged_blocks(launch->recorded)) &&
+               sections < MAX_SECTIONS;
     bool has_news = launch->verdict != SP_TRACE_PASS || launch->conflict_count ||
                     launch->untouched_bytes >= NOTABLE_BYTES;
     return sections < MAX_SECTIONS && (has_news || p->trace->launch_count <= MAX_SECTIONS);
 }
 
-static void write_launches(const page *p)
+static void write_launches(const sp_trace_page *p)
 {
     static const sp_column columns[] = {
         {"other launches", SP_COLUMN_LEFT}, {"threads", SP_COLUMN_RIGHT},
         {"registers", SP_COLUMN_RIGHT},     {"bytes", SP_COLUMN_RIGHT},
         {"touched", SP_COLUMN_RIGHT},       {"wavefronts", SP_COLUMN_RIGHT},
-        {"verdict", SP_COLUMN_LEFT}};
+        {"never ran", SP_COLUMN_RIGHT},     {"verdict", SP_COLUMN_LEFT}};
     sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     int sections = 0, without_memory = 0;
     for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
@@ -250,8 +255,10 @@ static bool lacks_lines(const sp_trace_result *trace)
 {
     for (const sp_traced_launch *launch = trace->launches;
          launch < trace->launches + trace->launch_count; launch++) {
-        if ((launch->finding_count && !launch->findings->accesses->site->file) ||
-            (launch->conflict_count && !launch->conflicts->site->file))
+        for (int i = 0; i < launch->finding_count; i++)
+            if (launch->findings[i].access_count && !launch->findings[i].accesses->site->file)
+                return true;
+        if (launch->conflict_count && !launch->conflicts->site->file)
             return true;
     }
     return false;
@@ -261,24 +268,33 @@ static sp_code_set codes_of(const sp_trace_result *trace)
 {
     sp_code_set codes = 0;
     for (int i = 0; i < trace->launch_count; i++) {
-        for (int k = 0; k < trace->launches[i].finding_count; k++)
-            codes |= SP_CODE_BIT(trace->launches[i].findings[k].finding.code);
+        for (int k = 0; k < trace->launches[i].finding_count; k++) {
+            const sp_trace_finding *item = &trace->launches[i].findings[k];
+            codes |= item->finding.accepted ? 0 : SP_CODE_BIT(item->finding.code);
+        }
     }
     return codes;
 }
 
 void sp_write_trace_text(sp_text *out, const sp_trace_result *trace, const sp_style *style)
 {
-    page p = {out, out->arena, style, trace};
+    sp_trace_page p = {out, out->arena, style, trace};
     sp_line(out, style, tone_of(trace->verdict), 0, "%s", sp_trace_verdict_phrase(p.arena, trace));
+    for (int i = 0; i < trace->unseen.count; i++)
+        sp_paragraph(out, style, SP_TONE_WARN, "  not judged: ", "%s", trace->unseen.items[i]);
     write_launches(&p);
     sp_text notes = {.arena = p.arena};
+    for (int i = 0; i < trace->notes.count; i++)
+        sp_text_printf(&notes, "%s. ", trace->notes.items[i]);
     if (lacks_lines(trace))
         sp_text_put(&notes, "Places such as +0x1f0 are offsets in the code: build with -lineinfo "
                             "for source lines. ");
     if (trace->verdict == SP_TRACE_PASS)
-        sp_text_put(&notes, "A pass speaks for the inputs and the blocks that were recorded. ");
-    if (!trace->layout)
+        sp_text_printf(&notes, "A pass speaks for the inputs and the blocks that %s. ",
+                       trace->is_simulation ? "ran" : "were recorded");
+    if (trace->verdict == SP_TRACE_INCONCLUSIVE && !trace->accepts_inconclusive)
+        sp_text_put(&notes, "--allow inconclusive accepts this verdict. ");
+    if (!trace->layout && !trace->is_simulation)
         sp_text_put(&notes, "Lifetimes are judged only with --layout. ");
     const char *explain = sp_explain_command(p.arena, codes_of(trace));
     if (explain)
