@@ -58,13 +58,14 @@ class Verdicts(TraceTest):
         args = self.loading(self.traced_kernel(handover(), barrier=True))
         self.assertRegex(self.smemplan(*args, "--strict").stdout, r"(?s)^pass: .*for the inputs")
 
-    def test_inconclusive_fails_only_when_strict(self):
+    def test_inconclusive_is_status_1_unless_it_is_allowed(self):
         kernel = self.traced_kernel(handover(), barrier=True, unseen=UNSEEN_TENSOR_STORE)
-        launch = self.answer(*self.loading(kernel))["launches"][0]
+        launch = self.answer(*self.loading(kernel), status=1)["launches"][0]
         self.assertEqual(launch["verdict"], "inconclusive")
         self.assertEqual(launch["unseen"], ["for some reason"])
         self.assertEqual(launch["unjudged"][0]["buffers"], ["a", "b"])
-        self.smemplan(*self.loading(kernel), "--strict", status=1)
+        allowed = self.answer(*self.loading(kernel), "--allow", "inconclusive")
+        self.assertEqual(allowed["verdict"], "inconclusive")
 
     def test_other_kernels_count_only_if_they_fail(self):
         own = self.traced_kernel(handover(), barrier=True)
@@ -79,7 +80,7 @@ class Verdicts(TraceTest):
         own = self.traced_kernel(handover(), barrier=True)
         for kernels in ([], [own]):
             args = self.loading(Kernel(128, unseen=UNSEEN_LAUNCH), *kernels)
-            self.assertEqual(self.answer(*args)["verdict"], "inconclusive")
+            self.assertEqual(self.answer(*args, status=1)["verdict"], "inconclusive")
 
     def test_the_shipped_header_gives_the_real_offsets(self):
         args = self.loading(self.traced_kernel(handover()))
@@ -134,7 +135,7 @@ class Recognition(TraceTest):
     def test_a_launch_of_the_layout_that_is_not_judged_is_no_pass(self):
         layout = handover(template=["N"])
         kernels = self.traced_kernel(layout, barrier=True), self.traced_kernel(layout, count=256)
-        got = self.answer(*self.loading(*kernels), "--strict", status=1)
+        got = self.answer(*self.loading(*kernels), status=1)
         self.assertEqual(got["verdict"], "inconclusive")
         self.assertEqual([x["verdict"] for x in got["launches"]], ["pass", "inconclusive"])
         self.assertIn("other sizes", got["launches"][1]["unseen"][0])
@@ -147,13 +148,13 @@ class Recognition(TraceTest):
         kernel.static *= 2
         kernel.base += kernel.static // 2
         kernel.mark(*kernel.marked)
-        (launch,) = self.answer(*self.loading(kernel), "--strict", status=1)["launches"]
+        (launch,) = self.answer(*self.loading(kernel), status=1)["launches"]
         self.assertIn("several arenas", launch["unseen"][0])
 
 
 class WithNoLayout(TraceTest):
     def test_the_figures(self):
-        kernel = Kernel(4096, static=16, file=None).access(STORE, 1, 0, 0)
+        kernel = Kernel(4096, static=16, file=None).access(STORE, 1, 0, 0).sync()
         kernel.access(LOAD, 2, 0, 0, stride=8).access(LOAD, 3, 1, 0, stride=32)
         args = self.loading(kernel, layout=False)
         launch = self.answer(*args)["launches"][0]
@@ -308,7 +309,7 @@ class OutOfMemory(TraceTest):
 
     def test_each_allocation_fails_in_turn(self):
         args = self.loading(self.traced_kernel(handover()).access(LOAD, 15, 0, 300))
-        for form in ("text", "json", "svg"):
+        for form in ("text", "json", "svg", "sarif"):
             self.fail_each(*args, "-f", form, status=1)
         self.smemplan("header", "k.smem.json", "-o", "k.h")
         self.fail_each(*args, "--header", "k.h", status=1)
