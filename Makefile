@@ -95,8 +95,6 @@ demo:
 
 generated-docs: $(BUILD)/smemplan
 	$< plan examples/attention.smem.json -f svg -o docs/attention.svg
-	{ sed '/^## /,$$d' docs/findings.md; $< explain -f markdown; } >$(BUILD)/findings.md
-	mv $(BUILD)/findings.md docs/
 
 clean:
 	rm -rf $(BUILD)

@@ -4,6 +4,7 @@
 # Copy this file to .github/workflows/, and set two repository variables:
 #   SMEMPLAN_GIT_URL   where to clone smemplan from
 #   SMEMPLAN_REF       the commit or tag to build
+# Set SMEMPLAN_SARIF to true to upload the findings to code scanning as well.
 # For the comparison, add the steps that build your code, and set two more:
 #   SMEMPLAN_BINARY    the library, program or wheel that they build
 #   SMEMPLAN_BASELINE  its committed scan, from `smemplan scan BINARY -o BASELINE.json`

@@ -1,4 +1,18 @@
-/* What the probes share. Private to this folder. */
+/* What the probes share. Private to this folder. Whoever changes a probe should know:
+ *
+ * - Overruns rarely fault, and a fault ruins the context for good. So no probe relies on one, or
+ *   leaves its arena.
+ * - %smid has holes, and changes when a block is preempted. Each block reads it once, and counts
+ *   must agree on all SMs.
+ * - Unlike ptxas, the driver's compiler accepts static bytes up to the opt-in limit on any target,
+ *   so `limit` applies the rule of ptxas itself.
+ * - A barrier that is chosen at run time costs all 16, so the highest id is a constant in the PTX.
+ * - CU_JIT_MAX_REGISTERS is only a cap. A branch that never runs needs more, so the kernel gets
+ *   exactly that many.
+ * - nvcc 13 has nothing below compute_75, and clusters and TMA need compute_90. So each probe is a
+ *   module of its own, for the oldest architecture that will do.
+ * - Asking the driver how many clusters fit takes a context, so only `device` and launches with
+ *   clusters do it. */
 #ifndef SP_VERIFY_PROBES_H
 #define SP_VERIFY_PROBES_H
 

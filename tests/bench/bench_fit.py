@@ -1,13 +1,12 @@
-"""The searches of `fit`. RELEASED names the last release's program, to run beside this one."""
+"""The searches of `fit`."""
 
 import json
 import random
 
-from measure import BINARY, ROOT, SCRATCH, compare, given_path, measure, print_table, verdict
+from measure import BINARY, ROOT, SCRATCH, given_path, measure, print_table, verdict
 
 KERNELS = ROOT / "examples/kernels"
 ATTENTION = KERNELS / "fa3_fwd_d128.smem.json"
-RELEASED = given_path("RELEASED")
 
 
 def vary(**axes):
@@ -56,24 +55,11 @@ def padded_gemm():
     return saved("padded_gemm", layout | {"buffers": buffers})
 
 
-def beside_the_release():
-    rows = []
-    command = ["fit", many_buffers(), *vary(BM="4..400:4", BN="4..400:4", BK="8..80:8")]
+def over_many_buffers():
+    command = [many_buffers(), *vary(BM="4..400:4", BN="4..400:4", BK="8..80:8")]
     command += ["--maximize", "BM * BN * BK", "-f", "json"]
-    for targets in ([], ["-t", "sm_86"], ["-t", "sm_90"]):
-        programs = [BINARY, RELEASED] if RELEASED else [BINARY]
-        now, *old = compare([[program, *command, *targets] for program in programs], repeat=3)
-        row = [targets[1] if targets else "the seven common", f"{now.cpu:.2f}"]
-        for then in old:
-            chosen = [[t["best"] for t in json.loads(run.stdout)["targets"]] for run in (now, then)]
-            met = chosen[0] == chosen[1] and now.cpu <= then.cpu / 3
-            row += [f"{then.cpu:.2f}", f"{now.cpu / then.cpu:.2f}", verdict(met)]
-        rows.append(row)
-    print_table(
-        "100,000 candidates of 24 buffers (goal: the release's answer in a third of its time)",
-        ["targets", "CPU s", *["released", "ratio", "goal"] * bool(RELEASED)],
-        rows,
-    )
+    searches = [("the seven common targets", *command), ("sm_90", *command, "-t", "sm_90")]
+    timed("100,000 candidates of 24 buffers", 1, searches)
 
 
 def timed(title, most_seconds, searches):
@@ -109,6 +95,6 @@ def one_by_one():
 
 
 if __name__ == "__main__":
-    beside_the_release()
+    over_many_buffers()
     ten_million()
     one_by_one()

@@ -122,10 +122,10 @@ class Completeness(CliTest):
         names = set(re.findall(r"\bsmemplan_\w+", header, re.I)) - {"SMEMPLAN_SMEMPLAN_H"}
         self.assertEqual(names - words(PAGES[3]), set())
 
-    def test_the_page_of_findings_is_the_programs_own(self):
+    def test_smemplan_1_has_every_code(self):
         explained = self.smemplan("explain", "-f", "markdown").stdout
-        self.assertTrue((ROOT / "docs/findings.md").read_text().endswith(explained))
         codes = re.findall(r"^## (.*)", explained, re.M)
+        self.assertIn("too-large", codes)
         self.assertEqual(set(codes) - words((ROOT / "man/smemplan.1").read_text()), set())
 
     def test_links_lead_somewhere_and_the_readme_has_every_page(self):
