@@ -13,9 +13,12 @@ typedef struct {
     sp_findings *findings;
     const sp_layout *layout;
     sp_candidates *list;
-    sp_names columns; /* to their index */
-    sp_names *types;  /* for each column, to the index among its `type_names` */
+    sp_names columns;            /* to their index */
+    sp_names *types;             /* for each column, to the index among its `type_names` */
+    const sp_csv_tally *tallies; /* NULL until a table's column needs them */
 } reader;
+
+enum { REMARKS = -2 }; /* in place of a column's index */
 
 static bool has_room(const reader *r, sp_loc loc, int64_t rows, int64_t columns)
 {
@@ -218,7 +221,35 @@ static bool trim_cells(sp_csv_rows *rows)
     return has_text;
 }
 
-/* `columns` gets the column of each cell that has a name. */
+static bool is_truth_or_type(const void *data, const char *text)
+{
+    const reader *r = data;
+    sp_arena *scratch = sp_arena_child(r->arena);
+    sp_findings muted = {.arena = scratch, .muted = true};
+    int64_t truth;
+    int type;
+    bool is_value = read_truth(text, &truth) ||
+                    sp_type_find(&muted, &r->layout->scope.types, text, SP_NOWHERE, &type);
+    sp_arena_free(scratch);
+    return is_value;
+}
+
+/* Whether a heading names no param or type, and has only remarks under it. */
+static bool is_of_remarks(reader *r, const sp_csv_rows *rows, sp_csv_cell heading, int place)
+{
+    const sp_scope *scope = &r->layout->scope;
+    if (sp_names_find(&scope->params, heading.text) >= 0 ||
+        sp_names_find(&scope->types, heading.text) >= 0)
+        return false;
+    sp_guess guess = {.wrong = heading.text};
+    sp_guess_offer_all(&guess, &scope->params);
+    sp_guess_offer_all(&guess, &scope->types);
+    if (!r->tallies)
+        r->tallies = sp_csv_tally_columns(rows, is_truth_or_type, r);
+    return sp_csv_pass_over_remarks(rows, heading, r->tallies[place], guess.best != NULL);
+}
+
+/* `columns` gets the column of each cell that has a name, or REMARKS. */
 static bool read_header(reader *r, sp_csv_rows *rows, int *columns)
 {
     if (!trim_cells(rows))
@@ -228,6 +259,10 @@ static bool read_header(reader *r, sp_csv_rows *rows, int *columns)
         if (!*cell.text)
             continue;
         cell.text = respelled(r->layout, cell.text);
+        if (is_of_remarks(r, rows, cell, c)) {
+            columns[c] = REMARKS;
+            continue;
+        }
         if (sp_names_find(&r->columns, cell.text) >= 0)
             return sp_error(r->findings, cell.loc, "the column '%s' appears twice", cell.text);
         if ((columns[c] = column_of(r, cell.text, cell.loc)) < 0) {
@@ -237,7 +272,8 @@ static bool read_header(reader *r, sp_csv_rows *rows, int *columns)
             return false;
         }
     }
-    return true;
+    return r->list->axis_count ||
+           sp_error(r->findings, rows->cells[0].loc, "the header names no param or type");
 }
 
 static bool read_csv(reader *r, sp_arena *scratch, const sp_source *source)
@@ -256,6 +292,8 @@ static bool read_csv(reader *r, sp_arena *scratch, const sp_source *source)
         /* A first column with no name holds row numbers, as pandas and R write them. */
         for (int c = columns[0] < 0; c < rows.count; c++) {
             sp_csv_cell cell = rows.cells[c];
+            if (columns[c] == REMARKS)
+                continue;
             if (*cell.text && columns[c] < 0)
                 return sp_error(r->findings, cell.loc, "the header has no name for this column");
             if (*cell.text && !read_cell(r, columns[c], cell, rows.separator))
@@ -271,7 +309,8 @@ bool sp_read_candidates(sp_arena *arena, sp_findings *findings, const sp_layout 
     int names = layout->param_count + layout->type_count;
     *candidates = (sp_candidates){.axes = SP_NEW(arena, sp_axis, names), .is_list = true};
     reader r = {arena,      findings,         layout,
-                candidates, {.arena = arena}, SP_NEW(arena, sp_names, names)};
+                candidates, {.arena = arena}, SP_NEW(arena, sp_names, names),
+                NULL};
     char first = source->text[strspn(source->text, " \t\r\n")];
     sp_arena *scratch = sp_arena_child(arena);
     bool ok = (first == '[' || first == '{' ? read_json : read_csv)(&r, scratch, source);

@@ -20,6 +20,8 @@ typedef struct {
     int places[SP_CSV_COLUMNS]; /* the cell that each column is in, or -1 */
     bool named[SP_CSV_MAX_CELLS];
     sp_names ids;
+    bool has_total;
+    const sp_csv_tally *tallies; /* NULL until a column needs them */
 } reader;
 
 static sp_csv_column column_named(const char *name)
@@ -30,12 +32,21 @@ static sp_csv_column column_named(const char *name)
     return column;
 }
 
-static bool refuse_column(reader *self, sp_csv_cell cell)
+/* A column that is none of ours. False after an error. */
+static bool pass_over_column(reader *self, int place)
 {
+    sp_csv_cell cell = self->rows.cells[place];
     sp_guess guess = {.wrong = cell.text};
     for (int column = 0; column < SP_CSV_COLUMNS; column++)
         sp_guess_offer(&guess, SP_CSV_NAMES[column]);
-    return sp_error(self->findings, cell.loc,
+    if (!self->tallies)
+        self->tallies = sp_csv_tally_columns(&self->rows, NULL, NULL);
+    /* These are MiniMalloc's, and would constrain the packing. */
+    bool constrains =
+        !sp_compare_any_case(cell.text, "gaps") || !sp_compare_any_case(cell.text, "offset");
+    return (!constrains && sp_csv_pass_over_remarks(&self->rows, cell, self->tallies[place],
+                                                    guess.best != NULL)) ||
+           sp_error(self->findings, cell.loc,
                     "cannot honour the column '%.40s': " COLUMNS_HELP "%s", cell.text,
                     sp_guess_hint(self->rows.arena, &guess));
 }
@@ -56,12 +67,14 @@ static bool read_header(reader *self)
         sp_csv_column column = column_named(cell.text);
         if (!*cell.text)
             continue;
+        self->named[c] = true;
+        if (column == SP_CSV_COLUMNS && !pass_over_column(self, c))
+            return false;
         if (column == SP_CSV_COLUMNS)
-            return refuse_column(self, cell);
+            continue;
         if (self->places[column] >= 0)
             return sp_error(self->findings, cell.loc, "the column '%s' appears twice", cell.text);
         self->places[column] = c;
-        self->named[c] = true;
         self->csv->columns[self->csv->column_count++] = column;
     }
     for (int column = 0; column < SP_CSV_ALIGNMENT; column++)
@@ -147,18 +160,56 @@ static bool read_buffer(reader *self, sp_csv_buffer *buffer)
                     "no longer live");
 }
 
-/* Such a row is a valid buffer, so it is packed, but a spreadsheet's sum is far more likely. */
-static void warn_of_total(reader *self, int count, sp_loc last_row)
+static bool is_label_of_total(const char *id)
 {
-    const sp_csv_buffer *buffers = self->csv->buffers;
-    int64_t sum = 0; /* the limits keep it under 2^58 */
-    for (int i = 0; i < count - 1; i++)
-        sum += buffers[i].numbers[SP_CSV_SIZE];
-    if (count > 2 && sum == buffers[count - 1].numbers[SP_CSV_SIZE] &&
-        (!sp_compare_any_case(buffers[count - 1].id, "total") ||
-         !sp_compare_any_case(buffers[count - 1].id, "sum")))
-        sp_report(self->findings, SP_WARNING, last_row,
-                  "this row looks like the total of the others, but is packed as a buffer");
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum", "sum:"};
+    for (int i = 0; i < SP_COUNT(labels); i++)
+        if (!sp_compare_any_case(id, labels[i]))
+            return true;
+    return false;
+}
+
+/* Whether a number is the sum of a column in the first `count` buffers. */
+static bool is_sum(const reader *self, sp_csv_column column, int count, int64_t number)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < count; i++)
+        if (!sp_add(sum, self->csv->buffers[i].numbers[column], &sum))
+            return false;
+    return sum == number;
+}
+
+/* A spreadsheet's sum of the sizes above it, which has no times and so cannot be a buffer. */
+static bool is_bare_total(const reader *self, int count)
+{
+    const char *id = cell_of(self, SP_CSV_ID).text, *size = cell_of(self, SP_CSV_SIZE).text;
+    char *rest = NULL;
+    int64_t bytes = strtoll(size, &rest, 10);
+    return (!*id || is_label_of_total(id)) && !*cell_of(self, SP_CSV_LOWER).text &&
+           !*cell_of(self, SP_CSV_UPPER).text && count && (!*rest || is_zero_fraction(rest)) &&
+           is_sum(self, SP_CSV_SIZE, count, bytes);
+}
+
+/* Drops a last row that sums every column. One that sums only the sizes could be a buffer too,
+ * and either guess could be wrong, so that is an error. */
+static bool drop_total(reader *self, int *count, sp_loc last_row)
+{
+    int others = *count - 1;
+    if (others < 2)
+        return true;
+    const sp_csv_buffer *last = &self->csv->buffers[others];
+    if (!is_label_of_total(last->id) ||
+        !is_sum(self, SP_CSV_SIZE, others, last->numbers[SP_CSV_SIZE]))
+        return true;
+    if (!is_sum(self, SP_CSV_LOWER, others, last->numbers[SP_CSV_LOWER]) ||
+        !is_sum(self, SP_CSV_UPPER, others, last->numbers[SP_CSV_UPPER]))
+        return sp_error(self->findings, last_row,
+                        "this row looks like the total of the others; remove it, or if it is a "
+                        "buffer give it another id");
+    sp_report(self->findings, SP_NOTE, last_row,
+              "this row is passed over as the total of the others");
+    *count = others;
+    return true;
 }
 
 /* Makes a set of the buffers that are live from each time in the file to the next. */
@@ -209,11 +260,13 @@ const sp_csv *sp_read_csv(sp_arena *arena, sp_findings *findings, const sp_sourc
                       sp_commas(SP_CSV_MAX_BUFFERS).text);
             break;
         }
-        read_buffer(&self, SP_PUSH(arena, csv->buffers, count));
+        if (!self.has_total && is_bare_total(&self, count))
+            self.has_total = true;
+        else
+            read_buffer(&self, SP_PUSH(arena, csv->buffers, count));
     }
-    if (findings->errors != errors)
+    if (findings->errors != errors || !drop_total(&self, &count, row))
         return NULL;
-    warn_of_total(&self, count, row);
     csv->problem.item_count = count;
     pose_problem(arena, csv);
     return csv;

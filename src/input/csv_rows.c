@@ -107,3 +107,47 @@ bool sp_csv_next_row(sp_csv_rows *rows)
             return false;
     return true;
 }
+
+/* Digits, perhaps with signs, marks and a unit, but with no word. */
+static bool looks_like_number(const char *text)
+{
+    enum { LONGEST_UNIT = 3 };
+    int letters = 0;
+    for (const char *c = text; *c; c++)
+        letters += (*c >= 'a' && *c <= 'z') || (*c >= 'A' && *c <= 'Z');
+    text += strspn(text, " +-.");
+    return *text >= '0' && *text <= '9' && letters <= LONGEST_UNIT;
+}
+
+const sp_csv_tally *sp_csv_tally_columns(const sp_csv_rows *rows,
+                                         bool (*is_word)(const void *data, const char *text),
+                                         const void *data)
+{
+    sp_csv_tally *tallies = SP_NEW(rows->arena, sp_csv_tally, SP_CSV_MAX_CELLS);
+    sp_csv_rows ahead = *rows;
+    ahead.arena = sp_arena_child(rows->arena);
+    sp_findings muted = {.arena = ahead.arena, .muted = true};
+    ahead.findings = &muted;
+    for (; sp_csv_next_row(&ahead); sp_arena_reset(ahead.arena)) {
+        for (int c = 0; c < ahead.count; c++) {
+            const char *text = ahead.cells[c].text;
+            if (looks_like_number(text) || (*text && is_word && is_word(data, text)))
+                tallies[c].values++;
+            else
+                tallies[c].others += *text != 0;
+        }
+    }
+    sp_arena_free(ahead.arena);
+    return tallies;
+}
+
+bool sp_csv_pass_over_remarks(const sp_csv_rows *rows, sp_csv_cell heading, sp_csv_tally tally,
+                              bool near_miss)
+{
+    if (looks_like_number(heading.text) || tally.values > tally.others ||
+        (near_miss && (tally.values || !tally.others)))
+        return false;
+    sp_report(rows->findings, SP_NOTE, heading.loc, "the column '%.40s' is passed over as remarks",
+              heading.text);
+    return true;
+}

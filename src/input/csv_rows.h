@@ -30,4 +30,19 @@ bool sp_csv_first_row(sp_csv_rows *rows);
 /* Reads the next row that is not blank. False at the end, or after an error. */
 bool sp_csv_next_row(sp_csv_rows *rows);
 
+/* What the cells of a column hold, from the next row on. */
+typedef struct {
+    int64_t values, others; /* cells that are not empty */
+} sp_csv_tally;
+
+/* A cell is a value if it looks like a number, or if `is_word` (may be NULL) knows it. Leaves the
+ * rows where they are, and reports nothing. Gives SP_CSV_MAX_CELLS tallies. */
+const sp_csv_tally *sp_csv_tally_columns(const sp_csv_rows *rows,
+                                         bool (*is_word)(const void *data, const char *text),
+                                         const void *data);
+/* Whether a column with an unknown heading holds remarks, and so may be passed over, with a note.
+ * One of values may be misspelt, and so may one with any value under a `near_miss` of a name. */
+bool sp_csv_pass_over_remarks(const sp_csv_rows *rows, sp_csv_cell heading, sp_csv_tally tally,
+                              bool near_miss);
+
 #endif

@@ -68,6 +68,12 @@ static const sp_type builtins[] = {
     PLAIN("signed short", 2),
     PLAIN("signed long", 8),
     PLAIN("signed long long", 8),
+    C_TYPE("uchar", 1, "unsigned char"),
+    C_TYPE("ushort", 2, "unsigned short"),
+    C_TYPE("uint", 4, "unsigned int"),
+    C_TYPE("ulong", 8, "unsigned long"),
+    C_TYPE("longlong", 8, "long long"),
+    C_TYPE("ulonglong", 8, "unsigned long long"),
     PLAIN("size_t", 8),
     C_TYPE("ptrdiff_t", 8, "long"),
     C_TYPE("intptr_t", 8, "long"),
@@ -162,8 +168,10 @@ bool sp_type_find(sp_findings *findings, const sp_names *own, const char *name, 
                         name);
     sp_guess guess = {.wrong = name};
     sp_guess_offer_all(&guess, own);
+    /* One letter tells signed from unsigned, and a hint must not change that one. */
     for (int i = 0; i < SP_COUNT(builtins); i++)
-        sp_guess_offer(&guess, builtins[i].name);
+        if ((*name == 'u' || *name == 'U') == (*builtins[i].name == 'u'))
+            sp_guess_offer(&guess, builtins[i].name);
     return sp_error(findings, loc, "unknown type '%s'%s", name,
                     guess.best ? sp_guess_hint(findings->arena, &guess)
                                : "; define it under 'types'");

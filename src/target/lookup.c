@@ -225,8 +225,39 @@ static const char *nearest_name(sp_arena *arena, const char *name)
     return nearest;
 }
 
+/* The architectures of a generation that is named as NVIDIA markets it, or NULL. */
+static const char *archs_of_generation(const char *name)
+{
+    static const char *const generations[][2] = {
+        {"pascal", "sm_60 or sm_61"},
+        {"volta", "sm_70"},
+        {"turing", "sm_75"},
+        {"ampere", "sm_80, sm_86 or sm_87"},
+        {"ada", "sm_89"},
+        {"lovelace", "sm_89"},
+        {"adalovelace", "sm_89"},
+        {"hopper", "sm_90"},
+        {"gracehopper", "sm_90"},
+        {"blackwell", "sm_100, sm_103, sm_110, sm_120 or sm_121"},
+        {"blackwellultra", "sm_103"},
+        {"rubin", "sm_107"},
+        {"verarubin", "sm_107"},
+    };
+    key typed = key_of(name, false);
+    for (int i = 0; i < SP_COUNT(generations); i++)
+        if (!strcmp(typed.text, generations[i][0]))
+            return generations[i][1];
+    return NULL;
+}
+
 static bool unknown_name(sp_arena *arena, sp_findings *findings, sp_loc loc, const char *name)
 {
+    const char *archs = archs_of_generation(name);
+    if (archs)
+        return sp_error(findings, loc,
+                        "unknown target '%s', which is a generation; name its architecture, %s, or "
+                        "a product of 'smemplan device --list'",
+                        name, archs);
     const char *nearest = nearest_name(arena, name);
     return sp_error(
         findings, loc, "unknown target '%s'%s", name,

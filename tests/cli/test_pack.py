@@ -143,11 +143,21 @@ class Reading(PackTest):
             with self.subTest(size):
                 self.says(f"{HEAD}\na,0,1,{size}\n", "p.csv:2:7", "whole number")
 
-    def test_a_row_of_totals_gets_a_warning(self):
-        for size, warned in (12, True), (13, False):
-            text = f"{HEAD}\n#1,0,1,4\n#2,1,2,8\nTotal,1,3,{size}\n"
-            said = self.smemplan("pack", self.write(text, "p.csv")).stderr
-            self.assertEqual("p.csv:4:1: warning: this row looks like the total" in said, warned)
+    def test_a_row_of_totals_is_never_packed(self):
+        clean = f"{HEAD}\n#1,0,1,4\n#2,1,2,8\n"
+        for row in "Total,1,3,12", "Grand Total,,,12", ",,,12.0":
+            self.assertEqual(self.pack(f"{clean}{row}\n"), self.pack(clean))
+        self.says(f"{clean}Sum,0,2,12\n", "p.csv:4:1", "looks like the total")
+        self.says(f"{clean}Total,,,13\n", "p.csv:4:", "lower is missing")
+        self.assertNotEqual(self.pack(f"{clean}Total,1,3,13\n"), self.pack(clean))
+
+    def test_a_column_of_remarks_is_passed_over_but_not_one_of_numbers(self):
+        text = "id,lower,{},upper,size\na,0,{},2,4\nb,1,{},3,8\n".format
+        clean = self.pack(f"{HEAD}\na,0,2,4\nb,1,3,8\n")
+        for cells in ("Notes", "2nd pass", ""), ("Notes", "", ""), ("owner", "ann", "bo"):
+            self.assertEqual(self.pack(text(*cells)), clean)
+        for cells in ("align", "16", ""), ("pad", "16B", "4 KiB"), ("aligment", "16", "none"):
+            self.says(text(*cells), "p.csv:1:10", "cannot honour")
 
     def test_several_errors_come_in_one_run(self):
         self.says(f"{HEAD}\na,0,1,x\nb,0,1,4\nc,3,1,4\n", "p.csv:2:", "p.csv:4:")
