@@ -153,6 +153,9 @@ static void add_barriers(sp_plan_record *record, const sp_placement *placement)
     const sp_resolved *space = placement->resolved;
     for (int i = 0; i < placement->handover_count; i++) {
         const sp_handover *h = &placement->handovers[i];
+        /* These follow from the lifetimes, and every header's comment has warned of them. */
+        if (h->at_other_values)
+            continue;
         sp_digest d = start_point(space, (sp_handover_point){h->from, h->to, h->after, h->before});
         sp_digest_number(&d, h->repeats);
         sp_digest_number(&d, h->needs);
@@ -166,6 +169,8 @@ static void add_barriers(sp_plan_record *record, const sp_placement *placement)
     }
     for (int i = 0; i < placement->refill_count; i++) {
         sp_refill refill = placement->refills[i];
+        if (!space->buffers[refill.buffer].bytes)
+            continue;
         sp_handover_point point = {refill.buffer, refill.buffer, refill.after, refill.before};
         record->facts[SP_FACT_BARRIERS] += sp_digest_term(start_point(space, point));
     }

@@ -76,8 +76,9 @@ static int list_barriers(sp_header_writer *w, const sp_placement *placement)
         const sp_handover *handover = &placement->handovers[i];
         for (const sp_handover_point *point = handover->points;
              point < handover->points + handover->point_count; point++, count++)
-            list_item(w, sp_format(w->arena, "%s -> %s: %s; needs %s", buffers[point->from].name,
+            list_item(w, sp_format(w->arena, "%s -> %s: %s%s; needs %s", buffers[point->from].name,
                                    buffers[point->to].name, between(w, point->after, point->before),
+                                   handover->at_other_values ? ", at other runtime values" : "",
                                    sp_describe_needs(w->arena, handover->needs)));
     }
     for (int i = 0; i < placement->refill_count; i++) {
@@ -133,6 +134,11 @@ static void write_plan(sp_header_writer *w, int index)
     for (const sp_placement *space = given; space; space = space->tensor)
         write_map(w, space);
     write_barriers(w, real);
+    bool reuses = false;
+    for (int i = 0; index == w->plans.count - 1 && i <= index; i++)
+        reuses |= sp_may_need_more(w->plans.plans[i]->placement);
+    if (reuses)
+        paragraph(w, sp_describe_further_needs(w->arena));
     sp_arena_reset(w->arena);
 }
 

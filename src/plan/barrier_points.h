@@ -28,6 +28,7 @@ typedef struct {
     int from, to; /* these four are those of the first time that the bytes change hands */
     int after, before;
     bool repeats;              /* they also go back from `to` to `from` */
+    bool at_other_values;      /* they share none as planned, but may at other runtime values */
     unsigned needs;            /* 1 << sp_need */
     sp_handover_point *points; /* every place where they do, in program order */
     int point_count;

@@ -14,6 +14,7 @@
 
 #include "base/arith.h"
 #include "layout/flow.h"
+#include "plan/other_values.h"
 #include "plan/paths.h"
 
 #include <stdlib.h>
@@ -45,6 +46,33 @@ const char *sp_need_name(sp_need need)
     static const char *const names[SP_NEED_KINDS] = {"barrier", "mbarrier-inval", "proxy-fence",
                                                      "cluster-barrier", "tcgen05-fence"};
     return names[need];
+}
+
+const sp_further_need sp_further_needs[SP_FURTHER_NEEDS] = {
+    {"copy-wait", "cp.async or a TMA load may still write the old contents",
+     "cp.async.wait_group or a wait on its mbarrier, before the barrier"},
+    {"bulk-read-wait", "a bulk or TMA store reads the old contents",
+     "cp.async.bulk.wait_group.read by the thread that issued it, before the barrier"},
+    {"mma-wait", "wgmma or tcgen05.mma reads the old contents",
+     "a wait for it to complete, before the barrier"},
+    {"proxy-fence", "ordinary stores write what TMA or such an MMA then reads or replaces",
+     "fence.proxy.async after those stores, and then a barrier"},
+};
+
+bool sp_may_need_more(const sp_placement *placement)
+{
+    return placement->resolved->space == SP_SHARED &&
+           (placement->handover_count || placement->refill_count);
+}
+
+const char *sp_describe_further_needs(sp_arena *arena)
+{
+    sp_text text = {.arena = arena};
+    sp_text_put(&text, "A barrier alone orders no asynchronous access.");
+    for (int i = 0; i < SP_FURTHER_NEEDS; i++)
+        sp_text_printf(&text, " If %s: %s.", sp_further_needs[i].condition,
+                       sp_further_needs[i].cure);
+    return text.data;
 }
 
 const char *sp_describe_needs(sp_arena *arena, unsigned needs)
@@ -182,6 +210,22 @@ static void list_overlaps(lister *l, const sp_keyed *order, int count)
     }
 }
 
+static void list_overlaps_at_other_values(lister *l)
+{
+    if (!l->resolved->layout->runtime_count || l->resolved->space != SP_SHARED ||
+        !within_limit(l, l->resolved->buffer_count <= SP_MAX_PAIRED_BUFFERS))
+        return;
+    int count;
+    const sp_buffer_pair *pairs =
+        sp_pairs_at_other_values(l->work, l->placement, SP_MAX_HANDOVERS + 1, &count);
+    for (int i = 0; i < count; i++) {
+        sp_handover handover = first_turn(l, pairs[i].lower, pairs[i].upper);
+        handover.at_other_values = true;
+        if (!add_handover(l, handover))
+            return;
+    }
+}
+
 /* Past the limits, a handover has only its first point. */
 static void add_points(lister *l, sp_handover *handover)
 {
@@ -196,8 +240,8 @@ static void list_hosts_with_aliases(lister *l)
 {
     for (int i = 0; i < l->resolved->buffer_count; i++) {
         const sp_buffer *alias = &l->buffers[i];
-        sp_handover handover = {0};
-        if (alias->host < 0 || !alias->bytes)
+        sp_handover handover = {.at_other_values = !alias->bytes};
+        if (alias->host < 0 || !sp_can_have_bytes(l->resolved, alias))
             continue;
         if (!find_points(l, alias->host, i, &handover))
             return;
@@ -232,7 +276,7 @@ static void add_needs(lister *l)
     const sp_resolved *resolved = l->resolved;
     unsigned *with_aliases = SP_NEW(l->work, unsigned, resolved->buffer_count);
     for (int i = 0; i < resolved->buffer_count; i++) {
-        if (l->buffers[i].bytes)
+        if (sp_can_have_bytes(resolved, &l->buffers[i]))
             with_aliases[sp_outermost(resolved, i)] |= needs_on_leaving(resolved, &l->buffers[i]);
     }
     for (int i = 0; i < l->placement->handover_count; i++) {
@@ -253,6 +297,9 @@ static bool find_refills_at(lister *l, int index, buffer_list others, int64_t of
 {
     const sp_buffer *buffer = &l->buffers[index];
     const int64_t *offsets = l->placement->offsets;
+    if (!buffer->bytes)
+        return offset != offsets[index] ||
+               find_paths(l, buffer->live, buffer->fresh, buffer->live, paths);
     if (offset < offsets[index] || offset >= offsets[index] + buffer->bytes)
         return true;
     sp_runs stops = buffer->live;
@@ -300,7 +347,7 @@ static void list_refills(lister *l)
     }
     for (int i = 0; i < l->resolved->buffer_count; i++) {
         const sp_buffer *buffer = &l->buffers[i];
-        if (!buffer->bytes || !buffer->fresh.count)
+        if (!buffer->fresh.count || !sp_can_have_bytes(l->resolved, buffer))
             continue;
         sp_arena_reset(l->scratch);
         /* An alias also loses its bytes to whatever takes its host's. */
@@ -353,6 +400,7 @@ void sp_find_handovers(sp_arena *arena, sp_placement *placement)
         list_overlaps(&l, order, count);
     order = sp_aliases_by_offset(work, resolved, &count);
     list_overlaps(&l, order, count);
+    list_overlaps_at_other_values(&l);
     for (int i = 0; i < placement->handover_count; i++)
         add_points(&l, &placement->handovers[i]);
     list_hosts_with_aliases(&l);

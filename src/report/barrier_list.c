@@ -10,6 +10,7 @@ enum { MAX_POINTS_IN_A_ROW = 12, MAX_REFILLS = 24 };
 typedef struct {
     sp_handover_point point;
     unsigned needs;
+    bool at_other_values;
 } needy_point;
 
 /* By row; and within one, the ways forward before those that go round a loop. */
@@ -33,7 +34,8 @@ static needy_point *sorted_points(sp_arena *arena, const sp_placement *placement
     for (int i = 0; i < placement->handover_count; i++) {
         const sp_handover *handover = &placement->handovers[i];
         for (int p = 0; p < handover->point_count; p++)
-            *SP_PUSH(arena, points, *count) = (needy_point){handover->points[p], handover->needs};
+            *SP_PUSH(arena, points, *count) =
+                (needy_point){handover->points[p], handover->needs, handover->at_other_values};
     }
     if (*count)
         qsort(points, (size_t)*count, sizeof *points, by_row);
@@ -59,6 +61,8 @@ static const char *points_phrase(sp_arena *arena, const sp_resolved *resolved, c
                            sp_before_phrase(arena, &resolved->layout->flow, point));
         sp_text_printf(&text, "%s%s%s", resolved->buffers[point.from].name, arrow,
                        resolved->buffers[point.to].name);
+        if (points[i].at_other_values)
+            sp_text_put(&text, " (at other runtime values)");
     }
     if (count > MAX_POINTS_IN_A_ROW)
         sp_text_printf(&text, " and %s more", sp_commas(count - MAX_POINTS_IN_A_ROW).text);

@@ -76,7 +76,7 @@ void sp_svg_draw_handovers(sp_svg_map *map)
     int count = 0, inset = sp_svg_inset(map), reach = (int)sp_max(inset, MIN_REACH) - 1;
     for (int i = 0; i < placement->handover_count; i++) {
         const sp_handover *each = &placement->handovers[i];
-        for (int p = 0; p < each->point_count; p++)
+        for (int p = 0; !each->at_other_values && p < each->point_count; p++)
             add_point(map, each->points[p], each->needs, arrows, &count);
     }
     for (int i = 0; i < count; i++) {

@@ -211,6 +211,10 @@ static void list_barriers(sp_svg_map *map)
         sp_svg_paragraph(svg, "dim", left_out);
     if (refills)
         sp_svg_paragraph(svg, "body", refills);
+    for (int i = 0; sp_may_need_more(map->placement) && i < SP_FURTHER_NEEDS; i++)
+        sp_svg_paragraph(svg, "dim",
+                         sp_format(svg->arena, "If %s: %s.", sp_further_needs[i].condition,
+                                   sp_further_needs[i].cure));
 }
 
 sp_svg_map sp_svg_draw_map(sp_svg *svg, const sp_target_group *group)

@@ -183,33 +183,29 @@ static void write_scratch(sp_page *page, const sp_target_group *group)
                  "your kernel.");
 }
 
-/* The saving is that of all these buffers together: one alone may save nothing. */
+/* The cost is that of all these buffers together. No edit is offered: the layout cannot tell an
+ * accumulator, which must be held, from a tile that is always written anew. */
 static void write_holds(sp_page *page, const sp_target_group *group, const sp_advice *advice)
 {
     const sp_resolved *resolved = group->placement->resolved;
     sp_boxes boxes = sp_boxes_of(page->arena, group->placement, resolved->buffer_count);
     sp_text held = {.arena = page->arena};
-    const char *hosts = "";
     for (int i = 0; i < advice->hold_count; i++) {
         const sp_box *box = sp_box_of(boxes, advice->holds[i].buffer);
         const sp_buffer *buffer = box->buffer;
         sp_runs waiting = sp_phases_without(page->arena, buffer->held, box->used);
-        for (int b = 0; b < resolved->buffer_count; b++)
-            if (resolved->buffers[b].host == advice->holds[i].buffer)
-                hosts = " An alias holds its host: give it \"fresh\" too, and add its phases to "
-                        "the host's \"live\" and \"fresh\".";
         sp_text_printf(&held, "%s%s %sthrough %s", i ? "; " : "", buffer->name, i ? "" : "is held ",
                        sp_phases_phrase(page->arena, &resolved->layout->flow, waiting));
     }
     bool one = advice->hold_count == 1;
     int64_t saved = group->placement->bytes - advice->holds[0].if_fresh.bytes;
     sp_page_note(page, SP_TONE_ACCENT,
-                 "%s. %s not live there, but a later phase may read %s. List in %s \"fresh\" the "
-                 "phases that always write it anew before reading it, to save up to %s%s%s.%s",
+                 "%s. %s not live there, but a later phase may read %s. Without that, the plan "
+                 "would take up to %s less%s. Only the kernel can tell whether the contents are "
+                 "needed: `smemplan trace` shows what it reads.",
                  held.data, one ? "It is" : "They are", one ? "it" : "them",
-                 one ? "its" : "each one's",
                  sp_counted(page->arena, saved, sp_unit_of(group->placement)),
-                 one ? "" : " between them", gain_clause(page, group, if_fresh), hosts);
+                 gain_clause(page, group, if_fresh));
 }
 
 static void write_pins(sp_page *page, const sp_target_group *group, const sp_what_if *unpinned)
@@ -270,7 +266,7 @@ void sp_write_advice(sp_page *page, const sp_target_group *group)
         sp_page_note(page, SP_TONE_DIM, "A higher --effort may find a smaller plan or a proof.");
     if (advice->skipped)
         sp_page_note(page, SP_TONE_DIM,
-                     "With over %s buffers there is no advice on \"fresh\", padding or scratch.",
+                     "With over %s buffers there is no advice on held buffers, padding or scratch.",
                      sp_commas(SP_MAX_ADVISED_BUFFERS).text);
     if (advice->hold_count == SP_MAX_ADVICE || advice->pad_count == SP_MAX_ADVICE ||
         advice->scratch_count == SP_MAX_ADVICE)
