@@ -44,7 +44,7 @@ smemplan_plan *sp_publish_plan(sp_arena *arena, const sp_plan *plan)
         .arena = arena,
         .figures =
             {
-                [SMEMPLAN_FITS] = plan->fits,
+                [SMEMPLAN_FITS] = sp_is_yes(plan->judged->outcome),
                 [SMEMPLAN_BYTES] = plan->placement->bytes,
                 [SMEMPLAN_LAUNCH_BYTES] = plan->launch_bytes,
                 [SMEMPLAN_ALIGNMENT] = plan->resolved->alignment,

@@ -29,7 +29,8 @@ const sp_code_info sp_codes[] = {
          "A pinned buffer shares bytes with one that it conflicts with.",
          "Two buffers have an `offset` that puts them on the same bytes while both are needed, so "
          "one would overwrite the other. Move one, correct its lifetime, or remove the `offset` "
-         "and let smemplan place it. Under --no-overlap, any pins that share bytes count."},
+         "and let smemplan place it. Under --no-overlap, any pins that share bytes count. So does "
+         "an alias that is used in a phase that is concurrent with one of its host's."},
     [SP_MIN_BLOCKS] =
         {"min-blocks", SP_ERROR, "An SM holds fewer blocks than the layout requires.",
          "The kernel launches, but with fewer blocks on an SM than min_blocks_per_sm asks for. The "
@@ -67,9 +68,7 @@ const sp_code_info sp_codes[] = {
         {"grid-not-resident", SP_ERROR,
          "A cooperative grid has more blocks than the GPU holds at once.",
          "A cooperative launch is refused unless all its blocks are on the GPU at once. Launch at "
-         "most resident_blocks and loop over the work, or raise the occupancy. As a warning, the "
-         "grid is within a bound that may be too high: give the kernel's registers, and plan for "
-         "the real GPU or a saved device."},
+         "most resident_blocks and loop over the work, or raise the occupancy."},
     [SP_REGISTER_BUDGET] =
         {"register-budget", SP_ERROR, "The warpgroups' register budgets cannot be met.",
          "setmaxnreg takes 24 to 256 registers in steps of 8, for each warpgroup of 128 threads. "
@@ -123,7 +122,8 @@ const sp_code_info sp_codes[] = {
          "smemplan says yes only to what it has judged. Here a requirement or a flag asks for a "
          "check, and a figure that decides it is unknown, so the answer is neither yes nor no. The "
          "message says what is missing and how to give it: often the kernel's registers, a linked "
-         "binary, or a real GPU in place of an architecture."},
+         "binary, or a real GPU in place of an architecture. As a warning, the message gives the "
+         "figures for which the requirement holds; `check --strict` fails on it."},
     [SP_DATA_RACE] =
         {"race", SP_ERROR, "Two accesses to the same shared bytes, one a write, are not ordered.",
          "No barrier or wait stands between the two, so the result depends on timing, even if "
@@ -171,7 +171,9 @@ const sp_code_info sp_codes[] = {
          "The launch or the kernel is not the one that the layout describes.",
          "The block, the launch's bytes or the size of an array differs from the layout's, so what "
          "the plan says of sizes and occupancy does not hold for this kernel. Launch with the "
-         "header's THREADS and LAUNCH_BYTES, or correct the layout."},
+         "header's THREADS and LAUNCH_BYTES, or correct the layout. With --binary or --ptxas, the "
+         "kernel has no barrier where the plan reuses bytes, or fewer static bytes than the "
+         "arena."},
     [SP_OLD_DRIVER] =
         {"old-driver", SP_ERROR, "The driver is too old for the code, or for the GPU.",
          "A cubin needs a driver of its own major version of CUDA, and PTX one at least as new as "

@@ -18,6 +18,12 @@ static inline sp_outcome sp_both(sp_outcome a, sp_outcome b)
     return a > b ? a : b;
 }
 
+/* Where one of two is enough: the better. */
+static inline sp_outcome sp_either(sp_outcome a, sp_outcome b)
+{
+    return a < b ? a : b;
+}
+
 /* The value of every `ok` and `fits`, and whether a headline gets its tick. */
 static inline bool sp_is_yes(sp_outcome outcome)
 {

@@ -99,11 +99,21 @@ static void try_all(search *s)
     while (!s->candidates->is_list && advance(s, true, 1, &first));
 }
 
+/* Forgets what is bound, and takes the present target's params. */
+static void bind_anew(sp_fit_judge *judge)
+{
+    for (int i = -1; i < judge->binding.layout->instance_count; i++) {
+        sp_binding *binding = i < 0 ? &judge->binding : &judge->instances[i];
+        binding->entry = judge->fit->goal.entry;
+        binding->bound = NULL;
+    }
+}
+
 /* Judges a candidate again, so that its error is reported. */
 static bool explain(sp_findings *findings, sp_fit_judge *judge, int64_t number, const char *note)
 {
     judge->findings = findings;
-    judge->binding.bound = NULL;
+    bind_anew(judge);
     sp_judge_candidate(judge, number, NULL);
     sp_report(findings, SP_NOTE, SP_NOWHERE, "%s", note);
     return false;
@@ -128,8 +138,7 @@ static bool fit_target(sp_arena *arena, sp_findings *findings, search *s)
     sp_fit *fit = judge->fit;
     const sp_target *target = &fit->goal.target;
     int64_t count = s->candidates->count;
-    judge->binding.entry = fit->goal.entry;
-    judge->binding.bound = NULL;
+    bind_anew(judge);
     judge->shared_limit = sp_shared_limit(target);
     judge->at_blocks = SP_NEW(arena, sp_trial, target->max_blocks_per_sm + 1);
     judge->unscored = -1;
@@ -145,6 +154,7 @@ static bool fit_target(sp_arena *arena, sp_findings *findings, search *s)
         return explain(findings, judge, judge->unscored,
                        "--maximize fails for every candidate that fits");
     mend_near_miss(s);
+    sp_find_conditions(judge);
     fit->undecided.exists &= sp_beats(&fit->undecided, &fit->best);
     for (int64_t blocks = 1; blocks <= target->max_blocks_per_sm; blocks++) {
         if (judge->at_blocks[blocks].exists)
@@ -188,7 +198,7 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *lay
     }
     sp_fits *fits = SP_NEW(arena, sp_fits, 1);
     *fits = (sp_fits){layout,      candidates,   options, SP_NEW(arena, sp_fit, goals.count),
-                      goals.count, goals.origin, false};
+                      goals.count, goals.origin, SP_FAILS};
     sp_arena *work = sp_arena_child(arena), *scratch = sp_arena_child(work);
     sp_findings muted = {.arena = scratch, .muted = true};
     search s = {.judge = {.scratch = scratch, .findings = &muted, .options = options},
@@ -201,9 +211,14 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *lay
                                    .layout = layout,
                                    .defines = options->plan.defines,
                                    .candidates = candidates};
+    s.judge.instances = SP_NEW(work, sp_binding, layout->instance_count);
+    for (int i = 0; i < layout->instance_count; i++) {
+        s.judge.instances[i] = s.judge.binding;
+        s.judge.instances[i].arena = sp_arena_child(work);
+        s.judge.instances[i].instance = &layout->instances[i];
+    }
     if (!read_objective(arena, findings, layout, goals, &s.judge))
         return NULL;
-    int found = 0;
     for (int i = 0; i < goals.count; i++) {
         const sp_kernel *compiled = goals.items[i].compiled;
         sp_fit *fit = s.judge.fit = &fits->fits[i];
@@ -212,10 +227,9 @@ sp_fits *sp_fit_all(sp_arena *arena, sp_findings *findings, const sp_layout *lay
         s.done = i * s.share;
         if (!fit_target(arena, findings, &s))
             return NULL;
-        found += fit->best.exists;
+        fits->outcome = sp_join_goal(goals.origin, i, fits->outcome, sp_outcome_of_fit(fit));
     }
     sp_arena_free(work);
-    fits->ok = sp_goals_met(goals, found);
     return fits;
 }
 

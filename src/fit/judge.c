@@ -5,8 +5,8 @@
 #include "fit/judge.h"
 
 #include "base/arith.h"
+#include "fit/margin.h"
 #include "layout/expr_range.h"
-#include "plan/audit.h"
 #include "plan/place.h"
 #include "plan/verdict.h"
 
@@ -60,8 +60,7 @@ static bool misses_less(const sp_fit *fit, const sp_trial *trial)
 
 void sp_consider_miss(sp_fit *fit, const sp_trial *trial)
 {
-    if (trial->faults & 1U << SP_TOO_LARGE && !(trial->faults & ~(unsigned)BYTE_FAULTS) &&
-        trial->spare_bytes < 0 && misses_less(fit, trial))
+    if (trial->only_bytes && trial->spare_bytes < 0 && misses_less(fit, trial))
         fit->near_miss = *trial;
 }
 
@@ -166,7 +165,7 @@ static bool could_matter(const subject *s, const outcome *low, const outcome *hi
     if (trial.faults & ~(BYTE_FAULTS | unsure))
         return false;
     bool could_be_too_large =
-        high ? high->trial.faults & 1U << SP_TOO_LARGE
+        high ? high->trial.spare_bytes < 0
              : s->sizes[SP_SHARED].most - trial.bytes + SP_MAX_ALIGN > trial.spare_bytes;
     if (could_be_too_large && could_miss_less(s, trial.spare_bytes))
         return true;
@@ -199,14 +198,53 @@ static bool needs_narrowing(const subject *s)
     return false;
 }
 
+static bool is_proved(const subject *s)
+{
+    return s->sizes[SP_SHARED].least == s->sizes[SP_SHARED].most &&
+           s->sizes[SP_TENSOR].least == s->sizes[SP_TENSOR].most;
+}
+
+/* Adds the faults of the layout's instances to a trial, for as long as they could matter. Gives
+ * whether more effort might clear them all. */
+static bool add_instances(const subject *s, sp_trial *trial)
+{
+    sp_fit_judge *judge = s->judge;
+    const sp_fit *fit = judge->fit;
+    int64_t worth_bytes =
+        fit->near_miss.exists && !fit->all ? -fit->near_miss.spare_bytes : INT64_MAX;
+    bool has_hope = true;
+    for (int i = 0; i < s->resolved->layout->instance_count; i++) {
+        if (!fit->all && !has_hope && !(trial->only_bytes && misses_less(fit, trial)))
+            break;
+        sp_arena *scratch = sp_arena_child(judge->scratch);
+        sp_margin margin =
+            sp_margin_of_instance(scratch, judge->findings, &judge->instances[i], &fit->goal,
+                                  judge->options, s->number, worth_bytes);
+        sp_arena_free(scratch);
+        trial->faults |= margin.faults;
+        trial->spare_bytes = sp_min(trial->spare_bytes, margin.spare_bytes);
+        trial->only_bytes &= margin.only_bytes;
+        has_hope &= !margin.faults || margin.undecided;
+    }
+    return has_hope;
+}
+
 static void record(const subject *s)
 {
     sp_fit_judge *judge = s->judge;
     sp_fit *fit = judge->fit;
-    sp_trial trial = at_most(s).trial;
+    sp_trial trial = at_most(s).trial, hope = is_proved(s) ? trial : at_least(s).trial;
     bool scored = score_trial(s, &trial);
+    trial.only_bytes = !trial.faults || sp_margin_at(&fit->goal, s->resolved, trial.bytes,
+                                                     trial.tensor_columns, s->faults)
+                                            .only_bytes;
+    bool has_hope = add_instances(s, &trial) && !hope.faults;
+    if (has_hope && (trial.faults || !is_proved(s)) && score_trial(s, &hope))
+        keep_better(&fit->undecided, &hope);
     fit->faults |= trial.faults;
-    if (trial.faults) {
+    if (trial.faults & FAILED) {
+        fit->skipped++;
+    } else if (trial.faults) {
         sp_consider_miss(fit, &trial);
     } else if (scored) {
         keep_better(&fit->best, &trial);
@@ -225,12 +263,7 @@ static void record(const subject *s)
 static bool prepare(subject *s)
 {
     const sp_fit_judge *judge = s->judge;
-    const sp_fit_options *options = judge->options;
-    sp_resolved *resolved = s->resolved;
-    resolved->min_blocks = sp_max(resolved->min_blocks, options->min_blocks);
-    if (resolved->max_bytes < 0 ||
-        (options->max_bytes >= 0 && options->max_bytes < resolved->max_bytes))
-        resolved->max_bytes = options->max_bytes;
+    sp_add_requirements(s->resolved, judge->options);
     return !judge->objective || judge->sized_by ||
            sp_expr_eval(judge->findings, s->values, judge->objective, &s->score);
 }
@@ -252,21 +285,6 @@ static bool is_worth_resolving(sp_fit_judge *judge, int64_t candidate, const sp_
         return needs_narrowing(&s);
     judge->fit->faults |= 1U << SP_TOO_LARGE;
     return false;
-}
-
-static bool pins_collide(const sp_fit_judge *judge, const sp_resolved *space,
-                         const int64_t *offsets)
-{
-    int count = 0;
-    if (sp_has_pins(space))
-        sp_find_collisions(judge->scratch, space, offsets, judge->options->plan.no_overlap, &count);
-    return count > 0;
-}
-
-static bool is_proved(const subject *s)
-{
-    return s->sizes[SP_SHARED].least == s->sizes[SP_SHARED].most &&
-           s->sizes[SP_TENSOR].least == s->sizes[SP_TENSOR].most;
 }
 
 /* A search may take a second, and the same one is often wanted again for the next target. */
@@ -312,16 +330,14 @@ static void pack_candidate(subject *s)
         sp_packing greedy =
             sp_pack(judge->scratch, &problems[i], &(sp_pack_options){.capacity = -1});
         s->sizes[i] = (sp_range){greedy.lower_bound, greedy.bytes};
-        if (pins_collide(judge, spaces[i], greedy.offsets))
+        if (sp_overlaps_wrongly(judge->scratch, spaces[i], greedy.offsets,
+                                judge->options->plan.no_overlap))
             s->faults |= 1U << SP_PINNED_OVERLAP;
     }
     if (!is_proved(s)) {
         if (!needs_narrowing(s))
             return;
         search_sizes(s, spaces);
-        sp_trial hope = at_least(s).trial;
-        if (!hope.faults && !is_proved(s) && score_trial(s, &hope))
-            keep_better(&judge->fit->undecided, &hope);
     }
     record(s);
 }
@@ -350,4 +366,18 @@ void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate, const sp_estimat
         pack_candidate(&s);
     else
         sp_skip_candidate(fit, candidate);
+}
+
+void sp_find_conditions(sp_fit_judge *judge)
+{
+    sp_fit *fit = judge->fit;
+    const sp_trial *best = &fit->best;
+    sp_arena_reset(judge->scratch);
+    if (!best->exists || !sp_bind_candidate(&judge->binding, judge->findings, best->number))
+        return;
+    const sp_resolved *resolved =
+        sp_resolve(judge->scratch, judge->findings, judge->binding.bound, fit->goal.target.arch);
+    if (resolved)
+        fit->conditions =
+            sp_conditions_to_keep(&fit->goal, resolved, best->bytes, best->tensor_columns);
 }

@@ -25,6 +25,7 @@ typedef struct {
     unsigned sized_by; /* 1 << sp_variable, for each from SP_VAR_BYTES on that the objective uses */
     int64_t shared_limit; /* the target's */
     sp_binding binding;
+    sp_binding *instances; /* one for each of the layout's */
     sp_fit *fit;
     sp_trial *at_blocks;   /* the best with each number of blocks */
     int64_t unscored;      /* one that failed by its objective alone, or -1 */
@@ -34,6 +35,8 @@ typedef struct {
 
 /* `estimate` may be NULL. */
 void sp_judge_candidate(sp_fit_judge *judge, int64_t candidate, const sp_estimate *estimate);
+/* Fills in the conditions of the best candidate, once that is final. */
+void sp_find_conditions(sp_fit_judge *judge);
 /* For one whose layout has an error. */
 void sp_skip_candidate(sp_fit *fit, int64_t candidate);
 /* Makes the trial the near miss, if it is one and beats the best so far. */

@@ -75,6 +75,8 @@ bool sp_driver_describe(sp_driver *driver, sp_target *target)
     target->name = sp_substring(driver->arena, name, strlen(name));
     target->origin = SP_TARGET_NATIVE;
     target->ordinal = driver->ordinal;
+    if (target->arch != arch)
+        target->shared_per_block_oversized = target->exclusive_tensor_columns = 0;
     target->arch = arch;
     target->max_cluster_size = clusters ? sp_max(target->max_cluster_size, SP_PORTABLE_CLUSTER) : 1;
     end_carveouts_at_capacity(target);

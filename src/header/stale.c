@@ -231,6 +231,8 @@ static const char *fault_of_0_1(const sp_placement *placement)
     }
     for (int i = 0; i < placement->handover_count; i++) {
         const sp_handover *handover = &placement->handovers[i];
+        if (handover->at_other_values)
+            continue;
         if (handover->point_count > 1 + handover->repeats ||
             resolved->buffers[handover->from].host >= 0 ||
             resolved->buffers[handover->to].host >= 0)

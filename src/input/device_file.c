@@ -1,5 +1,6 @@
 #include "input/device_file.h"
 
+#include "base/arith.h"
 #include "base/names.h"
 #include "base/version.h"
 #include "input/json.h"
@@ -13,6 +14,7 @@ enum {
     MAX_DEVICE_MIB = 1,
     MAX_BLOCK_DIM = 1 << 16,
     MAX_CARVEOUT_KIB = 1 << 12,
+    MAX_PLAUSIBLE_SM = 1 << 20, /* bytes; a driver has been seen to report an opt-in of 2^32 + 1 */
     MAX_CLUSTERS = 1 << 21
 };
 
@@ -166,6 +168,29 @@ static void read_resident_clusters(const sp_json *json, const cJSON *node, sp_ta
     target->max_clustered_blocks = rows;
 }
 
+/* The opt-in is bounded by the SM's size and passed by the oversized mode. Where the file gives
+ * only the first, the others must not overrule it with the architecture's values. */
+static void follow_opt_in(const cJSON *root, sp_target *target)
+{
+    sp_target usual;
+    if (!cJSON_GetObjectItemCaseSensitive(root, "shared_per_block_optin"))
+        return;
+    if (sp_target_of_arch(target->arch, &usual) && usual.shared_per_block_oversized &&
+        target->shared_per_block_optin != usual.shared_per_block_optin &&
+        target->shared_per_block_optin <= MAX_PLAUSIBLE_SM &&
+        !cJSON_GetObjectItemCaseSensitive(root, "shared_per_block_oversized")) {
+        bool is_higher = target->shared_per_block_optin > usual.shared_per_block_optin;
+        target->shared_per_block_oversized = is_higher ? target->shared_per_block_optin : 0;
+        if (is_higher)
+            target->shared_per_block_optin = usual.shared_per_block_optin;
+    }
+    int64_t needed = sp_align_up(target->shared_per_block_optin + target->reserved_shared_per_block,
+                                 target->shared_granularity);
+    if (needed > target->shared_per_sm && needed <= MAX_PLAUSIBLE_SM &&
+        !cJSON_GetObjectItemCaseSensitive(root, "shared_per_sm"))
+        target->shared_per_sm = needed;
+}
+
 static void read_fields(const sp_json *json, const cJSON **found, sp_target *target)
 {
     target->origin = SP_TARGET_SAVED;
@@ -208,6 +233,7 @@ static bool read_root(const sp_json *json, const cJSON *root, sp_target *target)
     read_fields(json, found, target);
     if (json->findings->errors != errors)
         return false;
+    follow_opt_in(root, target);
     sp_target_compare(json->findings, sp_json_loc(json, found[ARCH]), target);
     return true;
 }

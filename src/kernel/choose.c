@@ -49,8 +49,18 @@ static void report_absent(sp_arena *arena, sp_findings *findings, sp_kernel_list
               list_names(arena, kernels), sp_guess_hint(arena, &guess));
 }
 
-sp_kernel_list sp_choose_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
-                                const char *name, const char *from)
+static bool is_one_template(sp_kernel_list kernels)
+{
+    size_t stem = strcspn(kernels.items->name, "<") + 1;
+    for (int i = 0; i < kernels.count; i++)
+        if (!strchr(kernels.items[i].name, '<') ||
+            strncmp(kernels.items[i].name, kernels.items->name, stem) != 0)
+            return false;
+    return true;
+}
+
+static sp_kernel_list choose(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                             const char *name, const char *from, bool whole_template)
 {
     sp_kernel_list builds = {0};
     sp_name_match best = SP_MATCHES_GLOB;
@@ -62,23 +72,50 @@ sp_kernel_list sp_choose_kernel(sp_arena *arena, sp_findings *findings, sp_kerne
     if (best == SP_MATCHES_NAME && !strchr(name, '<'))
         best = SP_MATCHES_TEMPLATE;
     sp_kernel_list found = all.count ? distinct_matches(arena, all, name, best) : all;
+    bool is_clear = found.count == 1 || (found.count && whole_template && is_one_template(found));
     if (!all.count)
         sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has no CUDA kernel", from);
     else if (!found.count)
         report_absent(arena, findings, all, name, from);
-    else if (found.count > 1 && !name)
+    else if (!is_clear && !name)
         sp_report(findings, SP_ERROR, SP_NOWHERE, "%s has %s kernels; choose one with --kernel: %s",
                   from, sp_commas(found.count).text, list_names(arena, found));
-    else if (found.count > 1)
+    else if (!is_clear)
         sp_report(
             findings, SP_ERROR, SP_NOWHERE,
             "'%s' is ambiguous: %s has %s kernels of that name; give --kernel one in full: %s",
             name, from, sp_commas(found.count).text, list_names(arena, found));
-    for (int i = 0; found.count == 1 && i < all.count; i++) {
-        if (!strcmp(all.items[i].mangled, found.items[0].mangled))
+    sp_names chosen = {.arena = arena};
+    for (int i = 0; is_clear && i < found.count; i++)
+        sp_names_add(&chosen, found.items[i].mangled, 0);
+    for (int i = 0; is_clear && i < all.count; i++) {
+        if (sp_names_find(&chosen, all.items[i].mangled) >= 0)
             *SP_PUSH(arena, builds.items, builds.count) = all.items[i];
     }
     return builds;
+}
+
+sp_kernel_list sp_choose_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                                const char *name, const char *from)
+{
+    return choose(arena, findings, all, name, from, false);
+}
+
+sp_kernel_list sp_choose_template(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                                  const char *name, const char *from)
+{
+    return choose(arena, findings, all, name, from, true);
+}
+
+bool sp_is_one_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list builds)
+{
+    sp_kernel_list kernels = distinct_matches(arena, builds, NULL, SP_MATCHES_GLOB);
+    return kernels.count <= 1 ||
+           sp_error(findings, SP_NOWHERE,
+                    "'%.*s' is ambiguous: '%s' has %s kernels of that name; give --kernel one in "
+                    "full: %s",
+                    (int)strcspn(builds.items->name, "<"), builds.items->name, builds.items->file,
+                    sp_commas(kernels.count).text, list_names(arena, kernels));
 }
 
 /* 0 if it does not run there. A build whose architecture is not known comes last, and a target that
@@ -162,15 +199,9 @@ const sp_kernel *sp_choose_build(sp_arena *arena, sp_findings *findings, sp_kern
     }
     for (const sp_kernel *build = builds.items; build < end; build++) {
         if (suitability(build, target) == top && build->provisional == best->provisional &&
-            !is_sound(arena, findings, best, build))
+            !strcmp(build->mangled, best->mangled) && !is_sound(arena, findings, best, build))
             return NULL;
     }
-    if (best->provisional)
-        sp_report(
-            findings, SP_WARNING, best->loc,
-            "these figures of '%s' are from before linking (-rdc), which can raise its registers "
-            "and shared bytes; give the linked binary, or a log made with -Xnvlink -v too",
-            best->name);
     sp_kernel *chosen = sp_copy(arena, best, 1, sizeof *best);
     if (!chosen->arch.arch)
         sp_settle_arch(chosen, (sp_arch_name){target->arch, target->suffix});

@@ -9,6 +9,11 @@
  * after an error that lists what there is. `from` names the inputs, for that message. */
 sp_kernel_list sp_choose_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
                                 const char *name, const char *from);
+/* The same, but the builds may be of several instances of one template. */
+sp_kernel_list sp_choose_template(sp_arena *arena, sp_findings *findings, sp_kernel_list all,
+                                  const char *name, const char *from);
+/* False, after an error that lists them, if the builds are of more than one kernel. */
+bool sp_is_one_kernel(sp_arena *arena, sp_findings *findings, sp_kernel_list builds);
 /* The one of those builds that would run on a target. Else NULL, after an error. */
 const sp_kernel *sp_choose_build(sp_arena *arena, sp_findings *findings, sp_kernel_list builds,
                                  const sp_target *target);

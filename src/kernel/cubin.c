@@ -263,6 +263,13 @@ static int64_t volume(record r)
     return product == 0 || product > SP_MAX_BYTES ? SP_UNKNOWN : product;
 }
 
+static void read_cluster(record r, sp_kernel *kernel)
+{
+    kernel->cluster_size = volume(r);
+    for (size_t d = 0; kernel->cluster_size != SP_UNKNOWN && d < 3; d++)
+        kernel->cluster_dims[d] = sp_u32(r.bytes + 4 * d);
+}
+
 static sp_damage read_own_records(cubin *c, const sp_section *section, sp_kernel *kernel)
 {
     record_walk walk = walk_records(c, section);
@@ -275,7 +282,7 @@ static sp_damage read_own_records(cubin *c, const sp_section *section, sp_kernel
         else if (r.id == REQUIRED_THREADS)
             kernel->required_threads = volume(r);
         else if (r.id == CLUSTER_SIZE)
-            kernel->cluster_size = volume(r);
+            read_cluster(r, kernel);
         else if (r.id == CUDA_VERSION && r.bytes && r.value >= 4)
             set_release(kernel, sp_u32(r.bytes));
         else if (r.id == PARAMETERS && r.bytes && r.value >= 8 && sp_u16(r.bytes + 6))

@@ -60,6 +60,7 @@ typedef struct {
     int64_t max_threads;      /* __launch_bounds__, or else `required_threads` */
     int64_t required_threads; /* __block_size__, or Triton's num_warps */
     int64_t cluster_size;     /* __cluster_dims__, or Triton's num_ctas */
+    int64_t cluster_dims[3];  /* 0s where only the size is known */
     int64_t dynamic_bytes;    /* only Triton tells these two */
     int64_t tensor_columns;
 

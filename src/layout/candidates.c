@@ -60,6 +60,14 @@ static bool bind_alike(const sp_candidates *candidates, int64_t a, int64_t b)
     return true;
 }
 
+static bool sets_param(const sp_instance *instance, int param)
+{
+    for (int i = 0; instance && i < instance->param_count; i++)
+        if (instance->params[i].param == param)
+            return true;
+    return false;
+}
+
 /* A param is defined as 0, and its expression is then swapped for one that can be changed. */
 static void bind_anew(sp_binding *binding, sp_findings *findings, int64_t candidate)
 {
@@ -76,11 +84,13 @@ static void bind_anew(sp_binding *binding, sp_findings *findings, int64_t candid
                 sp_format(arena, "%s=%s", axis->name,
                           axis->param < 0 ? sp_axis_text(arena, axis, candidate) : "0");
     }
-    binding->bound = sp_layout_bind(arena, findings, binding->layout, binding->entry, defines);
+    binding->bound = sp_layout_bind_instance(arena, findings, binding->layout, binding->entry,
+                                             defines, binding->instance);
     binding->numbers = SP_NEW(arena, sp_expr *, candidates->axis_count);
     for (int i = 0; binding->bound && i < candidates->axis_count; i++) {
         const sp_axis *axis = &candidates->axes[i];
-        if (axis->param < 0 || !sp_axis_is_given(axis, candidate))
+        if (axis->param < 0 || !sp_axis_is_given(axis, candidate) ||
+            sets_param(binding->instance, axis->param))
             continue;
         sp_param *param = &binding->bound->params[axis->param];
         param->value = binding->numbers[i] = sp_expr_number(arena, 0, param->loc);

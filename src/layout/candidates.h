@@ -47,6 +47,7 @@ typedef struct {
     const sp_layout *layout;
     const sp_target_desc *entry;
     sp_strings defines;
+    const sp_instance *instance; /* whose values win over a candidate's; may be NULL */
     const sp_candidates *candidates;
     sp_layout *bound;
     int64_t number;

@@ -9,8 +9,14 @@ sp_resolved *sp_resolve(sp_arena *arena, sp_findings *findings, const sp_layout 
 
 /* The aliases that are not empty, keyed by offset as if their hosts lay end to end, far apart. */
 sp_keyed *sp_aliases_by_offset(sp_arena *arena, const sp_resolved *resolved, int *count);
-/* Warns where bytes pass between an alias and its host in phases that are concurrent. */
-void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
-                                   const sp_resolved *resolved);
+
+/* Bytes pass between an alias and its host in phases that are concurrent. */
+typedef struct {
+    int alias;
+    int aliases_phase, hosts_phase;
+} sp_alias_race;
+
+/* The first few; NULL if there are none. */
+sp_alias_race *sp_find_alias_races(sp_arena *arena, const sp_resolved *resolved, int *count);
 
 #endif

@@ -162,7 +162,7 @@ bool sp_resolve_relations(const sp_resolver *r)
 /* Finds a phase in which `giver` is used without `taker`, and a concurrent one in which `taker` is
  * used without `giver` or is written anew. */
 static bool find_race(sp_arena *arena, const sp_flow *flow, const sp_buffer *giver,
-                      const sp_buffer *taker, const char **givers_phase, const char **takers_phase)
+                      const sp_buffer *taker, int *givers_phase, int *takers_phase)
 {
     sp_runs given = sp_phases_without(arena, giver->live, taker->live);
     sp_runs taken =
@@ -171,37 +171,31 @@ static bool find_race(sp_arena *arena, const sp_flow *flow, const sp_buffer *giv
     if (set < 0)
         return false;
     sp_runs together = sp_flow_phases_of(arena, flow, set);
-    *givers_phase = flow->phases[sp_runs_meet(together, given)];
-    *takers_phase = flow->phases[sp_runs_meet(together, taken)];
+    *givers_phase = sp_runs_meet(together, given);
+    *takers_phase = sp_runs_meet(together, taken);
     return true;
 }
 
-void sp_warn_of_concurrent_aliases(sp_arena *arena, sp_findings *findings,
-                                   const sp_resolved *resolved)
+sp_alias_race *sp_find_alias_races(sp_arena *arena, const sp_resolved *resolved, int *count)
 {
-    /* Each alias is compared with all of its host's runs of phases, so the work has a limit. */
-    enum { MAX_WARNINGS = 8, MAX_RUNS = 10000000 };
+    enum { MAX_RACES = 8 };
     const sp_flow *flow = &resolved->layout->flow;
+    sp_alias_race *races = NULL;
+    *count = 0;
     if (!flow->concurrent_count)
-        return;
+        return NULL;
     sp_arena *scratch = sp_arena_child(arena);
-    int warnings = 0, runs = 0;
-    for (int i = 0; i < resolved->buffer_count && warnings < MAX_WARNINGS && runs < MAX_RUNS; i++) {
+    for (int i = 0; i < resolved->buffer_count && *count < MAX_RACES; i++) {
         const sp_buffer *alias = &resolved->buffers[i];
-        if (alias->host < 0 || !alias->bytes)
+        if (alias->host < 0 || (!alias->bytes && !sp_buffer_varies(resolved->layout, alias->desc)))
             continue;
         sp_arena_reset(scratch);
         const sp_buffer *host = &resolved->buffers[alias->host];
-        runs += host->live.count + host->fresh.count;
-        const char *aliases_phase, *hosts_phase;
-        if (!find_race(scratch, flow, host, alias, &hosts_phase, &aliases_phase) &&
-            !find_race(scratch, flow, alias, host, &aliases_phase, &hosts_phase))
-            continue;
-        warnings++;
-        sp_report(findings, SP_WARNING, alias->desc->loc,
-                  "alias '%s' is live in '%s' and its host '%s' in '%s', and those phases are "
-                  "concurrent: that is a race unless the kernel orders the two itself",
-                  alias->name, aliases_phase, host->name, hosts_phase);
+        sp_alias_race race = {.alias = i};
+        if (find_race(scratch, flow, host, alias, &race.hosts_phase, &race.aliases_phase) ||
+            find_race(scratch, flow, alias, host, &race.aliases_phase, &race.hosts_phase))
+            *SP_PUSH(arena, races, *count) = race;
     }
     sp_arena_free(scratch);
+    return races;
 }

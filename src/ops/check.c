@@ -1,6 +1,7 @@
 /* Each file gets a result of its own, so that a bad one hides nothing of the others and memory does
  * not grow with their number. */
 #include "input/walk.h"
+#include "kernel/choose.h"
 #include "layout/describe.h"
 #include "ops/check_header.h"
 #include "ops/goals.h"
@@ -48,9 +49,7 @@ static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *
     sp_plan_options options = sp_plan_options_of(c->request);
     options.all_instances = true;
     *plans = sp_plan_all(own->arena, &own->findings, layout, goals, &options);
-    if (!*plans)
-        return SP_STATUS_BAD_INPUT;
-    return (*plans)->ok ? SP_STATUS_OK : SP_STATUS_NO;
+    return *plans ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
 }
 
 static void add_of_plan(sp_findings *findings, sp_names *seen, const sp_plan *plan,
@@ -108,8 +107,10 @@ static sp_status check_file(const checker *c, sp_result *own, const sp_found_fil
         add_plan_findings(&file->findings, plans);
     add_all(&file->findings, &of_header);
     sp_locate_findings(&file->findings, file->path);
-    file->ok = status == SP_STATUS_OK;
-    return status;
+    file->outcome =
+        sp_both(status == SP_STATUS_OK ? SP_HOLDS : SP_FAILS,
+                sp_outcome_of(file->findings.items, file->findings.count, c->request->strict));
+    return sp_worse(status, sp_status_of(file->outcome));
 }
 
 /* A message with no place would not say which of many files it is about. */
@@ -147,12 +148,14 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     else if (format == SP_AS_SARIF)
         log = sp_sarif_begin(&json);
     sp_status status = SP_STATUS_OK;
+    sp_outcome outcome = SP_HOLDS;
     sp_code_set codes = 0;
     sp_arena *scratch = sp_arena_child(result->arena);
     for (int i = 0; i < inputs.count; i++) {
         sp_result own = sp_new_result(scratch);
         sp_checked_file file = {.path = inputs.items[i].path, .findings.arena = scratch};
         status = sp_worse(status, check_file(c, &own, &inputs.items[i], &file));
+        outcome = sp_both(outcome, file.outcome);
         write_file(&json, &log, format, &file);
         codes |= sp_codes_of(&file.findings);
         if (inputs.count > 1)
@@ -166,7 +169,7 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
         sp_arena_reset(scratch);
     }
     if (format == SP_AS_JSON)
-        sp_check_json_end(&json, status == SP_STATUS_OK);
+        sp_check_json_end(&json, outcome);
     else if (format == SP_AS_SARIF)
         sp_sarif_end(&log, (int)status);
     const char *explain = format == SP_AS_TEXT ? sp_explain_command(result->arena, codes) : NULL;
@@ -181,8 +184,10 @@ sp_status sp_op_check(const sp_request *request, sp_result *result)
     if (!sp_load_builds(request, result, &c.builds))
         return SP_STATUS_BAD_INPUT;
     sp_status status = sp_named_goals(request, result, NULL, &c.named);
-    if (status == SP_STATUS_OK && c.named.count)
-        status = sp_attach_builds(result, NULL, c.builds, &c.named);
+    /* A target that has no build is reported once, not for each file. */
+    for (int i = 0; status == SP_STATUS_OK && c.builds.count && i < c.named.count; i++)
+        if (!sp_choose_build(result->arena, &result->findings, c.builds, &c.named.items[i].target))
+            status = SP_STATUS_BAD_INPUT;
     if (status != SP_STATUS_OK)
         return status;
     sp_found_files inputs = sp_find_layouts(result->arena, request->files);

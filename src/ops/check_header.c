@@ -2,6 +2,7 @@
 
 #include "header/header.h"
 #include "header/stale.h"
+#include "input/device_file.h"
 #include "input/source.h"
 #include "input/target_entries.h"
 #include "ops/header.h"
@@ -19,8 +20,9 @@ typedef struct {
     sp_header_options options;
 } header_check;
 
-/* A saved or local device is replaced by its architecture, so that neither its file nor the GPU
- * is needed. It keeps its name and its path or number, by which the layout may have params for it.
+/* A local device, or a saved one whose file is gone, is replaced by its architecture, so that
+ * neither is needed. It keeps its name and its path or number, by which the layout may have params
+ * for it.
  */
 static sp_target recall_target(const header_check *c, sp_header_target recorded)
 {
@@ -41,7 +43,14 @@ static sp_target recall_target(const header_check *c, sp_header_target recorded)
         if (target.ordinal < 0)
             target.path = sp_path_beside_header(arena, recorded.device, c->path);
     }
-    return target;
+    sp_target saved;
+    if (target.origin != SP_TARGET_SAVED ||
+        !sp_load_target(arena, &muted, SP_NOWHERE, target.path, NULL, &saved) ||
+        saved.arch != target.arch)
+        return target;
+    sp_note_input(c->result, target.path);
+    saved.name = target.name;
+    return saved;
 }
 
 static sp_status recall_goals(const header_check *c, const sp_host *host, sp_goals *goals)
@@ -99,11 +108,15 @@ static void add_problems_of(const header_check *c, const sp_plan *plan, bool ass
 {
     sp_arena *arena = c->result->arena;
     sp_target known;
-    bool has_limits = !assumed && sp_target_of_arch(plan->target.arch, &known);
+    bool is_recalled = plan->target.origin != SP_TARGET_BUILT_IN && !plan->target.sm_count;
+    bool has_limits = assumed ? !sp_fits_some_gpu(plan)
+                              : !is_recalled || sp_target_of_arch(plan->target.arch, &known);
     for (int i = 0; i < plan->problem_count; i++) {
         const sp_finding *problem = &plan->problems[i];
         bool limit = sp_is_hardware_limit(problem->code);
-        if ((limit && !has_limits) || sp_names_add(said, problem->message, 0) >= 0)
+        /* `header` has judged the grid with the device's SMs, which are not recorded. */
+        if ((limit && !has_limits) || (is_recalled && problem->code == SP_NOT_JUDGED) ||
+            sp_names_add(said, problem->message, 0) >= 0)
             continue;
         add(c, problem->code, problem->loc,
             sp_format(arena, "with the options of %s%s%s: %s%s", c->path, limit ? ", on " : "",

@@ -96,6 +96,7 @@ const sp_option sp_options[] = {
     {"capacity", 0, SP_NUMBER, FIELD(capacity), PACK, "N",
      "stop at the first packing within N bytes", 0, INT64_MAX},
     {"header", 0, SP_STRING, FIELD(header), CHECK, "FILE", "fail if this header is stale", 0, 0},
+    {"strict", 0, SP_SWITCH, FIELD(strict), CHECK, NULL, "fail on warnings too", 0, 0},
     {"prefix", 0, SP_STRING, FIELD(prefix), HEADER, "NAME",
      "start the generated names with this instead of the layout's name", 0, 0},
     {"trace", 0, SP_SWITCH, FIELD(trace), HEADER, NULL,

@@ -1,6 +1,7 @@
 #include "report/fit.h"
 #include "input/candidates.h"
 #include "input/source.h"
+#include "kernel/choose.h"
 #include "ops/goals.h"
 
 static void show_progress(void *host, double done)
@@ -54,6 +55,8 @@ sp_status sp_op_fit(const sp_request *request, sp_result *result)
     sp_status status = sp_choose_goals(request, result, layout, &goals);
     if (status != SP_STATUS_OK)
         return status;
+    if (!sp_is_one_kernel(result->arena, &result->findings, goals.items->instance_builds))
+        return SP_STATUS_BAD_INPUT;
     sp_host host = request->host;
     const sp_fit_options options = {.plan = sp_plan_options_of(request),
                                     .maximize = request->maximize,
@@ -68,5 +71,5 @@ sp_status sp_op_fit(const sp_request *request, sp_result *result)
     if (!fits)
         return SP_STATUS_BAD_INPUT;
     write_report(request, result, fits);
-    return fits->ok ? SP_STATUS_OK : SP_STATUS_NO;
+    return sp_status_of(fits->outcome);
 }

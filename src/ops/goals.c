@@ -7,8 +7,11 @@
 #include "kernel/choose.h"
 #include "kernel/log.h"
 #include "kernel/read.h"
+#include "plan/verdict.h"
 #include "report/phrases.h"
 #include "verify/ask_clusters.h"
+
+#include <string.h>
 
 static const int common_archs[] = {75, 80, 86, 89, 90, 100, 120};
 
@@ -50,7 +53,7 @@ bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list
                                             "--ptxas LOG or --binary PATH");
     if (ok)
         *builds =
-            sp_choose_kernel(result->arena, &result->findings, all, request->kernel, from.data);
+            sp_choose_template(result->arena, &result->findings, all, request->kernel, from.data);
     return builds->count > 0;
 }
 
@@ -150,19 +153,23 @@ static sp_status add_built_goals(sp_result *result, const sp_layout *layout, sp_
 sp_status sp_attach_builds(sp_result *result, const sp_layout *layout, sp_kernel_list builds,
                            sp_goals *goals)
 {
+    /* A line of ptxas that names no kernel stands for any. */
+    bool by_instance = builds.count && layout && layout->template_arg_count &&
+                       (builds.items->origin != SP_FROM_LOG || builds.items->arch.arch ||
+                        strchr(builds.items->name, '<'));
+    if (!by_instance && !sp_is_one_kernel(result->arena, &result->findings, builds))
+        return SP_STATUS_BAD_INPUT;
     sp_status status = goals->count ? SP_STATUS_OK : add_built_goals(result, layout, builds, goals);
     for (int i = 0; builds.count && i < goals->count; i++) {
         sp_goal *goal = &goals->items[i];
-        goal->compiled = sp_choose_build(result->arena, &result->findings, builds, &goal->target);
-        if (!goal->compiled) {
+        const sp_kernel *build =
+            sp_choose_build(result->arena, &result->findings, builds, &goal->target);
+        if (build)
+            sp_give_build(goal, build);
+        else
             status = SP_STATUS_BAD_INPUT;
-            continue;
-        }
-        /* A compiler that refused the kernel at 48 KiB has no higher limit for an `a` target. */
-        char suffix = goal->compiled->arch.suffix;
-        goal->target.suffix = (char)(goal->compiled->arch_specific ? 'a'
-                                     : suffix == 'a'               ? 0
-                                                                   : suffix);
+        if (by_instance)
+            goal->instance_builds = builds;
     }
     return status;
 }
@@ -252,5 +259,7 @@ sp_plan_options sp_plan_options_of(const sp_request *request)
         .defines = request->defines,
         .effort = request->effort < 0 ? SP_DEFAULT_EFFORT : request->effort,
         .grid = {request->grid_dims[0], request->grid_dims[1], request->grid_dims[2]},
-        .no_overlap = request->no_overlap};
+        .no_overlap = request->no_overlap,
+        .some_kernels = request->kernel &&
+                        (strchr(request->kernel, '<') || !strncmp(request->kernel, "_Z", 2))};
 }

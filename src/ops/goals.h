@@ -9,8 +9,8 @@
 
 /* NULL after an error. */
 const sp_layout *sp_load_layout(const sp_request *request, sp_result *result, const char *path);
-/* Every build of the kernel that --ptxas, --binary and --kernel give; none without those options.
- * False after an error. */
+/* Every build of the kernel, or of the template's instances, that --ptxas, --binary and --kernel
+ * give; none without those options. False after an error. */
 bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list *builds);
 /* Any target name, `native` too. `beside` is as for sp_load_target(). */
 sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, const char *name,

@@ -4,6 +4,7 @@
 #include "layout/describe.h"
 #include "ops/header_command.h"
 #include "plan/planner.h"
+#include "plan/verdict.h"
 
 #include <string.h>
 
@@ -57,6 +58,21 @@ bool sp_is_hardware_limit(sp_code kind)
            kind != SP_REGISTER_BUDGET && kind != SP_TENSOR_TOO_LARGE;
 }
 
+bool sp_fits_some_gpu(const sp_plan *plan)
+{
+    for (int i = 0; sp_arch_at(i); i++) {
+        sp_goal goal = {0};
+        sp_target_of_arch(sp_arch_at(i), &goal.target);
+        goal.target.suffix = goal.target.arch >= SP_FIRST_A_ARCH ? 'a' : '\0';
+        unsigned faults = sp_budget_of(&goal, plan->resolved, plan->placement->bytes,
+                                       sp_tensor_columns(plan->placement))
+                              .faults;
+        if (!(faults & ~(1U << SP_NOT_JUDGED | 1U << SP_MAX_BYTES_EXCEEDED | 1U << SP_ASSERT)))
+            return true;
+    }
+    return false;
+}
+
 const char *sp_instance_label(sp_arena *arena, const sp_plan *plan)
 {
     const sp_instance *instance = plan->resolved->layout->instance;
@@ -65,26 +81,32 @@ const char *sp_instance_label(sp_arena *arena, const sp_plan *plan)
                     : "";
 }
 
-static void report_problems(sp_result *result, const sp_plan *plan, bool assumed)
+/* With an assumed target, a problem is only a warning if some other GPU does not have it. */
+static sp_outcome report_problems(sp_result *result, const sp_plan *plan, bool assumed)
 {
+    bool no_gpu = assumed && plan->problem_count && !sp_fits_some_gpu(plan);
+    sp_code_set errors = 0;
     for (int i = 0; i < plan->problem_count; i++) {
         const sp_finding *problem = &plan->problems[i];
-        bool limit = sp_is_hardware_limit(problem->code);
-        const char *where = sp_format(result->arena, "%s: ", plan->target.name);
-        sp_report(&result->findings, assumed && limit ? SP_WARNING : SP_ERROR, problem->loc,
-                  "%s%s%s [%s]", assumed && !limit ? "" : where,
-                  sp_instance_label(result->arena, plan), problem->message,
-                  sp_code_name(problem->code));
+        bool limit = sp_is_hardware_limit(problem->code), excused = assumed && limit && !no_gpu;
+        const char *where =
+            sp_format(result->arena, "%s%s: ", no_gpu ? "no GPU can launch this; on " : "",
+                      plan->target.name);
+        sp_report(&result->findings, excused ? SP_WARNING : SP_ERROR, problem->loc, "%s%s%s [%s]",
+                  assumed && !limit ? "" : where, sp_instance_label(result->arena, plan),
+                  problem->message, sp_code_name(problem->code));
+        errors |= excused ? 0 : SP_CODE_BIT(problem->code);
     }
+    return sp_outcome_of_codes(errors);
 }
 
-static bool has_no_problem(sp_result *result, const sp_plans *plans, bool assumed)
+static sp_outcome judge_plans(sp_result *result, const sp_plans *plans, bool assumed)
 {
-    int64_t errors = result->findings.errors;
+    sp_outcome outcome = SP_HOLDS;
     for (; plans; plans = plans->next)
         for (int i = 0; i < plans->count; i++)
-            report_problems(result, &plans->plans[i], assumed);
-    return result->findings.errors == errors;
+            outcome = sp_both(outcome, report_problems(result, &plans->plans[i], assumed));
+    return outcome;
 }
 
 static bool targets_agree(const sp_request *request, sp_result *result, const sp_plans *plans)
@@ -182,8 +204,9 @@ sp_status sp_op_header(const sp_request *request, sp_result *result)
         return status;
     if (!targets_agree(request, result, plans))
         return SP_STATUS_BAD_INPUT;
-    if (!has_no_problem(result, plans, assumed))
-        return SP_STATUS_NO;
+    status = sp_status_of(judge_plans(result, plans, assumed));
+    if (status != SP_STATUS_OK)
+        return status;
     sp_header_plans chosen = sp_header_plans_for(arena, plans, 0);
     if (request->trace && !lay_apart(result, plans, &chosen))
         return SP_STATUS_BAD_INPUT;

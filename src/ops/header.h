@@ -15,6 +15,8 @@ sp_target sp_assumed_target(sp_result *result, const sp_layout *layout);
 /* Whether a problem may be gone on another GPU, and so says nothing if the target is assumed.
  */
 bool sp_is_hardware_limit(sp_code kind);
+/* Whether any built-in architecture could launch the plan, with the blocks that it requires. */
+bool sp_fits_some_gpu(const sp_plan *plan);
 /* "instance 1 <double, 128>: " to start a message with; "" for the file's own values. */
 const char *sp_instance_label(sp_arena *arena, const sp_plan *plan);
 

@@ -60,13 +60,14 @@ static const sp_judged_launch *judge(sp_arena *arena, const sp_request *request,
     };
     sp_launch_shape shape = {.grid_size = sp_max(0, request->grid),
                              .cooperative = request->cooperative,
-                             .warpgroups = warpgroups};
+                             .asks_largest_grid = request->cooperative && request->grid < 0,
+                             .warpgroups = warpgroups,
+                             .barriers_assumed = request->barriers < 0 && kernel.barriers < 0};
     memcpy(shape.block, request->block_dims, sizeof shape.block);
     memcpy(shape.cluster, request->cluster_dims, sizeof shape.cluster);
     memcpy(shape.grid, request->grid_dims, sizeof shape.grid);
-    if (request->cluster == 1)
-        kernel.cluster_size = SP_UNKNOWN;
-    sp_add_kernel_demands(&kernel, &goal->target, &launch, &shape);
+    kernel.provisional &= request->registers < 0 || request->static_bytes < 0;
+    sp_add_kernel_demands(&kernel, &goal->target, request->cluster > 0, &launch, &shape);
     return launch.threads ? sp_judge_launch(arena, &goal->target, &launch, &shape) : NULL;
 }
 
@@ -89,7 +90,7 @@ sp_status sp_op_occupancy(const sp_request *request, sp_result *result)
         return status;
 
     sp_launch_row *rows = SP_NEW(result->arena, sp_launch_row, goals.count);
-    int sound = 0;
+    sp_outcome outcome = SP_HOLDS;
     for (int i = 0; i < goals.count; i++) {
         const sp_judged_launch *judged = judge(result->arena, request, &goals.items[i], warpgroups);
         if (!judged)
@@ -100,12 +101,12 @@ sp_status sp_op_occupancy(const sp_request *request, sp_result *result)
                 sp_sweep_of(result->arena, &judged->target, &judged->check.launch, axis);
             rows[i].sweep = sp_copy(result->arena, &sweep, 1, sizeof sweep);
         }
-        sound += !judged->problem_count;
+        outcome = sp_join_goal(goals.origin, i, outcome, judged->outcome);
     }
-    bool ok = sp_goals_met(goals, sound);
     if (request->format == SP_AS_JSON)
-        sp_write_occupancy_rows_json(&result->out, rows, goals.count, ok);
+        sp_write_occupancy_rows_json(&result->out, rows, goals.count, outcome);
     else
-        sp_write_occupancy_text(&result->out, rows, goals.count, goals.origin, ok, &request->style);
-    return ok ? SP_STATUS_OK : SP_STATUS_NO;
+        sp_write_occupancy_text(&result->out, rows, goals.count, goals.origin, outcome,
+                                &request->style);
+    return sp_status_of(outcome);
 }

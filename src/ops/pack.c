@@ -13,7 +13,7 @@ static void show_progress(void *host, double done, int64_t best, int64_t bound)
 }
 
 /* Says what the offsets alone do not. */
-static sp_status judge(const sp_request *request, sp_result *result, const sp_packing *packing)
+static sp_outcome judge(const sp_request *request, sp_result *result, const sp_packing *packing)
 {
     int64_t capacity = request->capacity;
     sp_number bytes = sp_commas(packing->bytes), bound = sp_commas(packing->lower_bound);
@@ -21,17 +21,18 @@ static sp_status judge(const sp_request *request, sp_result *result, const sp_pa
         sp_report(&result->findings, SP_NOTE, SP_NOWHERE,
                   "%s bytes is not proved optimal; the lower bound is %s", bytes.text, bound.text);
     if (capacity < 0 || packing->bytes <= capacity)
-        return SP_STATUS_OK;
-    if (packing->lower_bound > capacity)
+        return SP_HOLDS;
+    bool is_proved = packing->lower_bound > capacity;
+    if (is_proved)
         sp_report(&result->findings, SP_ERROR, SP_NOWHERE,
                   "no packing within %s bytes exists: at least %s are needed",
                   sp_commas(capacity).text, bound.text);
     else
         sp_report(&result->findings, SP_ERROR, SP_NOWHERE,
                   "the effort ran out with no packing within %s bytes; the best found has %s, and "
-                  "a higher --effort may find one",
+                  "a higher --effort may find one [not-judged]",
                   sp_commas(capacity).text, bytes.text);
-    return SP_STATUS_NO;
+    return is_proved ? SP_FAILS : SP_UNJUDGED;
 }
 
 sp_status sp_op_pack(const sp_request *request, sp_result *result)
@@ -59,5 +60,5 @@ sp_status sp_op_pack(const sp_request *request, sp_result *result)
         sp_write_packing_json(&result->out, csv, &packing);
     else
         sp_write_packing_csv(&result->out, csv, &packing);
-    return judge(request, result, &packing);
+    return sp_status_of(judge(request, result, &packing));
 }

@@ -16,7 +16,7 @@ sp_status sp_plan_layout(const sp_request *request, sp_result *result, const sp_
     *plans = sp_plan_all(result->arena, &result->findings, layout, goals, &options);
     if (!*plans)
         return SP_STATUS_BAD_INPUT;
-    return (*plans)->ok ? SP_STATUS_OK : SP_STATUS_NO;
+    return sp_status_of((*plans)->outcome);
 }
 
 sp_status sp_op_plan(const sp_request *request, sp_result *result)

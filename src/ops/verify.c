@@ -64,7 +64,7 @@ static sp_status test_plan(const sp_request *request, sp_result *result, sp_laun
         sp_write_verification_json(&result->out, verification);
     else
         sp_write_verification_text(&result->out, verification, &request->style);
-    return verification->ok ? SP_STATUS_OK : SP_STATUS_NO;
+    return sp_status_of(verification->outcome);
 }
 
 sp_status sp_op_verify(const sp_request *request, sp_result *result)

@@ -118,7 +118,7 @@ sp_placement *sp_place(sp_arena *arena, sp_findings *findings, const sp_resolved
     if (sp_has_pins(resolved))
         placement->collisions = sp_find_collisions(
             arena, resolved, placement->offsets, options->no_overlap, &placement->collision_count);
-    sp_warn_of_concurrent_aliases(arena, findings, resolved);
+    placement->alias_races = sp_find_alias_races(arena, resolved, &placement->alias_race_count);
     sp_find_handovers(arena, placement);
     find_peak(arena, placement);
     if (resolved->tensor)

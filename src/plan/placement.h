@@ -25,6 +25,8 @@ typedef struct sp_placement {
     bool no_overlap; /* every buffer was treated as conflicting with every other */
     sp_collision *collisions;
     int collision_count;
+    sp_alias_race *alias_races;
+    int alias_race_count;
     sp_handover *handovers; /* in program order */
     int handover_count;
     sp_refill *refills; /* likewise */
@@ -44,6 +46,7 @@ typedef struct {
     int64_t grid[3]; /* replaces the file's, and is as in sp_resolved; 0s for none */
     bool no_overlap;
     bool advise;
+    bool some_kernels;  /* the user picked among a template's kernels, and so asks of no others */
     bool all_instances; /* sp_plan_all() goes on to plan each of the layout's instances */
 } sp_plan_options;
 

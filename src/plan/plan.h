@@ -67,8 +67,8 @@ typedef struct {
     int64_t static_bytes;          /* the other variables, padded */
     int64_t declared_static_bytes; /* the same before padding */
     int64_t limit_bytes, spare_bytes;
-    bool fits;
-    sp_occupancy occupancy; /* no blocks unless it fits */
+    bool block_runs;        /* though the launch as a whole may not: that is judged->outcome */
+    sp_occupancy occupancy; /* no blocks unless one runs */
     sp_finding *problems;
     int problem_count;
     sp_finding *remarks; /* warnings and notes, which are not among the problems */
@@ -76,11 +76,18 @@ typedef struct {
     sp_advice advice; /* empty unless asked for */
 } sp_plan;
 
+static inline sp_outcome sp_outcome_of_plan(const sp_plan *plan)
+{
+    return sp_outcome_of(plan->problems, plan->problem_count, false);
+}
+
 /* A target to plan for. */
 typedef struct {
     sp_target target;
     const sp_target_desc *entry; /* the file's entry whose params apply, or NULL */
     const sp_kernel *compiled;
+    /* For a template: every build of its instances. Each plan takes its own, not `compiled`. */
+    sp_kernel_list instance_builds;
 } sp_goal;
 
 typedef enum {
@@ -96,10 +103,13 @@ typedef struct {
     sp_goals_origin origin;
 } sp_goals;
 
-/* Whether it is enough that `met` of them have no problem. */
-static inline bool sp_goals_met(sp_goals goals, int met)
+/* Adds the outcome on the goal of that index to that of the goals before it. */
+static inline sp_outcome sp_join_goal(sp_goals_origin origin, int index, sp_outcome before,
+                                      sp_outcome own)
 {
-    return goals.origin == SP_GOALS_COMMON ? met > 0 : met == goals.count;
+    if (!index)
+        return own;
+    return origin == SP_GOALS_COMMON ? sp_either(before, own) : sp_both(before, own);
 }
 
 typedef struct sp_plans {
@@ -107,10 +117,10 @@ typedef struct sp_plans {
     sp_plan *plans;          /* one for each goal */
     int count;
     sp_goals_origin origin;
-    bool ok;                     /* the goals are met, by every instance too */
+    sp_outcome outcome;          /* of the goals; in the first, of every instance too */
     const sp_instance *instance; /* NULL for the file's own values */
     /* With `all_instances`: the plans of the next instance, for the same goals; else NULL. */
-    const struct sp_plans *next;
+    struct sp_plans *next;
 } sp_plans;
 
 #endif

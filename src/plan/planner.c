@@ -1,7 +1,9 @@
 /* Plans a layout for each target, placing it only once for targets that resolve it alike. */
 #include "plan/planner.h"
 
+#include "kernel/choose.h"
 #include "plan/advice.h"
+#include "plan/instance_kernels.h"
 #include "plan/place.h"
 #include "plan/verdict.h"
 
@@ -89,15 +91,22 @@ static const variant *variant_for(planner *p, const sp_goal *goal)
     return made;
 }
 
-static void warn_if_log_is_too_small(sp_findings *findings, const sp_plan *plan)
+/* Gives the goal the kernel of this instance, or none if it was not compiled. False after an error.
+ */
+static bool choose_instances_build(const planner *p, const sp_resolved *resolved, sp_goal *goal)
 {
-    if (plan->compiled && plan->resolved->layout->static_storage &&
-        plan->compiled->static_bytes < plan->placement->bytes)
-        sp_report(findings, SP_WARNING, plan->resolved->layout->loc,
-                  "the log gives %s static bytes for %s, fewer than this static arena's %s; it is "
-                  "from another layout or kernel",
-                  sp_commas(plan->compiled->static_bytes).text, plan->target.name,
-                  sp_commas(plan->placement->bytes).text);
+    if (!goal->instance_builds.count)
+        return true;
+    sp_kernel_list builds = sp_builds_of_instance(p->arena, goal->instance_builds, resolved);
+    goal->compiled = NULL;
+    if (!builds.count)
+        return true;
+    const sp_kernel *build = sp_is_one_kernel(p->arena, p->findings, builds)
+                                 ? sp_choose_build(p->arena, p->findings, builds, &goal->target)
+                                 : NULL;
+    if (build)
+        sp_give_build(goal, build);
+    return build != NULL;
 }
 
 static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
@@ -110,20 +119,16 @@ static sp_plans *plan_instance(sp_arena *arena, sp_findings *findings, const sp_
                         .count = goals.count,
                         .origin = goals.origin,
                         .instance = options->instance};
-    int sound = 0;
     for (int i = 0; i < goals.count; i++) {
-        const sp_goal *goal = &goals.items[i];
-        const variant *shared = variant_for(&p, goal);
-        if (!shared)
+        sp_goal goal = goals.items[i];
+        const variant *shared = variant_for(&p, &goal);
+        if (!shared || !choose_instances_build(&p, shared->placement->resolved, &goal))
             return NULL;
         sp_plan *plan = &plans->plans[i];
-        *plan = sp_plan_of(arena, goal, shared->placement);
+        *plan = sp_plan_of(arena, &goal, shared->placement);
         plan->advice =
-            sp_advice_for(arena, &shared->advice, goal, plan->placement, options->effort);
-        warn_if_log_is_too_small(findings, plan);
-        sound += !plan->problem_count;
+            sp_advice_for(arena, &shared->advice, &goal, plan->placement, options->effort);
     }
-    plans->ok = sp_goals_met(goals, sound);
     return plans;
 }
 
@@ -148,6 +153,20 @@ static bool is_within_limit(sp_findings *findings, const sp_layout *layout, int 
                     sp_commas(SP_MAX_PLANNED_PARTS).text);
 }
 
+/* An instance's outcome is its own. The first is that of them all, target by target. */
+static void find_outcomes(sp_plans *first)
+{
+    for (int i = 0; i < first->count; i++) {
+        sp_outcome of_all = sp_outcome_of_plan(&first->plans[i]);
+        for (sp_plans *each = first->next; each; each = each->next) {
+            sp_outcome own = sp_outcome_of_plan(&each->plans[i]);
+            each->outcome = sp_join_goal(first->origin, i, each->outcome, own);
+            of_all = sp_both(of_all, own);
+        }
+        first->outcome = sp_join_goal(first->origin, i, first->outcome, of_all);
+    }
+}
+
 sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *layout,
                       sp_goals goals, const sp_plan_options *options)
 {
@@ -161,7 +180,10 @@ sp_plans *sp_plan_all(sp_arena *arena, sp_findings *findings, const sp_layout *l
         sp_plans *next = plan_instance(arena, findings, layout, goals, &own);
         last->next = next;
         last = next;
-        first->ok = first->ok && next && next->ok;
     }
-    return last ? first : NULL;
+    if (!last)
+        return NULL;
+    sp_account_for_kernels(arena, first, goals, options);
+    find_outcomes(first);
+    return first;
 }

@@ -63,6 +63,12 @@ static sp_loc place_of(const sp_plan *plan, sp_code code)
         return layout->grid.count ? layout->grid.loc : loc_of(layout->cooperative);
     case SP_REGISTER_BUDGET:
         return layout->warpgroups.loc;
+    case SP_NOT_JUDGED:
+        if (plan->judged->shape.unlinked)
+            return SP_NOWHERE;
+        if (plan->resolved->cooperative && layout->grid.count)
+            return layout->grid.loc;
+        return layout->min_blocks ? layout->min_blocks->loc : layout->warpgroups.loc;
     case SP_UNSUPPORTED:
         return tensor && !(budgets && plan->target.tensor_columns) ? heaviest_buffer(tensor)
                                                                    : layout->warpgroups.loc;
@@ -90,6 +96,76 @@ static void add_collisions(sp_arena *arena, sp_plan *plan, const sp_placement *p
                       upper->name, lower->name, sp_spaces[resolved->space].unit, upper->pin,
                       end - 1, why));
     }
+}
+
+static void add_alias_races(sp_arena *arena, sp_plan *plan, const sp_placement *placement)
+{
+    const sp_resolved *resolved = placement->resolved;
+    const char **phases = resolved->layout->flow.phases;
+    for (int i = 0; i < placement->alias_race_count; i++) {
+        sp_alias_race race = placement->alias_races[i];
+        const sp_buffer *alias = &resolved->buffers[race.alias];
+        add(arena, plan, SP_PINNED_OVERLAP, alias->desc->loc,
+            sp_format(arena,
+                      "alias '%s' is live in '%s' and its host '%s' in '%s', and those phases are "
+                      "concurrent: that is a race; if the kernel orders the two, give that step "
+                      "a phase of its own",
+                      alias->name, phases[race.aliases_phase], resolved->buffers[alias->host].name,
+                      phases[race.hosts_phase]));
+    }
+}
+
+/* The first buffer that waits for a barrier, or NULL. A thread needs none to refill its own. */
+static const sp_buffer *first_to_need_barrier(const sp_placement *placement)
+{
+    const sp_buffer *buffers = placement->resolved->buffers;
+    for (int i = 0; i < placement->handover_count; i++)
+        if (!placement->handovers[i].at_other_values)
+            return &buffers[placement->handovers[i].to];
+    for (int i = 0; i < placement->refill_count; i++)
+        if (!buffers[placement->refills[i].buffer].desc->per_thread)
+            return &buffers[placement->refills[i].buffer];
+    return placement->handover_count ? &buffers[placement->handovers->to] : NULL;
+}
+
+/* The compiler counts only the block's named barriers. */
+static bool may_order_without_barriers(const sp_plan *plan)
+{
+    const sp_resolved *resolved = plan->resolved;
+    for (int i = 0; i < resolved->buffer_count; i++)
+        if (resolved->buffers[i].type->has_mbarrier)
+            return true;
+    return resolved->threads <= SP_WARP_LANES || plan->launch.cluster_size > 1 ||
+           (resolved->layout->barriers && !resolved->barriers);
+}
+
+/* Where the compiled kernel cannot be the one that the layout describes. */
+static void add_mismatches(sp_arena *arena, sp_plan *plan)
+{
+    const sp_kernel *kernel = plan->compiled;
+    const sp_placement *placement = plan->placement;
+    const sp_layout *layout = plan->resolved->layout;
+    if (!kernel || kernel->provisional)
+        return;
+    const sp_buffer *waiting = first_to_need_barrier(placement);
+    if (!kernel->barriers && waiting && !may_order_without_barriers(plan))
+        add(arena, plan, SP_LAYOUT_MISMATCH, waiting->desc->loc,
+            sp_format(arena,
+                      "'%s' reuses bytes and needs a barrier first, but the compiled kernel has "
+                      "none; if each warp keeps to bytes of its own, say \"barriers\": 0",
+                      waiting->name));
+    int64_t has = kernel->static_bytes;
+    if (has >= 0 && layout->static_storage && has < placement->bytes)
+        add(arena, plan, SP_LAYOUT_MISMATCH, layout->loc,
+            sp_format(arena,
+                      "the compiled kernel has %s, fewer than this static arena's %s; it was built "
+                      "from another layout, or does not use the arena",
+                      sp_counted(arena, has, "static byte"), sp_commas(placement->bytes).text));
+    if (kernel->dynamic_bytes > plan->launch_bytes)
+        add(arena, plan, SP_LAYOUT_MISMATCH, layout->loc,
+            sp_format(arena, "the compiled kernel needs %s, but this plan launches with %s",
+                      sp_counted(arena, kernel->dynamic_bytes, "dynamic byte"),
+                      sp_commas(plan->launch_bytes).text));
 }
 
 /* " (limited by registers and warps)". */
@@ -144,10 +220,12 @@ void sp_list_problems(sp_arena *arena, sp_plan *plan, unsigned unmet)
         const sp_finding *problem = &judged->problems[i];
         add(arena, plan, problem->code, place_of(plan, problem->code), problem->message);
     }
-    add_collisions(arena, plan, plan->placement);
-    if (plan->placement->tensor)
-        add_collisions(arena, plan, plan->placement->tensor);
+    for (const sp_placement *space = plan->placement; space; space = space->tensor) {
+        add_collisions(arena, plan, space);
+        add_alias_races(arena, plan, space);
+    }
     add_requirements(arena, plan, unmet);
+    add_mismatches(arena, plan);
     for (int i = 0; i < judged->remark_count; i++) {
         sp_finding *remark = SP_PUSH(arena, plan->remarks, plan->remark_count);
         *remark = judged->remarks[i];

@@ -12,18 +12,31 @@ typedef struct {
     int64_t static_bytes, declared_static_bytes; /* of the other variables: padded, and not */
 } layout_launch;
 
-void sp_add_kernel_demands(const sp_kernel *compiled, const sp_target *target, sp_launch *launch,
-                           sp_launch_shape *shape)
+void sp_add_kernel_demands(const sp_kernel *compiled, const sp_target *target, bool names_cluster,
+                           sp_launch *launch, sp_launch_shape *shape)
 {
     shape->max_threads = compiled->max_threads;
     shape->required_threads = compiled->required_threads;
-    if (launch->cluster_size <= 1 && compiled->cluster_size > 1) {
-        launch->cluster_size = compiled->cluster_size;
-        memset(shape->cluster, 0, sizeof shape->cluster);
+    shape->unlinked = compiled->provisional;
+    if (compiled->cluster_size > 1 || compiled->cluster_dims[0]) {
+        int64_t *dims = names_cluster ? shape->required_cluster : shape->cluster;
+        memcpy(dims, compiled->cluster_dims, sizeof compiled->cluster_dims);
+        if (names_cluster && !dims[0])
+            dims[0] = compiled->cluster_size;
+        if (!names_cluster)
+            launch->cluster_size = compiled->cluster_size;
     }
     /* Triton compiles a kernel without tensor memory for a GPU that has none. */
-    if (!launch->tensor_columns && target->tensor_columns)
-        launch->tensor_columns = sp_max(0, compiled->tensor_columns);
+    if (target->tensor_columns)
+        launch->tensor_columns = sp_max(launch->tensor_columns, compiled->tensor_columns);
+}
+
+void sp_give_build(sp_goal *goal, const sp_kernel *build)
+{
+    goal->compiled = build;
+    /* A compiler that refused the kernel at 48 KiB has no higher limit for an `a` target. */
+    char suffix = build->arch.suffix;
+    goal->target.suffix = (char)(build->arch_specific ? 'a' : suffix == 'a' ? 0 : suffix);
 }
 
 static void count_static_bytes(layout_launch *made, const sp_kernel *compiled,
@@ -61,23 +74,38 @@ static layout_launch launch_of(const sp_goal *goal, const sp_resolved *resolved,
     made.shape = (sp_launch_shape){.grid_size = resolved->grid_size,
                                    .cooperative = resolved->cooperative,
                                    .static_arena = is_static,
-                                   .warpgroups = {resolved->warpgroups, resolved->warpgroup_count}};
+                                   .warpgroups = {resolved->warpgroups, resolved->warpgroup_count},
+                                   .min_blocks = resolved->min_blocks,
+                                   .threads_assumed = !resolved->layout->block.count,
+                                   .barriers_assumed = !resolved->layout->barriers &&
+                                                       (!compiled || compiled->barriers < 0)};
     memcpy(made.shape.block, resolved->block, sizeof resolved->block);
     memcpy(made.shape.cluster, resolved->cluster, sizeof resolved->cluster);
     memcpy(made.shape.grid, resolved->grid, sizeof resolved->grid);
     if (compiled)
-        sp_add_kernel_demands(compiled, &goal->target, &made.launch, &made.shape);
-    /* A block size that was only assumed is not held against the kernel. */
-    if (!resolved->layout->block.count)
-        made.shape.max_threads = made.shape.required_threads = 0;
+        sp_add_kernel_demands(compiled, &goal->target, resolved->layout->cluster.count > 0,
+                              &made.launch, &made.shape);
     return made;
 }
 
-static unsigned unmet_requirements(const sp_resolved *resolved, const sp_launch_check *check)
+/* If the block's size is only assumed, it must be too few for the smallest block too. */
+static bool has_too_few_blocks(const sp_target *target, const sp_resolved *resolved,
+                               const sp_launch_check *check)
+{
+    if (check->now.sure_blocks >= resolved->min_blocks)
+        return false;
+    sp_launch smallest = check->launch;
+    smallest.threads = SP_WARP_LANES;
+    return resolved->layout->block.count || !check->fits ||
+           sp_residency_of(target, &smallest).sure_blocks < resolved->min_blocks;
+}
+
+static unsigned unmet_requirements(const sp_target *target, const sp_resolved *resolved,
+                                   const sp_launch_check *check)
 {
     unsigned faults = 0;
     int64_t bytes = check->launch.static_bytes + check->launch.dynamic_bytes;
-    if (check->now.sure_blocks < resolved->min_blocks)
+    if (has_too_few_blocks(target, resolved, check))
         faults |= 1U << SP_MIN_BLOCKS;
     if (resolved->max_bytes >= 0 && bytes > resolved->max_bytes)
         faults |= 1U << SP_MAX_BYTES_EXCEEDED;
@@ -85,6 +113,27 @@ static unsigned unmet_requirements(const sp_resolved *resolved, const sp_launch_
         if (!resolved->asserts[i])
             faults |= 1U << SP_ASSERT;
     return faults;
+}
+
+static int64_t spare_bytes_of(const sp_target *target, const sp_resolved *resolved,
+                              const sp_launch_check *check)
+{
+    int64_t bytes = check->launch.static_bytes + check->launch.dynamic_bytes;
+    int64_t spare = check->spare_bytes;
+    if (resolved->max_bytes >= 0)
+        spare = sp_min(spare, resolved->max_bytes - bytes);
+    if (resolved->min_blocks > 1)
+        spare = sp_min(spare, sp_most_bytes_for(target, resolved->min_blocks) - bytes);
+    return spare;
+}
+
+sp_conditions sp_conditions_to_keep(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
+                                    int64_t tensor_columns)
+{
+    layout_launch made = launch_of(goal, resolved, bytes, tensor_columns);
+    sp_launch_check check = sp_check_launch(&goal->target, &made.launch, &made.shape);
+    made.shape.min_blocks = check.now.sure_blocks;
+    return sp_conditions_of(&goal->target, &check, &made.shape);
 }
 
 sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t bytes,
@@ -96,9 +145,10 @@ sp_budget sp_budget_of(const sp_goal *goal, const sp_resolved *resolved, int64_t
                        .static_bytes = made.static_bytes,
                        .declared_static_bytes = made.declared_static_bytes,
                        .limit_bytes = check.limit_bytes,
-                       .spare_bytes = check.spare_bytes,
+                       .spare_bytes = spare_bytes_of(&goal->target, resolved, &check),
                        .now = check.now,
-                       .faults = check.faults | unmet_requirements(resolved, &check)};
+                       .faults =
+                           check.faults | unmet_requirements(&goal->target, resolved, &check)};
 }
 
 sp_residency sp_residency_if_resized(const sp_goal *goal, const sp_placement *placement,
@@ -135,9 +185,9 @@ sp_plan sp_plan_of(sp_arena *arena, const sp_goal *goal, const sp_placement *pla
         .declared_static_bytes = made.declared_static_bytes,
         .limit_bytes = check->limit_bytes,
         .spare_bytes = check->spare_bytes,
-        .fits = check->fits,
+        .block_runs = check->fits,
         .occupancy = judged->occupancy,
     };
-    sp_list_problems(arena, &plan, unmet_requirements(resolved, check));
+    sp_list_problems(arena, &plan, unmet_requirements(&goal->target, resolved, check));
     return plan;
 }

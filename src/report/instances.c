@@ -11,7 +11,7 @@ const char *sp_whole_verdict_phrase(sp_arena *arena, const sp_plans *plans)
     int count = 0, failing = 0;
     for (const sp_plans *instance = plans->next; instance; instance = instance->next) {
         count++;
-        failing += !instance->ok;
+        failing += !sp_is_yes(instance->outcome);
     }
     if (!count)
         return own;

@@ -78,7 +78,7 @@ const char *sp_size_label(sp_arena *arena, const sp_buffer *buffer)
 sp_launch sp_arena_launch(const sp_plan *plan)
 {
     sp_launch launch = plan->launch;
-    if (plan->resolved->layout->static_storage && plan->fits) {
+    if (plan->resolved->layout->static_storage && plan->block_runs) {
         launch.dynamic_bytes = sp_min(plan->placement->bytes, launch.static_bytes);
         launch.static_bytes -= launch.dynamic_bytes;
     }

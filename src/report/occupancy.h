@@ -17,12 +17,19 @@ typedef struct {
 
 /* `count` is at least 1. */
 void sp_write_occupancy_text(sp_text *out, const sp_launch_row *rows, int count,
-                             sp_goals_origin origin, bool ok, const sp_style *style);
+                             sp_goals_origin origin, sp_outcome outcome, const sp_style *style);
 
-void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count, bool ok);
+void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count,
+                                  sp_outcome outcome);
 
 /* The members "target" and "arch". */
 void sp_write_target_json(sp_json_writer *json, const sp_target *target);
+/* "ok" and "outcome". */
+void sp_write_outcome_json(sp_json_writer *json, sp_outcome outcome);
+/* "only_if". */
+void sp_write_conditions_json(sp_json_writer *json, const sp_conditions *conditions);
+/* "fits" and "only_if". */
+void sp_write_fits_field_json(sp_json_writer *json, const sp_judged_launch *judged);
 /* The member "limiters", for bits of 1 << sp_limiter. */
 void sp_write_limiters_json(sp_json_writer *json, unsigned limiters);
 void sp_write_occupancy_json(sp_json_writer *json, const char *key, const sp_occupancy *occupancy);

@@ -229,41 +229,57 @@ const char *sp_placement_phrase(sp_arena *arena, const sp_placement *placement)
     return text.data;
 }
 
-static const char *fit_phrase(sp_arena *arena, const sp_plans *plans, int fitting)
+/* `counts` has the number of targets whose launch has each outcome. */
+static const char *fit_phrase(sp_arena *arena, const sp_plans *plans, const int *counts)
 {
+    static const char *const verbs[] = {"fits", "is not judged on", "does not fit"};
+    int fitting = counts[SP_HOLDS], unjudged = counts[SP_UNJUDGED];
     if (plans->count == 1)
-        return sp_format(arena, "%s %s", fitting ? "fits" : "does not fit",
-                         plans->plans[0].target.name);
+        return sp_format(arena, "%s %s", verbs[plans->plans->judged->outcome],
+                         plans->plans->target.name);
     if (fitting == plans->count)
         return fitting == 2 ? "fits both targets"
                             : sp_format(arena, "fits all %d targets", fitting);
+    if (unjudged)
+        return sp_format(arena, "fits %d of %d targets, and is not judged on %d", fitting,
+                         plans->count, unjudged);
     if (fitting == 0)
         return plans->count == 2 ? "fits neither target"
                                  : sp_format(arena, "fits none of %d targets", plans->count);
     return sp_format(arena, "fits %d of %d targets", fitting, plans->count);
 }
 
-/* Of launches whose blocks fit. */
-static const char *trouble_phrase(unsigned faults)
+const char *sp_only_if_phrase(sp_arena *arena, const sp_judged_launch *const *launches, int count)
 {
-    if (faults & 1U << SP_REGISTER_BUDGET)
-        return " but its register budgets cannot be met";
-    return faults ? " but its grid cannot launch" : " but has problems";
+    const char **names = SP_NEW(arena, const char *, count);
+    const char **values = SP_NEW(arena, const char *, count);
+    int holding = 0;
+    for (int i = 0; i < count; i++) {
+        if (sp_is_yes(launches[i]->outcome)) {
+            names[holding] = launches[i]->target.name;
+            values[holding++] = sp_conditions_phrase(arena, launches[i]->conditions);
+        }
+    }
+    const char *conditions = sp_by_target(arena, names, values, holding);
+    return conditions ? sp_format(arena, " with %s", conditions) : "";
 }
 
 const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
 {
     int64_t least = INT64_MAX, most = 0;
-    int fitting = 0;
-    bool troubled = false;
-    unsigned faults = 0;
+    int counts[SP_FAILS + 1] = {0};
+    sp_outcome of_fitting = SP_HOLDS;
+    unsigned faults = 0; /* of launches whose blocks run */
+    const sp_judged_launch **launches = SP_NEW(arena, const sp_judged_launch *, plans->count);
     for (int i = 0; i < plans->count; i++) {
         const sp_plan *plan = &plans->plans[i];
         least = sp_min(least, plan->placement->bytes);
         most = sp_max(most, plan->placement->bytes);
-        fitting += plan->fits;
-        troubled |= plan->fits && plan->problem_count > 0;
-        faults |= plan->fits ? plan->judged->check.faults : 0;
+        launches[i] = plan->judged;
+        counts[plan->judged->outcome]++;
+        if (sp_is_yes(plan->judged->outcome))
+            of_fitting = sp_both(of_fitting, sp_outcome_of_plan(plan));
+        faults |= plan->block_runs ? plan->judged->check.faults : 0;
     }
     sp_text text = {.arena = arena};
     if (least < most)
@@ -272,8 +288,15 @@ const char *sp_verdict_phrase(sp_arena *arena, const sp_plans *plans)
         sp_text_printf(&text, "%s (launch with 0)", sp_counted(arena, most, "static byte"));
     else
         sp_text_put(&text, sp_counted(arena, most, "launch byte"));
-    sp_list_add(&text, "%s%s", fit_phrase(arena, plans, fitting),
-                troubled ? trouble_phrase(faults) : "");
+    sp_list_add(&text, "%s", fit_phrase(arena, plans, counts));
+    sp_text_put(&text, of_fitting == SP_FAILS ? " but has problems"
+                       : of_fitting == SP_UNJUDGED
+                           ? " but is not fully judged"
+                           : sp_only_if_phrase(arena, launches, plans->count));
+    if (faults & 1U << SP_REGISTER_BUDGET)
+        sp_text_put(&text, ": its register budgets cannot be met");
+    else if (sp_outcome_of_codes(faults) == SP_FAILS)
+        sp_text_put(&text, ": its grid cannot launch");
     return text.data;
 }
 

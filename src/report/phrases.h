@@ -19,6 +19,8 @@ const char *sp_by_target(sp_arena *arena, const char *const *names, const char *
 
 /* How the targets were chosen, if none was named. */
 const char *sp_origin_phrase(sp_goals_origin origin);
+/* " with at most 128 registers", of the launches that hold; "" if they hold whatever is unknown. */
+const char *sp_only_if_phrase(sp_arena *arena, const sp_judged_launch *const *launches, int count);
 
 /* Such as "shared, registers"; or why the block cannot launch. */
 const char *sp_limiter_phrase(sp_arena *arena, const sp_residency *residency);

@@ -19,12 +19,12 @@ void sp_write_plans_svg(sp_text *out, const sp_plans *plans);
 typedef struct {
     const char *path;      /* "-" for standard input */
     const sp_plans *plans; /* NULL if it was not planned */
-    bool ok;
+    sp_outcome outcome;
     sp_findings findings;
 } sp_checked_file;
 
 void sp_check_json_begin(sp_json_writer *json);
 void sp_check_json_add(sp_json_writer *json, const sp_checked_file *file);
-void sp_check_json_end(sp_json_writer *json, bool ok);
+void sp_check_json_end(sp_json_writer *json, sp_outcome outcome);
 
 #endif

@@ -77,6 +77,12 @@ static const char *say_bad_cluster(sp_arena *arena, const sp_judged_launch *judg
 {
     const int64_t *grid = judged->shape.grid, *cluster = judged->shape.cluster;
     int64_t size = judged->check.launch.cluster_size, most = judged->target.max_cluster_size;
+    const int64_t *required = judged->shape.required_cluster;
+    if (!sp_is_kernels_cluster(&judged->shape, size))
+        return sp_format(arena,
+                         "the launch has a cluster of %s, but the kernel was compiled for %s "
+                         "(__cluster_dims__), and launches with no other",
+                         say_shape(arena, cluster, size), say_shape(arena, required, required[0]));
     if (most == 1)
         return sp_format(arena,
                          "a cluster of %s blocks needs a GPU that has clusters, sm_90 or later",
@@ -112,10 +118,21 @@ static int64_t most_with_grid_resident(sp_arena *arena, const sp_judged_launch *
     return most;
 }
 
+static int64_t sms_needed(const sp_judged_launch *judged)
+{
+    return sp_ceil_div(judged->shape.grid_size, judged->check.now.sure_blocks);
+}
+
 static const char *say_grid_not_resident(sp_arena *arena, const sp_judged_launch *judged)
 {
     const sp_launch *launch = &judged->check.launch;
     const sp_residency *now = &judged->check.now;
+    if (!judged->target.sm_count)
+        return sp_format(arena,
+                         "a cooperative grid of %s blocks cannot launch: at %s on each it needs %s "
+                         "SMs, and no GPU has more than %" PRId64,
+                         sp_commas(judged->shape.grid_size).text, sp_commas(now->sure_blocks).text,
+                         sp_commas(sms_needed(judged)).text, sp_most_sms());
     sp_text text = {.arena = arena};
     sp_text_printf(&text,
                    "a cooperative grid of %s blocks cannot launch: the GPU holds %s%s at once; "
@@ -170,7 +187,7 @@ static const char *say_register_budget(sp_arena *arena, const sp_judged_launch *
 
 static const char *say_tensor_too_large(sp_arena *arena, const sp_judged_launch *judged)
 {
-    int64_t columns = judged->check.launch.tensor_columns, limit = judged->target.tensor_columns;
+    int64_t columns = judged->check.launch.tensor_columns, limit = sp_tensor_limit(&judged->target);
     if (columns <= limit)
         columns = sp_tensor_allocation(columns);
     return sp_format(arena, "needs %s columns of tensor memory, %s over the SM's %s",
@@ -190,6 +207,36 @@ static const char *say_unsupported(sp_arena *arena, const sp_judged_launch *judg
         budgets ? "no setmaxnreg for the budgets of warpgroups, which start with sm_90a" : "");
 }
 
+static const char *say_not_judged(sp_arena *arena, const sp_judged_launch *judged)
+{
+    const sp_launch_shape *shape = &judged->shape;
+    if (shape->unlinked)
+        return "the kernel's figures are from before linking (-rdc), which can raise its registers "
+               "and shared bytes; give the linked binary, or a log made with -Xnvlink -v too";
+    if (sp_lacks_block_size(shape))
+        return sp_format(arena, "%s cannot be judged without the block's size; set \"block\"",
+                         shape->min_blocks > 1 ? "the blocks per SM" : "a cooperative grid");
+    if (shape->asks_largest_grid)
+        return "the largest cooperative grid depends on a count of SMs: name a product, such as "
+               "H100, or save the GPU with `smemplan device -f json`";
+    if (!judged->target.sm_count)
+        return sp_format(arena,
+                         "a cooperative grid of %s blocks needs a GPU with at least %s, and this "
+                         "target has no count of SMs: name a product, such as H100, or save the "
+                         "GPU with `smemplan device -f json`",
+                         sp_commas(shape->grid_size).text,
+                         sp_counted(arena, sms_needed(judged), "SM"));
+    return sp_format(arena,
+                     "a cooperative grid of %s blocks may not launch: the GPU holds from %s to %s "
+                     "at once; launch no more than the first%s",
+                     sp_commas(shape->grid_size).text,
+                     sp_commas(sp_surely_resident(&judged->target, &judged->check)).text,
+                     sp_commas(judged->check.now.resident_blocks).text,
+                     judged->check.launch.tensor_columns
+                         ? ""
+                         : ", or save that GPU with `smemplan device -f json`");
+}
+
 static void list_problems(sp_arena *arena, sp_judged_launch *judged)
 {
     static const char *(*const say[SP_CODE_COUNT])(sp_arena *, const sp_judged_launch *) = {
@@ -202,6 +249,7 @@ static void list_problems(sp_arena *arena, sp_judged_launch *judged)
         [SP_REGISTER_BUDGET] = say_register_budget,
         [SP_TENSOR_TOO_LARGE] = say_tensor_too_large,
         [SP_UNSUPPORTED] = say_unsupported,
+        [SP_NOT_JUDGED] = say_not_judged,
     };
     for (sp_code code = 0; code < SP_CODE_COUNT; code++)
         if (judged->check.faults & SP_CODE_BIT(code))
@@ -216,44 +264,45 @@ static void remark(sp_arena *arena, sp_judged_launch *judged, sp_severity severi
         (sp_finding){.code = code, .severity = severity, .message = message};
 }
 
-/* A cooperative grid that passed may still be refused, if it passed on a guess. */
-static void doubt_the_grid(sp_arena *arena, sp_judged_launch *judged)
+/* What the user requires beyond a block that runs; NULL if nothing. */
+static const char *requirement_of(const sp_launch_shape *shape)
 {
-    const sp_residency *now = &judged->check.now;
-    if (now->resident_blocks < 0) {
-        remark(arena, judged, SP_WARNING, SP_GRID_NOT_RESIDENT,
-               "a cooperative grid cannot be judged without a count of SMs: name a product that "
-               "has one, such as H100, or save the GPU with `smemplan device -f json`");
-        return;
-    }
-    if (!judged->shape.grid_size || judged->check.faults & 1U << SP_GRID_NOT_RESIDENT)
-        return;
-    if (!now->resident_exact)
-        remark(arena, judged, SP_WARNING, SP_GRID_NOT_RESIDENT,
+    if (shape->min_blocks > 1)
+        return "min_blocks_per_sm holds";
+    if (shape->cooperative && shape->grid_size)
+        return "the cooperative grid launches";
+    return sp_uses_budgets(shape->warpgroups) ? "the warpgroups' budgets hold" : NULL;
+}
+
+static void warn_of_conditions(sp_arena *arena, sp_judged_launch *judged)
+{
+    const char *requirement = requirement_of(&judged->shape);
+    sp_conditions of_kernel = judged->conditions;
+    of_kernel.most_threads = of_kernel.most_grid = 0;
+    const char *conditions = sp_conditions_phrase(arena, of_kernel);
+    if (requirement && conditions)
+        remark(arena, judged, SP_WARNING, SP_NOT_JUDGED,
                sp_format(arena,
-                         "the cooperative grid may not launch: the %s blocks that the GPU holds at "
-                         "once are only an upper bound",
-                         sp_commas(now->resident_blocks).text));
-    if (!judged->check.launch.registers)
-        remark(arena, judged, SP_WARNING, SP_GRID_NOT_RESIDENT,
-               sp_format(arena,
-                         "registers are unknown: the cooperative grid needs a kernel with "
-                         "at most %" PRId64,
-                         most_with_grid_resident(arena, judged, SP_SWEEP_REGISTERS, INT64_MAX)));
+                         "%s only if the kernel has %s; give its real figures, or the compiled "
+                         "kernel with --binary",
+                         requirement, conditions));
 }
 
 static void list_remarks(sp_arena *arena, sp_judged_launch *judged)
 {
     const sp_launch *launch = &judged->check.launch;
     bool tensor = launch->tensor_columns > 0, budgets = sp_uses_budgets(judged->shape.warpgroups);
-    if (judged->shape.cooperative)
-        doubt_the_grid(arena, judged);
-    if (judged->check.registers_assumed && !(judged->check.faults & 1U << SP_REGISTER_BUDGET))
-        remark(arena, judged, SP_NOTE, SP_REGISTER_BUDGET,
+    warn_of_conditions(arena, judged);
+    if (sp_is_oversized(&judged->target, launch))
+        remark(arena, judged, SP_NOTE, SP_TOO_LARGE,
                sp_format(arena,
-                         "the budgets were judged at %" PRId64 " registers, the most that this "
-                         "block can launch with; a kernel compiled with fewer has a smaller pool",
-                         launch->registers));
+                         "past %s bytes the launch needs the oversized shared memory mode of CUDA "
+                         "13.4, which leaves 8 KiB of L1 cache",
+                         sp_commas(judged->target.shared_per_block_optin).text));
+    if (launch->tensor_columns > judged->target.tensor_columns)
+        remark(arena, judged, SP_NOTE, SP_TENSOR_TOO_LARGE,
+               sp_format(arena, "past %s columns, tcgen05.alloc must be .exclusive",
+                         sp_commas(judged->target.tensor_columns).text));
     if ((tensor || budgets) && !judged->target.suffix)
         remark(arena, judged, SP_NOTE, SP_UNSUPPORTED,
                sp_format(
@@ -290,6 +339,9 @@ sp_judged_launch *sp_judge_launch(sp_arena *arena, const sp_target *target, cons
     if (check->now.resident_blocks > 0)
         judged->waves = (double)shape->grid_size / (double)check->now.resident_blocks;
     list_problems(arena, judged);
+    judged->outcome = sp_outcome_of(judged->problems, judged->problem_count, false);
+    if (sp_is_yes(judged->outcome) && check->now.sure_blocks >= shape->min_blocks)
+        judged->conditions = sp_conditions_of(target, check, shape);
     if (check->fits)
         list_remarks(arena, judged);
     return judged;

@@ -2,7 +2,8 @@
 #ifndef SP_TARGET_JUDGE_H
 #define SP_TARGET_JUDGE_H
 
-#include "target/launch.h"
+#include "findings/outcome.h"
+#include "target/conditions.h"
 
 /* The findings have no place: only the caller knows where each figure came from. */
 typedef struct sp_judged_launch {
@@ -10,7 +11,9 @@ typedef struct sp_judged_launch {
     sp_launch_shape shape;
     sp_launch_check check;
     sp_occupancy occupancy;
-    double waves; /* 0 if unknown */
+    sp_outcome outcome;       /* of its problems; the source of every `fits` */
+    sp_conditions conditions; /* on which it holds, with the blocks that it requires */
+    double waves;             /* 0 if unknown */
     sp_finding *problems;
     int problem_count;
     sp_finding *remarks; /* warnings and notes */

@@ -36,8 +36,9 @@ static bool block_is_legal(const sp_target *target, const sp_launch_check *check
     int64_t threads = check->launch.threads;
     return !now->too_many_threads && sp_long_block_dimension(target, shape) < 0 &&
            (now->calculator_blocks || now->too_large || now->too_many_registers) &&
-           (shape->max_threads <= 0 || threads <= shape->max_threads) &&
-           (shape->required_threads <= 0 || threads == shape->required_threads);
+           (shape->threads_assumed ||
+            ((shape->max_threads <= 0 || threads <= shape->max_threads) &&
+             (shape->required_threads <= 0 || threads == shape->required_threads)));
 }
 
 bool sp_grid_is_whole_clusters(const sp_launch_shape *shape, int64_t cluster_size)
@@ -49,11 +50,24 @@ bool sp_grid_is_whole_clusters(const sp_launch_shape *shape, int64_t cluster_siz
     return shape->grid_size % cluster_size == 0;
 }
 
+bool sp_is_kernels_cluster(const sp_launch_shape *shape, int64_t cluster_size)
+{
+    const int64_t *required = shape->required_cluster;
+    if (!required[0])
+        return true;
+    for (int d = 0; shape->cluster[1] && required[1] && d < 3; d++)
+        if (shape->cluster[d] != required[d])
+            return false;
+    return cluster_size == required[0] * sp_max(1, required[1]) * sp_max(1, required[2]);
+}
+
 static bool cluster_is_legal(const sp_target *target, const sp_launch_check *check,
                              const sp_launch_shape *shape)
 {
     int64_t size = check->launch.cluster_size;
     bool has_no_room = check->now.blocks && !check->now.resident_blocks;
+    if (!sp_is_kernels_cluster(shape, sp_max(1, size)))
+        return false;
     return size <= 1 || (size <= target->max_cluster_size && !has_no_room &&
                          sp_grid_is_whole_clusters(shape, size));
 }
@@ -104,6 +118,39 @@ static void hold_no_blocks(sp_residency *now, bool bad_block)
     now->resident_blocks = sp_min(now->resident_blocks, 0);
 }
 
+int64_t sp_surely_resident(const sp_target *target, const sp_launch_check *check)
+{
+    const sp_residency *now = &check->now;
+    int64_t size = sp_max(1, check->launch.cluster_size);
+    if (now->resident_exact)
+        return now->resident_blocks;
+    if (!target->sm_count)
+        return size > 1 || check->launch.tensor_columns ? size : now->sure_blocks;
+    /* The doubt is over how many blocks share an SM, or over how its SMs are grouped. */
+    if (size > 1 && target->resident_clusters)
+        return target->resident_clusters[0].of_size[size - 1] * size;
+    return size > 2 ? size : target->sm_count / size * size;
+}
+
+bool sp_lacks_block_size(const sp_launch_shape *shape)
+{
+    return shape->threads_assumed &&
+           (shape->min_blocks > 1 || (shape->cooperative && shape->grid_size));
+}
+
+static unsigned grid_faults(const sp_target *target, const sp_launch_check *check,
+                            const sp_launch_shape *shape)
+{
+    if (shape->asks_largest_grid)
+        return fault_if(!target->sm_count, SP_NOT_JUDGED);
+    if (!shape->cooperative || !shape->grid_size ||
+        shape->grid_size <= sp_surely_resident(target, check))
+        return 0;
+    const sp_residency *now = &check->now;
+    int64_t most = target->sm_count ? now->resident_blocks : now->sure_blocks * sp_most_sms();
+    return 1U << (shape->grid_size > most ? SP_GRID_NOT_RESIDENT : SP_NOT_JUDGED);
+}
+
 sp_launch_check sp_check_launch(const sp_target *target, const sp_launch *launch,
                                 const sp_launch_shape *shape)
 {
@@ -117,13 +164,13 @@ sp_launch_check sp_check_launch(const sp_target *target, const sp_launch *launch
                     fault_if(check.now.too_many_registers, SP_TOO_MANY_REGISTERS) |
                     fault_if(!cluster_is_legal(target, &check, shape), SP_BAD_CLUSTER) |
                     fault_if(sp_long_grid_dimension(shape) >= 0, SP_BAD_GRID) |
-                    fault_if(sp_tensor_allocation(launch->tensor_columns) > target->tensor_columns,
+                    fault_if(sp_tensor_allocation(launch->tensor_columns) > sp_tensor_limit(target),
                              target->tensor_columns ? SP_TENSOR_TOO_LARGE : SP_UNSUPPORTED);
     check.fits = !(check.faults & BLOCK_FAULTS);
     if (!check.fits)
         hold_no_blocks(&check.now, bad_block);
-    else if (shape->cooperative && check.now.resident_blocks >= 0)
-        check.faults |=
-            fault_if(shape->grid_size > check.now.resident_blocks, SP_GRID_NOT_RESIDENT);
+    else
+        check.faults |= grid_faults(target, &check, shape) |
+                        fault_if(shape->unlinked || sp_lacks_block_size(shape), SP_NOT_JUDGED);
     return check;
 }

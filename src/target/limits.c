@@ -25,6 +25,10 @@ const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS] = {
     {FIELD(barriers_per_sm, "barriers per SM"), SP_MAX_BARRIERS, 1 << 16, true, false, true},
     {FIELD(max_cluster_size, "blocks per cluster"), 1, 1 << 10, false, true, false},
     {FIELD(tensor_columns, "columns of tensor memory"), 0, 1 << 16, false, false, true},
+    {FIELD(shared_per_block_oversized, "shared bytes per block, oversized"), 1, 1 << 22, true,
+     false, true},
+    {FIELD(exclusive_tensor_columns, "columns in an exclusive allocation"), 1, 1 << 16, true, false,
+     true},
 };
 
 int64_t sp_limit_get(const sp_target *target, const sp_limit_field *field)
@@ -59,8 +63,18 @@ static void compare_values(sp_findings *findings, sp_loc loc, const sp_target *d
 void sp_target_compare(sp_findings *findings, sp_loc loc, const sp_target *device)
 {
     sp_target usual;
+    int64_t room = device->shared_per_sm - device->reserved_shared_per_block;
+    bool outgrows_sm = device->shared_per_block_optin > room;
+    if (outgrows_sm)
+        sp_report(findings, SP_WARNING, loc,
+                  "%s has shared_per_block_optin %s, but its shared_per_sm leaves a block only %s; "
+                  "using the latter",
+                  device->name, sp_commas(device->shared_per_block_optin).text,
+                  sp_commas(room).text);
     if (!sp_target_of_arch(device->arch, &usual))
         return;
+    if (outgrows_sm)
+        usual.shared_per_block_optin = device->shared_per_block_optin;
     for (int i = 0; i < SP_LIMIT_FIELDS; i++) {
         const sp_limit_field *field = &sp_limit_fields[i];
         if (!field->per_chip)

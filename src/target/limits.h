@@ -16,7 +16,7 @@ typedef struct {
     bool optional; /* 0 if it is absent, even for an architecture that the table lacks */
 } sp_limit_field;
 
-enum { SP_LIMIT_FIELDS = 15 };
+enum { SP_LIMIT_FIELDS = 17 };
 extern const sp_limit_field sp_limit_fields[SP_LIMIT_FIELDS];
 
 int64_t sp_limit_get(const sp_target *target, const sp_limit_field *field);

@@ -22,7 +22,20 @@ int64_t sp_static_limit(const sp_target *target)
 int64_t sp_shared_limit(const sp_target *target)
 {
     int64_t whole_sm = align_down(target->shared_per_sm, target->shared_granularity);
-    return sp_min(target->shared_per_block_optin, whole_sm - target->reserved_shared_per_block);
+    return sp_max(
+        sp_min(target->shared_per_block_optin, whole_sm - target->reserved_shared_per_block),
+        target->shared_per_block_oversized);
+}
+
+bool sp_is_oversized(const sp_target *target, const sp_launch *launch)
+{
+    return launch->static_bytes + launch->dynamic_bytes > target->shared_per_block_optin;
+}
+
+int64_t sp_tensor_limit(const sp_target *target)
+{
+    return target->tensor_columns ? sp_max(target->tensor_columns, target->exclusive_tensor_columns)
+                                  : 0;
 }
 
 static int64_t allocated_bytes(const sp_target *target, int64_t bytes)
@@ -61,8 +74,10 @@ static bool follows_measured_rule(const sp_target *target, const sp_launch *laun
 static int64_t blocks_by_shared(const sp_target *target, const sp_launch *launch, int64_t bytes,
                                 bool as_calculator)
 {
-    if (bytes > target->shared_per_block_optin || launch->static_bytes > sp_static_limit(target))
+    if (launch->static_bytes > sp_static_limit(target))
         return 0;
+    if (bytes > target->shared_per_block_optin)
+        return bytes <= target->shared_per_block_oversized;
     int64_t allocated = allocated_bytes(target, bytes);
     if (allocated == 0)
         return UNLIMITED;
@@ -104,12 +119,17 @@ int64_t sp_tensor_allocation(int64_t columns)
     int64_t allocation = LEAST_TENSOR_ALLOCATION;
     while (allocation < columns)
         allocation *= 2;
+    if (columns <= SP_EXCLUSIVE_COLUMNS)
+        allocation = sp_min(allocation, SP_EXCLUSIVE_COLUMNS);
     return columns > 0 ? allocation : 0;
 }
 
 static int64_t blocks_by_tensor(const sp_target *target, int64_t columns)
 {
-    return columns > 0 ? target->tensor_columns / sp_tensor_allocation(columns) : UNLIMITED;
+    int64_t allocation = sp_tensor_allocation(columns);
+    if (allocation > target->tensor_columns)
+        return allocation <= sp_tensor_limit(target);
+    return allocation ? target->tensor_columns / allocation : UNLIMITED;
 }
 
 static void blocks_by_each(const sp_target *target, const sp_launch *launch,
@@ -214,6 +234,7 @@ static int64_t most_bytes(const sp_target *target, const sp_launch *launch, int6
 {
     int64_t best = -1, unit = target->shared_granularity;
     try_bytes(target, launch, blocks, target->shared_per_block_optin, &best);
+    try_bytes(target, launch, blocks, target->shared_per_block_oversized, &best);
     int first_step = launch->carveout < 0 ? target->carveout_count : 0;
     for (int i = target->carveout_count; i >= first_step; i--) {
         int64_t share = align_down(carveout_step(target, i) / blocks, unit);
@@ -224,6 +245,12 @@ static int64_t most_bytes(const sp_target *target, const sp_launch *launch, int6
             try_bytes(target, launch, blocks,
                       align_down(wanted_bytes(target, launch) / room_for, unit), &best);
     return best;
+}
+
+int64_t sp_most_bytes_for(const sp_target *target, int64_t blocks)
+{
+    int64_t share = align_down(target->shared_per_sm / blocks, target->shared_granularity);
+    return share - target->reserved_shared_per_block;
 }
 
 int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t blocks)

@@ -58,10 +58,18 @@ sp_occupancy sp_occupancy_of(const sp_target *target, const sp_launch *launch);
 int64_t sp_most_registers(const sp_target *target, int64_t threads, int64_t blocks);
 /* The most that ptxas accepts as static shared memory. */
 int64_t sp_static_limit(const sp_target *target);
-/* The most static and dynamic bytes that one block can have, with the opt-in. */
+/* The most static and dynamic bytes that one block can have, with the opt-in or the oversized
+ * mode. */
 int64_t sp_shared_limit(const sp_target *target);
-/* The columns that tcgen05.alloc must be asked for to get `columns`: a power of two from 32 up, or
- * 0 for none. */
+/* Whether a block is past what the opt-in gives, and so can launch only in the oversized mode. */
+bool sp_is_oversized(const sp_target *target, const sp_launch *launch);
+/* The most columns of tensor memory that one block can allocate. */
+int64_t sp_tensor_limit(const sp_target *target);
+/* The most static and dynamic bytes at which an SM's shared memory has room for that many blocks.
+ */
+int64_t sp_most_bytes_for(const sp_target *target, int64_t blocks);
+/* The columns that tcgen05.alloc must be asked for to get `columns`: a power of two from 32 up,
+ * SP_EXCLUSIVE_COLUMNS, or 0 for none. */
 int64_t sp_tensor_allocation(int64_t columns);
 /* As in JSON: "shared_memory", "registers", ... */
 const char *sp_limiter_name(sp_limiter limiter);

@@ -191,6 +191,10 @@ static sp_target expand(const struct arch_row *row)
         .max_clustered_blocks = SP_USUAL_CLUSTERED_BLOCKS,
         .tensor_columns = row->tensor_columns,
     };
+    if (row->arch == 107) {
+        target.shared_per_block_oversized = (int64_t)327 * KIB;
+        target.exclusive_tensor_columns = SP_EXCLUSIVE_COLUMNS;
+    }
     add_carveouts(row, &target);
     return target;
 }
@@ -223,6 +227,14 @@ void sp_target_of_product(int index, sp_target *target)
     target->sm_count = product_rows[index].sm_count;
     if (!strcmp(target->name, "H100 SXM"))
         target->resident_clusters = h100_sxm_clusters;
+}
+
+int64_t sp_most_sms(void)
+{
+    int most = 0;
+    for (int i = 0; i < SP_COUNT(product_rows); i++)
+        most = product_rows[i].sm_count > most ? product_rows[i].sm_count : most;
+    return most;
 }
 
 sp_target *sp_target_list(sp_arena *arena, int *count)

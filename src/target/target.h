@@ -9,6 +9,9 @@ enum { SP_MAX_CARVEOUTS = 16, SP_MAX_REGISTERS = 255, SP_MAX_BARRIERS = 16 };
 enum { SP_REGISTER_UNIT = 8 };  /* a warp gets its registers 256 at a time, which is 8 a thread */
 enum { SP_MEASURED_ARCH = 90 }; /* the only one whose rules were measured, not just documented */
 enum { SP_PORTABLE_CLUSTER = 8 };
+enum {
+    SP_EXCLUSIVE_COLUMNS = 576
+}; /* the one allocation of tensor memory that is no power of two */
 /* On an SM, under clusters: measured on sm_90, and assumed of any GPU that has not been asked. */
 enum { SP_USUAL_CLUSTERED_BLOCKS = 8 };
 /* The largest cluster, and the most blocks on an SM, that a table of cluster counts can hold. */
@@ -42,6 +45,8 @@ typedef struct {
     /* One for each number of blocks on an SM, from 1 to max_clustered_blocks; NULL if unknown. */
     const sp_cluster_counts *resident_clusters;
     int64_t tensor_columns; /* 0 without tensor memory */
+    /* What a block may have if it asks to have the SM to itself; 0 where it cannot ask. */
+    int64_t shared_per_block_oversized, exclusive_tensor_columns;
     int64_t carveouts_kib[SP_MAX_CARVEOUTS];
     int carveout_count;
 } sp_target;
@@ -85,6 +90,8 @@ int sp_arch_at(int index);
 /* The products, counted from 0; the name is NULL past the last. */
 const char *sp_product_name(int index);
 void sp_target_of_product(int index, sp_target *target);
+/* The most SMs that any product has. */
+int64_t sp_most_sms(void);
 /* Every architecture and then every product. */
 sp_target *sp_target_list(sp_arena *arena, int *count);
 /* Warns of each limit of a real or saved device that differs from its architecture's. */

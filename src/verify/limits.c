@@ -84,7 +84,7 @@ static void judge_opt_in(sp_session *session, sp_probe *probe, bool launches_wit
     if (probe->measured != probe->expected)
         sp_conclude(session, probe, SP_FAIL, "without the opt-in a block can have %s bytes, not %s",
                     sp_commas(probe->measured).text, sp_commas(probe->expected).text);
-    else if (!session->launches || !session->plan->fits)
+    else if (!session->launches || !session->plan->block_runs)
         sp_conclude(session, probe, SP_PASS, "that is the most without the opt-in");
     else if (launches_without && needed && over_by_static)
         sp_conclude(session, probe, SP_PASS,

@@ -45,6 +45,7 @@ static void judge_residency(sp_session *session, sp_probe *probe)
     int64_t driver = session->verification->driver_blocks;
     /* Only for sm_90 does the model go beyond NVIDIA's figure, which a hint makes a lower bound. */
     bool lower_bound = plan->launch.carveout >= 0 && plan->target.arch != SP_MEASURED_ARCH;
+    probe->is_enough = lower_bound && probe->expected == driver && probe->measured > driver;
     if (probe->measured < 0)
         sp_conclude(session, probe, SP_INCONCLUSIVE,
                     "the SMs held different numbers of blocks; is the GPU shared?");
@@ -85,7 +86,7 @@ static sp_residency stand_in_residency(const sp_plan *plan, int64_t cluster_size
 static bool stand_in_is_faithful(sp_session *session, sp_probe *probe)
 {
     int64_t registers = session->stand_in.registers;
-    if (!session->plan->fits)
+    if (!session->plan->block_runs)
         sp_conclude(session, probe, SP_INCONCLUSIVE, "not run, since the plan does not fit");
     else if (registers_taken(registers) != registers_taken(session->plan->launch.registers))
         sp_conclude(
@@ -102,7 +103,7 @@ void sp_probe_residency(sp_session *session, sp_probe *probe)
     const sp_plan *plan = session->plan;
     const sp_probe_kernel *kernel = &session->stand_in;
     sp_launcher *launcher = session->launcher;
-    probe->expected = plan->fits ? stand_in_residency(plan, 1).blocks : 0;
+    probe->expected = plan->block_runs ? stand_in_residency(plan, 1).blocks : 0;
     if (!stand_in_is_faithful(session, probe))
         return;
     sp_probe_launch setup = sp_planned_launch(plan);

@@ -25,6 +25,7 @@ typedef struct {
     sp_probe_status status;
     int64_t expected, measured; /* -1 for none */
     const char *reason;         /* for the status; may hold users' text */
+    bool is_enough;             /* it is inconclusive, but showed all that the plan claims */
 } sp_probe;
 
 /* Buffers are indices into the plan's. */
@@ -54,7 +55,7 @@ enum { SP_MAX_OVERWRITES = 100 };
 typedef struct {
     const sp_plan *plan;
     sp_target device;
-    bool ok; /* no probe fails, and the plan has no problem */
+    sp_outcome outcome; /* of the probes and the plan together */
     sp_probe probes[SP_PROBE_KINDS];
     /* What the probes saw in detail; -1 or nothing where they did not run. */
     int64_t kernel_registers, kernel_static_bytes; /* the driver's, for the plan's stand-in */

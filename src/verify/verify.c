@@ -47,8 +47,12 @@ static sp_verification *new_verification(sp_arena *arena, const sp_launcher *lau
                                       .clustered_blocks = -1};
     sp_probe *probes = verification->probes;
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++)
-        probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY, SP_INCONCLUSIVE, -1, -1,
-                                  "not run, since the plan does not launch"};
+        probes[kind] = (sp_probe){kind <= SP_PROBE_RESIDENCY,
+                                  SP_INCONCLUSIVE,
+                                  -1,
+                                  -1,
+                                  "not run, since the plan does not launch",
+                                  false};
     const sp_resolved *resolved = plan->resolved;
     probes[SP_PROBE_CLUSTER].applies = plan->launch.cluster_size > 1;
     probes[SP_PROBE_COOPERATIVE].applies = plan->target.sm_count > 0;
@@ -60,6 +64,18 @@ static sp_verification *new_verification(sp_arena *arena, const sp_launcher *lau
     return verification;
 }
 
+/* A probe that cannot tell leaves the plan not judged, unless the plan does not rest on it. */
+static sp_outcome outcome_of(const sp_probe *probe, int kind, const sp_plan *plan)
+{
+    bool only_informs =
+        kind == SP_PROBE_SCRATCH || (kind == SP_PROBE_COOPERATIVE && !plan->resolved->cooperative);
+    if (probe->status == SP_FAIL)
+        return SP_FAILS;
+    return probe->status == SP_PASS || probe->is_enough || !probe->applies || only_informs
+               ? SP_HOLDS
+               : SP_UNJUDGED;
+}
+
 sp_verification *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan *plan)
 {
     sp_verification *verification = new_verification(arena, launcher, plan);
@@ -69,12 +85,12 @@ sp_verification *sp_verify(sp_arena *arena, sp_launcher *launcher, const sp_plan
                           .plan = plan,
                           .verification = verification};
     sp_probe_limits(&session);
-    verification->ok = plan->problem_count == 0;
+    verification->outcome = sp_outcome_of_plan(plan);
     for (int kind = 0; kind < SP_PROBE_KINDS; kind++) {
         sp_probe *probe = &verification->probes[kind];
         if (probe->applies && kinds[kind].run && session.launches)
             kinds[kind].run(&session, probe);
-        verification->ok &= probe->status != SP_FAIL;
+        verification->outcome = sp_both(verification->outcome, outcome_of(probe, kind, plan));
     }
     sp_arena_free(session.scratch);
     return launcher->error ? NULL : verification;

@@ -161,7 +161,8 @@ class Simulated(CliTest):
         rng, counts = random.Random(7), [0, 0, 0, 0]
         for _ in range(300):
             layout = layout_with_aliases(rng)
-            plan = self.plan(layout, *["--no-overlap"] * (rng.random() < 0.1))
+            plan = self.plan(layout, *["--no-overlap"] * (rng.random() < 0.1), status=(0, 1))
+            self.assertTrue(all("alias" in each["message"] for each in plan["problems"]))
             machine, points, refills = Machine(layout, plan), points_of(plan), refills_of(plan)
             self.assertCountEqual(points, machine.points(), layout)
             self.assertCountEqual(refills, machine.refills(), layout)
@@ -207,8 +208,8 @@ class Cases(CliTest):
         self.assertEqual(points_of({"handovers": [handover]}), [("bar", "c", "p0", "p2")])
         self.assertEqual(handover["needs"], ["barrier", "mbarrier-inval"])
 
-    def test_an_alias_that_is_concurrent_with_its_host_gets_a_warning(self):
-        for live, concurrent, warned in [
+    def test_an_alias_that_is_concurrent_with_its_host_is_a_race(self):
+        for live, concurrent, races in [
             ("p1", ["p0", "p1"], True),
             ("p3", ["p3", "p0"], True),
             ("p2", ["p0", "p1"], False),
@@ -216,15 +217,16 @@ class Cases(CliTest):
         ]:
             buffers = [buffer("a", 8, "p0"), buffer("c", 8, live, alias={"of": "a"})]
             layout = {"phases": PHASES, "loops": ["p0..p3"], "concurrent": [concurrent]}
-            said = self.smemplan(self.write(layout | {"buffers": buffers}), "-t", "sm_90").stderr
-            words = f"warning: alias 'c' is live in '{live}' and its host 'a' in 'p0'"
-            self.assertEqual((words in said, bool(said)), (warned, warned), said)
+            file = self.write(layout | {"buffers": buffers})
+            said = self.smemplan("check", file, "-t", "sm_90", status=int(races)).stdout
+            words = f"error: sm_90: alias 'c' is live in '{live}' and its host 'a' in 'p0'"
+            self.assertEqual((words in said, bool(said)), (races, races), said)
 
-    def test_so_does_one_whose_host_is_refilled_concurrently(self):
+    def test_so_is_one_whose_host_is_refilled_concurrently(self):
         host = buffer("a", 8, "p0", fresh="p0")
         buffers = [host, buffer("c", 8, "p0..p1", alias={"of": "a"})]
         layout = {"phases": PHASES, "concurrent": [["p0", "p1"]], "buffers": buffers}
-        said = self.smemplan(self.write(layout), "-t", "sm_90").stderr
+        said = self.smemplan("check", self.write(layout), "-t", "sm_90", status=1).stdout
         self.assertIn("alias 'c' is live in 'p1' and its host 'a' in 'p0'", said)
 
     def test_the_lists_stop_at_100000_places_and_say_so(self):

@@ -74,5 +74,5 @@ class Binary(CliTest):
 
     def test_the_binary_is_never_the_output(self):
         shutil.copy(self.binary, self.dir / "k")
-        flags = ["--threads", 32, "--binary", "k", "--kernel", "plain", "-o", "k"]
+        flags = ["--threads", 32, "--binary", "k", "--kernel", "plain", "-o", "k", "--force"]
         self.assertIn("overwrite the input", self.refused("occupancy", *flags))

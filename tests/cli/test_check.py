@@ -69,8 +69,8 @@ class VerdictTest(CheckTest):
 
     def test_one_byte_breaks_a_requirement(self):
         require = {"min_blocks_per_sm": 2}
-        self.smemplan("check", self.write(layout(50176, require=require)))
-        (finding,) = self.findings(self.write(layout(50177, require=require)))
+        self.smemplan("check", self.write(layout(50176, block=256, require=require)))
+        (finding,) = self.findings(self.write(layout(50177, block=256, require=require)))
         self.assertEqual(finding["code"], "min-blocks")
 
     def test_flags_replace_targets_and_params_but_keep_a_targets_own(self):

@@ -144,7 +144,8 @@ class SavedTest(DeviceTest):
 
     def test_a_future_architecture_needs_every_limit(self):
         future = data("device_v1.json") | {"arch": "sm_130", "shared_per_sm": 400_000}
-        self.assertEqual(self.device(self.saved(future)), future | {"tensor_columns": 0})
+        absent = dict.fromkeys(["shared_per_block_oversized", "exclusive_tensor_columns"])
+        self.assertEqual(self.device(self.saved(future)), future | absent | {"tensor_columns": 0})
         row = self.answer("occupancy", "-t", "gpu.json", "--threads", 32, "--dynamic", 98_000)
         self.assertEqual(row["targets"][0]["occupancy"]["blocks_per_sm"], 4)
         del future["shared_per_sm"]

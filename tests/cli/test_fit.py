@@ -27,7 +27,7 @@ class Fit(CliTest):
             )
 
     def test_flags_add_to_the_files_requirements(self):
-        layout = CHUNK | {"require": {"max_bytes": 40000, "min_blocks_per_sm": 2}}
+        layout = CHUNK | {"block": 256, "require": {"max_bytes": 40000, "min_blocks_per_sm": 2}}
         for flags, best in [
             (["--max-bytes", 50000, "--min-blocks", 1], 10000),
             (["--max-bytes", "16KB"], 4096),

@@ -11,7 +11,7 @@ from model import random_layout
 from support import SANITIZED, CliTest
 
 ROUNDS = int(os.environ.get("FIT_ROUNDS", 20 if SANITIZED else 100))
-BYTE_CODES = {"too-large", "min-blocks", "max-bytes", "grid-not-resident"}
+BYTE_CODES = {"too-large", "min-blocks", "max-bytes", "grid-not-resident", "not-judged"}
 AXES = {"A": range(1, 7), "B": [1, 2, 4, 8], "C": range(3)}
 VARY = ["--vary", "A=1..6", "--vary", "B=pow2:1..8", "--vary", "C=0,1,2"]
 SCALES = ["A", "B", "A * B", "(7 - A)", "(A * 5 % 7)", "D", "(C + 1)", "A * (C + B)", "warps", "3"]
@@ -170,6 +170,12 @@ class Enumeration(CliTest):
             "near_miss": min(over, key=lambda trial: trial["over_bytes"], default=None),
             "skipped": len(rows) - len(valid),
         }
+        # There the bytes over are not the plan's alone; test_verdicts.py has such cases.
+        if layout["require"]["min_blocks_per_sm"] or {"grid", "static_bytes"} & set(layout):
+            del wanted["near_miss"]
+            ahead = itertools.takewhile(lambda item: item[2], ranked)
+            possible = [trial["params"] for _, trial, codes, _ in ahead if codes <= BYTE_CODES]
+            self.assertIn((found["near_miss"] or {}).get("params"), [None, *possible])
         self.assertEqual({key: found[key] for key in wanted}, wanted)
         return Counter(
             misses=bool(over),

@@ -168,10 +168,12 @@ class Figures(HeaderTest):
 
 
 class Targets(HeaderTest):
-    def test_no_target_has_no_limits_but_the_layouts_own(self):
+    def test_with_no_target_some_gpu_must_launch_it(self):
         layout = {"buffers": [buffer("a", "1024 KiB", "char")]}
+        self.assertIn("no GPU can", self.smemplan("header", self.write(layout), status=1).stderr)
+        layout = {"buffers": [buffer("a", "256 KiB", "char")]}
         done = self.smemplan("header", self.write(layout))
-        self.assertEqual(macros_of(done.stdout)["K_SMEM_BYTES"], 1 << 20)
+        self.assertEqual(macros_of(done.stdout)["K_SMEM_BYTES"], 1 << 18)
         self.assertIn("warning", done.stderr)
         done = self.smemplan("header", self.write(layout | {"require": {"max_bytes": 9}}), status=1)
         self.assertEqual(done.stdout, "")

@@ -13,6 +13,7 @@ def tensor(name, columns, **keys):
 LAUNCH = {
     "name": "k",
     "block": 384,
+    "registers": 168,
     "cluster": [2, 1],
     "warpgroups": [24, 240, 0],
     "targets": ["sm_100a"],

@@ -129,7 +129,7 @@ class Staleness(HeaderTest):
                 self.header(plain, *flags)
                 got = self.answer("check", self.write(plain | change), "--header", "k.h", status=1)
                 self.assertEqual([each["code"] for each in got["files"][0]["findings"]], [code])
-        self.header(plain, "-D", "N=999999")
+        self.header(plain, "-D", "N=70000")
         self.passes(plain)
 
     def test_a_log_can_show_that_the_opt_in_is_needed(self):

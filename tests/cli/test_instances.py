@@ -43,10 +43,12 @@ class Instances(CliTest):
         for form in ("text", "svg"):
             done = self.smemplan(self.write(TEMPLATE), "-t", "sm_90", "-f", form, status=1)
             shown = " ".join(done.stdout.replace("&lt;", "<").replace("&gt;", ">").split())
-            self.assertIn("fits sm_90; problems in 1 of 2 instances", shown)
+            self.assertIn("at most 256 threads; problems in 1 of 2 instances", shown)
             self.assertRegex(shown, "<double, 128>.* needs 262,144 bytes")
         fine = self.write(TEMPLATE | {"instances": [{"BM": 32}]})
-        self.assertIn("fits sm_90; 1 instance ok\n", self.smemplan(fine, "-t", "sm_90").stdout)
+        self.assertIn(
+            "at most 256 threads; 1 instance ok\n", self.smemplan(fine, "-t", "sm_90").stdout
+        )
 
     def test_an_error_in_an_instance_says_which(self):
         said = self.refused(self.write(TEMPLATE | {"instances": [{}, {"BM": -1}]}), "-t", "sm_90")

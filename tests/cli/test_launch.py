@@ -94,15 +94,16 @@ class Grids(LaunchTest):
         first_line = self.text("plan", "k.smem.json", "-t", "A100", status=1).splitlines()[0]
         self.assertIn("grid cannot launch", first_line)
 
-    def test_a_pass_that_rests_on_a_guess_is_a_warning(self):
+    def test_a_grid_that_is_not_sure_to_launch_is_not_judged(self):
         for flags, words in (
-            ("-t A100 --grid 216", "needs a kernel with at most 128"),
-            ("-t B200 --grid 64 --registers 32 --cluster 4", "upper bound"),
+            ("-t B200 --grid 640 --registers 32 --cluster 4", "may not launch"),
             ("-t sm_80 --grid 64 --registers 32", "count of SMs"),
         ):
-            got = self.row(f"--threads 256 --cooperative {flags}")
-            self.assertEqual(got["problems"], [])
-            self.assertIn(words, remarks(got, "warning"))
+            got = self.row(f"--threads 256 --cooperative {flags}", 1)
+            self.assertEqual((codes(got), got["fits"]), (["not-judged"], False))
+            self.assertIn(words, got["problems"][0]["message"])
+        got = self.row("--threads 256 --cooperative -t A100 --grid 216")
+        self.assertIn("only if the kernel has at most 128 registers", remarks(got, "warning"))
         sure = self.row("--threads 256 --cooperative -t A100 --grid 216 --registers 32")
         self.assertEqual(sure["remarks"], [])
 
@@ -134,7 +135,7 @@ class Budgets(LaunchTest):
         got = self.judge(384, "24,240,240")
         self.assertEqual((got["registers"], got["registers_assumed"]), (168, True))
         self.assertEqual(got["occupancy"]["blocks_per_sm"], 1)
-        self.assertIn("168", remarks(got, "note"))
+        self.assertIn("161 to 168 registers", remarks(got, "warning"))
         self.assertIsNone(self.judge(384, "0,0,0")["registers"])
 
     def test_lists_that_setmaxnreg_does_not_take(self):

@@ -39,7 +39,7 @@ class OutOfMemory(CliTest):
     def test_plan(self):
         for form in ("text", "json", "svg"):
             self.fail_each(ROOT / "examples/attention.smem.json", "-f", form)
-        self.fail_each(SEEDS / "layout/every_key.json", status=0)
+        self.fail_each(SEEDS / "layout/every_key.json", status=1)
         self.fail_each(SEEDS / "layout/both_memories.json", status=1)
 
     def test_bad_input(self):

@@ -175,8 +175,13 @@ class Verdicts(CliTest):
             ({"cluster": [4, 5]}, "sm_90", ["bad-cluster"], False),
             ({"cluster": [2, 2], "grid": [4, 3]}, "sm_90", ["bad-cluster"], False),
             ({"cluster": [2, 2], "grid": 12}, "sm_90", [], True),
-            ({"require": {"min_blocks_per_sm": 9}}, "sm_90", ["min-blocks"], True),
-            ({"require": {"min_blocks_per_sm": 8, "max_bytes": 1024}}, "sm_90", [], True),
+            ({"block": 256, "require": {"min_blocks_per_sm": 9}}, "sm_90", ["min-blocks"], True),
+            (
+                {"block": 256, "require": {"min_blocks_per_sm": 8, "max_bytes": 1024}},
+                "sm_90",
+                [],
+                True,
+            ),
             ({"require": {"max_bytes": 1039}, "static_bytes": 1}, "sm_90", ["max-bytes"], True),
             ({"require": {"assert": [0, 1, "arch < 90"]}}, "sm_90", ["assert", "assert"], True),
         ]:

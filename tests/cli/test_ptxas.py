@@ -25,9 +25,9 @@ class LogTest(CliTest):
     def flags(self, log, kernel=None):
         return ["--ptxas", self.write(log, "build.log"), *(["--kernel", kernel] if kernel else [])]
 
-    def row(self, log, kernel=None, target="sm_90", *more):
+    def row(self, log, kernel=None, target="sm_90", *more, status=0):
         flags = [*self.flags(log, kernel), "-t", target, "--threads", 128, *more]
-        return self.answer("occupancy", *flags)["targets"][0]
+        return self.answer("occupancy", *flags, status=status)["targets"][0]
 
     def usage(self, *args, **options):
         return self.row(*args, **options)["ptxas"]
@@ -168,10 +168,10 @@ class ReadingTest(LogTest):
             log = entry().partition("    0 bytes")[0] + piece * (2_000_000 // len(piece))
             self.assertIn("build.log", self.complaint(log))
 
-    def test_separate_compilation_gets_a_warning(self):
-        flags = self.flags(entry() + "nvlink info    : 0 bytes gmem\n")
-        said = self.smemplan("occupancy", *flags, "-t", "sm_90", "--threads", 32).stderr
-        self.assertRegex(said, r"build.log:1:\d+: warning: .*-rdc")
+    def test_separate_compilation_is_not_judged(self):
+        (problem,) = self.row(entry() + "nvlink info    : 0 bytes gmem\n", status=1)["problems"]
+        self.assertEqual(problem["code"], "not-judged")
+        self.assertIn("-rdc", problem["message"])
 
 
 def linked(smem, arch=None, tool="nvlink "):
@@ -270,8 +270,9 @@ class ChoosingTest(LogTest):
     def test_plain_qualified_and_mangled_names(self):
         names = "gemm gemm_fast reduce inner::scan lib::scan hidden anon stat c_kernel _Z99short"
         for name, symbol in zip(names.split(), self.SYMBOLS, strict=True):
-            self.assertEqual(self.usage(self.LOG, name)["kernel"], symbol)
-            self.assertEqual(self.usage(self.LOG, symbol)["kernel"], symbol)
+            # The log's __nv_static_ name shows that it is from before linking.
+            self.assertEqual(self.usage(self.LOG, name, status=1)["kernel"], symbol)
+            self.assertEqual(self.usage(self.LOG, symbol, status=1)["kernel"], symbol)
 
     def test_an_ambiguous_name_lists_its_matches(self):
         said = self.complaint(self.LOG, "scan")

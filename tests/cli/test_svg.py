@@ -91,6 +91,7 @@ class Picture(CliTest):
                 for space in (plan, plan.get("tensor", {"handovers": []}))
                 for handover in space["handovers"]
                 for point in handover["points"]
+                if "at_other_values" not in handover
             ]
             self.assertCountEqual([line.split(":")[0] for line in told], pairs)
             for name, group in boxes(root).items():
@@ -104,7 +105,7 @@ class Picture(CliTest):
         self.assertIn("✗ all targets: the kernel would hang", said)
 
     def test_the_launch_and_its_warnings_are_written_out(self):
-        keys = {"block": 256, "cluster": 2, "cooperative": True, "grid": 4}
+        keys = {"block": 512, "cluster": 2, "cooperative": True, "grid": 4}
         said = words(self.draw(layout(buffer("a", 200_000), **keys), "-t", "H100"))
         self.assertIn("Launch: clusters of 2, cooperative, 132 blocks resident.", said)
         self.assertRegex(said, "Warning: .*registers")

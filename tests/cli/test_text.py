@@ -130,7 +130,7 @@ class Plan(ReportTest):
         text = self.report(bare, "-t", "sm_90")
         self.assertIn("A block of 256 threads was assumed", text)
         self.assertRegex(text, "Registers are unknown.* keep this occupancy: 32\\.")
-        text = self.report(layout(buffer("a", 64), registers=32))
+        text = self.report(layout(buffer("a", 64), registers=32, barriers=1))
         self.assertNotRegex(text, "assumed|unknown|No target was named")
         self.assertIn("No target was named", self.report(bare))
 
@@ -170,11 +170,12 @@ class Plan(ReportTest):
 
 
 class Advice(ReportTest):
-    def test_a_costly_hold_offers_fresh(self):
+    def test_a_hold_has_its_cost_but_no_edit_is_offered(self):
         kept = buffer("kept", 60_000, ["one", "three"])
         content = layout(kept, buffer("b", 60_000, "two"), phases=THREE)
         text = self.report(content)
-        self.assertRegex(text, r'kept is held through two\..*"fresh".*60,000 bytes.*3 instead of 1')
+        self.assertRegex(text, r"kept is held through two\..*60,000 bytes.*3 instead of 1")
+        self.assertNotIn("fresh", text)
         self.assertIn("░", text)
         kept["fresh"] = "three"
         self.assertNotRegex(self.report(content), "held|░")
@@ -183,14 +184,13 @@ class Advice(ReportTest):
         buffers = [buffer("a", 1000, "one"), buffer("b", 1000, "two")]
         text = self.report(layout(*buffers, phases=THREE, loops=["one..two"]))
         self.assertRegex(text, "(a is held through two; b through one|b is held through one; a)")
-        self.assertEqual(re.findall("save up to (.*) between them", text), ["1,000 bytes"])
+        self.assertEqual(re.findall("take up to (.*?) less", text), ["1,000 bytes"])
 
     def test_a_host_is_not_said_to_wait_where_its_alias_is_live(self):
         part = buffer("part", 8, "two", alias={"of": "host"})
         buffers = [buffer("host", 1000, ["one", "four"]), part, buffer("b", 1000, "three")]
         text = self.report(layout(*buffers, phases=[*THREE, "four"]))
         self.assertIn("host is held through three.", text)
-        self.assertIn("An alias holds its host", text)
 
     def test_too_many_buffers_for_advice(self):
         for count, said in ((1000, False), (1001, True)):

@@ -52,7 +52,9 @@ class Passes(FakeGpuTest):
     def test_random_layouts(self):
         for seed in range(150):
             with self.subTest(seed):
-                self.assert_passes_where_measured(self.verify(random_layout(seed)))
+                layout = random_layout(seed)
+                races = "that is a race" in str(self.plan(layout, status=(0, 1))["problems"])
+                self.assert_passes_where_measured(self.verify(layout, status=int(races)))
 
     def test_over_reads_slabs_and_warps(self):
         self.assert_passes_where_measured(self.verify(newer_buffers()))
@@ -221,6 +223,7 @@ class Integrity(FakeGpuTest):
     def test_too_long_a_walk_is_inconclusive(self):
         layout = one_buffer(200000, phases=[f"p{i}" for i in range(10000)])
         self.assertEqual(not_passed(self.verify(layout)), {"integrity": "inconclusive"})
+        self.assertEqual(self.answer("verify", "k.smem.json", status=1)["outcome"], "not-judged")
 
 
 class Residency(FakeGpuTest):
@@ -258,6 +261,7 @@ class Residency(FakeGpuTest):
     def test_a_hint_makes_nvidias_figure_a_lower_bound(self):
         probes = self.verify(one_buffer(9000, carveout=25), fake="arch=80 extra_blocks=1")
         self.assertEqual(not_passed(probes), {"residency": "inconclusive"})
+        self.smemplan("verify", "k.smem.json", env={"FAKE_CUDA": "arch=80 extra_blocks=1"})
 
 
 class Cluster(FakeGpuTest):

@@ -1,6 +1,7 @@
 """What the tests of `verify` share, on the fake GPU and on a real one."""
 
 import csv
+import json
 import random
 from unittest import mock
 
@@ -22,10 +23,15 @@ class FakeGpuTest(support.CliTest):
         self.addCleanup(patch.stop)
 
     def verify(self, layout, *args, fake="", status=0):
-        """The probes, by name."""
-        name = self.write(layout)
-        result = self.answer("verify", name, *args, env={"FAKE_CUDA": fake}, status=status)
-        self.assertEqual(result["ok"], status == 0)
+        """The probes, by name. Status 0 means that nothing fails, so the run may be not judged."""
+        flags = ["verify", self.write(layout), *args, "-f", "json"]
+        done = self.smemplan(*flags, env={"FAKE_CUDA": fake}, status=(status, 1))
+        result = json.loads(done.stdout)
+        holds = result["outcome"] == "holds"
+        self.assertEqual((result["ok"], done.returncode == 0), (holds, holds))
+        self.assertEqual(result["outcome"] == "fails", status == 1, result)
+        if result["outcome"] == "not-judged":
+            self.assertIn("inconclusive", not_passed(probes_of(result)).values())
         return probes_of(result)
 
 
@@ -247,7 +253,7 @@ def random_pins(seed):
 
 
 def pins_collide(result):
-    return any(problem["code"] == "pinned-overlap" for problem in result["problems"])
+    return any("is pinned over" in problem["message"] for problem in result["problems"])
 
 
 def _random_lane_function(rng):

@@ -73,6 +73,8 @@ class Outputs(SchemaTest):
 
     def test_plan(self):
         layouts = [COLLIDING, every_probe(), transpose_tile(pad="auto"), {"buffers": []}]
+        layouts += [{"buffers": [], "block": 32, "cooperative": True}]
+        layouts += [{"buffers": [], "block": 256, "warpgroups": [24, 232]}]
         layouts += map(random_layout, range(20))
         plans = [self.ask("plan", self.write(layout), "-t", "sm_50,H100") for layout in layouts]
         plans += [self.ask("plan", path) for path in [*EXAMPLES, BOTH_MEMORIES]]

@@ -16,8 +16,8 @@ static void write_target(sp_json_writer *json, sp_arena *arena, const sp_plan *p
     sp_json_string(json, "arch", sp_format(arena, "sm_%d", plan->target.arch));
     const sp_instance *instance = plan->resolved->layout->instance;
     sp_json_int_or_null(json, "instance", instance ? instance->index : -1);
-    sp_json_bool(json, "ok", plan->problem_count == 0);
-    sp_json_bool(json, "fits", plan->fits);
+    sp_write_outcome_json(json, sp_outcome_of_plan(plan));
+    sp_write_fits_field_json(json, plan->judged);
     sp_json_int(json, "bytes", plan->placement->bytes);
     sp_json_int(json, "spare_bytes", plan->spare_bytes);
     sp_json_int(json, "blocks_per_sm", plan->occupancy.now.blocks);
@@ -30,7 +30,7 @@ void sp_check_json_add(sp_json_writer *json, const sp_checked_file *file)
 {
     sp_json_open(json, NULL, "{");
     sp_json_string(json, "file", file->path);
-    sp_json_bool(json, "ok", file->ok);
+    sp_write_outcome_json(json, file->outcome);
     sp_json_open(json, "targets", "[");
     for (const sp_plans *plans = file->plans; plans; plans = plans->next) {
         for (int i = 0; i < plans->count; i++)
@@ -41,9 +41,9 @@ void sp_check_json_add(sp_json_writer *json, const sp_checked_file *file)
     sp_json_close(json, "}");
 }
 
-void sp_check_json_end(sp_json_writer *json, bool ok)
+void sp_check_json_end(sp_json_writer *json, sp_outcome outcome)
 {
     sp_json_close(json, "]");
-    sp_json_bool(json, "ok", ok);
+    sp_write_outcome_json(json, outcome);
     sp_json_close(json, "}");
 }

@@ -44,7 +44,7 @@ static void write_all(sp_json_writer *json, const sp_fits *fits, const sp_fit *f
     for (int64_t i = 0; i < fits->candidates->count; i++) {
         const sp_trial *trial = &fit->all[sp_candidate_as_written(fits->candidates, i)];
         write_figures(json, NULL, fits, trial);
-        sp_json_bool(json, "ok", !trial->faults);
+        sp_json_bool(json, "ok", sp_is_yes(sp_outcome_of_codes(trial->faults)));
         sp_json_string(json, "problem", sp_first_problem(trial));
         sp_json_close(json, "}");
     }
@@ -56,13 +56,14 @@ void sp_write_fits_json(sp_text *out, const sp_fits *fits)
     sp_json_writer json = {.out = out};
     sp_json_open_versioned(&json, NULL);
     sp_json_string(&json, "name", fits->layout->name);
-    sp_json_bool(&json, "ok", fits->ok);
+    sp_write_outcome_json(&json, fits->outcome);
     sp_json_int(&json, "candidates", fits->candidates->count);
     sp_json_open(&json, "targets", "[");
     for (const sp_fit *fit = fits->fits; fit < fits->fits + fits->count; fit++) {
         sp_json_open(&json, NULL, "{");
         sp_write_target_json(&json, &fit->goal.target);
         write_choice(&json, "best", fits, &fit->best);
+        sp_write_conditions_json(&json, &fit->conditions);
         sp_json_open(&json, "frontier", "[");
         for (int i = 0; i < fit->frontier_count; i++)
             write_choice(&json, NULL, fits, &fit->frontier[i]);

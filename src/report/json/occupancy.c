@@ -6,6 +6,35 @@ void sp_write_target_json(sp_json_writer *json, const sp_target *target)
     sp_json_string(json, "arch", sp_format(json->out->arena, "sm_%d", target->arch));
 }
 
+void sp_write_outcome_json(sp_json_writer *json, sp_outcome outcome)
+{
+    sp_json_bool(json, "ok", sp_is_yes(outcome));
+    sp_json_string(json, "outcome", sp_outcome_name(outcome));
+}
+
+void sp_write_conditions_json(sp_json_writer *json, const sp_conditions *conditions)
+{
+    const struct {
+        const char *key;
+        int64_t value;
+    } members[] = {{"min_registers", conditions->least_registers},
+                   {"max_registers", conditions->most_registers},
+                   {"max_barriers", conditions->most_barriers},
+                   {"max_threads", conditions->most_threads},
+                   {"max_grid", conditions->most_grid}};
+    sp_json_open_line(json, "only_if", "{");
+    for (int i = 0; i < SP_COUNT(members); i++)
+        if (members[i].value)
+            sp_json_int(json, members[i].key, members[i].value);
+    sp_json_close(json, "}");
+}
+
+void sp_write_fits_field_json(sp_json_writer *json, const sp_judged_launch *judged)
+{
+    sp_json_bool(json, "fits", sp_is_yes(judged->outcome));
+    sp_write_conditions_json(json, &judged->conditions);
+}
+
 void sp_write_limiters_json(sp_json_writer *json, unsigned limiters)
 {
     sp_json_open_line(json, "limiters", "[");
@@ -92,11 +121,12 @@ static void write_row(sp_json_writer *json, const sp_launch_row *row)
     sp_json_int_or_null(json, "registers", launch->registers ? launch->registers : -1);
     sp_json_bool(json, "registers_assumed", check->registers_assumed);
     sp_json_int(json, "barriers", launch->barriers);
+    sp_json_bool(json, "barriers_assumed", judged->shape.barriers_assumed);
     sp_json_int(json, "static_bytes", launch->static_bytes);
     sp_json_int(json, "dynamic_bytes", launch->dynamic_bytes);
     sp_json_int(json, "allocated_bytes", check->now.allocated_bytes);
     sp_json_int(json, "spare_bytes", check->spare_bytes);
-    sp_json_bool(json, "fits", check->fits);
+    sp_write_fits_field_json(json, judged);
     sp_json_bool(json, "needs_opt_in", check->now.needs_opt_in);
     sp_write_occupancy_json(json, "occupancy", &judged->occupancy);
     if (judged->waves > 0)
@@ -110,11 +140,12 @@ static void write_row(sp_json_writer *json, const sp_launch_row *row)
     sp_json_close(json, "}");
 }
 
-void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count, bool ok)
+void sp_write_occupancy_rows_json(sp_text *out, const sp_launch_row *rows, int count,
+                                  sp_outcome outcome)
 {
     sp_json_writer json = {.out = out};
     sp_json_open_versioned(&json, NULL);
-    sp_json_bool(&json, "ok", ok);
+    sp_write_outcome_json(&json, outcome);
     sp_json_open(&json, "targets", "[");
     for (int i = 0; i < count; i++)
         write_row(&json, &rows[i]);

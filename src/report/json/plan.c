@@ -57,6 +57,8 @@ static void write_handover(sp_json_writer *json, const sp_resolved *resolved,
     sp_json_open_line(json, NULL, "{");
     write_point(json, resolved, handover->points[0]);
     sp_json_bool(json, "repeats", handover->repeats);
+    if (handover->at_other_values)
+        sp_json_bool(json, "at_other_values", true);
     sp_json_open(json, "needs", "[");
     for (int need = 0; need < SP_NEED_KINDS; need++) {
         if (handover->needs & 1U << need)
@@ -95,6 +97,15 @@ static void write_placement(sp_json_writer *json, const sp_placement *placement)
         sp_json_open_line(json, NULL, "{");
         sp_json_string(json, "buffer", resolved->buffers[refill->buffer].name);
         write_way(json, resolved, refill->after, refill->before);
+        sp_json_close(json, "}");
+    }
+    sp_json_close(json, "]");
+    sp_json_open(json, "may_need", "[");
+    for (int i = 0; sp_may_need_more(placement) && i < SP_FURTHER_NEEDS; i++) {
+        sp_json_open_line(json, NULL, "{");
+        sp_json_string(json, "need", sp_further_needs[i].name);
+        sp_json_string(json, "if", sp_further_needs[i].condition);
+        sp_json_string(json, "then", sp_further_needs[i].cure);
         sp_json_close(json, "}");
     }
     sp_json_close(json, "]");
@@ -161,7 +172,7 @@ static void write_verdict(sp_json_writer *json, const sp_plan *plan)
     sp_json_int(json, "allocated_bytes", plan->occupancy.now.allocated_bytes);
     sp_json_int(json, "limit_bytes", plan->limit_bytes);
     sp_json_int(json, "spare_bytes", plan->spare_bytes);
-    sp_json_bool(json, "fits", plan->fits);
+    sp_write_fits_field_json(json, plan->judged);
     sp_json_bool(json, "needs_opt_in", plan->occupancy.now.needs_opt_in);
     sp_write_occupancy_json(json, "occupancy", &plan->occupancy);
     if (plan->judged->waves > 0)
@@ -220,7 +231,7 @@ void sp_write_plans_json(sp_text *out, const sp_plans *plans)
     sp_json_writer json = {.out = out};
     sp_json_open_versioned(&json, NULL);
     sp_json_string(&json, "name", plans->layout->name);
-    sp_json_bool(&json, "ok", plans->ok);
+    sp_write_outcome_json(&json, plans->outcome);
     sp_json_open(&json, "targets", "[");
     for (const sp_plans *each = plans; each; each = each->next) {
         for (int i = 0; i < each->count; i++)

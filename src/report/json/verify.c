@@ -130,7 +130,7 @@ void sp_write_verification_json(sp_text *out, const sp_verification *verificatio
     sp_json_string(&json, "name", plan->resolved->layout->name);
     sp_json_string(&json, "target", plan->target.name);
     sp_write_device_json(&json, "device", &verification->device);
-    sp_json_bool(&json, "ok", verification->ok);
+    sp_write_outcome_json(&json, verification->outcome);
     sp_json_int(&json, "launch_bytes", plan->launch_bytes);
     sp_json_open_line(&json, "stand_in", "{");
     sp_json_int_or_null(&json, "registers", verification->kernel_registers);

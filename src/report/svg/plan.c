@@ -47,7 +47,7 @@ static void draw_bar(sp_svg *svg, const sp_plan *plan, int64_t longest)
     const char *mark = over ? "✗ " : plan->problem_count ? "" : "✓ ";
     sp_svg_text(svg, tone, BAR_LEFT + BAR_WIDTH + 14, svg->y,
                 sp_format(arena, "%s%s%s", mark, margin,
-                          plan->fits && now->needs_opt_in ? ", needs the opt-in" : ""));
+                          plan->block_runs && now->needs_opt_in ? ", needs the opt-in" : ""));
     sp_svg_text(svg, "dim end", SP_SVG_WIDTH - SP_SVG_MARGIN, svg->y,
                 now->blocks ? sp_format(arena, "%s per SM, %s occupancy",
                                         sp_counted(arena, now->blocks, "block"),
@@ -106,7 +106,7 @@ static void draw_verdict(sp_svg *svg, const sp_plans *plans)
     svg->y = SP_SVG_MARGIN + 16;
     sp_svg_text(svg, "h1", SP_SVG_MARGIN, svg->y, sp_svg_clip(svg, layout->name, 420));
     svg->y += 5;
-    sp_svg_paragraph(svg, plans->ok ? "lead good" : "lead bad",
+    sp_svg_paragraph(svg, sp_is_yes(plans->outcome) ? "lead good" : "lead bad",
                      sp_whole_verdict_phrase(svg->arena, plans));
     svg->y += 3;
     if (layout->description && *layout->description)
@@ -136,11 +136,12 @@ static void list_instances(sp_svg *svg, const sp_plans *own)
     sp_svg_heading(svg, "Instances");
     for (const sp_plans *each = own->next; each && each->instance->index < MAX_INSTANCES;
          each = each->next)
-        sp_svg_paragraph(svg, each->ok ? "body" : "bad",
-                         sp_format(arena, "%s %s: %s.", each->ok ? "✓" : "✗",
+        sp_svg_paragraph(svg, sp_is_yes(each->outcome) ? "body" : "bad",
+                         sp_format(arena, "%s %s: %s.", sp_outcome_mark(each->outcome),
                                    sp_instance_arguments(arena, each),
-                                   each->ok ? sp_plans_by_target(arena, each, size_and_blocks)
-                                            : sp_instance_problems(arena, each)));
+                                   sp_is_yes(each->outcome)
+                                       ? sp_plans_by_target(arena, each, size_and_blocks)
+                                       : sp_instance_problems(arena, each)));
     say_left_out(svg, own->layout->instance_count - MAX_INSTANCES, "more instance");
     sp_svg_paragraph(svg, "dim",
                      sp_format(arena, "The rest is for the file's own values, %s.",

@@ -115,10 +115,12 @@ static void write_choice(const page *p, const sp_fit *fit)
     const sp_trial *best = &fit->best;
     const char *lead = sp_format(p->arena, "%s: ", sp_printable(p->arena, fit->goal.target.name));
     if (best->exists) {
-        sp_paragraph(p->out, p->style, SP_TONE_GOOD, lead, "%s takes %s%s, for %s per SM",
+        const char *conditions = sp_conditions_phrase(p->arena, fit->conditions);
+        sp_paragraph(p->out, p->style, SP_TONE_GOOD, lead, "%s takes %s%s, for %s per SM%s%s",
                      choice_of(p, best), size_of(p, best),
                      best->needs_opt_in ? " with the opt-in" : "",
-                     sp_counted(p->arena, best->blocks_per_sm, "block"));
+                     sp_counted(p->arena, best->blocks_per_sm, "block"), conditions ? " with " : "",
+                     conditions ? conditions : "");
         return;
     }
     sp_text codes = {.arena = p->arena};
@@ -126,7 +128,13 @@ static void write_choice(const page *p, const sp_fit *fit)
         if (fit->faults & SP_CODE_BIT(kind))
             sp_list_add(&codes, "%s", sp_code_name((sp_code)kind));
     }
-    sp_paragraph(p->out, p->style, SP_TONE_BAD, lead, "nothing fits [%s]", sp_text_string(&codes));
+    sp_outcome outcome = sp_outcome_of_fit(fit);
+    sp_paragraph(p->out, p->style, sp_tone_of(outcome), lead, "nothing %s [%s]",
+                 outcome == SP_FAILS ? "fits" : "is known to fit", sp_text_string(&codes));
+    if (fit->faults & 1U << SP_NOT_JUDGED)
+        sp_paragraph(p->out, p->style, SP_TONE_WARN, "  not judged: ",
+                     "that needs the layout's \"block\", a target with a count of SMs or a linked "
+                     "binary; `smemplan plan` says which");
 }
 
 static void write_fit(const page *p, const sp_fit *fit)

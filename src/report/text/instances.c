@@ -26,8 +26,8 @@ static void add_row(sp_table *table, const sp_plans *instance)
     const char *columns = sp_plans_by_target(arena, instance, columns_of);
     sp_table_number(table, SP_TONE_PLAIN, instance->instance->index);
     sp_table_cell(table, SP_TONE_BOLD, "%s", sp_instance_arguments(arena, instance));
-    sp_table_cell(table, instance->ok ? SP_TONE_GOOD : SP_TONE_BAD, "%s",
-                  instance->ok ? "ok" : "fails");
+    sp_table_cell(table, sp_tone_of(instance->outcome), "%s",
+                  sp_is_yes(instance->outcome) ? "ok" : sp_outcome_name(instance->outcome));
     sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_plans_by_target(arena, instance, bytes_of));
     if (columns)
         sp_table_cell(table, SP_TONE_PLAIN, "%s", columns);

@@ -2,6 +2,8 @@
  * one target's figure, or NULL where the note does not apply to it. */
 #include "report/text/page.h"
 
+#include "plan/handovers.h"
+
 #include "base/arith.h"
 
 #include <inttypes.h>
@@ -61,6 +63,15 @@ static const char *say_most_registers(const sp_page *page, int row)
     return judged->check.launch.registers
                ? figure(page, row, judged->occupancy.max_registers_same_blocks)
                : NULL;
+}
+
+static const char *say_free_barriers(const sp_page *page, int row)
+{
+    const sp_judged_launch *judged = page->rows[row].judged;
+    int64_t pool = judged->target.barriers_per_sm, blocks = judged->occupancy.now.blocks;
+    if (!judged->shape.barriers_assumed || !pool || !blocks || pool / blocks >= SP_MAX_BARRIERS)
+        return NULL;
+    return figure(page, row, pool / blocks);
 }
 
 static const char *say_most_bytes(const sp_page *page, int row)
@@ -131,6 +142,11 @@ static void write_layout_warnings(sp_page *page)
         no_loop = sp_no_loop_phrase(page->plans->plans[i].placement);
     if (no_loop)
         sp_page_note(page, SP_TONE_WARN, "%s", no_loop);
+    bool reuses = false;
+    for (int i = 0; i < page->count; i++)
+        reuses |= sp_may_need_more(page->plans->plans[i].placement);
+    if (reuses)
+        sp_page_note(page, SP_TONE_DIM, "%s", sp_describe_further_needs(page->arena));
     if (!page->plans->layout->block.count)
         sp_page_note(page, SP_TONE_WARN, "A block of %d threads was assumed; set \"block\".",
                      SP_ASSUMED_THREADS);
@@ -214,6 +230,8 @@ void sp_write_notes(sp_page *page)
     note(page, SP_TONE_ACCENT,
          "Registers are unknown, so they limit nothing here. The most that keep this occupancy: ",
          say_free_registers, "");
+    note(page, SP_TONE_ACCENT,
+         "One barrier was assumed. The most that keep this occupancy: ", say_free_barriers, "");
     if (!page->plans) {
         note(page, SP_TONE_ACCENT,
              "The most registers that keep this occupancy: ", say_most_registers, "");

@@ -88,9 +88,13 @@ void sp_page_left_out(sp_page *page, int64_t count, const char *noun)
 
 void sp_page_verdict(sp_page *page, sp_outcome outcome, const char *verdict)
 {
-    static const sp_tone tones[] = {SP_TONE_GOOD, SP_TONE_WARN, SP_TONE_BAD};
+    /* Where nobody named a target and only some will do, a tick would claim too much. */
+    for (int i = 0; page->origin == SP_GOALS_COMMON && i < page->count; i++)
+        if (page->plans ? page->plans->plans[i].problem_count : page->rows[i].judged->problem_count)
+            outcome = sp_both(outcome, SP_UNJUDGED);
     const char *mark = sp_format(page->arena, "%s ", sp_outcome_mark(outcome));
-    sp_line(page->out, page->style, tones[outcome], 0, "%s%s", sp_glyph(page, mark, ""), verdict);
+    sp_line(page->out, page->style, sp_tone_of(outcome), 0, "%s%s", sp_glyph(page, mark, ""),
+            verdict);
 }
 
 const char *sp_page_by_target(const sp_page *page, const char *(*say)(const sp_page *, int row))

@@ -11,7 +11,7 @@ void sp_write_plans_text(sp_text *out, const sp_plans *plans, const sp_style *st
     sp_page page = sp_plan_page(out, style, plans);
     const sp_layout *layout = plans->layout;
     sp_page_verdict(
-        &page, plans->ok ? SP_HOLDS : SP_FAILS,
+        &page, plans->outcome,
         sp_format(arena, "%s: %s", layout->name, sp_whole_verdict_phrase(arena, plans)));
     sp_write_launch_line(&page);
     if (layout->description && *layout->description)

@@ -6,6 +6,7 @@
 #define SP_REPORT_TEXT_TABLE_H
 
 #include "base/text.h"
+#include "findings/outcome.h"
 #include "report/style.h"
 
 typedef enum {
@@ -17,6 +18,11 @@ typedef enum {
     SP_TONE_BAD,
     SP_TONE_ACCENT
 } sp_tone;
+
+static inline sp_tone sp_tone_of(sp_outcome outcome)
+{
+    return outcome == SP_HOLDS ? SP_TONE_GOOD : outcome == SP_FAILS ? SP_TONE_BAD : SP_TONE_WARN;
+}
 
 /* The columns that printable text takes up. */
 int sp_columns(const char *printable);

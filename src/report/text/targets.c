@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { OVERSIZED = -1 }; /* in place of the bytes to opt in to */
+
 static const char *say_launch(const sp_page *page, int row)
 {
     const sp_judged_launch *judged = page->rows[row].judged;
@@ -68,13 +70,13 @@ static void add_target(const sp_page *page, sp_table *table, int i, bool bytes_d
     const sp_judged_launch *judged = page->rows[i].judged;
     const sp_launch_check *check = &judged->check;
     const sp_residency *now = &check->now;
+    static const char *const answers[] = {"yes", "?", "NO"};
     sp_table_cell(table, SP_TONE_BOLD, "%s", judged->target.name);
     if (bytes_differ)
         sp_table_number(table, SP_TONE_PLAIN, page->plans->plans[i].placement->bytes);
     else
         sp_table_blank(table);
-    sp_table_cell(table, check->fits ? SP_TONE_GOOD : SP_TONE_BAD, "%s",
-                  check->fits ? "yes" : "NO");
+    sp_table_cell(table, sp_tone_of(judged->outcome), "%s", answers[judged->outcome]);
     sp_table_number(table, check->spare_bytes < 0 ? SP_TONE_BAD : SP_TONE_PLAIN,
                     check->spare_bytes);
     if (!check->fits) {
@@ -117,6 +119,13 @@ void sp_write_target_table(sp_page *page)
 static void write_call(sp_page *page, int64_t bytes)
 {
     const char *start = "cudaFuncSetAttribute(kernel,";
+    if (bytes == OVERSIZED) {
+        sp_line(page->out, page->style, SP_TONE_ACCENT, 2 * SP_INDENT, "%s", start);
+        sp_line(page->out, page->style, SP_TONE_ACCENT, 4 * SP_INDENT,
+                "cudaFuncAttributeSharedMemoryMode, "
+                "cudaSharedMemoryModeAllowOversizedSharedMemory);");
+        return;
+    }
     const char *rest =
         sp_format(page->arena, "cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRId64 ");", bytes);
     int room = page->style->width - 2 * SP_INDENT;
@@ -137,7 +146,11 @@ static void write_call(sp_page *page, int64_t bytes)
 static int64_t opt_in_bytes(const sp_page *page, int i)
 {
     const sp_launch_check *check = &page->rows[i].judged->check;
-    return check->now.needs_opt_in && check->fits ? check->launch.dynamic_bytes : 0;
+    if (!check->now.needs_opt_in || !check->fits)
+        return 0;
+    return sp_is_oversized(&page->rows[i].judged->target, &check->launch)
+               ? OVERSIZED
+               : check->launch.dynamic_bytes;
 }
 
 void sp_write_opt_in(sp_page *page)

@@ -37,9 +37,7 @@ static void write_heading(sp_text *out, const sp_verification *verification, con
     if (plan->problem_count)
         sp_list_add(&tally, "and the plan has %s",
                     sp_counted(out->arena, plan->problem_count, "problem"));
-    sp_tone tone = !verification->ok         ? SP_TONE_BAD
-                   : counts[SP_INCONCLUSIVE] ? SP_TONE_WARN
-                                             : SP_TONE_GOOD;
+    sp_tone tone = sp_tone_of(verification->outcome);
     sp_line(out, style, tone, 0, "%s on %s (sm_%d): %s", plan->resolved->layout->name,
             verification->device.name, verification->device.arch, tally.data);
     sp_line(out, style, SP_TONE_DIM, 0, "Planned for %s: %s, %s, %s.",
