@@ -21,7 +21,8 @@ typedef struct {
 
 /* The key's index, or -1. */
 int sp_keys_find(const sp_keys *keys, uint64_t key);
-/* The key's index. Keys are numbered from 0 as they are added, so a new one gets the old `count`. */
+/* The key's index. Keys are numbered from 0 as they are added, so a new one gets the old `count`.
+ */
 int sp_keys_add(sp_keys *keys, uint64_t key);
 
 /* Spreads a number over all 64 bits; the top ones are the best mixed. */

@@ -160,12 +160,21 @@ const sp_code_info sp_codes[] = {
                          "One thread must run mbarrier.init, and a barrier must follow, before any "
                          "other arrives or waits. Its 8 bytes may hold other data only when no "
                          "thread uses it any more, and after mbarrier.inval."},
-    [SP_MISSING_FENCE] = {"missing-fence", SP_ERROR, "Ordinary stores reach a bulk copy or an MMA with no proxy fence.",
-        "Bulk copies, wgmma and tcgen05 reach shared memory through the async proxy, and a barrier alone does not show them ordinary stores. Put fence.proxy.async between the two, in any thread on the way. After a read or a cp.async it is only a warning, since sound libraries leave it out."},
-    [SP_EARLY_EXIT] = {"early-exit", SP_ERROR, "A block's shared memory is reached by a peer when it may not be running.",
-        "A block's shared memory is there only from its start until its last thread exits. Pass a cluster barrier before the first access to another block, and another before the exit."},
-    [SP_TENSOR_LEAK] = {"tensor-leak", SP_ERROR, "Tensor memory is still allocated at the exit.",
-        "Free every tcgen05.alloc with tcgen05.dealloc, on every way out of the kernel."},
+    [SP_MISSING_FENCE] =
+        {"missing-fence", SP_ERROR,
+         "Ordinary stores reach a bulk copy or an MMA with no proxy fence.",
+         "Bulk copies, wgmma and tcgen05 reach shared memory through the async proxy, and a "
+         "barrier alone does not show them ordinary stores. Put fence.proxy.async between the two, "
+         "in any thread on the way. After a read or a cp.async it is only a warning, since sound "
+         "libraries leave it out."},
+    [SP_EARLY_EXIT] =
+        {"early-exit", SP_ERROR,
+         "A block's shared memory is reached by a peer when it may not be running.",
+         "A block's shared memory is there only from its start until its last thread exits. Pass a "
+         "cluster barrier before the first access to another block, and another before the exit."},
+    [SP_TENSOR_LEAK] =
+        {"tensor-leak", SP_ERROR, "Tensor memory is still allocated at the exit.",
+         "Free every tcgen05.alloc with tcgen05.dealloc, on every way out of the kernel."},
     [SP_LAYOUT_MISMATCH] =
         {"layout-mismatch", SP_ERROR,
          "The launch or the kernel is not the one that the layout describes.",

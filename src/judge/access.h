@@ -6,7 +6,8 @@
 
 typedef enum {
     SP_IS_WRITE = 1 << 0,
-    /* An atomic, a flag's access or an operation on an mbarrier: these do not race with each other. */
+    /* An atomic, a flag's access or an operation on an mbarrier: these do not race with each other.
+     */
     SP_IS_STRONG = 1 << 1,
     SP_IS_BLOCK_SCOPED = 1 << 2, /* but only within its block */
     SP_IS_OF_MBARRIER = 1 << 3,

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     waiting in_block, in_cluster; /* the first is for __syncwarp() too */
-    sp_clock *exits; /* what its exited lanes did; NULL while there are none */
+    sp_clock *exits;              /* what its exited lanes did; NULL while there are none */
 } warp_state;
 
 struct sp_barriers {
@@ -54,13 +54,15 @@ static barrier new_barrier(sp_allowance *memory, int first_warp, int warp_count)
                      .warp_count = warp_count};
 }
 
-sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency, unsigned *doubts)
+sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency,
+                             unsigned *doubts)
 {
     sp_allowance *memory = threads->clocks.memory;
     int per_block = threads->warps_per_block;
     int named = threads->warp_count / per_block * SP_NAMED_BARRIERS;
     sp_barriers *b = SP_SPEND(memory, sp_barriers, 1);
-    *b = (sp_barriers){.threads = threads, .fences = fences,
+    *b = (sp_barriers){.threads = threads,
+                       .fences = fences,
                        .leniency = leniency,
                        .named = SP_SPEND(memory, barrier, named),
                        .cluster = new_barrier(memory, 0, threads->warp_count),

@@ -9,7 +9,8 @@
 typedef struct sp_barriers sp_barriers;
 
 /* Adds to *doubts what it takes on trust. */
-sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency, unsigned *doubts);
+sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency leniency,
+                             unsigned *doubts);
 /* Any event; those of other kinds are ignored. */
 void sp_barriers_step(sp_barriers *b, const sp_event *event);
 

@@ -7,8 +7,8 @@
 #ifndef SP_JUDGE_CLOCK_H
 #define SP_JUDGE_CLOCK_H
 
-#include "judge/allowance.h"
 #include "base/warp.h"
+#include "judge/allowance.h"
 
 typedef union sp_lane_times {
     uint32_t of[SP_WARP_LANES];
@@ -20,7 +20,8 @@ typedef struct sp_clock {
     int split_count;       /* of the columns that have `lanes` */
     uint32_t *all;         /* for each column, what holds for all of its lanes */
     sp_lane_times **lanes; /* for each column; NULL unless some lane is later than `all` */
-    /* No other clock has had this number. A clock only learns, so what held for the number holds. */
+    /* No other clock has had this number. A clock only learns, so what held for the number holds.
+     */
     uint64_t number;
     struct sp_clock *next_free, *next_made;
 } sp_clock;

@@ -40,13 +40,15 @@ static const char *barrier_for(const telling *t)
 {
     if (t->shown[0].rank != t->shown[1].rank)
         return "a cluster barrier";
-    return t->pair.accesses[0].warp == t->pair.accesses[1].warp ? "__syncwarp()"
-                                                                : "a barrier such as __syncthreads()";
+    return t->pair.accesses[0].warp == t->pair.accesses[1].warp
+               ? "__syncwarp()"
+               : "a barrier such as __syncthreads()";
 }
 
 static void tell_under_way(telling *t, const char *wait)
 {
-    bool one_thread = t->shown[0].rank == t->shown[1].rank && t->shown[0].thread == t->shown[1].thread;
+    bool one_thread =
+        t->shown[0].rank == t->shown[1].rank && t->shown[0].thread == t->shown[1].thread;
     sp_event_kind kind = t->pair.accesses->kind;
     bool anyone_can_wait = kind == SP_EVENT_BULK_WRITE || kind == SP_EVENT_ASYNC_STORE ||
                            kind >= SP_EVENT_TENSOR_MMA_READ;
@@ -94,8 +96,10 @@ static void tell_race(telling *t)
         return;
     }
     if (pair->accesses[0].site == pair->accesses[1].site)
-        sp_text_printf(&t->message, "several threads make %s on the same bytes of %s, and nothing "
-                       "orders them", t->phrases[0], t->memory);
+        sp_text_printf(&t->message,
+                       "several threads make %s on the same bytes of %s, and nothing "
+                       "orders them",
+                       t->phrases[0], t->memory);
     else
         sp_text_printf(&t->message, "nothing orders %s and %s, on the same bytes of %s",
                        t->phrases[0], t->phrases[1], t->memory);
@@ -108,8 +112,10 @@ static void tell_race(telling *t)
         sp_text_put(&t->message, ", within one warp; a recording does not show whether they are "
                                  "volatile, and simulate does");
     if (pair->doubts)
-        t->cure = sp_format(t->arena, "put __syncwarp() after %s: shuffles, votes and matrix "
-                            "instructions do not order memory", t->places[0]);
+        t->cure = sp_format(t->arena,
+                            "put __syncwarp() after %s: shuffles, votes and matrix "
+                            "instructions do not order memory",
+                            t->places[0]);
 }
 
 static void tell(telling *t)
@@ -119,26 +125,34 @@ static void tell(telling *t)
         tell_race(t);
         break;
     case SP_UNFENCED:
-        sp_text_printf(&t->message, "no proxy fence stands between %s and %s, on the same bytes of %s",
+        sp_text_printf(&t->message,
+                       "no proxy fence stands between %s and %s, on the same bytes of %s",
                        t->phrases[0], t->phrases[1], t->memory);
-        t->cure = sp_format(t->arena, "put fence.proxy.async after %s, before the barrier or the "
-                            "arrival that leads to %s", t->places[0], t->places[1]);
+        t->cure = sp_format(t->arena,
+                            "put fence.proxy.async after %s, before the barrier or the "
+                            "arrival that leads to %s",
+                            t->places[0], t->places[1]);
         break;
     case SP_BEFORE_START:
-        sp_text_printf(&t->message, "%s reaches %s in block %d of the cluster, which may not have started",
+        sp_text_printf(&t->message,
+                       "%s reaches %s in block %d of the cluster, which may not have started",
                        t->phrases[0], t->memory, t->pair.memory);
         t->cure = sp_format(t->arena, "pass a cluster barrier before %s", t->places[0]);
         break;
     case SP_AFTER_EXIT:
-        sp_text_printf(&t->message, "%s reaches %s in block %d of the cluster, which may have exited",
+        sp_text_printf(&t->message,
+                       "%s reaches %s in block %d of the cluster, which may have exited",
                        t->phrases[0], t->memory, t->pair.memory);
         t->cure = "pass a cluster barrier before the exit, once such accesses are over";
         break;
     case SP_MAY_BE_LAPPED:
-        sp_text_printf(&t->message, "%s may end the next phase of %s before a warp has come to %s, which "
-                       "would then wait for the wrong phase", t->phrases[1], t->memory, t->phrases[0]);
-        t->cure = "let every warp that waits for a phase arrive, here or on another mbarrier, before "
-                  "the next can end";
+        sp_text_printf(&t->message,
+                       "%s may end the next phase of %s before a warp has come to %s, which "
+                       "would then wait for the wrong phase",
+                       t->phrases[1], t->memory, t->phrases[0]);
+        t->cure =
+            "let every warp that waits for a phase arrive, here or on another mbarrier, before "
+            "the next can end";
     }
     if (t->pair.weight == SP_DOUBTFUL)
         sp_put_doubts(&t->message, t->launch, t->pair.doubts);
@@ -160,8 +174,10 @@ static void name_made_up_arguments(telling *t, uint64_t which)
     bool rests_on_made_up = t->pair.weight == SP_DOUBTFUL &&
                             t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH);
     if (rests_on_made_up)
-        t->cure = sp_format(t->arena, "to settle it, %s%s%srun the kernel from a program; if it is "
-                            "real, %s", flags.length ? "give" : "", sp_text_string(&flags),
+        t->cure = sp_format(t->arena,
+                            "to settle it, %s%s%srun the kernel from a program; if it is "
+                            "real, %s",
+                            flags.length ? "give" : "", sp_text_string(&flags),
                             flags.length ? ", or " : "", t->cure);
 }
 

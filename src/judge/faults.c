@@ -36,12 +36,13 @@ static void add_fault(sp_arena *arena, sp_traced_launch *launch, const sp_fault 
     out->access_count = fault->access_count;
     for (int i = 0; i < fault->access_count; i++) {
         const sp_fault_access *access = &fault->accesses[i];
-        out->accesses[i] = (sp_shown_access){.operation = access->operation,
-                                             .writes = access->writes,
-                                             .buffer = fault->buffers.count == 1 ? fault->buffers.items[0] : NULL,
-                                             .site = &launch->recorded->sites[access->site],
-                                             .rank = access->rank,
-                                             .thread = access->thread};
+        out->accesses[i] =
+            (sp_shown_access){.operation = access->operation,
+                              .writes = access->writes,
+                              .buffer = fault->buffers.count == 1 ? fault->buffers.items[0] : NULL,
+                              .site = &launch->recorded->sites[access->site],
+                              .rank = access->rank,
+                              .thread = access->thread};
     }
 }
 

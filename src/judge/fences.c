@@ -46,7 +46,8 @@ void sp_fences_step(sp_fences *fences, const sp_event *fence)
         sp_clock *known = sp_clock_new(&threads->clocks);
         sp_release(threads, warp, 1U << lane, &known);
         for (int distance = 0; distance < distances; distance++)
-            sp_clock_share(&threads->clocks, &state_of(fences, warp, lane)->fenced[distance], known);
+            sp_clock_share(&threads->clocks, &state_of(fences, warp, lane)->fenced[distance],
+                           known);
         sp_clock_share(&threads->clocks, &known, NULL);
     }
 }
@@ -62,8 +63,8 @@ void sp_observe(sp_fences *fences, int warp, uint32_t lane, sp_distance distance
                     clock);
 }
 
-/* Sound libraries arrive at another block's mbarrier with the scope of their own, so the distance of
- * an arrival or a wait is not held against it. */
+/* Sound libraries arrive at another block's mbarrier with the scope of their own, so the distance
+ * of an arrival or a wait is not held against it. */
 void sp_publish(sp_fences *fences, const sp_event *arrival, sp_clock **clock)
 {
     int warp = sp_warp_of(fences->threads, arrival);

@@ -18,7 +18,8 @@ static void add_untouched(sp_traced_launch *launch, sp_untouched item, int most)
     launch->untouched[at] = item;
 }
 
-static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *survey, bool is_static, bool lists)
+static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *survey, bool is_static,
+                                  bool lists)
 {
     const sp_recorded_launch *recorded = launch->recorded;
     int64_t start = is_static ? recorded->static_start : recorded->dynamic_start;
@@ -36,13 +37,15 @@ static void find_untouched_ranges(sp_traced_launch *launch, const sp_survey *sur
 static void find_untouched(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
                            const sp_buffer_names *buffers)
 {
-    launch->untouched = SP_NEW(arena, sp_untouched, buffers ? buffers->count : SP_MAX_UNTOUCHED_RANGES);
+    launch->untouched =
+        SP_NEW(arena, sp_untouched, buffers ? buffers->count : SP_MAX_UNTOUCHED_RANGES);
     find_untouched_ranges(launch, survey, true, !buffers);
     find_untouched_ranges(launch, survey, false, !buffers);
     for (int i = 0; buffers && i < buffers->count; i++) {
         const sp_array *buffer = &buffers->items[i];
         int64_t touched = sp_touched_between(survey, buffer->start, buffer->start + buffer->bytes);
-        add_untouched(launch, (sp_untouched){.buffer = buffer->name, .bytes = buffer->bytes - touched},
+        add_untouched(launch,
+                      (sp_untouched){.buffer = buffer->name, .bytes = buffer->bytes - touched},
                       buffers->count);
     }
 }
@@ -118,7 +121,8 @@ static void merge_lines(sp_traced_launch *launch)
     qsort(lines, (size_t)kept, sizeof *lines, compare_costs);
 }
 
-static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey, sp_buffer_names names)
+static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                           sp_buffer_names names)
 {
     for (int i = 0; i < launch->recorded->site_count; i++) {
         const sp_site_summary *site = &survey->sites[i];

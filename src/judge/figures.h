@@ -6,6 +6,7 @@
 #include "judge/survey.h"
 
 /* The launch's `recorded` is set. `buffers` are a layout's, or NULL. */
-void sp_add_figures(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey, const sp_buffer_names *buffers);
+void sp_add_figures(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                    const sp_buffer_names *buffers);
 
 #endif

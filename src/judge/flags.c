@@ -1,5 +1,6 @@
 /* A word holds what was released with its value. A store replaces that, unless its thread wrote the
- * value before it too. An atomic adds to it, so whoever takes a lock learns from all who held it. */
+ * value before it too. An atomic adds to it, so whoever takes a lock learns from all who held it.
+ */
 #include "judge/flags.h"
 
 #include "base/keys.h"

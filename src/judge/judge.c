@@ -1,7 +1,7 @@
 /* Events are put in order in up to three ways at once: see doubt.h. Faults are looked for in the
  * strict order, and the other two only weigh what it finds. More order can only remove a race, so a
- * pair that the strict order has is sound, one that even the lenient order lacks is a fault, and one
- * in between is undecided. */
+ * pair that the strict order has is sound, one that even the lenient order lacks is a fault, and
+ * one in between is undecided. */
 #include "judge/judge.h"
 
 #include "judge/explain_pairs.h"
@@ -55,14 +55,17 @@ static void begin_cluster(void *data, int64_t first_block)
     sp_arena_reset(judge->of_cluster);
     sp_survey_cluster(judge->surveyor);
     for (int i = 0; i < SP_LENIENCIES; i++)
-        orders[i] = i == SP_LENIENT && is_exact ? NULL
-                                                : sp_order_new(judge->of_cluster, launch, (sp_leniency)i);
+        orders[i] = i == SP_LENIENT && is_exact
+                        ? NULL
+                        : sp_order_new(judge->of_cluster, launch, (sp_leniency)i);
     judge->races = sp_races_new(judge->pairs, orders);
     judge->laps = sp_laps_new(judge->pairs, orders[SP_LOCKSTEP]);
     if (launch->cluster_blocks == 1)
         return;
-    judge->peers[0] = sp_peers_new(judge->pairs, orders[is_exact ? SP_LOCKSTEP : SP_LENIENT], SP_CERTAIN);
-    judge->peers[1] = is_exact ? NULL : sp_peers_new(judge->pairs, orders[SP_LOCKSTEP], SP_DOUBTFUL);
+    judge->peers[0] =
+        sp_peers_new(judge->pairs, orders[is_exact ? SP_LOCKSTEP : SP_LENIENT], SP_CERTAIN);
+    judge->peers[1] =
+        is_exact ? NULL : sp_peers_new(judge->pairs, orders[SP_LOCKSTEP], SP_DOUBTFUL);
 }
 
 static bool put_in_order(sp_judge *judge, const sp_event *event)
@@ -148,18 +151,24 @@ static void note_unseen(sp_arena *arena, sp_traced_launch *out, const sp_judge *
     if (survey->limit)
         sp_add_unseen(arena, out, survey->limit);
     if (judge->gave_up)
-        sp_add_unseen(arena, out, sp_format(arena, "following one of its blocks for races would take more "
-                                            "than %d MiB, or 4 billion events", SP_MAX_REPLAY_MIB));
+        sp_add_unseen(arena, out,
+                      sp_format(arena,
+                                "following one of its blocks for races would take more "
+                                "than %d MiB, or 4 billion events",
+                                SP_MAX_REPLAY_MIB));
     if (judge->unknown_size >= 0)
-        sp_add_unseen(arena, out, sp_format(arena, "which bytes the instruction at %s touches, so that a "
-                                            "race with it may be missed; simulate sees them all",
-                                            sp_site_name(arena, &launch->sites[judge->unknown_size])));
+        sp_add_unseen(arena, out,
+                      sp_format(arena,
+                                "which bytes the instruction at %s touches, so that a "
+                                "race with it may be missed; simulate sees them all",
+                                sp_site_name(arena, &launch->sites[judge->unknown_size])));
     if (!out->unseen.count && !survey->clusters)
         sp_add_unseen(arena, out, "no block was recorded");
     if (!out->unseen.count && launch->simulated && launch->simulated->unrun_count &&
         !launch->fault_count && !has_touched(survey))
-        sp_add_unseen(arena, out, "none of its accesses to shared memory ran; give arguments that open "
-                                  "its guards, with --arg");
+        sp_add_unseen(arena, out,
+                      "none of its accesses to shared memory ran; give arguments that open "
+                      "its guards, with --arg");
 }
 
 static void note_unsupported(sp_arena *arena, sp_traced_launch *out)

@@ -1,6 +1,6 @@
-/* The judge's door. Whoever makes events, a recording or a simulation, streams a launch into it, and
- * it finds races, missing fences, early exits, overruns and bank conflicts in one pass. Its memory
- * does not grow with the number of events or of blocks. */
+/* The judge's door. Whoever makes events, a recording or a simulation, streams a launch into it,
+ * and it finds races, missing fences, early exits, overruns and bank conflicts in one pass. Its
+ * memory does not grow with the number of events or of blocks. */
 #ifndef SP_JUDGE_JUDGE_H
 #define SP_JUDGE_JUDGE_H
 

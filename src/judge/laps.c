@@ -27,8 +27,8 @@ static bool has_heard_of(const sp_threads *threads, const sp_view *view, const s
 {
     for (int ending = 0; ending < SP_GROUP_ENDINGS; ending++) {
         int first = threads->first_column[ending];
-        if (first >= 0 &&
-            sp_clock_unknown(view->clock, first + wait->warp, SP_ALL_LANES, wait->time) != SP_ALL_LANES)
+        if (first >= 0 && sp_clock_unknown(view->clock, first + wait->warp, SP_ALL_LANES,
+                                           wait->time) != SP_ALL_LANES)
             return true;
     }
     return view->warp == wait->warp;
@@ -62,10 +62,16 @@ void sp_laps_step(sp_laps *laps, const sp_event *event)
     if (index == laps->count)
         SP_PUSH(laps->keys.arena, laps->items, laps->count)->phase = 0;
     mbarrier *m = &laps->items[index];
-    bool is_new = event->kind == SP_EVENT_MBARRIER_INIT || event->kind == SP_EVENT_MBARRIER_INVALIDATE;
-    for (int at = 0; !is_new && event->phase > m->phase && m->helper.lanes && at < m->wait_count; at++)
-        sp_keep_pair(laps->pairs, &(sp_pair){SP_MAY_BE_LAPPED, SP_TOLERATED, 0, {m->waits[at], m->helper},
-                                             event->mbarrier_owner, event->mbarrier});
+    bool is_new =
+        event->kind == SP_EVENT_MBARRIER_INIT || event->kind == SP_EVENT_MBARRIER_INVALIDATE;
+    for (int at = 0; !is_new && event->phase > m->phase && m->helper.lanes && at < m->wait_count;
+         at++)
+        sp_keep_pair(laps->pairs, &(sp_pair){SP_MAY_BE_LAPPED,
+                                             SP_TOLERATED,
+                                             0,
+                                             {m->waits[at], m->helper},
+                                             event->mbarrier_owner,
+                                             event->mbarrier});
     if (is_new || event->phase != m->phase)
         *m = (mbarrier){event->phase, m->waits, .wait_count = 0};
     if (is_new || !event->phase)

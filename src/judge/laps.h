@@ -9,8 +9,8 @@
 typedef struct sp_laps sp_laps;
 
 sp_laps *sp_laps_new(sp_pairs *pairs, sp_order *order);
-/* An event that uses an mbarrier, after the order has taken it. Only those that give their phase can
- * be judged. */
+/* An event that uses an mbarrier, after the order has taken it. Only those that give their phase
+ * can be judged. */
 void sp_laps_step(sp_laps *laps, const sp_event *event);
 
 #endif

@@ -25,6 +25,7 @@ static void be_lenient(sp_order *order, const sp_recorded_launch *launch)
 {
     sp_threads *threads = &order->threads;
     order->unseen_flags = sp_unseen_flags_new(threads, launch, &order->doubts);
+    order->follows_all = true;
     order->bulk_reads_end_at_once = sp_has_unseen(launch, SP_UNSEEN_BULK_WAIT);
     if (sp_has_unseen(launch, SP_UNSEEN_FENCE)) {
         order->doubts |= 1U << SP_DOUBT_FENCE;
@@ -69,12 +70,16 @@ static void start_asynchronous(sp_order *order, const sp_event *event, int warp,
     }
 }
 
+static void meet_at(sp_order *order, int warp, uint32_t lanes, uint32_t time)
+{
+    order->doubts |= 1U << SP_DOUBT_LOCKSTEP;
+    sp_meet(&order->threads, warp, lanes, time);
+}
+
 static void meet(sp_order *order, int warp, uint32_t lanes)
 {
-    if (order->leniency == SP_STRICT)
-        return;
-    order->doubts |= 1U << SP_DOUBT_LOCKSTEP;
-    sp_meet(&order->threads, warp, lanes);
+    if (order->leniency != SP_STRICT)
+        meet_at(order, warp, lanes, order->threads.now);
 }
 
 static bool has_run(sp_order *order, const sp_event *event)
@@ -153,30 +158,41 @@ static void synchronise(sp_order *order, const sp_event *event, int warp)
     }
 }
 
-bool sp_order_step(sp_order *order, const sp_event *event)
+static void catch_up(sp_order *order, int warp)
+{
+    uint32_t met = order->threads.warps[warp].met;
+    order->threads.warps[warp].met = 0;
+    if (met)
+        meet_at(order, warp, SP_ALL_LANES, met);
+}
+
+bool sp_order_synchronise(sp_order *order, const sp_event *event)
 {
     sp_threads *threads = &order->threads;
-    order->gave_up = sp_is_spent(&order->memory) || threads->now >= UINT32_MAX - 1;
+    order->gave_up = sp_is_spent(&order->memory) || threads->now >= SP_LAST_TIME;
     if (order->gave_up)
         return false;
     threads->now++;
     int warp = sp_warp_of(threads, event);
+    catch_up(order, warp);
     if (order->unseen_flags)
-        sp_unseen_flags_step(order->unseen_flags, event);
+        order->follows_all = sp_unseen_flags_step(order->unseen_flags, event);
     sp_ending ending = sp_ending_of(event);
     if (ending != SP_ENDS_AT_ONCE)
         start_asynchronous(order, event, warp, ending);
     if (event->kind != SP_EVENT_COPY)
         synchronise(order, event, warp);
-    if (order->common && (!sp_event_has_addresses(event->kind) || ending == SP_ENDS_WITH_BULK_GROUP))
+    if (order->common &&
+        (!sp_event_has_addresses(event->kind) || ending == SP_ENDS_WITH_BULK_GROUP))
         sp_release(threads, warp, event->lanes, &order->common);
     return true;
 }
 
-int sp_order_views(const sp_order *order, const sp_event *event, uint32_t lanes,
+int sp_order_views(sp_order *order, const sp_event *event, uint32_t lanes,
                    sp_view views[SP_WARP_LANES])
 {
     int index = sp_warp_of(&order->threads, event), count = 0;
+    catch_up(order, index);
     if (order->common) {
         views[0] = (sp_view){order->common, lanes, index};
         return 1;

@@ -3,9 +3,9 @@
 void sp_add_overrun(sp_overruns *list, const sp_recorded_launch *recorded, sp_overrun item)
 {
     const sp_site *site = &recorded->sites[item.witness.site];
-    const char *key =
-        sp_format(list->keys.arena, "%d %d %d %s %s", item.buffer, item.before, (int)item.witness.kind,
-                  sp_site_name(list->keys.arena, site), site->file ? site->file : "");
+    const char *key = sp_format(list->keys.arena, "%d %d %d %s %s", item.buffer, item.before,
+                                (int)item.witness.kind, sp_site_name(list->keys.arena, site),
+                                site->file ? site->file : "");
     int known = sp_names_add(&list->keys, key, list->count);
     if (known < 0)
         *SP_PUSH(list->keys.arena, list->items, list->count) = item;
@@ -33,7 +33,8 @@ void sp_explain_overruns(sp_arena *arena, sp_traced_launch *launch, const sp_sur
     for (int i = 0; i < recorded->site_count; i++) {
         const sp_site_summary *site = &survey->sites[i];
         if (site->overrun)
-            sp_add_overrun(&list, recorded, (sp_overrun){site->overrunner, -1, false, site->overrun});
+            sp_add_overrun(&list, recorded,
+                           (sp_overrun){site->overrunner, -1, false, site->overrun});
     }
     int64_t bytes = recorded->dynamic_bytes ? recorded->dynamic_bytes : recorded->static_bytes;
     for (const sp_overrun *item = list.items; list.count--; item++) {

@@ -21,8 +21,8 @@ typedef struct {
 } sp_overruns;
 
 void sp_add_overrun(sp_overruns *list, const sp_recorded_launch *recorded, sp_overrun item);
-/* Adds a finding that lacks its message and its cure, and gives "the store at k.cu:12". `buffer` may
- * be NULL. */
+/* Adds a finding that lacks its message and its cure, and gives "the store at k.cu:12". `buffer`
+ * may be NULL. */
 const char *sp_start_out_of_bounds(sp_arena *arena, sp_traced_launch *launch,
                                    const sp_witness *witness, const char *buffer,
                                    sp_trace_finding **out);

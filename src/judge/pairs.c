@@ -15,9 +15,10 @@ sp_pairs *sp_pairs_new(sp_arena *arena, const sp_recorded_launch *launch)
     sp_names places = {.arena = scratch};
     for (int i = 0; i < launch->site_count; i++) {
         const sp_site *site = &launch->sites[i];
-        int first = site->file
-                        ? sp_names_add(&places, sp_format(scratch, "%d %s", site->line, site->file), i)
-                        : -1;
+        int first =
+            site->file
+                ? sp_names_add(&places, sp_format(scratch, "%d %s", site->line, site->file), i)
+                : -1;
         pairs->place_of[i] = first < 0 ? i : first;
     }
     sp_arena_free(scratch);
@@ -28,11 +29,10 @@ static uint64_t key_of(const sp_pairs *pairs, const sp_pair *pair)
 {
     uint64_t key = pair->kind;
     for (int i = 0; i < 2; i++)
-        key = sp_mix(key) + ((uint64_t)pairs->place_of[pair->accesses[i].site] << 8 |
-                             pair->accesses[i].kind);
+        key = sp_mix(key) +
+              ((uint64_t)pairs->place_of[pair->accesses[i].site] << 8 | pair->accesses[i].kind);
     return key;
 }
-
 
 void sp_keep_pair(sp_pairs *pairs, const sp_pair *pair)
 {
@@ -51,7 +51,7 @@ void sp_keep_pair(sp_pairs *pairs, const sp_pair *pair)
 }
 
 /* Whether this order finds nothing wrong with the pair. */
-static bool is_sound_in(const sp_order *order, const sp_event *event, const sp_pair *pair)
+static bool is_sound_in(sp_order *order, const sp_event *event, const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     sp_view views[SP_WARP_LANES];
@@ -93,7 +93,8 @@ unsigned sp_made_up_doubts(unsigned flags)
            (flags & SP_MADE_UP_PATH ? 1U << SP_DOUBT_PATH : 0);
 }
 
-static unsigned doubts_of_accesses(const sp_pairs *pairs, const sp_event *event, const sp_pair *pair)
+static unsigned doubts_of_accesses(const sp_pairs *pairs, const sp_event *event,
+                                   const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     unsigned flags = first->flags | second->flags, tells = pairs->launch->tells;
@@ -127,7 +128,7 @@ static void choose_lanes(sp_pair *pair)
 void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const sp_event *event,
                    sp_pair pair)
 {
-    const sp_order *lenient = orders[SP_LENIENT];
+    sp_order *lenient = orders[SP_LENIENT];
     bool in_lockstep = is_sound_in(orders[SP_LOCKSTEP], event, &pair);
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))

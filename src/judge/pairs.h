@@ -24,13 +24,14 @@ typedef enum {
 typedef struct {
     sp_pair_kind kind;
     sp_pair_weight weight;
-    unsigned doubts;       /* 1 << sp_doubt */
+    unsigned doubts;            /* 1 << sp_doubt */
     sp_kept_access accesses[2]; /* the earlier first, each with one lane */
     int memory;
     uint32_t address;
 } sp_pair;
 
-/* The higher, the better a pair shows its fault. Two warps do, since __syncwarp() is then no cure. */
+/* The higher, the better a pair shows its fault. Two warps do, since __syncwarp() is then no cure.
+ */
 static inline int sp_rank_of_pair(const sp_pair *pair)
 {
     return 2 * (int)pair->weight + (pair->accesses[0].warp != pair->accesses[1].warp);
@@ -64,10 +65,9 @@ unsigned sp_made_up_doubts(unsigned flags);
  * their issue, so for two of those it is that of the plain accesses. */
 static inline int sp_column_to_know(const sp_kept_access *earlier, const sp_kept_access *later)
 {
-    bool in_pipeline = earlier->kind >= SP_EVENT_TENSOR_MMA_READ &&
-                       earlier->kind <= SP_EVENT_TENSOR_MMA_WRITE &&
-                       later->kind >= SP_EVENT_TENSOR_MMA_READ &&
-                       later->kind <= SP_EVENT_TENSOR_MMA_WRITE;
+    bool in_pipeline =
+        earlier->kind >= SP_EVENT_TENSOR_MMA_READ && earlier->kind <= SP_EVENT_TENSOR_MMA_WRITE &&
+        later->kind >= SP_EVENT_TENSOR_MMA_READ && later->kind <= SP_EVENT_TENSOR_MMA_WRITE;
     return in_pipeline ? earlier->warp : earlier->column;
 }
 

@@ -65,7 +65,8 @@ static void visit(sp_peers *peers, const sp_event *event, const sp_touch *touch)
                                  .site = event->site,
                                  .warp = (uint16_t)warp,
                                  .kind = (uint8_t)event->kind};
-        keep(peers, (sp_pair){SP_BEFORE_START, .accesses = {access, access}, touch->owner, touch->low},
+        keep(peers,
+             (sp_pair){SP_BEFORE_START, .accesses = {access, access}, touch->owner, touch->low},
              1U << SP_DOUBT_FLAG);
     }
     *started |= 1U << touch->owner;
@@ -127,7 +128,8 @@ void sp_peers_finish(sp_peers *peers, unsigned doubts)
              past = past->next) {
             sp_kept_access access = {
                 .lanes = past->lanes, .site = past->site, .warp = past->warp, .kind = past->kind};
-            keep(peers, (sp_pair){SP_AFTER_EXIT, .accesses = {access, leaving}, owner, past->address},
+            keep(peers,
+                 (sp_pair){SP_AFTER_EXIT, .accesses = {access, leaving}, owner, past->address},
                  doubts);
         }
     }

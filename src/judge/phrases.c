@@ -6,13 +6,13 @@ sp_shown_access sp_show_access(const sp_recorded_launch *launch, const sp_witnes
                                const char *buffer)
 {
     const sp_site *site = &launch->sites[witness->site];
-    return (sp_shown_access){.operation = site->operation ? site->operation
-                                                          : sp_operation_name(witness->kind),
-                             .writes = !sp_only_reads(witness->kind) && witness->kind != SP_EVENT_EXIT,
-                             .buffer = buffer,
-                             .site = site,
-                             .rank = witness->block,
-                             .thread = witness->thread};
+    return (sp_shown_access){
+        .operation = site->operation ? site->operation : sp_operation_name(witness->kind),
+        .writes = !sp_only_reads(witness->kind) && witness->kind != SP_EVENT_EXIT,
+        .buffer = buffer,
+        .site = site,
+        .rank = witness->block,
+        .thread = witness->thread};
 }
 
 const char *sp_wait_for(sp_event_kind kind)
@@ -42,7 +42,8 @@ const char *sp_wait_for(sp_event_kind kind)
 static const char *const causes[SP_DOUBT_COUNT] = {
     [SP_DOUBT_BARRIER] = "some arrivals at a barrier were not recorded",
     [SP_DOUBT_MBARRIER] = "the phases of an mbarrier could not be followed",
-    [SP_DOUBT_FLAG] = "threads may be using a flag in shared memory, which a recording cannot follow",
+    [SP_DOUBT_FLAG] =
+        "threads may be using a flag in shared memory, which a recording cannot follow",
     [SP_DOUBT_FENCE] = "threads may signal each other through global memory",
     [SP_DOUBT_BULK_WAIT] = "the waits for bulk stores were not recorded",
     [SP_DOUBT_EXTENT] = "it is not known exactly which bytes some accesses use",
@@ -51,7 +52,8 @@ static const char *const causes[SP_DOUBT_COUNT] = {
     [SP_DOUBT_PATH] = "made-up memory decided whether an access ran",
     [SP_DOUBT_UNKNOWN] = "an instruction that may order threads was passed over",
     [SP_DOUBT_BRANCH] = "it is not known whether a fence or a shuffle between them ran",
-    [SP_DOUBT_CLASS] = "both may be a flag's accesses, which machine code does not show",
+    [SP_DOUBT_CLASS] =
+        "the recording does not show whether they belong to a flag or to a compare-and-swap loop",
     [SP_DOUBT_PROXY] = "proxy fences were not recorded",
     [SP_DOUBT_LOCKSTEP] = "lanes met at a shuffle, a vote or a matrix instruction, which on a GPU "
                           "may order them",

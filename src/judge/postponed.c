@@ -1,24 +1,23 @@
 #include "judge/postponed.h"
 
+#include "base/arith.h"
+
 #include <string.h>
 
-enum { FIRST_CAPACITY = 1 << 8, MOST_POSTPONED = 1 << 14 };
-
-static void empty(sp_postponed *postponed)
-{
-    postponed->count = postponed->looked_at = 0;
-    postponed->round++;
-}
+enum { FIRST_CAPACITY = 1 << 8, FIRST_LIMIT = 1 << 12, MOST_POSTPONED = 1 << 15 };
 
 static void place(sp_shadow *shadow, const sp_postponed_read *read)
 {
+    const sp_shape *shape = read->shape;
     sp_shadow_page *pages = shadow->pages[read->memory];
     sp_kept_access access = read->access;
-    SP_EACH_LANE(lane, read->shape->lanes)
+    uint32_t first = read->low + shape->below, bytes = read->high - first - shape->above;
+    if (sp_is_settled(shadow->settling, &access))
+        return;
+    SP_EACH_LANE(lane, shape->lanes)
     {
         access.lanes = read->as_one ? access.lanes : 1U << lane;
-        uint32_t at = read->first + read->shape->from_first[lane], lane_end = at + read->bytes;
-        while (at < lane_end) {
+        for (uint32_t at = first + shape->from_first[lane], lane_end = at + bytes; at < lane_end;) {
             sp_shadow_page *page = &pages[at >> SP_PAGE_SHIFT];
             uint32_t end = sp_end_in_page(at, lane_end);
             for (sp_shadow_cell *cell = sp_cells_for(shadow, page, at, end); at < end;
@@ -28,58 +27,94 @@ static void place(sp_shadow *shadow, const sp_postponed_read *read)
     }
 }
 
-void sp_place_postponed(sp_postponed *postponed)
+static void place_all(sp_shadow *shadow, sp_read_list *list)
 {
-    for (int i = 0; i < postponed->count; i++) {
-        if (!sp_is_settled(postponed->shadow->settling, &postponed->items[i].access))
-            place(postponed->shadow, &postponed->items[i]);
+    for (int i = 0; i < list->count; i++)
+        place(shadow, &list->items[i]);
+    list->count = 0;
+}
+
+void sp_place_unfenced_reads(sp_postponed *postponed)
+{
+    place_all(postponed->shadow, &postponed->unfenced);
+    postponed->of_unfenced.count = 0;
+}
+
+void sp_place_reads_of_page(sp_postponed *postponed, int memory, uint32_t address)
+{
+    sp_read_list *list = &postponed->recent;
+    uint32_t page = address >> SP_PAGE_SHIFT;
+    int kept = 0;
+    for (const sp_postponed_read *read = list->items; read < list->items + list->count; read++) {
+        if (read->memory == memory && read->low >> SP_PAGE_SHIFT <= page &&
+            (read->high - 1) >> SP_PAGE_SHIFT >= page)
+            place(postponed->shadow, read);
+        else
+            list->items[kept++] = *read;
     }
-    empty(postponed);
+    list->count = kept;
+    postponed->shadow->pages[memory][page].read_in = 0;
+}
+
+static void keep_for_a_fence(sp_postponed *postponed, const sp_postponed_read *read)
+{
+    sp_read_list *list = &postponed->unfenced;
+    if (list->count == list->limit)
+        sp_make_room_for_read(postponed->shadow, list);
+    list->items[list->count++] = *read;
+    sp_summarise(postponed->shadow->memory, &postponed->of_unfenced, &read->access, read->low,
+                 read->high);
 }
 
 void sp_drop_settled_reads(sp_postponed *postponed)
 {
-    int kept = postponed->looked_at;
-    for (int i = kept; i < postponed->count; i++) {
-        if (!sp_is_settled(postponed->shadow->settling, &postponed->items[i].access))
-            postponed->items[kept++] = postponed->items[i];
+    const sp_settling *settling = postponed->shadow->settling;
+    sp_read_list *list = &postponed->recent;
+    int count = list->count;
+    if (sp_summary_is_fenced(&postponed->of_unfenced, settling->threads, settling->known_to_all))
+        postponed->unfenced.count = postponed->of_unfenced.count = 0;
+    list->count = 0;
+    postponed->round++;
+    for (const sp_postponed_read *read = list->items; count--; read++) {
+        if (!sp_all_know(settling, &read->access)) {
+            list->items[list->count++] = *read;
+            sp_summarise_read(postponed, read);
+        } else if (settling->reads_need_fences && !sp_is_settled(settling, &read->access)) {
+            keep_for_a_fence(postponed, read);
+        }
     }
-    postponed->count = postponed->looked_at = kept;
-    if (!kept)
-        empty(postponed);
 }
 
 /* Keeps only the last of the reads that a loop makes again and again. */
-static void drop_repeats(sp_postponed *postponed)
+static void drop_repeats(sp_shadow *shadow, sp_read_list *list)
 {
-    sp_shadow *shadow = postponed->shadow;
     sp_arena_reset(shadow->scratch);
     sp_keys seen = {.arena = shadow->scratch};
-    sp_postponed_read *end = postponed->items + postponed->count, *kept = end;
-    for (const sp_postponed_read *read = end; read-- > postponed->items;) {
-        uint64_t where = (uint64_t)read->shape->number << 48 | (uint64_t)read->bytes << 26 |
-                         (uint64_t)read->first << 5 | (uint64_t)read->memory;
-        uint64_t key = sp_mix(sp_mix(sp_access_key(shadow->settling, &read->access)) +
-                              read->access.lanes) ^ where;
+    sp_postponed_read *end = list->items + list->count, *kept = end;
+    for (const sp_postponed_read *read = end; read-- > list->items;) {
+        uint64_t where = (uint64_t)read->shape->number << 48 | (uint64_t)read->high << 26 |
+                         (uint64_t)read->low << 5 | read->memory;
+        uint64_t what = sp_mix(sp_access_key(shadow->settling, &read->access)) + read->access.lanes;
         int count = seen.count;
-        if (!sp_is_settled(shadow->settling, &read->access) && sp_keys_add(&seen, key) == count)
+        if (sp_keys_add(&seen, sp_mix(what) ^ where) == count)
             *--kept = *read;
     }
-    postponed->count = postponed->looked_at = (int)(end - kept);
-    memmove(postponed->items, kept, (size_t)postponed->count * sizeof *kept);
+    list->count = (int)(end - kept);
+    memmove(list->items, kept, (size_t)list->count * sizeof *kept);
 }
 
-void sp_make_room_to_postpone(sp_postponed *postponed)
+void sp_make_room_for_read(sp_shadow *shadow, sp_read_list *list)
 {
-    if (postponed->capacity == MOST_POSTPONED) {
-        drop_repeats(postponed);
-        if (postponed->count > MOST_POSTPONED / 2)
-            sp_place_postponed(postponed);
+    if (list->count >= FIRST_LIMIT)
+        drop_repeats(shadow, list);
+    if (list->count > MOST_POSTPONED / 2)
+        place_all(shadow, list);
+    int wanted = (int)sp_min(sp_max(4 * (int64_t)list->count, FIRST_CAPACITY), MOST_POSTPONED);
+    if (wanted <= list->limit)
         return;
-    }
-    const sp_postponed_read *old = postponed->items;
-    postponed->capacity = old ? 4 * postponed->capacity : FIRST_CAPACITY;
-    postponed->items = SP_SPEND(postponed->shadow->memory, sp_postponed_read, postponed->capacity);
+    const sp_postponed_read *old = list->items;
+    list->limit = (int)sp_min(sp_max(wanted, 2 * (int64_t)list->limit), MOST_POSTPONED);
+    list->items = SP_SPEND(shadow->memory, sp_postponed_read, list->limit);
     if (old)
-        memcpy(postponed->items, old, (size_t)postponed->count * sizeof *old);
+        memcpy(list->items, old, (size_t)list->count * sizeof *old);
 }

@@ -44,7 +44,8 @@ bool sp_is_fenced(const sp_threads *threads, const sp_clock *clock, int column, 
         int first = threads->first_column[ordinary[i]], warp = column - first;
         if (first >= 0 && warp >= 0 && warp < threads->warp_count)
             return threads->first_fenced_column >= 0 &&
-                   !sp_clock_unknown(clock, threads->first_fenced_column + i * threads->warp_count + warp,
+                   !sp_clock_unknown(clock,
+                                     threads->first_fenced_column + i * threads->warp_count + warp,
                                      lanes, time);
     }
     return true;

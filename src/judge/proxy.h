@@ -1,7 +1,7 @@
 /* Proxy fences. Bulk copies and MMAs reach shared memory by another path, the async proxy, and see
  * an ordinary access only if some thread between the two has run fence.proxy.async. So each column
- * of ordinary accesses has a twin, which says up to when they are fenced. A fence copies the columns
- * into their twins, and the twins spread from thread to thread as all columns do. */
+ * of ordinary accesses has a twin, which says up to when they are fenced. A fence copies the
+ * columns into their twins, and the twins spread from thread to thread as all columns do. */
 #ifndef SP_JUDGE_PROXY_H
 #define SP_JUDGE_PROXY_H
 

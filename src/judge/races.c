@@ -56,7 +56,8 @@ static uint32_t unknown_lanes(const sp_races *races, const visit *v, const sp_ke
     if (v->view.clock->all[earlier->column] >= earlier->time)
         return 0;
     return sp_unordered_lanes(&races->order->threads, &v->view,
-                              sp_column_to_know(earlier, &v->access), earlier->lanes, earlier->time);
+                              sp_column_to_know(earlier, &v->access), earlier->lanes,
+                              earlier->time);
 }
 
 /* A thread that has acted on what it read from a flag comes after the write that it saw. */
@@ -67,7 +68,8 @@ static bool was_polled(const sp_races *races, const visit *v, const sp_shadow_ce
          link = link->next) {
         const sp_kept_access *poll = &link->access;
         if (poll->flags & SP_POLLS && poll->flags & (SP_STRONG | SP_VOLATILE) &&
-            (unknown_lanes(races, v, poll) != poll->lanes || (poll->warp == v->access.warp && poll->lanes & v->view.lanes)))
+            (unknown_lanes(races, v, poll) != poll->lanes ||
+             (poll->warp == v->access.warp && poll->lanes & v->view.lanes)))
             return true;
     }
     return false;
@@ -113,7 +115,8 @@ static bool hold_against(sp_races *races, const visit *v, const sp_shadow_cell *
     uint32_t unknown = unknown_lanes(races, v, earlier);
     if (unknown && !commute(races, v, cell, link))
         report(races, v, SP_UNORDERED, *earlier, unknown);
-    if (!unknown && v->access.traits & SP_IS_ASYNC_PROXY && !(earlier->traits & SP_IS_OF_MBARRIER) &&
+    if (!unknown && v->access.traits & SP_IS_ASYNC_PROXY &&
+        !(earlier->traits & SP_IS_OF_MBARRIER) &&
         !sp_is_fenced(&races->order->threads, v->view.clock, earlier->column, earlier->lanes,
                       earlier->time))
         report(races, v, SP_UNFENCED, *earlier, earlier->lanes);
@@ -137,7 +140,8 @@ static bool check_cell(sp_races *races, const visit *v, const sp_shadow_cell *ce
         knows_all &= hold_against(races, v, cell, link);
     if (v->access.traits & SP_IS_STRONG && !(races->any_block_scoped && races->any_remote_strong))
         return knows_all;
-    for (const sp_link *link = cell->strong; link && link->access.time > horizon; link = link->next) {
+    for (const sp_link *link = cell->strong; link && link->access.time > horizon;
+         link = link->next) {
         if (writes || link->access.traits & SP_IS_WRITE)
             knows_all &= hold_against(races, v, cell, link);
     }
@@ -185,7 +189,8 @@ static void visit_lane(sp_races *races, visit *v, uint32_t lane)
         uint32_t end = sp_end_in_page(v->address, lane_end);
         sp_shadow_cell *cell = sp_cells_for(shadow, page, v->address, end);
         for (uint32_t size = 1U << page->shift; v->address < end; v->address += size, cell++) {
-            cell->version += v->adds && changes(v, lane, v->address - begin, v->address - begin + size);
+            cell->version +=
+                v->adds && changes(v, lane, v->address - begin, v->address - begin + size);
             visit_cell(races, v, cell);
         }
     }
@@ -261,35 +266,76 @@ static bool knows_summary(sp_races *races, const visit *v, sp_summary *summary)
     return true;
 }
 
-static void take_touch(sp_races *races, const sp_event *event, const sp_touch *touch, sp_kept_access access)
+static void take_write(sp_races *races, visit *v, uint32_t high)
 {
-    sp_view views[SP_WARP_LANES];
-    visit whole = {event, touch, access, views, .view_count = sp_order_views(races->order, event, access.lanes, views)}, *v = &whole;
+    const sp_touch *touch = v->touch;
     int memory = sp_memory_of(touch);
-    sp_shadow_page *pages = sp_shadow_pages(&races->shadow, memory);
-    uint32_t end = sp_shadow_end(&races->shadow, memory), high = touch->high < end ? touch->high : end;
-    bool writes = v->access.traits & SP_IS_WRITE;
-    bool can_wait = !(v->access.traits & (SP_IS_WRITE | SP_IS_STRONG)) && touch->shape &&
-                    high == touch->high;
-    v->checks = writes;
+    sp_shadow_page *pages = races->shadow.pages[memory];
+    if (v->access.traits & SP_IS_ASYNC_PROXY &&
+        !knows_summary(races, v, &races->postponed.of_unfenced))
+        sp_place_unfenced_reads(&races->postponed);
     for (uint32_t at = touch->low; at < high; at = sp_end_in_page(at, high)) {
         sp_shadow_page *page = &pages[at >> SP_PAGE_SHIFT];
-        if (!writes) {
-            v->checks = v->checks || !knows_summary(races, v, &page->written);
-            can_wait &= page->eager_in != races->barriers;
-            continue;
-        }
         if (!knows_summary(races, v, sp_postponed_in(&races->postponed, page))) {
-            sp_place_postponed(&races->postponed);
+            sp_place_reads_of_page(&races->postponed, memory, at);
             page->eager_in = races->barriers;
         }
-        sp_summarise(races->shadow.memory, &page->written, &v->access, at, sp_end_in_page(at, high));
+        sp_summarise(races->shadow.memory, &page->written, &v->access, at,
+                     sp_end_in_page(at, high));
     }
-    v->adds = !can_wait;
-    if (can_wait)
+    v->checks = v->adds = true;
+    visit_cells(races, v);
+}
+
+static void take_read(sp_races *races, visit *v, uint32_t high)
+{
+    const sp_touch *touch = v->touch;
+    sp_shadow_page *pages = races->shadow.pages[sp_memory_of(touch)];
+    v->adds = v->access.traits & SP_IS_STRONG || !touch->shape || high < touch->high;
+    for (uint32_t at = touch->low; at < high; at = sp_end_in_page(at, high)) {
+        sp_shadow_page *page = &pages[at >> SP_PAGE_SHIFT];
+        v->checks = v->checks || !knows_summary(races, v, &page->written);
+        v->adds |= page->eager_in == races->barriers;
+    }
+    if (!v->adds)
         sp_postpone(&races->postponed, &v->access, touch);
     if (v->checks || v->adds)
         visit_cells(races, v);
+}
+
+static void take_touch(sp_races *races, const sp_event *event, const sp_touch *touch,
+                       sp_kept_access access)
+{
+    sp_view views[SP_WARP_LANES];
+    visit v = {event, touch, access, views,
+               .view_count = sp_order_views(races->order, event, access.lanes, views)};
+    uint32_t end = sp_shadow_end(&races->shadow, sp_memory_of(touch));
+    sp_shadow_pages(&races->shadow, sp_memory_of(touch));
+    (touch->writes ? take_write : take_read)(races, &v, touch->high < end ? touch->high : end);
+}
+
+/* The commonest read: it is plain, its warp has one view, and that knows its pages' writes. */
+static bool postpone_at_once(sp_races *races, const sp_event *event, const sp_touch *touch,
+                             int warp)
+{
+    const sp_threads *threads = &races->order->threads;
+    sp_shadow_page *pages = races->shadow.pages[touch->owner];
+    if (threads->warps[warp].view_count > 1 || !pages || !touch->shape ||
+        touch->high > races->shadow.end[0])
+        return false;
+    const sp_clock *clock = threads->warps[warp].views->clock;
+    for (uint32_t at = touch->low >> SP_PAGE_SHIFT; at <= (touch->high - 1) >> SP_PAGE_SHIFT;
+         at++) {
+        sp_summary *written = &pages[at].written;
+        if (pages[at].eager_in == races->barriers ||
+            !sp_knows_summary(written, clock, races->settling.known_to_all))
+            return false;
+    }
+    sp_kept_access access = {
+        threads->now,   sp_acting_lanes(touch), event->site,          event->flags,
+        (uint16_t)warp, (uint16_t)warp,         (uint8_t)event->kind, .traits = 0};
+    sp_postpone(&races->postponed, &access, touch);
+    return true;
 }
 
 static bool is_strong(const sp_races *races, const sp_event *event, const sp_touch *touch, int warp)
@@ -322,7 +368,8 @@ static unsigned traits_of(sp_races *races, const sp_event *event, const sp_touch
 }
 
 /* The bytes that a recorder cannot be sure of come after those that it can. */
-static void take_unsure_part(sp_races *races, const sp_event *event, const sp_touch *sure, sp_kept_access access)
+static void take_unsure_part(sp_races *races, const sp_event *event, const sp_touch *sure,
+                             sp_kept_access access)
 {
     uint32_t addresses[SP_WARP_LANES], sure_bytes = sure->bytes;
     sp_touch rest = *sure;
@@ -350,7 +397,8 @@ static void follow_synchronisation(sp_races *races, const sp_event *event, int w
     sp_drop_settled_reads(&races->postponed);
 }
 
-void sp_races_step(sp_races *races, const sp_event *event, const sp_touches *touches)
+__attribute__((noinline)) static void take_event(sp_races *races, const sp_event *event,
+                                                 const sp_touches *touches)
 {
     sp_threads *threads = &races->order->threads;
     int warp = sp_warp_of(threads, event);
@@ -361,17 +409,26 @@ void sp_races_step(sp_races *races, const sp_event *event, const sp_touches *tou
                          ? warp
                          : sp_order_column(races->order, event, touch->ending);
         sp_kept_access access = {.time = threads->now,
-                            .lanes = sp_acting_lanes(touch),
-                            .site = event->site,
-                            .flags = event->flags,
-                            .column = (uint16_t)column,
-                            .warp = (uint16_t)warp,
-                            .kind = (uint8_t)event->kind,
-                            .traits = (uint8_t)traits_of(races, event, touch, warp)};
+                                 .lanes = sp_acting_lanes(touch),
+                                 .site = event->site,
+                                 .flags = event->flags,
+                                 .column = (uint16_t)column,
+                                 .warp = (uint16_t)warp,
+                                 .kind = (uint8_t)event->kind,
+                                 .traits = (uint8_t)traits_of(races, event, touch, warp)};
         take_touch(races, event, touch, access);
         if (touch->bytes < event->bytes && !touch->of_mbarrier)
             take_unsure_part(races, event, touch, access);
         races->has_fenced[warp] &= !touch->writes;
     }
+}
+
+void sp_races_step(sp_races *races, const sp_event *event, const sp_touches *touches)
+{
     races->pairs->made_up_arguments[event->site] |= event->made_up_arguments;
+    bool is_plain_read = (event->kind == SP_EVENT_LOAD || event->kind == SP_EVENT_MATRIX_LOAD) &&
+                         !(event->flags & (SP_STRONG | SP_POLLS)) && touches->count;
+    if (!is_plain_read ||
+        !postpone_at_once(races, event, touches->items, sp_warp_of(&races->order->threads, event)))
+        take_event(races, event, touches);
 }

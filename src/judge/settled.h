@@ -1,5 +1,5 @@
-/* Which accesses can be forgotten, so that memory does not grow with the length of a run: those that
- * every thread knows to be over, and those that a later one can speak for. */
+/* Which accesses can be forgotten, so that memory does not grow with the length of a run: those
+ * that every thread knows to be over, and those that a later one can speak for. */
 #ifndef SP_JUDGE_SETTLED_H
 #define SP_JUDGE_SETTLED_H
 

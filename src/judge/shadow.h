@@ -1,5 +1,5 @@
-/* Shadow memory: for each few bytes of a cluster's memory, a cell with the accesses to them that may
- * still matter.
+/* Shadow memory: for each few bytes of a cluster's memory, a cell with the accesses to them that
+ * may still matter.
  *
  * Memory is cut into pages. A page starts as one cell, and is split only as finely as its accesses
  * need: a bulk copy costs a cell for each page, and a store of floats one for each float. */

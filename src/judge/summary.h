@@ -23,8 +23,8 @@ typedef struct {
 /* Finds or adds the column's item, and makes it the `last`. */
 void sp_summary_seek(sp_allowance *memory, sp_summary *summary, int column);
 
-static inline void sp_summarise(sp_allowance *memory, sp_summary *summary, const sp_kept_access *access,
-                                uint32_t low, uint32_t high)
+static inline void sp_summarise(sp_allowance *memory, sp_summary *summary,
+                                const sp_kept_access *access, uint32_t low, uint32_t high)
 {
     summary->low = summary->count && summary->low < low ? summary->low : low;
     summary->high = summary->count && summary->high > high ? summary->high : high;

@@ -133,7 +133,8 @@ static void note_touch(sp_surveyor *s, const sp_event *event, const sp_touch *to
 {
     sp_survey *survey = s->out;
     if (touch->shape && touch->high <= survey->end) {
-        uint64_t key = (uint64_t)touch->shape->number << 48 | (uint64_t)touch->bytes << 24 | touch->low;
+        uint64_t key =
+            (uint64_t)touch->shape->number << 48 | (uint64_t)touch->bytes << 24 | touch->low;
         uint64_t *noted = &s->noted[sp_mix(key) >> (64 - NOTED_BITS)];
         if (*noted == key)
             return;

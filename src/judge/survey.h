@@ -7,7 +7,7 @@
 #include "recording/mark.h"
 
 enum {
-    SP_MAX_MBARRIERS = 4096,        /* in one cluster */
+    SP_MAX_MBARRIERS = 4096, /* in one cluster */
     SP_MAX_MARKS = 16
 };
 

@@ -18,7 +18,8 @@ void sp_threads_start(sp_threads *threads, sp_allowance *memory, const sp_record
     *threads = (sp_threads){.clocks = {.memory = memory},
                             .warps = SP_SPEND(memory, sp_warp, count),
                             .warp_count = count,
-                            .warps_per_block = per_block, .first_fenced_column = -1};
+                            .warps_per_block = per_block,
+                            .first_fenced_column = -1};
     for (int ending = 0; ending < SP_GROUP_ENDINGS; ending++)
         threads->first_column[ending] = -1;
     sp_column_of(threads, 0, SP_ENDS_AT_ONCE);
@@ -45,8 +46,7 @@ static uint32_t with_absent(const sp_warp *warp, uint32_t lanes)
     return (lanes | warp->absent) == SP_ALL_LANES ? SP_ALL_LANES : lanes;
 }
 
-void sp_add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time,
-                         sp_clock **clock)
+void sp_add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time, sp_clock **clock)
 {
     const sp_warp *own = &threads->warps[warp];
     sp_clock_raise(&threads->clocks, clock, warp, with_absent(own, lanes), time);
@@ -145,12 +145,12 @@ void sp_adopt(sp_threads *threads, int warp, uint32_t lanes, sp_clock *clock)
     take_in(threads, warp, lanes, clock, true);
 }
 
-void sp_meet(sp_threads *threads, int warp, uint32_t lanes)
+void sp_meet(sp_threads *threads, int warp, uint32_t lanes, uint32_t time)
 {
     sp_warp *own = &threads->warps[warp];
     if (with_absent(own, lanes) != SP_ALL_LANES) {
         sp_clock *met = sp_clock_new(&threads->clocks);
-        sp_release(threads, warp, lanes, &met);
+        sp_release_until(threads, warp, lanes, time, &met);
         sp_adopt(threads, warp, lanes, met);
         sp_clock_share(&threads->clocks, &met, NULL);
         return;
@@ -162,7 +162,7 @@ void sp_meet(sp_threads *threads, int warp, uint32_t lanes)
         sp_clock_share(&threads->clocks, &last->clock, NULL);
     }
     first->lanes = SP_ALL_LANES;
-    sp_add_own_past(threads, warp, SP_ALL_LANES, threads->now, &first->clock);
+    sp_add_own_past(threads, warp, SP_ALL_LANES, time, &first->clock);
 }
 
 static sp_commits *commits_of(sp_threads *threads, int warp, sp_ending ending)
@@ -176,7 +176,8 @@ static sp_commits *commits_of(sp_threads *threads, int warp, sp_ending ending)
 /* Whether all lanes are meant, and have closed as many groups. Then a loop over them is simple. */
 static bool go_together(const sp_commits *commits, uint32_t lanes)
 {
-    return lanes == SP_ALL_LANES && sp_lanes_with(commits->count, lanes, commits->count[0]) == lanes;
+    return lanes == SP_ALL_LANES &&
+           sp_lanes_with(commits->count, lanes, commits->count[0]) == lanes;
 }
 
 void sp_commit_group(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending)
@@ -229,8 +230,8 @@ void sp_wait_for_groups(sp_threads *threads, int warp, uint32_t lanes, sp_ending
     }
 }
 
-/* The four warps run each wgmma together, so one that has waited for a group speaks for all. Another
- * may not have come to its commit yet. */
+/* The four warps run each wgmma together, so one that has waited for a group speaks for all.
+ * Another may not have come to its commit yet. */
 void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
 {
     sp_warp *own = &threads->warps[warp];
@@ -264,7 +265,8 @@ static bool knows_own(const sp_threads *threads, int warp, int lane, int column,
 {
     for (int ending = SP_ENDS_WITH_COPY_GROUP; ending <= SP_ENDS_WITH_BULK_GROUP; ending++) {
         const sp_commits *commits = threads->warps[warp].commits[ending];
-        if (commits && threads->first_column[ending] >= 0 && column == threads->first_column[ending] + warp)
+        if (commits && threads->first_column[ending] >= 0 &&
+            column == threads->first_column[ending] + warp)
             return commits->done[lane] >= time;
     }
     return column == warp;

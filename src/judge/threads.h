@@ -23,8 +23,9 @@ typedef struct sp_commits sp_commits;
 typedef struct {
     sp_view views[SP_WARP_LANES];
     int view_count;
-    uint32_t absent;                       /* the lanes past the end of the block */
+    uint32_t absent; /* the lanes past the end of the block */
     uint32_t exited;
+    uint32_t met; /* when all its lanes last met, if its views have yet to learn of that; else 0 */
     sp_commits *commits[SP_GROUP_ENDINGS]; /* NULL until the first */
 } sp_warp;
 
@@ -61,8 +62,8 @@ void sp_release_all(sp_threads *threads, int first_warp, int count, sp_clock **c
 void sp_acquire(sp_threads *threads, int warp, uint32_t lanes, sp_clock *clock);
 /* Acquires a clock that the lanes have released into, and have learnt nothing since. */
 void sp_adopt(sp_threads *threads, int warp, uint32_t lanes, sp_clock *clock);
-/* Each of these lanes comes to know what any of them knows. */
-void sp_meet(sp_threads *threads, int warp, uint32_t lanes);
+/* Each of these lanes comes to know what any of them knew at `time`. */
+void sp_meet(sp_threads *threads, int warp, uint32_t lanes, uint32_t time);
 
 void sp_commit_group(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending);
 /* Until at most `pending` groups of each lane are under way. */
@@ -77,7 +78,8 @@ void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending);
 void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending);
 /* Adds the lanes' own accesses up to `time`: their plain ones, and the groups that they have waited
  * for. */
-void sp_add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time, sp_clock **clock);
+void sp_add_own_past(sp_threads *threads, int warp, uint32_t lanes, uint32_t time,
+                     sp_clock **clock);
 
 /* What one lane knows. */
 static inline sp_view sp_view_of_lane(const sp_threads *threads, int warp, uint32_t lane)

@@ -34,7 +34,8 @@ sp_ending sp_ending_of(const sp_event *event)
 bool sp_only_reads(sp_event_kind kind)
 {
     return kind == SP_EVENT_LOAD || kind == SP_EVENT_MATRIX_LOAD || kind == SP_EVENT_BULK_READ ||
-           kind == SP_EVENT_MMA_READ || kind == SP_EVENT_MBARRIER_WAIT || kind == SP_EVENT_TENSOR_LOAD || kind == SP_EVENT_TENSOR_MMA_READ;
+           kind == SP_EVENT_MMA_READ || kind == SP_EVENT_MBARRIER_WAIT ||
+           kind == SP_EVENT_TENSOR_LOAD || kind == SP_EVENT_TENSOR_MMA_READ;
 }
 
 bool sp_uses_mbarrier(const sp_event *event)

@@ -6,7 +6,7 @@ enum { WORD = 4, LARGEST_FLAG = 8 };
 
 typedef struct {
     uint32_t time, lanes; /* the time is 0 if it has not been written */
-    uint32_t fenced; /* the time of the writers' last fence */
+    uint32_t fenced;      /* the time of the writers' last fence */
     int warp;
 } last_write;
 
@@ -25,7 +25,8 @@ struct sp_unseen_flags {
     bool sees_fences, has_fenced;
 };
 
-sp_unseen_flags *sp_unseen_flags_new(sp_threads *threads, const sp_recorded_launch *launch, unsigned *doubts)
+sp_unseen_flags *sp_unseen_flags_new(sp_threads *threads, const sp_recorded_launch *launch,
+                                     unsigned *doubts)
 {
     sp_unseen_flags *flags = SP_SPEND(threads->clocks.memory, sp_unseen_flags, 1);
     flags->threads = threads;
@@ -48,8 +49,7 @@ static last_write *word_at(sp_unseen_flags *flags, int owner, uint32_t address)
 static bool is_news(const sp_threads *threads, int warp, uint32_t lane, const last_write *write)
 {
     sp_view view = sp_view_of_lane(threads, warp, lane);
-    return sp_unordered_lanes(threads, &view, write->warp,
-                              write->lanes, write->time);
+    return sp_unordered_lanes(threads, &view, write->warp, write->lanes, write->time);
 }
 
 /* What the writer knew then is not kept; what it knows now is no less. */
@@ -116,7 +116,7 @@ static bool may_poll(const sp_event *event, bool may_be_strong)
            sp_lanes_with(event->address, event->lanes, first) == event->lanes;
 }
 
-void sp_unseen_flags_step(sp_unseen_flags *flags, const sp_event *event)
+bool sp_unseen_flags_step(sp_unseen_flags *flags, const sp_event *event)
 {
     int warp = sp_warp_of(flags->threads, event);
     warp_state *state = &flags->warps[warp];
@@ -129,10 +129,11 @@ void sp_unseen_flags_step(sp_unseen_flags *flags, const sp_event *event)
             state->fenced[lane] = flags->threads->now;
         }
     }
-    if (event->kind > SP_EVENT_ATOMIC || event->bytes > LARGEST_FLAG)
-        return;
-    if (may_poll(event, !flags->sees_fences || event->flags & SP_MAY_BE_STRONG))
+    bool may_be_flag = event->kind <= SP_EVENT_ATOMIC && event->bytes <= LARGEST_FLAG;
+    if (may_be_flag && may_poll(event, !flags->sees_fences || event->flags & SP_MAY_BE_STRONG))
         note_loads(flags, warp, event);
-    if (event->kind != SP_EVENT_LOAD && (flags->has_fenced || !flags->sees_fences))
+    bool notes_writes = flags->has_fenced || !flags->sees_fences;
+    if (may_be_flag && event->kind != SP_EVENT_LOAD && notes_writes)
         note_writes(flags, warp, event);
+    return notes_writes;
 }

@@ -11,8 +11,10 @@
 typedef struct sp_unseen_flags sp_unseen_flags;
 
 /* Adds to *doubts what it takes on trust. */
-sp_unseen_flags *sp_unseen_flags_new(sp_threads *threads, const sp_recorded_launch *launch, unsigned *doubts);
-/* Every event, before anything else is done with it. */
-void sp_unseen_flags_step(sp_unseen_flags *flags, const sp_event *event);
+sp_unseen_flags *sp_unseen_flags_new(sp_threads *threads, const sp_recorded_launch *launch,
+                                     unsigned *doubts);
+/* Every event, before anything else is done with it. If it gives false, plain accesses can be left
+ * out until it is next called. */
+bool sp_unseen_flags_step(sp_unseen_flags *flags, const sp_event *event);
 
 #endif

@@ -20,7 +20,8 @@ int sp_granule_shift(const sp_clash_search *search)
 
 sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int cluster)
 {
-    sp_replay replay = sp_replay_of(arena, search->survey, search->zones, cluster, search->leniency);
+    sp_replay replay =
+        sp_replay_of(arena, search->survey, search->zones, cluster, search->leniency);
     replay.from = search->from;
     return replay;
 }

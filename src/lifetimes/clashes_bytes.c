@@ -124,7 +124,8 @@ static void visit(void *data, const sp_piece *piece)
     SP_EACH_LANE(lane, piece->lanes)
     {
         sp_view views[SP_WARP_LANES];
-        int count = sp_order_views(s->replay.order, piece->event, piece->as_one ? piece->as_one : 1U << lane, views);
+        int count = sp_order_views(s->replay.order, piece->event,
+                                   piece->as_one ? piece->as_one : 1U << lane, views);
         at.lane = (int)lane;
         uint32_t begin = piece->address[lane] - s->search->zones->arena.base;
         for (at.offset = begin & -granule; at.offset < begin + piece->bytes; at.offset += granule) {

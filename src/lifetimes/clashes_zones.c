@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     accesses of[2];
     uint32_t *filled; /* for each granule, when it was last written, or 0; NULL until the first */
-    /* How many granules have been written; and how many of those not since `overwritten`, the time of
-     * the last write to any partner. While that is 0, no read needs to look at them. */
+    /* How many granules have been written; and how many of those not since `overwritten`, the time
+     * of the last write to any partner. While that is 0, no read needs to look at them. */
     uint32_t written, stale, overwritten;
 } zone_state;
 
@@ -129,7 +129,8 @@ static void look_for_stale_reads(searcher *s, const sp_piece *piece, uint32_t si
 {
     const zone_state *own = state_of(s, piece->owner, piece->zone);
     const sp_partners *partners = &s->partners[piece->zone];
-    if (!own->of[WRITES].first || own->overwritten <= own->of[WRITES].first || s->search->races_only)
+    if (!own->of[WRITES].first || own->overwritten <= own->of[WRITES].first ||
+        s->search->races_only)
         return;
     uint32_t fresh_after = own->of[WRITES].first; /* all that it reads is known to be no older */
     for (int i = 0; i < partners->count; i++) {

@@ -156,14 +156,15 @@ static const char *start_out_of_bounds(sp_arena *arena, sp_traced_launch *launch
 {
     const sp_buffer *buffer =
         item->buffer < 0 ? NULL : &launch->arena->real->resolved->buffers[item->buffer];
-    const char *access = sp_start_out_of_bounds(arena, launch, &item->witness, buffer ? buffer->name : NULL, out);
+    const char *access =
+        sp_start_out_of_bounds(arena, launch, &item->witness, buffer ? buffer->name : NULL, out);
     (*out)->finding.loc = buffer ? buffer->desc->loc : SP_NOWHERE;
     return access;
 }
 
 /* Blames the neighbour that the instruction also touches, or else the nearer one. */
 static sp_overrun blame_neighbour(const sp_traced_arena *traced, const sp_site_summary *site,
-                                 const sp_stray *stray)
+                                  const sp_stray *stray)
 {
     const sp_resolved *resolved = traced->real->resolved;
     int below = -1, above = -1;
@@ -198,7 +199,7 @@ void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_surve
     for (int i = 0; i < launch->recorded->site_count; i++) {
         if (strays[i].high)
             sp_add_overrun(&list, launch->recorded,
-                          blame_neighbour(launch->arena, &survey->sites[i], &strays[i]));
+                           blame_neighbour(launch->arena, &survey->sites[i], &strays[i]));
     }
     for (const sp_overrun *item = list.items; list.count--; item++) {
         sp_trace_finding *out;

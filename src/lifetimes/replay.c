@@ -114,7 +114,8 @@ sp_replay sp_replay_of(sp_arena *arena, const sp_survey *survey, const sp_zones 
 void sp_run_replay(sp_replay *replay)
 {
     sp_touches *touches = replay->touches;
-    for (const sp_event *event; !replay->stop && (event = sp_log_next(replay->log)) && sp_order_step(replay->order, event);) {
+    for (const sp_event *event; !replay->stop && (event = sp_log_next(replay->log)) &&
+                                sp_order_step(replay->order, event);) {
         if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;
         sp_touches_of(event, touches);

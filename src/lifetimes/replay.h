@@ -15,14 +15,14 @@ typedef struct {
     const uint32_t *address;
     uint32_t bytes;
     uint32_t low, high; /* as in sp_touch */
-    uint32_t as_one; /* as in sp_touch */
-    int column; /* in which the access is made */
+    uint32_t as_one;    /* as in sp_touch */
+    int column;         /* in which the access is made */
     /* Bytes that may not have been touched at all count for the worse in a strict replay, and for
      * the better in a lenient one. So the two effects of a write are kept apart. */
     bool reads;
     bool writes;  /* it destroys what other buffers hold there */
     bool refills; /* it gives its own buffer fresh contents */
-    bool sure; /* the bytes were touched */
+    bool sure;    /* the bytes were touched */
 } sp_piece;
 
 /* The lanes whose knowledge counts for it. */
@@ -44,7 +44,8 @@ typedef struct {
 } sp_replay;
 
 /* Of one cluster's log. The caller sets `visit` and `data`. */
-sp_replay sp_replay_of(sp_arena *arena, const sp_survey *survey, const sp_zones *zones, int cluster, sp_leniency leniency);
+sp_replay sp_replay_of(sp_arena *arena, const sp_survey *survey, const sp_zones *zones, int cluster,
+                       sp_leniency leniency);
 void sp_run_replay(sp_replay *replay);
 
 #endif

@@ -173,7 +173,9 @@ static void follow_log(reader *r, const sp_survey *survey)
             pass_barrier(r, last);
         barriers = last.count;
         sp_touches_of(event, touches);
-        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory && !survey->sites[event->site].is_mark; i++)
+        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory &&
+                        !survey->sites[event->site].is_mark;
+             i++)
             follow_touch(r, event, &touches->items[i]);
     }
     r->out->incomplete |= r->order->gave_up;

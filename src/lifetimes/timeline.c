@@ -118,9 +118,9 @@ static void visit(void *data, const sp_piece *piece)
 
 static void note_accused(builder *b, const sp_trace_finding *finding)
 {
-    bool is_of_lifetimes = finding->finding.code == SP_WRONG_LIFETIME || finding->finding.code == SP_LATENT_LIFETIME;
-    for (int i = 0; is_of_lifetimes && i < b->resolved->buffer_count;
-         i++) {
+    bool is_of_lifetimes =
+        finding->finding.code == SP_WRONG_LIFETIME || finding->finding.code == SP_LATENT_LIFETIME;
+    for (int i = 0; is_of_lifetimes && i < b->resolved->buffer_count; i++) {
         for (int k = 0; k < finding->buffers.count; k++)
             b->accused[i] |= !strcmp(finding->buffers.items[k], b->resolved->buffers[i].name);
         b->any_accused |= b->accused[i];
@@ -144,7 +144,8 @@ sp_timeline sp_timeline_of(sp_arena *arena, const sp_traced_launch *launch)
     for (int i = 0; i < launch->finding_count; i++)
         note_accused(&b, &launch->findings[i]);
     if (!survey->limit && launch->recorded->cluster_count) {
-        b.replay = sp_replay_of(scratch, survey, sp_zones_of(scratch, *launch->arena), 0, SP_STRICT);
+        b.replay =
+            sp_replay_of(scratch, survey, sp_zones_of(scratch, *launch->arena), 0, SP_STRICT);
         b.replay.visit = visit;
         b.replay.data = &b;
         sp_run_replay(&b.replay);

@@ -358,9 +358,9 @@ const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *eve
         return "block";
     /* Where lanes only count addresses, the warp may have fewer. */
     bool are_threads = event->kind < SP_EVENT_MMA_READ || !sp_event_has_addresses(event->kind);
-    if (!event->lanes || event->warp * SP_WARP_LANES +
-                                 (are_threads ? 31 - __builtin_clz(event->lanes) : 0) >=
-                             launch->threads)
+    if (!event->lanes ||
+        event->warp * SP_WARP_LANES + (are_threads ? 31 - __builtin_clz(event->lanes) : 0) >=
+            launch->threads)
         return "lanes";
     if (!is_below(event->barrier, SP_NAMED_BARRIERS) || event->mbarrier >= SP_MAX_WINDOW)
         return "barrier";

@@ -51,12 +51,16 @@ static void add_tile(kernel *k, bool bulk, bool handover)
         for (int i = 0; i < 6; i++)
             for_each_warp(k, (sp_event){SP_EVENT_MATRIX_LOAD, .site = 3 + i, .bytes = 16}, i % 2,
                           step % STAGES * TILE, 4);
+        for (int warp = 0; bulk && warp < WARPS; warp++)
+            add(k, (sp_event){SP_EVENT_PROXY_FENCE, .warp = warp});
     }
     if (handover)
         add_syncthreads(k, 10);
     for_each_warp(k, (sp_event){SP_EVENT_STORE, .site = 11, .bytes = 16}, C, 0, 24);
     add_syncthreads(k, 12);
     for_each_warp(k, (sp_event){SP_EVENT_LOAD, .site = 13, .bytes = 16}, C, 0, 24);
+    for (int warp = 0; bulk && warp < WARPS; warp++)
+        add(k, (sp_event){SP_EVENT_PROXY_FENCE, .warp = warp});
     add_syncthreads(k, 14);
 }
 
@@ -68,6 +72,7 @@ static void run(sp_arena *arena)
     kernel *k =
         start_kernel(arena, lay_apart(arena, layout->text, ROOMY), WARPS * SP_WARP_LANES, 1);
     bool bulk = !strcmp(arguments[2], "bulk"), faulty = !strcmp(arguments[2], "faulty");
+    k->launch.tells = SP_TELLS_ALL & ~(unsigned)SP_TELLS_VOLATILE; /* as a recorder's */
     add_mark(k, sp_mark_of(k->apart), ARENA_BASE);
     add(k, (sp_event){SP_EVENT_MBARRIER_INIT, .lanes = 1, .count = 1,
                       .mbarrier = address_of(k, M, 0)});

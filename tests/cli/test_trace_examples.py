@@ -35,10 +35,19 @@ class Examples(CliTest):
         }
 
     def test_the_right_ones_pass(self):
-        for folder, instances in (("gemm-right", [None, 0, 1]), ("histogram-right", [None])):
-            self.load(folder)
-            got = [(launch["instance"], launch["findings"]) for launch in self.judge(0)]
-            self.assertEqual(got, [(instance, []) for instance in instances])
+        self.load("gemm-right")
+        got = [(launch["instance"], launch["findings"]) for launch in self.judge(0)]
+        self.assertEqual(got, [(instance, []) for instance in (None, 0, 1)])
+        self.load("histogram-right")
+        self.assert_only_the_float_atomic_is_in_doubt()
+
+    def assert_only_the_float_atomic_is_in_doubt(self):
+        """Version 1 does not tell the first load of a compare-and-swap loop from any other."""
+        (launch,) = self.judge(1)
+        (finding,) = launch["findings"]
+        self.assertEqual((launch["verdict"], launch["unjudged"]), ("inconclusive", []))
+        self.assertEqual((finding["code"], finding["buffers"]), ("race", ["weights"]))
+        self.assertIn("compare-and-swap", finding["message"])
 
     def test_without_a_barrier(self):
         faults = self.faults("gemm-no_barrier")
@@ -57,7 +66,7 @@ class Examples(CliTest):
         layout = json.loads((self.dir / "k.smem.json").read_text())
         del next(buffer for buffer in layout["buffers"] if buffer["name"] == "weights")["live"]
         self.write(layout)
-        self.assertEqual(self.judge(0)[0]["findings"], [])
+        self.assert_only_the_float_atomic_is_in_doubt()
 
     def test_the_emitted_layout_finds_the_reuse_that_the_author_did(self):
         self.load("gemm-right")

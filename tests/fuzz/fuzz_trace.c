@@ -32,7 +32,8 @@ static void judge(sp_arena *arena, sp_judge *streamed, const sp_apart *apart)
         sp_match match = sp_match_launch(survey, &apart, 1, true);
         traced.base = match.kind == SP_MATCHED ? match.base : traced.base;
     }
-    sp_traced_launch launch = apart ? sp_judge_with_layout(arena, streamed, &traced) : sp_judge_result(arena, streamed, NULL);
+    sp_traced_launch launch = apart ? sp_judge_with_layout(arena, streamed, &traced)
+                                    : sp_judge_result(arena, streamed, NULL);
     launch.name = survey->launch->kernel;
     sp_trace_result result = {"", apart ? apart->real->resolved->layout : NULL, &launch, 1,
                               launch.verdict};

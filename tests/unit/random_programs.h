@@ -122,7 +122,12 @@ static inline step *append_access(program *p, int t, sp_event event)
 {
     sp_event_kind kind = event.kind;
     bool reads = kind == SP_EVENT_LOAD || kind == SP_EVENT_BULK_READ || kind == SP_EVENT_MMA_READ;
-    access touch = {reads || kind == SP_EVENT_ATOMIC, !reads, p->buffer, pick(p, 0, CELLS - 1), p->line, pick(p, 0, 1)};
+    access touch = {reads || kind == SP_EVENT_ATOMIC,
+                    !reads,
+                    p->buffer,
+                    pick(p, 0, CELLS - 1),
+                    p->line,
+                    pick(p, 0, 1)};
     event.bytes = kind <= SP_EVENT_ATOMIC ? p->width : CELL_BYTES;
     event.address[places[t].lane] =
         address_of(p->kernel, touch.buffer, CELL_BYTES * (int64_t)touch.cell);
@@ -205,10 +210,13 @@ static inline void add_mbarrier_phase(program *p)
          * arrives too. */
         if (pick(p, 0, 3) == 0) {
             for_copies = count > 1;
-            append(p, t, (sp_event){SP_EVENT_COPY_ARRIVE, .count = for_copies, .mbarrier = p->mbarrier});
+            append(p, t,
+                   (sp_event){SP_EVENT_COPY_ARRIVE, .count = for_copies, .mbarrier = p->mbarrier});
             wait.after_copies |= p->copied[t];
         }
-        append(p, t, (sp_event){SP_EVENT_MBARRIER_ARRIVE, .count = count - for_copies, .mbarrier = p->mbarrier});
+        append(p, t,
+               (sp_event){SP_EVENT_MBARRIER_ARRIVE, .count = count - for_copies,
+                          .mbarrier = p->mbarrier});
         if (p->copy_count < MAX_COPIES && pick(p, 0, 1)) {
             sp_event copy = {pick(p, 0, 1) ? SP_EVENT_BULK_WRITE : SP_EVENT_ASYNC_STORE,
                              .mbarrier = p->mbarrier};
@@ -225,7 +233,8 @@ static inline void add_mbarrier_phase(program *p)
     p->phase++;
 }
 
-/* One thread sets a flag and another sees it, each with a fence or with an access that needs none. */
+/* One thread sets a flag and another sees it, each with a fence or with an access that needs none.
+ */
 static inline void add_flag(program *p, int from)
 {
     int to = pick_thread(p, p->alive);
@@ -235,7 +244,8 @@ static inline void add_flag(program *p, int from)
         append(p, from, (sp_event){SP_EVENT_FENCE, .flags = SP_RELEASES});
     sp_event set = {pick(p, 0, 1) ? SP_EVENT_STORE : SP_EVENT_ATOMIC,
                     SP_STRONG | (fence_before ? 0 : SP_RELEASES), .bytes = 4};
-    sp_event get = {SP_EVENT_LOAD, SP_STRONG | SP_POLLS | (fence_after ? 0 : SP_ACQUIRES), .bytes = 4};
+    sp_event get = {SP_EVENT_LOAD, SP_STRONG | SP_POLLS | (fence_after ? 0 : SP_ACQUIRES),
+                    .bytes = 4};
     set.address[places[from].lane] = get.address[places[to].lane] = address;
     append(p, from, set);
     step wait = waiting_for(p, 1U << from);

@@ -1,6 +1,6 @@
-/* The shadow memory against a list of every access to every byte. Whole warps make accesses of mixed
- * sizes and strides, with only barriers between them, so that what is ordered is plain to see. The
- * programs loop, so that cells are split and tidied and reads are postponed. */
+/* The shadow memory against a list of every access to every byte. Whole warps make accesses of
+ * mixed sizes and strides, with only barriers between them, so that what is ordered is plain to
+ * see. The programs loop, so that cells are split and tidied and reads are postponed. */
 #include "trace_logs.h"
 
 enum { WARPS = 3, BYTES = 4096, MAX_STEPS = 10 };
@@ -38,7 +38,8 @@ static uint32_t pick(uint64_t *seed, int low, int high)
 
 static step random_step(uint64_t *seed)
 {
-    static const operation mix[] = {LOAD, LOAD, LOAD, STORE, STORE, ATOMIC, SYNCWARP, SYNCTHREADS, SYNCTHREADS};
+    static const operation mix[] = {LOAD,   LOAD,     LOAD,        STORE,      STORE,
+                                    ATOMIC, SYNCWARP, SYNCTHREADS, SYNCTHREADS};
     uint32_t bytes = 1U << pick(seed, 0, 4), stride = bytes * pick(seed, pick(seed, 0, 5) > 0, 2);
     return (step){.what = mix[pick(seed, 0, SP_COUNT(mix) - 1)],
                   .warps = pick(seed, 1, (1 << WARPS) - 1),
@@ -77,14 +78,18 @@ static void run_step(program *p, int line, int warp, uint32_t trip)
         p->syncwarps[warp]++;
         return;
     }
-    sp_event event = {(sp_event_kind)s->what, .site = line, .warp = warp, .lanes = s->lanes, .bytes = s->bytes};
+    sp_event event = {(sp_event_kind)s->what, .site = line, .warp = warp, .lanes = s->lanes,
+                      .bytes = s->bytes};
     SP_EACH_LANE(lane, s->lanes)
     {
-        uint32_t at = (s->first + trip * s->trip_stride + (uint32_t)warp * s->warp_stride + lane * s->lane_stride) % BYTES;
+        uint32_t at = (s->first + trip * s->trip_stride + (uint32_t)warp * s->warp_stride +
+                       lane * s->lane_stride) %
+                      BYTES;
         event.address[lane] = address_of(p->kernel, 0, at);
         for (uint32_t i = 0; i < s->bytes; i++)
             touch_byte(p, &p->bytes[at + i],
-                       (touch){line, warp * SP_WARP_LANES + (int)lane, p->syncthreads, p->syncwarps[warp]});
+                       (touch){line, warp * SP_WARP_LANES + (int)lane, p->syncthreads,
+                               p->syncwarps[warp]});
     }
     add(p->kernel, event);
 }
@@ -111,7 +116,8 @@ static void run_program(program *p, uint64_t *seed)
 
 static void run(sp_arena *arena)
 {
-    const sp_apart *apart = lay_apart(arena, "{'buffers': [{'name': 'a', 'type': 'int4', 'count': 256}]}", ROOMY);
+    const sp_apart *apart =
+        lay_apart(arena, "{'buffers': [{'name': 'a', 'type': 'int4', 'count': 256}]}", ROOMY);
     int rounds = scaled(600), faulty = 0;
     for (int round = 1; round <= rounds; round++) {
         sp_arena *scratch = sp_arena_child(arena);
@@ -123,12 +129,14 @@ static void run(sp_arena *arena)
         sp_traced_launch got = sp_judge_result(scratch, stream_kernel(p->kernel), NULL);
         uint32_t found[MAX_STEPS] = {0};
         for (int i = 0; i < got.finding_count; i++) {
-            int a = got.findings[i].accesses[0].site->line, b = got.findings[i].accesses[1].site->line;
+            int a = got.findings[i].accesses[0].site->line,
+                b = got.findings[i].accesses[1].site->line;
             CHECK(got.findings[i].finding.code == SP_DATA_RACE, "%s", summary_of(scratch, &got));
             found[a] |= 1U << b;
             found[b] |= 1U << a;
         }
-        CHECK(!memcmp(found, p->races, sizeof found), "round %d: %s", round, summary_of(scratch, &got));
+        CHECK(!memcmp(found, p->races, sizeof found), "round %d: %s", round,
+              summary_of(scratch, &got));
         faulty += got.verdict == SP_TRACE_FAIL;
         sp_arena_free(scratch);
     }

@@ -3,7 +3,8 @@
  * be inconclusive, but never wrong.
  *
  * Two accesses race if in some interleaving both can go next. A layout is false if that is so for
- * two buffers on their real offsets, or if a read finds that another buffer has overwritten its own. */
+ * two buffers on their real offsets, or if a read finds that another buffer has overwritten its
+ * own. */
 #include "random_programs.h"
 
 enum { TABLE_BITS = 17, MAX_LINES = 32 };
@@ -82,7 +83,8 @@ typedef struct {
     bool with_other_values; /* some race is not of two stores of one value */
 } racing_lines;
 
-static void find_races(const program *p, state s, uint64_t *seen, uint64_t round, racing_lines *races)
+static void find_races(const program *p, state s, uint64_t *seen, uint64_t round,
+                       racing_lines *races)
 {
     state nexts[THREADS + MAX_COPIES];
     access accesses[THREADS + MAX_COPIES];
@@ -90,7 +92,8 @@ static void find_races(const program *p, state s, uint64_t *seen, uint64_t round
     for (int i = 0; i < count; i++) {
         for (int k = 0; accesses[i].writes && k < count; k++) {
             access a = accesses[i], b = accesses[k];
-            if (i == k || !(b.reads || b.writes) || a.cell != b.cell || (a.reads && b.reads && b.writes))
+            if (i == k || !(b.reads || b.writes) || a.cell != b.cell ||
+                (a.reads && b.reads && b.writes))
                 continue;
             races->of[a.line] |= 1U << b.line;
             races->of[b.line] |= 1U << a.line;
@@ -120,7 +123,8 @@ static bool can_go_wrong(const program *p, state s, uint64_t *seen, uint64_t rou
 static bool run_together(const sp_event *a, const sp_event *b)
 {
     return a->site == b->site && a->kind == b->kind && a->count == b->count &&
-           a->flags == b->flags && !(a->flags & SP_STRONG) && a->kind != SP_EVENT_BULK_WRITE && a->kind != SP_EVENT_BULK_READ;
+           a->flags == b->flags && !(a->flags & SP_STRONG) && a->kind != SP_EVENT_BULK_WRITE &&
+           a->kind != SP_EVENT_BULK_READ;
 }
 
 /* Whether a recorder that cannot see this kind of thing leaves the event out. A fence and a flag in
@@ -166,7 +170,8 @@ static void log_a_run(program *p, sp_unseen_kind unseen, bool with_values)
         const step *next = &p->steps[t][s.done[t]++];
         sp_event event = next->event;
         if (with_values && next->access.writes) {
-            int *value = &values[next->access.cell], stored = next->access.reads ? -1 : next->access.value;
+            int *value = &values[next->access.cell],
+                stored = next->access.reads ? -1 : next->access.value;
             for (int word = 0; stored >= 0 && stored == *value && word < SP_MAX_LANE_WORDS; word++)
                 event.unchanged[word] = event.lanes;
             *value = stored;
@@ -183,7 +188,8 @@ static void log_a_run(program *p, sp_unseen_kind unseen, bool with_values)
     CHECK(!memcmp(s.done, p->counts, sizeof s.done), "the program hangs");
 }
 
-static program *new_program(sp_arena *arena, const sp_apart *apart, int seed, uint32_t width, bool for_races)
+static program *new_program(sp_arena *arena, const sp_apart *apart, int seed, uint32_t width,
+                            bool for_races)
 {
     program *p = SP_NEW(arena, program, 1);
     p->seed = (uint64_t)seed;
@@ -215,7 +221,8 @@ static void test_lifetimes(sp_arena *arena, const sp_apart *apart)
             bool may_doubt = schedule == 3 || (faulty && p->width == 4);
             CHECK(got.verdict == (faulty ? SP_TRACE_FAIL : SP_TRACE_PASS) ||
                       (may_doubt && got.verdict == SP_TRACE_INCONCLUSIVE),
-                  "round %d, schedule %d: %s, as %s", round, schedule, summary_of(scratch, &got), got.unjudged ? got.unjudged->reason : "found");
+                  "round %d, schedule %d: %s, as %s", round, schedule, summary_of(scratch, &got),
+                  got.unjudged ? got.unjudged->reason : "found");
             sp_arena_free(scratch);
         }
         faulty_count += faulty;
@@ -228,7 +235,8 @@ static racing_lines lines_of(const sp_traced_launch *got)
 {
     racing_lines found = {0};
     for (int i = 0; i < got->finding_count; i++) {
-        int a = got->findings[i].accesses[0].site->line, b = got->findings[i].accesses[1].site->line;
+        int a = got->findings[i].accesses[0].site->line,
+            b = got->findings[i].accesses[1].site->line;
         found.of[a] |= 1U << b;
         found.of[b] |= 1U << a;
     }
@@ -250,9 +258,11 @@ static void test_races(sp_arena *arena, const sp_apart *apart)
                 find_races(p, (state){0}, seen, (uint64_t)round, &races);
             p->seed += (uint64_t)schedule;
             p->kernel->launch.tells = SP_TELLS_ALL;
-            log_a_run(p, schedule == WITH_HIDDEN ? (sp_unseen_kind)(round % 4) : SEES_ALL, schedule == WITH_VALUES);
-            sp_traced_launch got = with_only(sp_judge_result(scratch, stream_kernel(p->kernel), NULL),
-                                             SP_CODE_BIT(SP_DATA_RACE) | SP_CODE_BIT(SP_WARP_RACE));
+            log_a_run(p, schedule == WITH_HIDDEN ? (sp_unseen_kind)(round % 4) : SEES_ALL,
+                      schedule == WITH_VALUES);
+            sp_traced_launch got =
+                with_only(sp_judge_result(scratch, stream_kernel(p->kernel), NULL),
+                          SP_CODE_BIT(SP_DATA_RACE) | SP_CODE_BIT(SP_WARP_RACE));
             racing_lines found = lines_of(&got);
             bool faulty = schedule == WITH_VALUES ? races.with_other_values
                                                   : memcmp(races.of, none.of, sizeof none.of) != 0;
@@ -260,7 +270,8 @@ static void test_races(sp_arena *arena, const sp_apart *apart)
                       (schedule == WITH_HIDDEN && got.verdict == SP_TRACE_INCONCLUSIVE),
                   "round %d, schedule %d: %s", round, schedule, summary_of(scratch, &got));
             CHECK(schedule >= WITH_VALUES || !memcmp(found.of, races.of, sizeof races.of),
-                  "round %d, schedule %d: other lines: %s", round, schedule, summary_of(scratch, &got));
+                  "round %d, schedule %d: other lines: %s", round, schedule,
+                  summary_of(scratch, &got));
             faulty_count += faulty && !schedule;
             sp_arena_free(scratch);
         }

@@ -1,4 +1,5 @@
-/* The test of lifetimes on what random programs do not reach: doubts, bounds, crowded layouts and limits. */
+/* The test of lifetimes on what random programs do not reach: doubts, bounds, crowded layouts and
+ * limits. */
 #include "lifetimes/match.h"
 #include "trace_logs.h"
 
