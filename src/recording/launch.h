@@ -119,6 +119,7 @@ typedef struct {
     size_t size;
 } sp_cluster_log;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each count stays by its list */
 typedef struct {
     const char *kernel; /* mangled */
     const char *device; /* the GPU's name */
