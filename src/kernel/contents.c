@@ -118,11 +118,10 @@ static void note_unlinked_code(const part *p)
             (sp_nameless_code){.library = p->static_library ? p->static_library : lasting_name(p),
                                .path = p->outer->path,
                                .awaits_linking = true};
-    else
-        sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
-                  "'%s' has code for link-time optimization, which has no figures yet; give "
-                  "what it is linked into",
-                  p->name);
+    sp_report(reader->findings, SP_WARNING, SP_NOWHERE,
+              "'%s' has code for link-time optimization, which has no figures yet; give "
+              "what it is linked into",
+              p->name);
 }
 
 static sp_damage add_images(part *p, sp_fatbin *fatbin)

@@ -17,6 +17,27 @@ static const char *skip(const char *at)
     }
 }
 
+char *sp_significant_name(sp_arena *arena, const char *name)
+{
+    char *copy = SP_NEW(arena, char, strlen(name) + 1), *end = copy;
+    for (name = skip(name); *name; name = skip(name + 1))
+        *end++ = *name;
+    return copy;
+}
+
+const char *sp_short_kernel_name(sp_arena *arena, const sp_kernel *kernel, size_t most_bytes)
+{
+    size_t length = strnlen(kernel->name, most_bytes);
+    if (!kernel->name[length])
+        return kernel->name;
+    while (length > 0 && sp_utf8_continues(kernel->name[length]))
+        length--;
+    uint32_t hash = 2166136261U; /* FNV-1a */
+    for (const char *at = kernel->mangled; *at; at++)
+        hash = (hash ^ (uint8_t)*at) * 16777619U;
+    return sp_format(arena, "%.*s...%08x", (int)length, kernel->name, (unsigned)hash);
+}
+
 /* `*` is any text and `?` any byte. Brackets are plain, since C++ names are full of them. */
 static bool matches_glob(const char *name, const char *glob)
 {

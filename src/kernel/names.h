@@ -14,6 +14,14 @@ const char *sp_demangle_signature(sp_arena *arena, const char *symbol);
 /* The end of a name, without its namespaces: "k<n::t>" of "a::b::k<n::t>". */
 const char *sp_unqualified(const char *name);
 
+/* A copy without what never counts in a match: spaces and anonymous namespaces. */
+char *sp_significant_name(sp_arena *arena, const char *name);
+
+/* A template's name can run to pages. One that is cut ends in a hash of the kernel's symbol, so
+ * that two stay apart. */
+enum { SP_USUAL_NAME_BYTES = 200 };
+const char *sp_short_kernel_name(sp_arena *arena, const sp_kernel *kernel, size_t most_bytes);
+
 /* How well `wanted` names a kernel; the better match is the greater. */
 typedef enum {
     SP_NO_MATCH,

@@ -6,15 +6,22 @@
 #include "ops/goals.h"
 #include "ops/scan_layout.h"
 #include "report/findings.h"
+#include "scan/baseline.h"
+#include "scan/findings.h"
 #include "scan/order.h"
+#include "target/releases.h"
 
 #include <string.h>
+
+/* GitHub shows 10 warnings and 10 errors of a step, and 50 annotations of a job. */
+enum { MOST_ANNOTATED_ERRORS = 40, MOST_ANNOTATED_OTHERS = 9 };
 
 /* The request, once its options are understood. */
 typedef struct {
     const sp_request *request;
     sp_result *result;
     sp_scan_options options;
+    sp_fleet fleet;
     unsigned fail_on;
     int order; /* an sp_scan_order, or -1 */
 } scan_run;
@@ -53,11 +60,32 @@ static void read_fail_on(scan_run *run)
     }
 }
 
+static void read_fleet(scan_run *run)
+{
+    const sp_request *request = run->request;
+    sp_findings *findings = &run->result->findings;
+    if (request->driver && !(run->fleet.driver = sp_parse_driver(request->driver)))
+        sp_report(findings, SP_ERROR, SP_NOWHERE,
+                  "--driver takes a driver's version, such as 535 or 535.104.05, or the CUDA "
+                  "version that nvidia-smi shows, such as 12.2; not '%s'",
+                  request->driver);
+    for (int i = 0; i < request->require.count; i++) {
+        int what = find_word(findings, "--require", request->require.items[i], sp_requirement_names,
+                             SP_REQUIRE_COUNT, NULL);
+        run->fleet.required |= what < 0 ? 0 : 1U << what;
+    }
+    if (request->emit_layout && (request->driver || request->require.count || request->summary))
+        sp_report(
+            findings, SP_ERROR, SP_NOWHERE,
+            "--emit-layout judges nothing, so it goes with no --driver, --require or --summary");
+}
+
 static sp_status read_options(scan_run *run)
 {
     const sp_request *request = run->request;
     sp_result *result = run->result;
     read_fail_on(run);
+    read_fleet(run);
     run->order = request->sort ? find_word(&result->findings, "--sort", request->sort,
                                            sp_scan_order_names, SP_ORDER_COUNT, NULL)
                                : -1;
@@ -95,7 +123,7 @@ static void show_progress(void *data, int64_t kernels, int64_t bytes)
                      sp_commas(kernels).text, sp_commas(bytes >> 20).text);
 }
 
-static sp_read_options reading(scan_run *run)
+static sp_read_options reading(scan_run *run, sp_read_remarks *remarks)
 {
     const sp_request *request = run->request;
     return (sp_read_options){.targets = run->options.targets,
@@ -104,6 +132,7 @@ static sp_read_options reading(scan_run *run)
                              .jobs = request->jobs < 0 ? 0 : (int)request->jobs,
                              .supplied = request->texts,
                              .supplied_count = request->text_count,
+                             .remarks = remarks,
                              .on_file = note_file,
                              .on_progress = request->host.progress ? show_progress : NULL,
                              .data = run};
@@ -128,11 +157,11 @@ static const char *inputs_phrase(sp_arena *arena, sp_strings paths)
 
 /* The targets may have ruled out the only image that has the kernel, and a message about a name
  * that is not there should say what is. So then it looks again, at all there is. */
-static sp_kernel_list read_inputs(scan_run *run)
+static sp_kernel_list read_inputs(scan_run *run, sp_read_remarks *remarks)
 {
     const sp_request *request = run->request;
     sp_result *result = run->result;
-    sp_read_options options = reading(run);
+    sp_read_options options = reading(run, remarks);
     bool can_read_again = true;
     for (int i = 0; i < request->files.count; i++)
         can_read_again &= !sp_is_stream(request->files.items[i]);
@@ -143,9 +172,13 @@ static sp_kernel_list read_inputs(scan_run *run)
         options.kernel = NULL;
         options.target_count = 0;
         sp_kernel_list all = read_kernels(run, request->files, &options);
-        for (int i = 0; i < all.count; i++)
+        for (int i = 0; i < all.count; i++) {
             if (sp_match_kernel(&all.items[i], request->kernel))
                 *SP_PUSH(result->arena, kernels.items, kernels.count) = all.items[i];
+            else
+                *SP_PUSH(result->arena, remarks->ruled_out, remarks->ruled_out_count) =
+                    (sp_kernel_names){all.items[i].mangled, all.items[i].name};
+        }
         if (all.count && !kernels.count)
             sp_choose_kernel(result->arena, &result->findings, all, request->kernel,
                              inputs_phrase(result->arena, request->files));
@@ -157,11 +190,12 @@ static sp_kernel_list read_inputs(scan_run *run)
 }
 
 /* NULL if any of it cannot be read: all that is missing would pass for new, and so for no worse. */
-static const sp_changes *compare_with_baseline(scan_run *run, const sp_scan *scan)
+static const sp_changes *compare_with_baseline(scan_run *run, const sp_compared_side *now)
 {
     sp_result *result = run->result;
     const char *path = run->request->baseline;
-    sp_read_options options = reading(run);
+    sp_read_remarks remarks = {0};
+    sp_read_options options = reading(run, &remarks);
     options.takes_saved_scans = true;
     int64_t errors = result->findings.errors;
     sp_kernel_list kernels = read_kernels(run, (sp_strings){&path, 1}, &options);
@@ -170,18 +204,16 @@ static const sp_changes *compare_with_baseline(scan_run *run, const sp_scan *sca
                   path);
     if (result->findings.errors > errors)
         return NULL;
+    /* What a saved library held may be the code of kernels that --kernel now leaves out. */
+    if (remarks.ruled_out_count)
+        remarks.nameless_count = 0;
+    remarks.ruled_out_count = 0;
     sp_scan_options of_baseline = run->options;
     of_baseline.lists_all = true;
-    return sp_compare_scans(result->arena, sp_scan_kernels(result->arena, kernels, &of_baseline),
-                            scan, run->fail_on);
-}
-
-static void warn_of_unused_rules(const scan_run *run, const sp_scan *scan)
-{
-    for (int i = 0; !run->request->kernel && i < run->options.rules.count; i++)
-        if (!scan->rule_is_used[i])
-            sp_report(&run->result->findings, SP_WARNING, run->options.rules.items[i].loc,
-                      "this launch is not the first match of any kernel");
+    of_baseline.remarks = &remarks;
+    sp_compared_side before = {kernels, sp_scan_kernels(result->arena, kernels, &of_baseline),
+                               &remarks};
+    return sp_compare_with_baseline(result->arena, &before, now, options.kernel, run->fail_on);
 }
 
 static void list_findings(const scan_run *run, sp_scan_outcome *outcome)
@@ -190,10 +222,28 @@ static void list_findings(const scan_run *run, sp_scan_outcome *outcome)
     for (int i = 0; i < of_inputs->count; i++)
         sp_add_finding(&outcome->findings, of_inputs->items[i]);
     sp_output_format format = run->request->format;
+    if (format != SP_AS_TEXT && format != SP_AS_MARKDOWN)
+        sp_add_general_findings(&outcome->findings, outcome);
     if (format == SP_AS_JSON || format == SP_AS_GITHUB || format == SP_AS_SARIF)
-        sp_add_scan_findings(&outcome->findings, outcome->scan, &outcome->problems,
-                             outcome->changes);
+        sp_add_kernel_findings(&outcome->findings, outcome, run->request->all);
     sp_locate_findings(&outcome->findings, NULL);
+}
+
+/* The first errors and the first warnings, and a note that counts the rest. */
+static sp_findings first_findings(const sp_findings *all)
+{
+    sp_findings first = {.arena = all->arena};
+    for (int i = 0; i < all->count; i++)
+        if (all->items[i].severity == SP_ERROR ? first.errors < MOST_ANNOTATED_ERRORS
+                                               : first.count - first.errors < MOST_ANNOTATED_OTHERS)
+            sp_add_finding(&first, all->items[i]);
+    if (first.count < all->count)
+        sp_add_finding(
+            &first, (sp_finding){.code = all->items[all->count - 1].code,
+                                 .severity = SP_NOTE,
+                                 .message = sp_format(all->arena, "and %s more; see --all",
+                                                      sp_commas(all->count - first.count).text)});
+    return first;
 }
 
 static void write_report(const scan_run *run, const sp_scan_outcome *outcome, sp_status status)
@@ -207,6 +257,7 @@ static void write_report(const scan_run *run, const sp_scan_outcome *outcome, sp
         break;
     case SP_AS_CSV:
         sp_write_scan_csv(out, outcome);
+        sp_write_finding_lines(&run->result->messages, &outcome->findings);
         break;
     case SP_AS_MARKDOWN:
         sp_write_scan_markdown(out, outcome, request->all);
@@ -217,12 +268,14 @@ static void write_report(const scan_run *run, const sp_scan_outcome *outcome, sp
         sp_sarif_end(&log, (int)status);
         break;
     }
-    case SP_AS_GITHUB:
-        sp_write_annotations(out, &outcome->findings);
+    case SP_AS_GITHUB: {
+        sp_findings shown = request->all ? outcome->findings : first_findings(&outcome->findings);
+        sp_write_annotations(out, &shown);
         /* GitHub's runner shows them in its log, and would obey commands in a quoted line. */
         if (!request->output)
             run->result->findings = (sp_findings){.arena = run->result->arena};
         break;
+    }
     default:
         if (outcome->scan->kernel_count)
             sp_write_scan_text(out, &request->style, outcome,
@@ -240,29 +293,30 @@ sp_status sp_op_scan(const sp_request *request, sp_result *result)
     sp_status status = read_options(&run);
     if (status != SP_STATUS_OK)
         return status;
-    sp_kernel_list kernels = read_inputs(&run);
+    sp_read_remarks remarks = {0};
+    sp_kernel_list kernels = read_inputs(&run, &remarks);
     if (request->emit_layout)
         return result->findings.errors
                    ? SP_STATUS_BAD_INPUT
                    : sp_emit_layout(request, result, kernels, inputs_phrase(arena, request->files),
                                     &run.options);
 
+    run.options.remarks = &remarks;
     sp_scan *scan = sp_scan_kernels(arena, kernels, &run.options);
-    if (kernels.count)
-        warn_of_unused_rules(&run, scan);
     if (run.order >= 0)
         sp_sort_builds(scan->builds, scan->build_count, (sp_scan_order)run.order);
+    sp_compared_side now = {kernels, scan, &remarks};
     sp_scan_outcome outcome = {
         .subject = request->files.count == 1 ? request->files.items[0]
                                              : sp_counted(arena, request->files.count, "input"),
+        .kernel = request->kernel,
         .scan = scan,
-        .problems = sp_list_scan_problems(arena, scan),
-        .changes = request->baseline && kernels.count ? compare_with_baseline(&run, scan) : NULL,
+        .changes = request->baseline && kernels.count ? compare_with_baseline(&run, &now) : NULL,
+        .is_summary = request->summary,
         .findings.arena = arena};
     outcome.input_errors = result->findings.errors;
-    bool fails = outcome.problems.errors || (outcome.changes && outcome.changes->regressions);
-    status = outcome.input_errors ? SP_STATUS_BAD_INPUT : fails ? SP_STATUS_NO : SP_STATUS_OK;
-    outcome.ok = status == SP_STATUS_OK;
+    sp_judge_scan(arena, &outcome, run.fleet);
+    status = outcome.input_errors ? SP_STATUS_BAD_INPUT : sp_status_of(outcome.outcome);
     list_findings(&run, &outcome);
     write_report(&run, &outcome, status);
     return status;

@@ -21,8 +21,8 @@ void sp_write_scan_text(sp_text *out, const sp_style *style, const sp_scan_outco
 /* A scan as JSON. input/saved_scan.c reads its kernels back. */
 void sp_write_scan_json(sp_text *out, const sp_scan_outcome *outcome);
 
-/* A scan as a table: a row for each build and target, or with a baseline for each changed figure.
- */
+/* A scan as a table: a row for each build and target, or with a baseline for each changed figure,
+ * or in a summary for each library and target. */
 void sp_write_scan_csv(sp_text *out, const sp_scan_outcome *outcome);
 
 /* A scan as a pull request's comment, in GitHub's Markdown. Unless `all` is set, it stays within

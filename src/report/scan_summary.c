@@ -12,7 +12,8 @@ enum { IS_THERE = 1, CANNOT_LAUNCH = 2, HAS_LOCAL_MEMORY = 4 };
 static void count_in(sp_scan_row *row, unsigned char *counted, const sp_scanned_build *build,
                      const sp_scan_verdict *verdict)
 {
-    bool fails = verdict ? !verdict->fits : build->kernel->refused_over > 0;
+    bool fails =
+        verdict ? sp_outcome_of_launch(verdict) == SP_FAILS : build->kernel->refused_over > 0;
     unsigned marks = IS_THERE | (fails ? CANNOT_LAUNCH : 0U) |
                      (sp_uses_local_memory(build->kernel) ? HAS_LOCAL_MEMORY : 0U);
     unsigned fresh = marks & ~(unsigned)counted[build->identity];
@@ -35,7 +36,7 @@ static sp_scan_row *rows_of_archs(sp_arena *arena, const sp_scan *scan, int *cou
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
         sp_arch_name arch = build->kernel->arch;
-        for (int r = 0; r < *count; r++)
+        for (int r = 0; build->kernel->origin != SP_FROM_PTX && r < *count; r++)
             if (rows[r].arch.arch == arch.arch && rows[r].arch.suffix == arch.suffix)
                 count_in(&rows[r], counted[r], build,
                          build->verdict_count ? build->verdicts : NULL);
@@ -54,126 +55,25 @@ static sp_scan_row row_of_target(sp_arena *arena, const sp_scan *scan, const sp_
         if (!verdict)
             continue;
         count_in(&row, counted, build, verdict);
-        sp_add_kind(arena, &used, (sp_image_kind){.arch = build->kernel->arch});
+        if (build->kernel->origin != SP_FROM_PTX)
+            sp_add_kind(arena, &used, (sp_image_kind){.arch = build->kernel->arch});
     }
     row.code = sp_format(arena, "%s%s", sp_kinds_phrase(arena, used),
-                         !coverage->kernels[SP_RUNS_JIT] ? ""
+                         !coverage->kernels[SP_GETS_PTX] ? ""
                          : used.count                    ? ", PTX"
                                                          : "PTX");
     return row;
 }
 
-sp_scan_row *sp_scan_rows(sp_arena *arena, const sp_scan *scan, int *count)
+sp_scan_row *sp_scan_rows(sp_arena *arena, const sp_scan_outcome *outcome, int *count)
 {
+    const sp_scan *scan = outcome->scan;
     if (!scan->target_count)
         return rows_of_archs(arena, scan, count);
     sp_scan_row *rows = SP_NEW(arena, sp_scan_row, *count = scan->target_count);
     for (int t = 0; t < scan->target_count; t++)
-        rows[t] = row_of_target(arena, scan, &scan->coverage[t]);
+        rows[t] = row_of_target(arena, scan, &outcome->coverage[t]);
     return rows;
-}
-
-static void add_clause(sp_text *text, const char *clause)
-{
-    sp_text_printf(text, "%s%s", text->length ? "; " : "", clause);
-}
-
-static int kernels_with(sp_arena *arena, const sp_scan_outcome *outcome, bool too_few_blocks,
-                        const sp_target *target)
-{
-    bool *is_counted = SP_NEW(arena, bool, outcome->scan->kernel_count);
-    int count = 0;
-    for (int i = 0; i < outcome->problems.build_count; i++) {
-        const sp_build_problem *problem = &outcome->problems.of_builds[i];
-        if (problem->severity != SP_ERROR || (problem->code == SP_MIN_BLOCKS) != too_few_blocks ||
-            (target && problem->verdict->target != target))
-            continue;
-        count += !is_counted[problem->build->identity];
-        is_counted[problem->build->identity] = true;
-    }
-    return count;
-}
-
-/* Adds what is wrong on a target, or with NULL on the builds' own architectures. False if nothing
- * is. */
-static bool add_faults(sp_text *text, const sp_scan_outcome *outcome, const sp_coverage *coverage)
-{
-    sp_arena *arena = text->arena;
-    const sp_scan *scan = outcome->scan;
-    const sp_target *target = coverage ? coverage->target : NULL;
-    const char *on = target ? sp_format(arena, " on %s", target->name) : "";
-    int bare = 0, failing = kernels_with(arena, outcome, false, target);
-    int sparse = kernels_with(arena, outcome, true, target);
-    for (int i = 0; coverage && i < scan->file_count; i++)
-        bare += sp_has_nothing(&coverage->files[i]);
-    if (bare && bare == scan->file_count)
-        add_clause(text, sp_format(arena, "does not run%s", on));
-    else if (bare)
-        add_clause(text, sp_format(arena, "%s cannot run%s", sp_counted(arena, bare, "file"), on));
-    if (failing)
-        add_clause(
-            text, sp_format(arena, "%s cannot launch%s", sp_counted(arena, failing, "kernel"), on));
-    if (sparse)
-        add_clause(text, sp_format(arena, "too few blocks of %s%s",
-                                   sp_counted(arena, sparse, "kernel"), on));
-    return bare || failing || sparse;
-}
-
-static void add_target_clauses(sp_text *text, const sp_scan_outcome *outcome)
-{
-    sp_arena *arena = text->arena;
-    sp_text whole = {.arena = arena}, partly = {.arena = arena}, by_ptx = {.arena = arena};
-    for (int t = 0; t < outcome->scan->target_count; t++) {
-        const sp_coverage *coverage = &outcome->scan->coverage[t];
-        if (!add_faults(text, outcome, coverage))
-            sp_list_add(coverage->runs == SP_RUNS_NATIVE ? &whole
-                        : coverage->runs == SP_RUNS_JIT  ? &by_ptx
-                                                         : &partly,
-                        "%s", coverage->target->name);
-    }
-    if (whole.length)
-        add_clause(text, sp_format(arena, "runs on %s", whole.data));
-    if (by_ptx.length)
-        add_clause(
-            text, sp_format(arena, "runs on %s once the driver has compiled its PTX", by_ptx.data));
-    if (partly.length)
-        add_clause(text, sp_format(arena, "runs on %s, but some kernels are only for other GPUs",
-                                   partly.data));
-}
-
-/* What can be said of kernels that were judged on their own architectures, if none fails. */
-static const char *without_faults(const sp_scan_outcome *outcome)
-{
-    const sp_scan *scan = outcome->scan;
-    if (!scan->build_count)
-        return "only as PTX";
-    if (outcome->problems.build_count)
-        return "perhaps with too few blocks";
-    for (int i = 0; i < scan->build_count; i++)
-        if (scan->builds[i].verdict_count)
-            return "no problems found";
-    return "not judged on any GPU";
-}
-
-const char *sp_scan_verdict_phrase(sp_arena *arena, const sp_scan_outcome *outcome)
-{
-    const sp_scan *scan = outcome->scan;
-    sp_text text = {.arena = arena};
-    if (outcome->input_errors)
-        add_clause(&text, "not all of it could be read");
-    if (outcome->changes)
-        add_clause(&text, outcome->changes->regressions
-                              ? sp_counted(arena, outcome->changes->regressions, "regression")
-                              : "no regressions");
-    if (!scan->kernel_count)
-        add_clause(&text, "no kernels");
-    else if (scan->target_count)
-        add_target_clauses(&text, outcome);
-    else if (!add_faults(&text, outcome, NULL) && !outcome->changes)
-        add_clause(&text,
-                   sp_format(arena, "%s, %s", sp_counted(arena, scan->kernel_count, "kernel"),
-                             without_faults(outcome)));
-    return text.data;
 }
 
 const char *sp_change_counts_phrase(sp_arena *arena, const sp_changes *changes)
@@ -193,21 +93,20 @@ const char *sp_change_counts_phrase(sp_arena *arena, const sp_changes *changes)
     return text.length ? text.data : "none to compare";
 }
 
-sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan)
+sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan_outcome *outcome)
 {
-    bool threads = false, bytes = false, provisional = false, estimate = false, jit = false,
-         unjudged = false;
+    const sp_scan *scan = outcome->scan;
+    bool threads = false, bytes = false, provisional = false, jit = false, unjudged = false;
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
-        threads |= build->verdict_count && build->launch.threads.origin == SP_LAUNCH_ASSUMED;
-        bytes |= build->verdict_count && build->launch.dynamic_bytes.origin == SP_LAUNCH_ASSUMED;
-        provisional |= build->kernel->provisional;
+        bool is_guess = build->verdict_count && !sp_knows_launch(build);
+        threads |= is_guess && build->launch.threads.origin != SP_LAUNCH_FROM_USER;
+        bytes |= is_guess && build->launch.dynamic_bytes.origin == SP_LAUNCH_ASSUMED;
+        provisional |= build->kernel->provisional && build->kernel->origin != SP_FROM_PTX;
         unjudged |= !build->verdict_count && !scan->target_count && build->kernel->arch.arch;
-        for (int v = 0; v < build->verdict_count; v++)
-            estimate |= build->verdicts[v].is_estimate;
     }
-    for (int t = 0; t < scan->target_count; t++)
-        jit |= scan->coverage[t].kernels[SP_RUNS_JIT] > 0;
+    for (int column = 0; column < scan->column_count; column++)
+        jit |= outcome->coverage[column].kernels[SP_GETS_PTX] > 0;
     const char *all[] = {
         !threads && !bytes
             ? NULL
@@ -217,12 +116,9 @@ sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan)
                   "--threads and --dynamic, or --launches.",
                   threads ? "256 threads (or the launch bounds)" : "",
                   threads && bytes ? " and " : "", bytes ? "no dynamic shared memory" : ""),
-        !estimate ? NULL
-                  : "Triton builds a kernel anew for each GPU, so for another architecture than "
-                    "the cached one the figures are estimates.",
         !jit ? NULL
-             : "The driver compiles PTX when it first loads it, so those kernels' figures are not "
-               "known.",
+             : "The driver compiles PTX when it first loads it, so those kernels' registers and "
+               "occupancy are not known.",
         !provisional
             ? NULL
             : "Some kernels are not linked yet (-rdc), and linking can raise their figures.",
@@ -234,6 +130,11 @@ sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan *scan)
         if (all[i])
             *SP_PUSH(arena, caveats.items, caveats.count) = all[i];
     return caveats;
+}
+
+bool sp_knows_occupancy(const sp_scanned_build *build, const sp_scan_verdict *verdict)
+{
+    return build->kernel->origin != SP_FROM_PTX || !verdict->has_room;
 }
 
 const char *sp_stack_cell(sp_arena *arena, const sp_kernel *kernel)
@@ -254,8 +155,18 @@ const char *sp_built_for(sp_arena *arena, const sp_kernel *kernel)
     return kernel->arch.arch ? sp_arch_text(arena, kernel->arch) : "";
 }
 
-const char *sp_short_file(sp_arena *arena, const sp_kernel *kernel)
+const char *sp_code_cell(sp_arena *arena, const sp_kernel *kernel)
 {
+    return sp_format(arena, "%s%s%s", sp_built_for(arena, kernel),
+                     kernel->origin == SP_FROM_PTX ? " PTX" : "",
+                     kernel->body == SP_BODY_STUB ? " stub" : "");
+}
+
+const char *sp_short_file(sp_arena *arena, const sp_scan *scan, const sp_scanned_build *build)
+{
+    const sp_kernel *kernel = build->kernel;
+    if (!strcmp(kernel->file, scan->libraries[build->library].name))
+        return scan->libraries[build->library].label;
     const char *file = kernel->file, *name = file, *folder = file;
     bool is_member = strcmp(file, kernel->path) != 0; /* as in "libops.a(gemm.o)" */
     for (const char *at = file; *at; at++) {

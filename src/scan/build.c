@@ -9,7 +9,6 @@ typedef struct {
     sp_launch launch;
     sp_launch_shape shape;
     sp_launch_check check;
-    bool is_estimate;
 } trial;
 
 static sp_launch_figure first_known(int64_t of_rule, int64_t of_flag, int64_t of_compiler,
@@ -53,6 +52,36 @@ static int64_t static_bytes_on(const sp_kernel *kernel, const sp_target *target)
     return sp_max(settled.static_bytes, 0);
 }
 
+bool sp_is_estimate(const sp_kernel *kernel, const sp_target *target)
+{
+    /* Triton's refusal in a log names no GPU, but does give that GPU's limit. */
+    return kernel->origin == SP_FROM_TRITON &&
+           (kernel->arch.arch ? kernel->arch.arch != target->arch
+                              : kernel->refused_over != sp_shared_limit(target));
+}
+
+bool sp_is_asked(const sp_scan_launch *launch)
+{
+    return launch->threads.origin == SP_LAUNCH_FROM_USER ||
+           launch->dynamic_bytes.origin == SP_LAUNCH_FROM_USER || launch->min_blocks > 0;
+}
+
+static bool knows_threads(const sp_kernel *kernel, const sp_scan_launch *launch)
+{
+    return launch->threads.origin == SP_LAUNCH_FROM_USER || kernel->required_threads > 0;
+}
+
+static bool knows_bytes(const sp_scanned_build *build)
+{
+    return build->launch.dynamic_bytes.origin != SP_LAUNCH_ASSUMED ||
+           build->kernel->uses_no_dynamic;
+}
+
+bool sp_knows_launch(const sp_scanned_build *build)
+{
+    return knows_threads(build->kernel, &build->launch) && knows_bytes(build);
+}
+
 static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *launch,
                    const sp_target *target)
 {
@@ -63,7 +92,6 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
     /* A log that names no architecture is taken to be for the target. */
     if (!kernel->arch.arch && !kernel->refused_over)
         t->target.suffix = target->suffix;
-    t->is_estimate = kernel->origin == SP_FROM_TRITON && kernel->arch.arch != target->arch;
     t->launch = (sp_launch){
         .threads = launch->threads.value,
         .registers = sp_max(kernel->registers, 0),
@@ -73,15 +101,15 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
         .carveout = -1,
         .cluster_size = sp_max(kernel->cluster_size, 0),
         /* Where there is no tensor memory, Triton uses registers. */
-        .tensor_columns =
-            t->is_estimate && !target->tensor_columns ? 0 : sp_max(kernel->tensor_columns, 0),
+        .tensor_columns = sp_is_estimate(kernel, target) && !target->tensor_columns
+                              ? 0
+                              : sp_max(kernel->tensor_columns, 0),
     };
     t->shape = (sp_launch_shape){.max_threads = kernel->max_threads,
                                  .required_threads = kernel->required_threads};
     t->check = sp_check_launch(&t->target, &t->launch, &t->shape);
     /* A block size that nobody stated must not stop a launch: bounds are only a ceiling. */
-    bool may_shrink =
-        launch->threads.origin != SP_LAUNCH_FROM_USER && kernel->required_threads <= 0;
+    bool may_shrink = !knows_threads(kernel, launch);
     while (may_shrink && t->launch.threads > SP_WARP_LANES &&
            t->check.faults & (1U << SP_TOO_MANY_THREADS | 1U << SP_TOO_MANY_REGISTERS)) {
         t->launch.threads = sp_min(sp_align_up(t->launch.threads, SP_WARP_LANES) - SP_WARP_LANES,
@@ -90,18 +118,63 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
     }
 }
 
+static sp_launch_doubt doubt_of(const sp_kernel *kernel, const sp_scan_launch *launch,
+                                const sp_target *target)
+{
+    if (sp_is_estimate(kernel, target))
+        return SP_FIGURES_ESTIMATED;
+    if (kernel->origin == SP_FROM_PTX &&
+        (kernel->provisional || kernel->static_bytes == SP_UNKNOWN))
+        return SP_BYTES_UNKNOWN;
+    if (kernel->provisional)
+        return SP_FIGURES_UNLINKED;
+    /* A compiler keeps the registers within what the launch bounds allow. */
+    bool may_have_too_many = kernel->registers == SP_UNKNOWN && kernel->max_threads <= 0 &&
+                             knows_threads(kernel, launch) &&
+                             sp_most_registers(target, launch->threads.value, 1) < SP_MAX_REGISTERS;
+    return may_have_too_many ? SP_REGISTERS_UNKNOWN : SP_FIGURES_FINAL;
+}
+
 sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *launch,
                                const sp_target *target)
 {
     trial t;
     set_up(&t, kernel, launch, target);
     return (sp_scan_verdict){.target = target,
-                             .fits = t.check.fits,
+                             .has_room = t.check.fits,
                              .needs_opt_in = t.check.now.needs_opt_in,
-                             .is_estimate = t.is_estimate,
+                             .doubt = doubt_of(kernel, launch, target),
                              .limiters = t.check.now.limiters,
                              .blocks = t.check.now.sure_blocks,
                              .warps = t.check.now.warps};
+}
+
+sp_outcome sp_outcome_of_launch(const sp_scan_verdict *verdict)
+{
+    if (!verdict->has_room && verdict->doubt != SP_FIGURES_ESTIMATED)
+        return SP_FAILS;
+    return verdict->doubt == SP_FIGURES_FINAL ? SP_HOLDS : SP_UNJUDGED;
+}
+
+sp_outcome sp_outcome_of_min_blocks(const sp_scanned_build *build, const sp_scan_verdict *verdict)
+{
+    const sp_target *target = verdict->target;
+    sp_scan_launch best = build->launch, worst = build->launch;
+    if (best.threads.origin == SP_LAUNCH_ASSUMED) {
+        best.threads.value = SP_WARP_LANES;
+        worst.threads.value = target->max_threads_per_block;
+    }
+    if (sp_judge_build(build->kernel, &best, target).blocks < best.min_blocks)
+        return SP_FAILS;
+    sp_kernel heaviest = *build->kernel;
+    if (heaviest.registers == SP_UNKNOWN)
+        heaviest.registers =
+            sp_most_registers(target, sp_max(heaviest.max_threads, SP_WARP_LANES), 1);
+    if (heaviest.barriers == SP_UNKNOWN)
+        heaviest.barriers = SP_MAX_BARRIERS;
+    return knows_bytes(build) && sp_judge_build(&heaviest, &worst, target).blocks >= best.min_blocks
+               ? SP_HOLDS
+               : SP_UNJUDGED;
 }
 
 const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,
@@ -121,7 +194,7 @@ sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *ver
 {
     trial t;
     set_up(&t, build->kernel, &build->launch, verdict->target);
-    if (!verdict->fits)
+    if (!verdict->has_room || build->kernel->origin == SP_FROM_PTX)
         return (sp_cliffs){-1, -1, -1, -1};
     /* Either kind of bytes may be the ones to give up, and the model only varies dynamic ones. */
     int64_t bytes = t.launch.dynamic_bytes += t.launch.static_bytes;

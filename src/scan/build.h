@@ -2,6 +2,7 @@
 #ifndef SP_SCAN_BUILD_H
 #define SP_SCAN_BUILD_H
 
+#include "findings/outcome.h"
 #include "input/launches_file.h"
 #include "kernel/kernel.h"
 #include "target/judge.h"
@@ -21,17 +22,28 @@ typedef struct {
     int64_t min_blocks; /* 0 for no requirement */
 } sp_scan_launch;
 
+/* Why a launch may need more than a build's figures say. */
+typedef enum {
+    SP_FIGURES_FINAL,
+    SP_FIGURES_ESTIMATED, /* Triton would build the kernel anew for this GPU; it may need less too
+                           */
+    SP_FIGURES_UNLINKED,  /* -rdc */
+    SP_BYTES_UNKNOWN,     /* PTX or Tile IR that does not tell all of its static bytes */
+    SP_REGISTERS_UNKNOWN, /* they are not known, and this block could have too many */
+} sp_launch_doubt;
+
 typedef struct {
     const sp_target *target;
-    bool fits, needs_opt_in;
-    bool is_estimate;      /* Triton would build the kernel anew for this GPU */
+    bool has_room, needs_opt_in; /* by the figures that are known */
+    sp_launch_doubt doubt;
     unsigned limiters;     /* 1 << sp_limiter */
     int64_t blocks, warps; /* on an SM */
 } sp_scan_verdict;
 
 typedef struct {
     const sp_kernel *kernel;
-    int identity; /* the same for all builds of one kernel in one file, and counted from 0 */
+    int identity; /* the same for all builds of one kernel in one library, and counted from 0 */
+    int library;
     sp_scan_launch launch;
     sp_scan_verdict *verdicts; /* for each target on which the driver would pick this build */
     int verdict_count;
@@ -49,7 +61,17 @@ sp_scan_launch sp_launch_for(const sp_kernel *kernel, const sp_launch_rule *rule
                              int64_t dynamic_bytes);
 sp_scan_verdict sp_judge_build(const sp_kernel *kernel, const sp_scan_launch *launch,
                                const sp_target *target);
-/* The same with its problems in words. */
+/* Whether the build can launch: the `fits` of every report. */
+sp_outcome sp_outcome_of_launch(const sp_scan_verdict *verdict);
+/* Whether an SM holds the launch's min_blocks, whatever the figures that are not known. */
+sp_outcome sp_outcome_of_min_blocks(const sp_scanned_build *build, const sp_scan_verdict *verdict);
+/* Whether Triton would build the kernel anew for this GPU. */
+bool sp_is_estimate(const sp_kernel *kernel, const sp_target *target);
+/* Whether the user has stated any of a launch. */
+bool sp_is_asked(const sp_scan_launch *launch);
+/* Whether nothing of its launch is a guess. */
+bool sp_knows_launch(const sp_scanned_build *build);
+/* sp_judge_build() with its problems in words. */
 const sp_judged_launch *sp_explain_build(sp_arena *arena, const sp_scanned_build *build,
                                          const sp_target *target);
 sp_cliffs sp_cliffs_of(const sp_scanned_build *build, const sp_scan_verdict *verdict);

@@ -101,6 +101,13 @@ static void compare_builds(comparer *c)
             compare_occupancy(c, &was, &now, after->verdicts[i].target);
 }
 
+/* Only Triton's metadata lacks the registers, and its dynamic bytes are all that it has. */
+static bool has_final_figures(const sp_kernel *kernel, unsigned fail_on)
+{
+    return !kernel->provisional &&
+           (kernel->registers != SP_UNKNOWN || fail_on == 1U << SP_WORSE_SHARED);
+}
+
 static int group_of(const sp_change *change)
 {
     return !change->builds.after ? 3 : !change->builds.before ? 2 : !change->is_regression;
@@ -123,6 +130,8 @@ sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_sc
                              unsigned fail_on)
 {
     sp_changes *changes = SP_NEW(arena, sp_changes, 1);
+    changes->before = before;
+    changes->findings.arena = arena;
     int count;
     const sp_build_pair *pairs = sp_pair_builds(arena, before, after, &count);
     for (int i = 0; i < count; i++) {
@@ -130,6 +139,11 @@ sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_sc
         bool is_in_both = pairs[i].before && pairs[i].after;
         if (is_in_both)
             compare_builds(&c);
+        if (is_in_both &&
+            (!has_final_figures(pairs[i].before->kernel, fail_on) ||
+             !has_final_figures(pairs[i].after->kernel, fail_on)) &&
+            changes->doubtful++ == 0)
+            changes->first_doubtful = pairs[i].after->kernel;
         changes->added += !pairs[i].before;
         changes->removed += !pairs[i].after;
         changes->changed += c.change.figure_count > 0;
@@ -144,9 +158,14 @@ sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_sc
     return changes;
 }
 
+const sp_scanned_build *sp_changed_build(const sp_change *change)
+{
+    return change->builds.after ? change->builds.after : change->builds.before;
+}
+
 const sp_kernel *sp_changed_kernel(const sp_change *change)
 {
-    return (change->builds.after ? change->builds.after : change->builds.before)->kernel;
+    return sp_changed_build(change)->kernel;
 }
 
 static const char *value_phrase(sp_arena *arena, int64_t value)

@@ -32,7 +32,14 @@ typedef struct {
 typedef struct {
     sp_change *items; /* regressions, then other changes, then what came, then what went */
     int count;
+    const sp_scan *before;
     int regressions, changed, added, removed, unchanged; /* `changed` counts regressions too */
+    /* Pairs in which a figure that --fail-on lists is not known on one side, or is not final. */
+    int doubtful;
+    const sp_kernel *first_doubtful;
+    /* From scan/baseline.h: code that a GPU has lost, and then what was not compared. */
+    sp_findings findings;
+    int losses;
 } sp_changes;
 
 /* `fail_on` has 1 << sp_worsening. Both scans have the same targets. */
@@ -40,6 +47,7 @@ sp_changes *sp_compare_scans(sp_arena *arena, const sp_scan *before, const sp_sc
                              unsigned fail_on);
 /* The later build, if there is one. */
 const sp_kernel *sp_changed_kernel(const sp_change *change);
+const sp_scanned_build *sp_changed_build(const sp_change *change);
 /* "registers 32 to 40, blocks per SM 6 to 2", or "new" or "gone". */
 const char *sp_change_phrase(sp_arena *arena, const sp_change *change, const char *arrow);
 

@@ -6,6 +6,10 @@
  * what is still unpaired. Builds that have not changed go first, so that they are never mistaken
  * for a neighbour. Among builds with equal keys, the smallest pairs with the smallest.
  *
+ * Libraries are paired first. Only what is left over may have moved to another, and then its whole
+ * signature must agree. A library's builds for several CUDA versions have the same kernels with
+ * other figures, so nothing moves between those.
+ *
  * Those pairs are of one architecture. But if a library drops sm_86, an RTX 4090 falls back on the
  * sm_80 build, which may be worse. So for each target, the builds that it ran or runs and that are
  * not yet compared there are paired once more, across architectures. */
@@ -21,13 +25,15 @@ typedef enum { BY_SYMBOL, BY_SIGNATURE, BY_NAME } naming;
 
 typedef struct {
     naming name;
-    bool same_file, same_figures;
+    bool same_file, same_figures, may_have_moved;
 } round_key;
 
 static const round_key rounds[] = {
-    {BY_SYMBOL, true, true},     {BY_SYMBOL, false, true},     {BY_SIGNATURE, false, true},
-    {BY_SIGNATURE, true, false}, {BY_SIGNATURE, false, false}, {BY_NAME, false, true},
-    {BY_NAME, false, false},
+    {BY_SYMBOL, true, true, false},      {BY_SYMBOL, false, true, false},
+    {BY_SIGNATURE, false, true, false},  {BY_SIGNATURE, true, false, false},
+    {BY_SIGNATURE, false, false, false}, {BY_SIGNATURE, false, true, true},
+    {BY_NAME, false, true, false},       {BY_NAME, false, false, false},
+    {BY_SIGNATURE, false, false, true},
 };
 
 typedef struct {
@@ -35,6 +41,7 @@ typedef struct {
     const char *name, *file; /* as this round sees them */
     const char *signature;   /* NULL until a round needs it */
     int arch;                /* 0 when pairing across architectures */
+    int library;
     bool same_figures;
     const sp_scanned_build **partner;
 } candidate;
@@ -43,6 +50,8 @@ typedef struct {
     candidate *items; /* those still unpaired */
     int count;
     const sp_scanned_build **partners; /* for each of the scan's builds */
+    const sp_scan *scan;
+    const int *libraries; /* for each of the scan's, a number that only its partner has too */
 } side;
 
 /* nvcc puts a file's static names into a namespace "_INTERNAL_hash_file_hash". */
@@ -85,6 +94,7 @@ static int compare_figures(const sp_scanned_build *a, const sp_scanned_build *b)
 static int compare_keys(const candidate *a, const candidate *b)
 {
     int order = sp_compare(a->arch, b->arch);
+    order = order ? order : sp_compare(a->library, b->library);
     order = order ? order : strcmp(a->name, b->name);
     order = order ? order : strcmp(a->file, b->file);
     return order || !a->same_figures ? order : compare_figures(a->build, b->build);
@@ -112,6 +122,10 @@ static void prepare(sp_arena *scratch, side *s, round_key key)
                  : key.name == BY_SIGNATURE ? c.signature
                                             : without_hashes(scratch, kernel->name);
         c.file = key.same_file ? last_name(kernel->file) : "";
+        c.library =
+            key.may_have_moved && !sp_names_cuda_version(&s->scan->libraries[c.build->library])
+                ? -1
+                : s->libraries[c.build->library];
         c.same_figures = key.same_figures;
         s->items[left++] = c;
     }
@@ -142,18 +156,26 @@ static void pair_in_rounds(sp_arena *scratch, side *old, side *new)
     }
 }
 
-static side empty_side(sp_arena *scratch, const sp_scan *scan)
+static side empty_side(sp_arena *scratch, const sp_scan *scan, const int *libraries)
 {
     return (side){.items = SP_NEW(scratch, candidate, scan->build_count),
-                  .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count)};
+                  .partners = SP_NEW(scratch, const sp_scanned_build *, scan->build_count),
+                  .scan = scan,
+                  .libraries = libraries};
 }
 
-static side side_of(sp_arena *scratch, const sp_scan *scan, bool only_in_use)
+/* PTX has no figures to compare. */
+static bool is_compared(const sp_scan *scan, const sp_scanned_build *build)
 {
-    side s = empty_side(scratch, scan);
+    return build->kernel->origin != SP_FROM_PTX && sp_is_in_use(scan, build);
+}
+
+static side side_of(sp_arena *scratch, const sp_scan *scan, const int *libraries, bool only_in_use)
+{
+    side s = empty_side(scratch, scan, libraries);
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
-        if (!only_in_use || sp_is_in_use(scan, build))
+        if (only_in_use ? is_compared(scan, build) : build->kernel->origin != SP_FROM_PTX)
             s.items[s.count++] = (candidate){
                 .build = build, .arch = build->kernel->arch.arch, .partner = &s.partners[i]};
     }
@@ -163,7 +185,8 @@ static side side_of(sp_arena *scratch, const sp_scan *scan, bool only_in_use)
 /* Triton's builds, and those of a log that names no architecture, stand for every GPU. */
 static bool is_picked_on(const sp_scanned_build *build, const sp_target *target)
 {
-    return build && build->kernel->origin != SP_FROM_TRITON && build->kernel->arch.arch &&
+    return build && build->kernel->origin != SP_FROM_TRITON &&
+           build->kernel->origin != SP_FROM_PTX && build->kernel->arch.arch &&
            sp_verdict_on(build, target);
 }
 
@@ -171,7 +194,7 @@ static bool is_picked_on(const sp_scanned_build *build, const sp_target *target)
 static side unpaired_on(sp_arena *scratch, const sp_scan *scan, const side *paired,
                         const sp_target *target)
 {
-    side s = empty_side(scratch, scan);
+    side s = empty_side(scratch, scan, paired->libraries);
     for (int i = 0; i < scan->build_count; i++)
         if (is_picked_on(&scan->builds[i], target) && !is_picked_on(paired->partners[i], target))
             s.items[s.count++] = (candidate){.build = &scan->builds[i], .partner = &s.partners[i]};
@@ -213,25 +236,32 @@ sp_build_pair *sp_pair_builds(sp_arena *arena, const sp_scan *before, const sp_s
                               int *count)
 {
     sp_arena *scratch = sp_arena_child(arena);
+    int *of_old = sp_pair_libraries(scratch, before->libraries, before->library_count,
+                                    after->libraries, after->library_count);
+    int *of_new = SP_NEW(scratch, int, after->library_count);
+    for (int i = 0; i < before->library_count; i++)
+        of_old[i] = of_old[i] < 0 ? after->library_count + i : of_old[i];
+    for (int i = 0; i < after->library_count; i++)
+        of_new[i] = i;
     /* A saved scan does not tell which builds shared a fatbin. One that seems outranked there may
      * be in use, so all may pair. */
     pairing p = {.arena = arena,
                  .before = before,
                  .after = after,
-                 .old = side_of(scratch, before, false),
-                 .new = side_of(scratch, after, true),
+                 .old = side_of(scratch, before, of_old, false),
+                 .new = side_of(scratch, after, of_new, true),
                  .was_left = SP_NEW(scratch, bool, before->build_count),
                  .is_taken = SP_NEW(scratch, bool, after->build_count)};
     pair_in_rounds(scratch, &p.old, &p.new);
     for (int t = 0; t < after->target_count; t++)
-        pair_across_architectures(&p, after->coverage[t].target);
+        pair_across_architectures(&p, &after->targets[t]);
     for (int i = 0; i < after->build_count; i++) {
         const sp_scanned_build *was = p.new.partners[i], *now = &after->builds[i];
-        if (sp_is_in_use(after, now) && (!p.is_taken[i] || (was && sp_is_in_use(before, was))))
+        if (is_compared(after, now) && (!p.is_taken[i] || (was && sp_is_in_use(before, was))))
             add_pair(&p, was, now, NULL);
     }
     for (int i = 0; i < before->build_count; i++)
-        if (sp_is_in_use(before, &before->builds[i]) && !p.old.partners[i] && !p.was_left[i])
+        if (is_compared(before, &before->builds[i]) && !p.old.partners[i] && !p.was_left[i])
             add_pair(&p, &before->builds[i], NULL, NULL);
     sp_arena_free(scratch);
     *count = p.count;

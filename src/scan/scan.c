@@ -2,44 +2,45 @@
  * a build runs on a target if nothing in that list outranks it. A log does not say what was built
  * together; there the builds of one kernel are each other's rivals.
  *
- * A library may have one kernel in several fatbins, each for other GPUs. So coverage is counted by
- * identity, which is a symbol in a file: it lacks code only if none of its fatbins has any. */
+ * A library may have one kernel in several fatbins, each for other GPUs. So what a GPU gets is told
+ * by identity, which is a symbol in a library: it lacks code only if none of its fatbins has any.
+ */
 #include "scan/scan.h"
 
 #include "base/arith.h"
-#include "kernel/names.h"
 #include "kernel/symbols.h"
 
 #include <string.h>
 
+/* What is kept of each identity while the scan is made. */
 typedef struct {
-    const sp_kernel *first;
-    int file;
     const sp_launch_rule *rule;
-    int *best_ranks;   /* for each target, among its builds that come from no fatbin */
-    signed char *runs; /* for each target an sp_runs_how, or UNSEEN */
+    /* For each target, among its builds that come from no fatbin. All variants of a Triton kernel
+     * share these, and have a rank only on their own architecture. */
+    int *best_ranks;
     bool has_verdict;
 } identity;
-
-/* Its fatbin has an image for the target, but that image names other kernels. */
-enum { UNSEEN = -1 };
 
 typedef struct {
     sp_arena *arena, *scratch;
     const sp_scan_options *options;
     sp_scan *scan;
     const sp_kernel *end; /* of the list */
-    sp_names paths;
-    sp_symbols *symbols; /* of each of the scan's files, to identities */
+    sp_names libraries;
+    sp_symbols *symbols; /* of each library, to identities */
     int symbols_count;
+    sp_names triton_names; /* to the identity of the first variant */
     identity *identities;
+    int identity_count;
+    sp_rule_index *rules;
     sp_target **own_targets;
     int own_count;
 } scanner;
 
 static sp_image_kind kind_of(const sp_kernel *kernel)
 {
-    return (sp_image_kind){.arch = kernel->arch, .form = kernel->origin == SP_FROM_PTX ? SP_PTX : SP_CUBIN};
+    return (sp_image_kind){.arch = kernel->arch,
+                           .form = kernel->origin == SP_FROM_PTX ? SP_PTX : SP_CUBIN};
 }
 
 static int rank_on(sp_image_kind kind, const sp_target *target)
@@ -47,82 +48,129 @@ static int rank_on(sp_image_kind kind, const sp_target *target)
     return sp_code_rank(kind.arch, kind.form, target->arch);
 }
 
-static int file_of(scanner *s, const sp_kernel *kernel)
+static int loose_rank_on(const sp_kernel *kernel, const sp_target *target)
 {
-    int file = sp_names_add(&s->paths, kernel->path, s->scan->file_count);
-    if (file >= 0)
-        return file;
-    SP_PUSH(s->arena, s->scan->files, s->scan->file_count)->path = kernel->path;
-    int neighbours = 0;
-    while (kernel + neighbours < s->end && kernel[neighbours].path == kernel->path)
-        neighbours++;
-    *SP_PUSH(s->scratch, s->symbols, s->symbols_count) = sp_new_symbols(s->scratch, neighbours);
-    return s->scan->file_count - 1;
+    return kernel->origin == SP_FROM_TRITON ? !sp_is_estimate(kernel, target)
+                                            : rank_on(kind_of(kernel), target);
 }
 
-static void note_kind(scanner *s, int file, sp_image_kind kind)
+static int add_library(scanner *s, const char *name, const char *path, int expected_kernels)
 {
-    if (sp_add_kind(s->arena, &s->scan->files[file].kinds, kind))
+    sp_scan *scan = s->scan;
+    int known = sp_names_add(&s->libraries, name, scan->library_count);
+    if (known >= 0)
+        return known;
+    sp_loaded_code *loaded = SP_NEW(s->arena, sp_loaded_code, scan->column_count);
+    *SP_PUSH(s->arena, scan->libraries, scan->library_count) =
+        (sp_scanned_library){.name = name, .path = path, .loaded = loaded};
+    *SP_PUSH(s->scratch, s->symbols, s->symbols_count) =
+        sp_new_symbols(s->scratch, expected_kernels);
+    return scan->library_count - 1;
+}
+
+static int library_of(scanner *s, const sp_kernel *kernel)
+{
+    bool is_triton = kernel->origin == SP_FROM_TRITON;
+    const char *name = is_triton ? "Triton kernels" : kernel->library;
+    int known = sp_names_find(&s->libraries, name), neighbours = 0;
+    if (known >= 0)
+        return known;
+    while (kernel + neighbours < s->end && (is_triton || kernel[neighbours].library == name))
+        neighbours++;
+    known = add_library(s, name, kernel->path, neighbours);
+    s->scan->libraries[known].origin = kernel->origin;
+    return known;
+}
+
+static void note_kind(scanner *s, int library, sp_image_kind kind)
+{
+    if (sp_add_kind(s->arena, &s->scan->libraries[library].kinds, kind))
         sp_add_kind(s->arena, &s->scan->kinds, kind);
 }
 
-static const sp_launch_rule *first_rule_for(const scanner *s, const sp_kernel *kernel)
+static void add_identity(scanner *s, const sp_kernel *kernel, int library)
 {
-    for (int i = 0; i < s->options->rules.count; i++) {
-        if (sp_match_kernel(kernel, s->options->rules.items[i].kernel)) {
-            s->scan->rule_is_used[i] = true;
-            return &s->options->rules.items[i];
-        }
-    }
-    return NULL;
+    sp_scan *scan = s->scan;
+    int sibling = kernel->origin == SP_FROM_TRITON
+                      ? sp_names_add(&s->triton_names, kernel->mangled, scan->kernel_count)
+                      : -1;
+    identity fresh = {.rule = sp_first_rule_for(s->rules, kernel),
+                      .best_ranks = sibling < 0 ? SP_NEW(s->scratch, int, scan->target_count)
+                                                : s->identities[sibling].best_ranks};
+    *SP_PUSH(s->scratch, s->identities, s->identity_count) = fresh;
+    uint8_t *gets = SP_NEW(s->arena, uint8_t, scan->column_count);
+    *SP_PUSH(s->arena, scan->kernels, scan->kernel_count) =
+        (sp_scanned_kernel){kernel, library, gets};
+    scan->libraries[library].kernel_count++;
 }
 
 /* `previous` is the kernel before it, or NULL. Most come from the same image as that. */
 static int identify(scanner *s, const sp_kernel *kernel, const sp_kernel *previous)
 {
-    int file = file_of(s, kernel), targets = s->options->target_count;
+    int library = library_of(s, kernel);
     if (!kernel->choice_count)
-        note_kind(s, file, kind_of(kernel));
+        note_kind(s, library, kind_of(kernel));
     for (int i = 0; (!previous || kernel->choices != previous->choices) && i < kernel->choice_count;
          i++)
-        note_kind(s, file, kernel->choices[i]);
+        note_kind(s, library, kernel->choices[i]);
+    int *release = &s->scan->libraries[library].release;
+    *release = (int)sp_max(*release,
+                           kernel->origin == SP_FROM_PTX ? kernel->least_release : kernel->release);
 
-    /* The variants of a Triton kernel have one symbol, and an archive may hold many. */
+    /* The variants of a Triton kernel have one symbol. */
     const char *key = kernel->origin == SP_FROM_TRITON
                           ? sp_format(s->scratch, "%s %s", kernel->file, kernel->mangled)
                           : kernel->mangled;
-    sp_names *tree = sp_tree_for(s->symbols[file], key);
+    sp_names *tree = sp_tree_for(s->symbols[library], key);
     int known = sp_names_find(tree, key);
     if (known < 0) {
         known = s->scan->kernel_count;
         sp_names_add(tree, key, known);
-        identity fresh = {.first = kernel,
-                          .file = file,
-                          .rule = first_rule_for(s, kernel),
-                          .best_ranks = SP_NEW(s->scratch, int, targets),
-                          .runs = SP_NEW(s->scratch, signed char, targets)};
-        memset(fresh.runs, UNSEEN, (size_t)targets);
-        *SP_PUSH(s->scratch, s->identities, s->scan->kernel_count) = fresh;
+        add_identity(s, kernel, library);
     }
     int *best = s->identities[known].best_ranks;
-    for (int t = 0; !kernel->choice_count && t < targets; t++)
-        best[t] = (int)sp_max(best[t], rank_on(kind_of(kernel), &s->options->targets[t]));
+    for (int t = 0; !kernel->choice_count && t < s->scan->target_count; t++)
+        best[t] = (int)sp_max(best[t], loose_rank_on(kernel, &s->scan->targets[t]));
     return known;
 }
 
-/* An sp_runs_how, or UNSEEN. */
-static int how_it_runs(const sp_kernel *kernel, const sp_target *target, int best_loose_rank)
+/* What a GPU gets that picks this build. */
+static sp_gets gets_of(const sp_kernel *kernel)
 {
+    if (kernel->body == SP_BODY_STUB)
+        return SP_GETS_STUB;
+    return kernel->origin == SP_FROM_PTX ? SP_GETS_PTX : SP_GETS_NATIVE;
+}
+
+/* What a target takes from the rivals of one build. */
+typedef struct {
+    sp_gets gets;
+    bool is_this_build;
+    int least_release; /* if it is another, whose kernels have not been read */
+} choice;
+
+static choice choice_on(const scanner *s, const sp_kernel *kernel, const sp_target *target,
+                        int best_loose_rank)
+{
+    if (sp_is_estimate(kernel, target))
+        return (choice){.gets = best_loose_rank ? SP_GETS_OTHERS : SP_GETS_UNKNOWN,
+                        .is_this_build = !best_loose_rank};
     if (kernel->origin == SP_FROM_TRITON || !kernel->arch.arch)
-        return SP_RUNS_NATIVE;
+        return (choice){.gets = SP_GETS_NATIVE, .is_this_build = true};
     int best = kernel->choice_count ? 0 : best_loose_rank;
-    for (int i = 0; i < kernel->choice_count; i++)
-        best = (int)sp_max(best, rank_on(kernel->choices[i], target));
+    sp_image_kind picked = {0};
+    for (int i = 0; i < kernel->choice_count; i++) {
+        int rank = rank_on(kernel->choices[i], target);
+        picked = rank > best ? kernel->choices[i] : picked;
+        best = (int)sp_max(best, rank);
+    }
     if (best == 0)
-        return SP_RUNS_NONE;
-    if (rank_on(kind_of(kernel), target) < best)
-        return UNSEEN;
-    return kernel->origin == SP_FROM_PTX ? SP_RUNS_JIT : SP_RUNS_NATIVE;
+        return (choice){.gets = SP_GETS_NOTHING};
+    if (rank_on(kind_of(kernel), target) == best)
+        return (choice){.gets = gets_of(kernel), .is_this_build = true};
+    bool is_unread = picked.is_tile_ir || (picked.form == SP_PTX && s->options->only_code);
+    return (choice){.gets = is_unread ? SP_GETS_PTX : SP_GETS_OTHERS,
+                    .least_release = picked.least_release};
 }
 
 /* NULL for an architecture that the table lacks. */
@@ -141,80 +189,97 @@ static const sp_target *own_target(scanner *s, sp_arch_name arch)
                sp_copy(s->arena, &target, 1, sizeof target);
 }
 
-static void add_verdict(scanner *s, sp_scanned_build *build, const sp_target *target)
+/* `target` is NULL if nothing is known of the build's own architecture. */
+static void load(scanner *s, sp_scanned_build *build, const sp_target *target, int column)
 {
-    *SP_PUSH(s->arena, build->verdicts, build->verdict_count) =
-        sp_judge_build(build->kernel, &build->launch, target);
-    s->identities[build->identity].has_verdict = true;
+    const sp_kernel *kernel = build->kernel;
+    sp_loaded_code *loaded = &s->scan->libraries[build->library].loaded[column];
+    loaded->least_release = (int)sp_max(loaded->least_release, kernel->least_release);
+    loaded->release_is_unknown |= !kernel->least_release;
+    loaded->launch_is_unknown |= !target || !sp_knows_launch(build);
+    if (!target || s->options->only_code)
+        return;
+    sp_scan_verdict verdict = sp_judge_build(kernel, &build->launch, target);
+    *SP_PUSH(s->arena, build->verdicts, build->verdict_count) = verdict;
+    loaded->launch_is_unknown |= verdict.doubt != SP_FIGURES_FINAL;
+    loaded->is_unpromised |= kernel->origin != SP_FROM_TRITON &&
+                             sp_runs_unpromised(kernel->arch, kind_of(kernel).form, target->arch);
+    s->identities[build->identity].has_verdict |= kernel->origin != SP_FROM_PTX;
+}
+
+/* Tile IR is picked, whose kernels are known only from another image of its fatbin. */
+static void load_unread(scanner *s, sp_scanned_build *build, int column, int least_release)
+{
+    sp_loaded_code *loaded = &s->scan->libraries[build->library].loaded[column];
+    loaded->least_release = (int)sp_max(loaded->least_release, least_release);
+    loaded->launch_is_unknown = true;
+    loaded->has_unread_launch |= sp_is_asked(&build->launch);
 }
 
 static void judge(scanner *s, sp_scanned_build *build)
 {
-    const sp_scan_options *options = s->options;
+    const sp_scan *scan = s->scan;
     const sp_kernel *kernel = build->kernel;
     identity *whole = &s->identities[build->identity];
-    build->launch = sp_launch_for(kernel, whole->rule, options->threads, options->dynamic_bytes);
-    const sp_target *own = options->target_count ? NULL : own_target(s, kernel->arch);
-    if (own && kernel->origin != SP_FROM_PTX)
-        add_verdict(s, build, own);
-    for (int t = 0; t < options->target_count; t++) {
-        int runs = how_it_runs(kernel, &options->targets[t], whole->best_ranks[t]);
-        whole->runs[t] = (signed char)sp_max(whole->runs[t], runs);
-        if (runs == SP_RUNS_NATIVE)
-            add_verdict(s, build, &options->targets[t]);
+    uint8_t *gets = scan->kernels[build->identity].gets;
+    build->library = scan->kernels[build->identity].library;
+    build->launch =
+        sp_launch_for(kernel, whole->rule, s->options->threads, s->options->dynamic_bytes);
+    if (!scan->target_count) {
+        gets[0] = (uint8_t)sp_max(gets[0], gets_of(kernel));
+        load(s, build, own_target(s, kernel->arch), 0);
     }
-}
-
-static sp_coverage coverage_of(const scanner *s, int t)
-{
-    const sp_scan *scan = s->scan;
-    sp_coverage coverage = {.target = &s->options->targets[t],
-                            .runs = SP_RUNS_NATIVE,
-                            .files = SP_NEW(s->arena, sp_file_coverage, scan->file_count)};
-    for (int i = 0; i < scan->kernel_count; i++) {
-        const identity *kernel = &s->identities[i];
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each kernel has an identity */
-        sp_file_coverage *file = &coverage.files[kernel->file];
-        file->kernels[SP_RUNS_JIT] += kernel->runs[t] == SP_RUNS_JIT;
-        file->kernels[SP_RUNS_NATIVE] += kernel->runs[t] == SP_RUNS_NATIVE;
+    for (int t = 0; t < scan->target_count; t++) {
+        choice taken = choice_on(s, kernel, &scan->targets[t], whole->best_ranks[t]);
+        gets[t] = (uint8_t)sp_max(gets[t], taken.gets);
+        if (taken.is_this_build)
+            load(s, build, &scan->targets[t], t);
+        else if (taken.gets == SP_GETS_PTX)
+            load_unread(s, build, t, taken.least_release);
+        else if (kernel->origin == SP_FROM_TRITON)
+            whole->has_verdict = true; /* another variant has */
     }
-    for (int i = 0; i < scan->kernel_count; i++) {
-        const identity *kernel = &s->identities[i];
-        sp_file_coverage *file = &coverage.files[kernel->file];
-        if (kernel->runs[t] == SP_RUNS_NONE || sp_has_nothing(file)) {
-            file->kernels[SP_RUNS_NONE]++;
-            file->first_missing = file->first_missing ? file->first_missing : kernel->first;
-        }
-    }
-    for (int f = 0; f < scan->file_count; f++) {
-        coverage.files[f].path = scan->files[f].path;
-        for (int how = 0; how < SP_RUNS_COUNT; how++)
-            coverage.kernels[how] += coverage.files[f].kernels[how];
-    }
-    if (coverage.kernels[SP_RUNS_NONE] || !scan->kernel_count)
-        coverage.runs = SP_RUNS_NONE;
-    else if (coverage.kernels[SP_RUNS_JIT])
-        coverage.runs = SP_RUNS_JIT;
-    return coverage;
 }
 
 static bool is_listed(const scanner *s, const sp_scanned_build *build)
 {
-    return build->kernel->origin != SP_FROM_PTX &&
-           (sp_is_in_use(s->scan, build) || s->options->lists_all ||
-            !s->identities[build->identity].has_verdict);
+    if (build->kernel->origin != SP_FROM_PTX)
+        return sp_is_in_use(s->scan, build) || s->options->lists_all ||
+               !s->identities[build->identity].has_verdict;
+    bool fails = false;
+    for (int i = 0; i < build->verdict_count; i++)
+        fails |= !build->verdicts[i].has_room;
+    return sp_is_in_use(s->scan, build) && (fails || sp_is_asked(&build->launch));
+}
+
+static void take_remarks(scanner *s, const sp_read_remarks *remarks)
+{
+    for (int i = 0; i < remarks->nameless_count; i++) {
+        const sp_nameless_code *code = &remarks->nameless[i];
+        int library = add_library(s, code->library, code->path, 0);
+        s->scan->libraries[library].has_lto |= code->awaits_linking;
+        note_kind(s, library, code->kind);
+    }
+    /* A rule for a kernel that --kernel leaves out is no mistake. */
+    for (int i = 0; i < remarks->ruled_out_count; i++)
+        sp_first_rule_for(s->rules, &(sp_kernel){.mangled = remarks->ruled_out[i].mangled,
+                                                 .name = remarks->ruled_out[i].name});
 }
 
 sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_options *options)
 {
     sp_scan *scan = SP_NEW(arena, sp_scan, 1);
+    *scan = (sp_scan){.targets = options->targets,
+                      .target_count = options->target_count,
+                      .column_count = (int)sp_max(options->target_count, 1),
+                      .builds = SP_NEW(arena, sp_scanned_build, kernels.count),
+                      .rules = options->rules,
+                      .rule_uses = SP_NEW(arena, sp_rule_use, options->rules.count)};
     scanner s = {
         .arena = arena, .scratch = sp_arena_child(arena), .options = options, .scan = scan};
-    s.paths.arena = s.scratch;
+    s.libraries.arena = s.triton_names.arena = s.scratch;
     s.end = kernels.count ? kernels.items + kernels.count : NULL;
-    scan->target_count = options->target_count;
-    scan->rule_is_used = SP_NEW(arena, bool, options->rules.count);
-    scan->builds = SP_NEW(arena, sp_scanned_build, kernels.count);
+    s.rules = sp_index_rules(s.scratch, scan->rules, scan->rule_uses);
     int count = 0;
     for (int i = 0; i < kernels.count; i++) {
         const sp_kernel *kernel = &kernels.items[i];
@@ -223,15 +288,14 @@ sp_scan *sp_scan_kernels(sp_arena *arena, sp_kernel_list kernels, const sp_scan_
         int known = identify(&s, kernel, count ? scan->builds[count - 1].kernel : NULL);
         scan->builds[count++] = (sp_scanned_build){.kernel = kernel, .identity = known};
     }
+    if (options->remarks)
+        take_remarks(&s, options->remarks);
     for (int i = 0; i < count; i++)
         judge(&s, &scan->builds[i]);
     for (int i = 0; i < count; i++)
         if (is_listed(&s, &scan->builds[i]))
             scan->builds[scan->build_count++] = scan->builds[i];
-
-    scan->coverage = SP_NEW(arena, sp_coverage, options->target_count);
-    for (int t = 0; t < options->target_count; t++)
-        scan->coverage[t] = coverage_of(&s, t);
     sp_arena_free(s.scratch);
+    sp_name_libraries(arena, scan->libraries, scan->library_count);
     return scan;
 }

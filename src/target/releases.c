@@ -4,6 +4,9 @@
 
 #include "base/arena.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static const struct {
     int release, ptx, driver;
 } releases[] = {
@@ -51,6 +54,25 @@ int sp_driver_of_release(int release)
         if (releases[i].release >= release)
             return releases[i].driver;
     return sp_latest_driver() + 1;
+}
+
+int sp_parse_driver(const char *text)
+{
+    static const char digits[] = "0123456789";
+    text += *text == 'R' || *text == 'r';
+    size_t length = strspn(text, digits);
+    if (length < 2 || length > 4 || text[strspn(text, "0123456789.")] || *text == '0')
+        return 0;
+    int first = (int)strtol(text, NULL, 10);
+    if (length > 2)
+        return first >= releases[0].driver ? first : 0;
+    if (text[length] != '.' || strspn(text + length + 1, digits) != 1)
+        return 0;
+    int release = first * 100 + (text[length + 1] - '0');
+    for (int i = 0; i < SP_COUNT(releases); i++)
+        if (releases[i].release == release)
+            return releases[i].driver;
+    return 0;
 }
 
 int sp_latest_driver(void)

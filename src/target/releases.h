@@ -11,6 +11,9 @@ int sp_release_for_cubins_of(int release);
 int sp_release_of_arch(int arch);
 /* For a release that is later than the table, one more than the table's last driver. */
 int sp_driver_of_release(int release);
+/* The branch of "535", "R535" or "535.104.05", or that of a release such as "12.2". 0 if the text
+ * is neither, or names a release that is later than the table. */
+int sp_parse_driver(const char *text);
 /* The table's last. */
 int sp_latest_driver(void);
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from support import CliTest
 
 FATBIN = 0xBA55ED50
-PTX, CUBIN, LTO = 1, 2, 8
+PTX, CUBIN, LTO, TILE_IR, CONCAT = 1, 2, 8, 0x80, 0x100
+EXIT, STORE = 0x94D, 0x986  # instructions of sm_70 and later
 PROGBITS, SYMTAB, STRTAB, NOBITS, INFO = 1, 2, 3, 8, 0x70000000
 
 
@@ -27,6 +28,8 @@ class Kernel:
     bounds: int = 0
     required: int = 0
     cluster: int = 0
+    stub: bool = False
+    uses_dynamic: bool = False
 
 
 def parse_arch(arch):
@@ -35,7 +38,7 @@ def parse_arch(arch):
 
 
 def elf(sections, machine=62, kind=3, flags=0, abi=0):
-    """Each section is (name, type, bytes or a size, link, info, flags), numbered from 1."""
+    """Each section is (name, type, bytes or a size, link, info, flags, alignment), numbered from 1."""
     sections = [("", 0, b""), *sections, (".shstrtab", STRTAB, b"")]
     names, starts = bytearray(), []
     for name, *_ in sections:
@@ -47,10 +50,10 @@ def elf(sections, machine=62, kind=3, flags=0, abi=0):
         sections[0] = ("", 0, count, count - 1)
     body, table = bytearray(), bytearray()
     for start, (_, form, content, *rest) in zip(starts, sections, strict=True):
-        link, info, bits = (*rest, 0, 0, 0)[:3]
+        link, info, bits, align = (*rest, 0, 0, 0, 0)[:4]
         size = content if isinstance(content, int) else len(content)
         table += struct.pack(
-            "<IIQQQQIIQQ", start, form, bits, 0, 64 + len(body), size, link, info, 8, 0
+            "<IIQQQQIIQQ", start, form, bits, 0, 64 + len(body), size, link, info, align or 8, 0
         )
         body += b"" if isinstance(content, int) else content + bytes(-size % 8)
     ident = b"\x7fELF\2\1\1\0" + bytes([abi]) + bytes(7)
@@ -63,7 +66,8 @@ def record(identity, *words):
     return struct.pack(f"<BBH{len(words)}I", 4, identity, 4 * len(words), *words)
 
 
-def cubin(arch, *kernels, abi=8, linked=True):
+def cubin(arch, *kernels, abi=8, linked=True, cuda=120):
+    """`cuda` is 128 for CUDA 12.8, and 0 for a cubin that does not tell."""
     number, suffix = parse_arch(arch)
     strings, symbols, indices, common = bytearray(1), bytearray(24), bytearray(4), bytearray()
     sections = []
@@ -81,18 +85,19 @@ def cubin(arch, *kernels, abi=8, linked=True):
         indices += struct.pack("<I", code)
         strings += k.symbol.encode("utf-8", "surrogateescape") + b"\0"
         common += record(0x12, index, k.stack % 2**32) + record(0x77, index, 1)
-        own = b""
+        own = record(0x0A, 0, 8 << 16 | 0x160) + (record(0x37, cuda) if cuda else b"")
+        body = struct.pack("<Q8x", EXIT) if k.stub else struct.pack("<Q8xQ8x", STORE, EXIT)
         for identity, size in ((0x05, k.bounds), (0x10, k.required), (0x3D, k.cluster)):
             own += record(identity, size, 1, 1) if size else b""
         in_header = (k.registers << 24, k.barriers << 20) if abi == 7 else (0, 0)
         if abi == 8:
             common += record(0x2F, index, k.registers)
             own += struct.pack("<BBH", 2, 0x4C, k.barriers) if k.barriers else b""
-        sections += [(f".text.{k.symbol}", PROGBITS, b"", 2, *in_header)]
+        sections += [(f".text.{k.symbol}", PROGBITS, body, 2, *in_header)]
         sections += [(f".nv.info.{k.symbol}", INFO, own, 2, code)]
-        if k.static:
+        if k.static or k.uses_dynamic:
             size = k.static + (1024 if number >= 90 and linked else 0)
-            sections += [(f".nv.shared.{k.symbol}", NOBITS, size, 0, code)]
+            sections += [(f".nv.shared.{k.symbol}", NOBITS, size, 0, code, 0, 16 * k.uses_dynamic)]
     if suffix == "a" and abi == 8:
         sections += [(".nv.compat", INFO, struct.pack("<BBH", 2, 9, 1))]
     sections += [(".note.nv.tkinfo", 7, f"-arch sm_{arch} -m 64".encode())]
@@ -141,10 +146,37 @@ def image(arch, *kernels, packing=None, **options):
     return entry(arch, cubin(arch, *kernels, **options), packing=packing)
 
 
-def ptx(arch, *symbols):
-    text = f".version 7.0\n.target sm_{arch}\n// .entry comment\n.extern .entry elsewhere();\n"
-    text += "".join(f".visible .entry {symbol}(\n)\n{{ ret; }}\n" for symbol in symbols)
-    return entry(arch, text.encode(), kind=PTX, packing="zstd")
+def ptx_text(arch, *kernels, version="7.0"):
+    """Each kernel is a Kernel, or its symbol."""
+    text = f".version {version}\n.target sm_{arch}\n.address_size 64\n"
+    text += "// .entry comment\n.extern .entry elsewhere();\n"
+    kernels = [Kernel(k) if isinstance(k, str) else k for k in kernels]
+    text += ".extern .shared .align 16 .b8 dynamic[];\n" * any(k.uses_dynamic for k in kernels)
+    for k in kernels:
+        text += f".visible .entry {k.symbol}(.param .u64 p)\n"
+        text += f".maxntid {k.bounds}, 1, 1\n" * bool(k.bounds) + "{\n.reg .b64 %a;\n"
+        text += f".shared .align 1 .b8 s[{k.static}];\nst.shared.u8 [s], 1;\n" * bool(k.static)
+        text += "ld.param.u64 %a, [p];\nst.global.u32 [%a], 1;\n" * (not k.stub) + "ret;\n}\n"
+    return text
+
+
+def ptx(arch, *kernels, version="7.0"):
+    text = ptx_text(arch, *kernels, version=version)
+    packed = bytearray(entry(arch, text.encode(), kind=PTX, packing="lz4"))
+    struct.pack_into("<HH", packed, 24, *map(int, version.split(".")[::-1]))
+    return bytes(packed)
+
+
+def concatenated(*entries):
+    """One entry that packs these plain ones, as nvcc --concat does."""
+    headers, payload = bytearray(), b""
+    for plain in entries:
+        headers += plain[:4] + struct.pack("<I", len(payload)) + plain[8:64]
+        payload += plain[64:]
+    listing = struct.pack("<II", len(entries), 8 + len(headers)) + headers
+    whole = bytearray(entry(1, payload, kind=CONCAT, packing="zstd"))
+    struct.pack_into("<I", whole, 4, 64 + len(listing))
+    return bytes(whole[:64] + listing + whole[64:])
 
 
 def fatbin(*entries):
@@ -155,9 +187,9 @@ def library(*fatbins, section=".nv_fatbin"):
     return elf([(".text", PROGBITS, bytes(8)), (section, PROGBITS, b"".join(fatbins))])
 
 
-def built(archs, *kernels):
+def built(archs, *kernels, **options):
     """A library with these kernels for each architecture of "80 90a"."""
-    return library(fatbin(*(image(arch, *kernels, packing="zstd") for arch in archs.split())))
+    return library(fatbin(*(image(arch, *kernels, packing="zstd", **options) for arch in archs.split())))
 
 
 def static_library(members):
@@ -214,6 +246,10 @@ class ScanTest(CliTest):
     def scan(self, content, *args, **options):
         """The JSON for one file, saved as "input"."""
         return self.answer("scan", self.write(content, "input"), *args, **options)
+
+
+def codes(found):
+    return pick(found["findings"], "code", "severity", "targets")
 
 
 def pick(items, *keys):

@@ -7,22 +7,20 @@ from scan_support import (
     Kernel,
     ScanTest,
     built,
+    codes,
     cubin,
     fatbin,
     image,
     library,
     pick,
     ptx,
+    ptx_text,
     static_library,
     triton_files,
 )
 
 A, B = Kernel("a"), Kernel("b")
 TILES = ["_ZN1n4tileIfLi8EEEvv", "_ZN1n4tileIdLi8EEEvv", "_Z4tilev", "_ZN12_GLOBAL__N_16hiddenEv"]
-
-
-def codes(found):
-    return pick(found["findings"], "code", "severity", "targets")
 
 
 def runs_on(found):
@@ -61,7 +59,7 @@ class Coverage(ScanTest):
         objects = static_library({f"{i}.o": library(part) for i, part in enumerate(parts)})
         for content in (library(*parts), objects):
             found = self.scan(content, "-t", "sm_80,sm_90")
-            self.assertEqual(pick(found["coverage"], "runs"), ["none", "native"])
+            self.assertEqual(pick(found["coverage"], "runs"), ["partial", "native"])
             self.assertEqual(codes(found), [("no-image", "warning", ["sm_80"])])
             self.assertIn("1 of 2 kernels", found["findings"][0]["message"])
         self.scan(library(*parts), "-t", "sm_80", "--kernel", "b", status=1)
@@ -89,7 +87,8 @@ class Coverage(ScanTest):
         log = "out of resource: shared memory, Required: 131072, Hardware limit: 101376.\n"
         self.assertEqual(codes(self.scan(log, status=1)), [("too-large", "error", [])])
         found = self.scan(log, "-t", "sm_89,sm_90", status=1)
-        self.assertEqual(pick(found["kernels"][0]["targets"], "fits"), [False, True])
+        verdicts = found["kernels"][0]["targets"]
+        self.assertEqual(pick(verdicts, "outcome"), ["fails", "not-judged"])
 
     def test_tritons_refusal_for_threads(self):
         log = "out of resource: threads, Required: 1024, Hardware limit: 512.\n"
@@ -100,14 +99,24 @@ class Coverage(ScanTest):
         said = self.smemplan("scan", self.write(log, "log"), status=2).stderr
         self.assertRegex(said, "log:4:.*expected 'Function SYMBOL:'")
 
-    def test_triton_is_an_estimate_elsewhere(self):
+    def test_triton_is_not_judged_on_another_architecture(self):
         self.write_all(triton_files("c/A", arch="100a", shared=131072, tmem_size=512))
         found = self.answer("scan", "c", "-t", "sm_89,sm_90,sm_100", status=1)
         verdicts = pick(found["kernels"][0]["targets"], "fits", "estimate")
-        self.assertEqual(verdicts, [(False, True), (True, True), (True, False)])
-        self.assertEqual(codes(found), [("too-large", "error", ["sm_89"])])
-        self.assertIn("estimate", found["findings"][0]["message"])
-        self.assertEqual(set(pick(found["coverage"], "runs")), {"native"})
+        self.assertEqual(verdicts, [(False, True), (False, True), (True, False)])
+        wanted = [("not-judged", "error", ["sm_89", "sm_90"]), ("too-large", "warning", ["sm_89"])]
+        self.assertEqual(codes(found), wanted)
+        self.assertEqual(pick(found["coverage"], "runs"), ["unknown", "unknown", "native"])
+
+    def test_triton_is_judged_by_the_targets_own_builds(self):
+        self.write_all(triton_files("c/A", arch="89", shared=98304))
+        self.write_all(triton_files("c/B", arch="90a", shared=294912))
+        found = self.answer("scan", "c", "-t", "H100", status=1)
+        self.assertEqual(codes(found), [("too-large", "error", ["H100 SXM"])])
+        self.assertEqual(runs_on(self.answer("scan", "c", "-t", "sm_89")), {"sm_89": ["sm_89"]})
+        self.write_all(triton_files("c/C", name="other", arch="90a"))
+        found = self.answer("scan", "c", "-t", "sm_89", status=1)
+        self.assertEqual(codes(found), [("not-judged", "error", ["sm_89"])])
 
 
 class Launches(ScanTest):
@@ -136,22 +145,85 @@ class Launches(ScanTest):
         found = self.scan(cubin(90, Kernel(cluster=2, required=32)))
         self.assertEqual(pick(found["kernels"][0]["targets"], "blocks_per_sm"), [8])
 
-    def test_min_blocks(self):
-        content = cubin(80, Kernel(registers=128))
-        for rule, status, severity in [({"threads": 256}, 1, "error"), ({}, 0, "warning")]:
-            rules = self.launches({"kernel": "k", "min_blocks_per_sm": 3} | rule)
-            found = self.scan(content, *rules, status=status)
-            self.assertEqual(codes(found), [("min-blocks", severity, ["sm_80"])])
-        self.assertEqual(
-            codes(self.scan(content, *self.launches({"kernel": "k", "min_blocks_per_sm": 2}))), []
-        )
+    def test_min_blocks_hold_only_whatever_is_unknown(self):
+        fixed, sized = Kernel(registers=128, static=20000), Kernel(uses_dynamic=True)
+        cases = [  # `fixed` has room for 4 blocks by its bytes, and 512 threads by its registers
+            (cubin(86, fixed), {"threads": 256}, 2, []),
+            (cubin(86, fixed), {"threads": 256}, 3, ["min-blocks"]),
+            (cubin(86, fixed), {}, 1, []),
+            (cubin(86, fixed), {}, 2, ["not-judged"]),
+            (cubin(86, fixed), {}, 5, ["min-blocks"]),
+            (cubin(86, sized), {"threads": 64}, 2, ["not-judged"]),
+            (cubin(86, sized), {"threads": 64, "dynamic_bytes": 9}, 2, []),
+            (fatbin(ptx(80, fixed)), {"threads": 128}, 2, []),
+            (fatbin(ptx(80, fixed)), {"threads": 128}, 3, ["not-judged"]),
+            (fatbin(ptx(80, fixed)), {"threads": 128}, 5, ["min-blocks"]),
+        ]
+        for content, launch, blocks, wanted in cases:
+            rules = self.launches({"kernel": "k", "min_blocks_per_sm": blocks} | launch)
+            found = self.scan(content, "-t", "sm_86", *rules, status=len(wanted))
+            self.assertEqual(pick(found["findings"], "code"), wanted, (launch, blocks))
 
-    def test_too_few_blocks_at_any_block_size(self):
-        content = cubin(86, Kernel(registers=128, static=20000))  # 2 by registers, 4 by bytes
-        for blocks, status, severity in [(4, 0, "warning"), (5, 1, "error")]:
-            rules = self.launches({"kernel": "k", "min_blocks_per_sm": blocks})
-            found = self.scan(content, *rules, status=status)
-            self.assertEqual(codes(found), [("min-blocks", severity, ["sm_86"])])
+    def test_the_launch_of_ptx(self):
+        kernel = Kernel(static=4096, uses_dynamic=True)
+        cases = [
+            (["--dynamic", 101376 - 4096, "--threads", 256], []),
+            (["--dynamic", 101376 - 4095], ["too-large"]),
+            (["--threads", 1025], ["too-many-threads"]),
+            (["--threads", 512], ["not-judged"]),
+            (self.launches({"kernel": "k", "dynamic_bytes": 160000}), ["too-large"]),
+        ]
+        for content in (fatbin(ptx(80, kernel)), ptx_text(80, kernel)):
+            for flags, wanted in cases:
+                found = self.scan(content, "-t", "RTX5090", *flags, status=len(wanted))
+                self.assertEqual(pick(found["findings"], "code"), wanted, flags)
+                self.assertEqual(pick(found["kernels"][0]["targets"], "fits"), [not wanted])
+        bounded = fatbin(ptx(80, Kernel(bounds=512)))
+        (found,) = self.scan(bounded, "--threads", 512)["kernels"]
+        self.assertEqual((found["source"], found["targets"][0]["blocks_per_sm"]), ("ptx", None))
+        self.scan(bounded, "--threads", 513, status=1)
+
+    def test_a_launch_without_final_figures_is_not_judged(self):
+        unlinked = library(fatbin(image(80, A, linked=False)), section="__nv_relfatbin")
+        self.assertEqual(pick(self.scan(unlinked)["kernels"][0]["targets"], "fits"), [False])
+        for content in (unlinked, cubin(200, A)):
+            found = self.scan(content, "--dynamic", 9, status=1)
+            self.assertEqual(pick(found["findings"], "code"), ["not-judged"])
+        found = self.scan(unlinked, "--dynamic", "1M", status=1)
+        self.assertEqual(pick(found["findings"], "code"), ["too-large"])
+
+    def test_a_launch_that_finds_no_kernel(self):
+        cases = [
+            (["a", "typo"], [], "'typo' matches no kernel"),
+            (["a", "typo"], ["--kernel", "a"], "'typo' matches no kernel"),
+            (["?", "b"], [], "'b' matches only kernels that an earlier one"),
+            (["a", "b"], ["--kernel", "a"], None),
+            (["a", "b", "*"], [], None),
+        ]
+        for names, flags, words in cases:
+            rules = self.launches(*({"kernel": name} for name in names))
+            found = self.scan(cubin(80, A, B), *rules, *flags, status=int(bool(words)))["findings"]
+            self.assertEqual(pick(found, "code", "file"), [("not-judged", rules[1])] * bool(words))
+            self.assertIn(words or "", found[0]["message"] if found else "")
+
+    def test_a_rule_covers_what_kernel_would_choose(self):
+        content = cubin(80, *map(Kernel, TILES))
+        dice = random.Random(5)
+        words = ["tile", "n::", "::", "<", ">", "float", "double", ", 8", "*", "?", "hidden", " "]
+        names = ["".join(dice.choices(words, k=dice.randint(1, 4))) for _ in range(40)]
+        names += ["void n::tile<double, 8>(T1 *)", "(anonymous namespace)::hidden", "_ZN1n*", *TILES]
+        chosen = {
+            name: pick(self.scan(content, "--kernel", name, status=(0, 2))["kernels"], "mangled")
+            for name in names
+        }
+        self.assertGreater(sum(map(bool, chosen.values())), 10)
+        for _ in range(30):
+            some = dice.sample(names, 8)
+            rules = [{"kernel": name, "dynamic_bytes": i} for i, name in enumerate(some)]
+            found = self.scan(content, *self.launches(*rules), status=(0, 1))["kernels"]
+            for symbol, first in pick(found, "mangled", "dynamic_bytes"):
+                wanted = next((i for i, name in enumerate(some) if symbol in chosen[name]), None)
+                self.assertEqual(first, wanted, (symbol, some))
 
     def test_bad_launches(self):
         cases = [({}, "a list"), ([{}], "needs 'kernel'"), ([{"kernel": 1}], "a string")]
@@ -162,8 +234,6 @@ class Launches(ScanTest):
                 "scan", self.write(cubin(80, A), "a"), "--launches", self.write(rules, "l")
             )
             self.assertRegex(said, rf"l:\d+:\d+: error: .*{words}")
-        said = self.smemplan("scan", "a", *self.launches({"kernel": "typo"})).stderr
-        self.assertIn("warning: this launch is not the first match", said)
 
     def test_occupancy_and_cliffs_agree_with_the_calculator(self):
         dice = random.Random(3)

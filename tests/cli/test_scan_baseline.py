@@ -12,9 +12,12 @@ from scan_support import (
     image,
     library,
     pick,
+    ptx,
+    static_library,
     triton_files,
     wheel,
 )
+from support import ROOT
 
 K = Kernel("_Z1kPf", registers=32, static=4000)
 
@@ -147,3 +150,87 @@ class Baseline(ScanTest):
             self.assertNotIn("no regressions", said.stdout)
         self.assertIn("--baseline", self.refused("scan", "a", "--fail-on", "stack"))
         self.refused("scan", "a", "--baseline", "a", "--fail-on", "none,stack")
+
+
+class Gates(ScanTest):
+    """What a comparison of figures alone would let through, or invent."""
+
+    def errors(self, old, new, *flags, saved_with=()):
+        self.write_all({"old/lib": old, "new/lib": new})
+        self.smemplan("scan", "old/lib", "-o", "old.json", *saved_with)
+        found = []
+        for baseline in ["old.json"] + ["old/lib"] * (not saved_with):
+            answer = self.answer("scan", "new/lib", "--baseline", baseline, *flags, status=(0, 1))
+            errors = [f for f in answer["findings"] if f["severity"] == "error"]
+            self.assertEqual(answer["ok"], not errors)
+            found.append(pick(errors, "code", "targets"))
+        self.assertEqual(found[0], found[-1])
+        return found[0]
+
+    def test_nothing_is_paired(self):
+        old, new = cubin(86, K), cubin(86, Kernel("other"))
+        self.assertEqual(self.errors(old, new), [("not-judged", [])])
+        self.assertEqual(self.errors(old, new, "--fail-on", "none"), [])
+
+    def test_figures_that_are_not_final(self):
+        unlinked = library(fatbin(image(80, K, linked=False)), section="__nv_relfatbin")
+        for old, new in ((unlinked, built("80", K)), (built("80", K), unlinked)):
+            self.assertEqual(self.errors(old, new), [("not-judged", [])])
+
+    def test_lost_code(self):
+        base, other = image(80, K), fatbin(image(80, Kernel("b")), image(90, Kernel("b")))
+        old = library(fatbin(base, image(90, K), ptx(80, K)), other)
+        for rest in ([ptx(80, K)], [], [image(90, replace(K, stub=True))]):
+            new = library(fatbin(base, *rest), other)
+            for flags in ([], ["-t", "sm_80,sm_90"], ["--fail-on", "registers"]):
+                self.assertEqual(self.errors(old, new, *flags), [("regression", ["sm_90"])], flags)
+            self.assertEqual(self.errors(old, new, "-t", "sm_80"), [])
+            self.assertEqual(self.errors(old, new, "--fail-on", "none"), [])
+            self.assertEqual(self.errors(new, old), [])
+        lost = [("regression", ["sm_90"])]
+        self.assertEqual(self.errors(fatbin(base, ptx(90, K)), fatbin(base)), lost)
+        self.assertEqual(self.errors(built("80 86", K), built("80", K)), [])
+        kept = {"a.so": built("80", K)}
+        self.assertEqual(self.errors(wheel(kept | {"b.so": built("90", K)}), wheel(kept)), lost)
+
+    def test_a_scan_that_was_saved_for_less(self):
+        content = built("80 90", K, Kernel("b"))
+        gap = [("not-judged", [])]
+        for saved, same, more in [
+            (["-t", "A100"], ["-t", "sm_80"], ["-t", "A100,H100"]),
+            (["--kernel", "k"], ["--kernel", "k"], ["--kernel", "*"]),
+        ]:
+            for flags, wanted in ((saved, []), (same, []), (more, gap), ([], gap)):
+                self.assertEqual(self.errors(content, content, *flags, saved_with=saved), wanted)
+
+    def test_a_scan_that_failed_or_is_a_summary(self):
+        self.write_all({"good": cubin(80, K), "cut": cubin(80, K)[:99]})
+        for args, words in ((["cut"], "could not read all"), (["--summary"], "without --summary")):
+            self.write(self.smemplan("scan", "good", *args, "-f", "json", status=(0, 2)).stdout, "b")
+            self.assertIn(words, self.smemplan("scan", "good", "--baseline", "b", status=2).stderr)
+
+    def test_libraries_pair_with_themselves(self):
+        light, heavy = built("80", K), built("80", replace(K, registers=128))
+        worse = [("regression", ["sm_80"])]
+        cases = [
+            ({"x_cuda118.so": light}, {"x_cuda130.so": heavy}, []),
+            ({}, {"new.so": heavy}, []),
+            ({"a/_C.so": light, "b/_C.so": heavy}, {"a/_C.so": heavy, "b/_C.so": light}, worse),
+            ({"libx-0123abcd.so.1": light}, {"libx-4567cdef.so.2": heavy}, worse),
+            ({"before.so": light}, {"renamed.so": heavy}, worse),
+        ]
+        for old, new, wanted in cases:
+            old, new = (wheel(side | {"x_cuda128.so": light}) for side in (old, new))
+            self.assertEqual(self.errors(old, new), wanted)
+
+    def test_a_scan_of_release_0_2(self):
+        saved = ROOT / "tests/data/release-0.2/scan.json"
+
+        def package(archs, kernel):
+            objects = static_library({"b.o": built("80 90", Kernel("b"))})
+            return self.write(wheel({"p/_C.so": built(archs, kernel), "p/b.a": objects}), "p.whl")
+
+        self.assertEqual(self.answer("scan", package("80 90", K), "--baseline", saved)["changes"], [])
+        for worse in (("80", K), ("80 90", replace(K, stack=8))):
+            found = self.answer("scan", package(*worse), "--baseline", saved, status=1)
+            self.assertEqual(set(pick(found["findings"], "code")), {"regression"})

@@ -114,11 +114,11 @@ class Limits(ScanTest):
         good = self.write(cubin(80, K), "good")
         self.assert_limit(
             "more launches",
-            lambda n: self.write(n * [{"kernel": "k"}]),
+            lambda n: self.write([{"kernel": f"k{i}"} for i in range(n)]),
             10000,
             good,
             "--launches",
-            under=0,
+            under=1,
         )
 
     def test_kernels(self):

@@ -39,12 +39,21 @@ class Text(ScanTest):
             fatbin(image(80, Kernel("a")), ptx(90, "a")),
             fatbin(image(80, Kernel("b")), image(90, Kernel("b"))),
         )
+        unknown = "the launch is unknown"
         cases = {
-            (): (0, "2 kernels, no problems found"),
-            ("-t", "A100"): (0, "runs on A100"),
-            ("-t", "sm_90"): (0, "runs on sm_90 once the driver has compiled its PTX"),
-            ("-t", "sm_120"): (0, "runs on sm_120, but some kernels are only for other GPUs"),
-            ("-t", "T4,A100"): (1, "does not run on T4; runs on A100"),
+            (): (0, f"2 kernels, with code for sm_80, sm_90 and PTX for sm_90; {unknown}"),
+            ("--threads", 64): (0, "2 kernels can launch"),
+            ("-t", "A100"): (0, f"has code for A100; {unknown}"),
+            ("-t", "A100", "--dynamic", 0): (0, f"has code for A100; {unknown}"),
+            ("-t", "A100", "--threads", 64): (0, "runs on A100"),
+            ("-t", "sm_90"): (0, f"has code for sm_90 as PTX; {unknown}"),
+            ("-t", "sm_90", "--threads", 64): (
+                0,
+                "runs on sm_90 once the driver has compiled its PTX",
+            ),
+            ("-t", "sm_90", "--threads", 512): (1, "1 kernel not judged on sm_90"),
+            ("-t", "sm_120"): (0, f"has code for sm_120 as PTX, except for some kernels; {unknown}"),
+            ("-t", "T4,V100,A100", "--threads", 64): (1, "does not run on T4, V100; runs on A100"),
             ("-t", "sm_86", "--dynamic", "100K"): (1, "2 kernels cannot launch on sm_86"),
             ("--baseline", "lib"): (0, "no regressions"),
         }
@@ -53,11 +62,38 @@ class Text(ScanTest):
                 self.text(content, *args, status=status).splitlines()[0], f"lib: {line}"
             )
 
-    def test_what_was_not_judged_is_not_called_sound(self):
-        self.assertIn("lib: 1 kernel, not judged on any GPU\n", self.text(cubin(200, Kernel())))
-        rules = self.write([{"kernel": "k", "min_blocks_per_sm": 9}], "rules.json")
-        text = self.text(cubin(80, Kernel()), "--launches", rules)
-        self.assertIn("lib: 1 kernel, perhaps with too few blocks\n", text)
+    def test_what_was_not_judged_has_a_mark_of_its_own(self):
+        self.write(cubin(200, Kernel()), "lib")
+        for form, mark in (("text", "? "), ("markdown", "### ❓ ")):
+            args = ("scan", "lib", "--threads", 32, "-f", form)
+            text = self.smemplan(*args, status=1, env={"LC_ALL": "C.UTF-8"}).stdout
+            self.assertRegex(text, rf"^{re.escape(mark)}`?lib`?: 1 kernel not judged\n")
+
+    def test_dynamic_bytes_that_nobody_stated_leave_the_launch_unknown(self):
+        content = cubin(80, Kernel(uses_dynamic=True))
+        self.assertIn("has code for A100", self.text(content, "-t", "A100", "--threads", 64))
+        self.assertIn("runs on", self.text(content, "-t", "A100", "--threads", 64, "--dynamic", 0))
+
+    def test_names_that_are_cut_stay_apart(self):
+        names = [f"{'a' * 150}{i % 2}{'b' * 150}{i // 2}{'c' * 150}" for i in range(4)]
+        content = cubin(80, *(Kernel(name, stack=8) for name in names))
+        for form in ("text", "markdown", "github"):
+            rows = [row for row in self.text(content, "-f", form).splitlines() if "aaa" in row]
+            self.assertEqual(len(set(rows)), 4, rows)
+            whole = self.text(content, "-f", form, "--all")
+            self.assertTrue(all(name in whole for name in names), form)
+
+    def test_no_line_is_a_command_to_a_ci_runner(self):
+        attack = "::error::x ##[error]y"
+        self.write(cubin(80, Kernel(attack)), attack)
+        layout = {"description": attack, "block": 32, "buffers": []}
+        runs = [("scan", attack), ("scan", attack, "-f", "csv"), ("scan", attack + "z")]
+        runs += [("plan", self.write(layout), "-t", "A100"), ("plan", self.write(attack, "bad"))]
+        for args in runs:
+            done = self.smemplan(*args, status=(0, 2), env={"LC_ALL": "C"})
+            self.assertIn("error::x", done.stdout + done.stderr)
+            self.assertNotRegex(done.stdout + done.stderr, r"(?m)^\s*::", args)
+            self.assertEqual("##[" in done.stdout + done.stderr, "csv" in args)
 
     def test_a_file_may_have_brackets_in_its_name(self):
         self.assertRegex(
@@ -70,7 +106,7 @@ class Text(ScanTest):
         content = cubin(86, Kernel(stack=-1))
         self.assertRegex(self.text(content), r"no bound +256\?")
         self.assertIn("| no bound | 256? |", self.text(content, "-f", "markdown"))
-        self.assertIn("new, with a stack with no bound", self.text(content, "--baseline", "old"))
+        self.assertIn("new, with a stack with no bound", self.text(content, "--baseline", "old", "--fail-on", "none"))
         layout = self.write({"block": 32, "buffers": []})
         for command in ("check", "plan"):
             said = self.smemplan(command, layout, "--binary", "lib", "-t", "sm_86").stdout
@@ -128,7 +164,7 @@ class OtherFormats(ScanTest):
 
     def test_csv_marks_estimates(self):
         self.write_all(triton_files("cache/AB"))
-        rows = self.smemplan("scan", "cache", "-t", "H100,RTX4090", "-f", "csv").stdout
+        rows = self.smemplan("scan", "cache", "-t", "H100,RTX4090", "-f", "csv", status=1).stdout
         self.assertEqual(pick(csv.DictReader(rows.splitlines()), "estimate"), ["false", "true"])
 
     def test_markdown_keeps_names_in_code(self):
@@ -164,3 +200,16 @@ class OtherFormats(ScanTest):
         self.assertRegex(lines[4], "^::warning file=new,title=smemplan local-memory::.*'z'")
         (run,) = json.loads(self.output("sarif", "--baseline", "old", status=1))["runs"]
         self.assertEqual(pick(run["results"], "ruleId"), 4 * ["regression"] + ["local-memory"])
+
+    def test_annotations_and_sarif_stay_within_githubs_limits(self):
+        spilling = [Kernel(f"k{i}", stack=8) for i in range(13000)]
+        parts = [fatbin(image(80, *spilling)), fatbin(image(80, Kernel("last", bounds=32)))]
+        self.write(library(*parts), "new")
+        lines = self.output("github", "--threads", 64, status=1).splitlines()
+        self.assertEqual(len(lines), 11)
+        self.assertRegex(lines[0], "^::error .*'last'")
+        self.assertRegex(lines[-1], "^::notice .*12,991 more")
+        for flags, errors in ((["--threads", 64], 1), (["--dynamic", "1M"], 13001)):
+            (run,) = json.loads(self.output("sarif", *flags, status=1))["runs"]
+            self.assertEqual(pick(run["results"], "level"), errors * ["error"] + 5000 * ["warning"])
+            self.assertIn("8,000", str(run["invocations"][0]["toolExecutionNotifications"]))

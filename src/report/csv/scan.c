@@ -47,14 +47,15 @@ static void write_build(sp_text *out, sp_arena *scratch, const sp_scanned_build 
         sp_text_put(out, ",,,,,\n");
         return;
     }
-    put_bool(out, verdict->fits);
+    bool has_blocks = sp_knows_occupancy(build, verdict);
+    put_bool(out, sp_is_yes(sp_outcome_of_launch(verdict)));
     put_bool(out, verdict->needs_opt_in);
-    put_number(out, verdict->blocks);
+    put_number(out, has_blocks ? verdict->blocks : -1);
     sp_text_put(out, ",");
-    for (int i = 0, written = 0; i < SP_LIMIT_COUNT; i++)
+    for (int i = 0, written = 0; has_blocks && i < SP_LIMIT_COUNT; i++)
         if (verdict->limiters & 1U << i)
             sp_text_printf(out, "%s%s", written++ ? " " : "", sp_limiter_name((sp_limiter)i));
-    put_bool(out, verdict->is_estimate);
+    put_bool(out, verdict->doubt == SP_FIGURES_ESTIMATED);
     sp_text_put(out, "\n");
 }
 
@@ -94,10 +95,32 @@ static void write_changes(sp_text *out, sp_arena *scratch, const sp_changes *cha
     }
 }
 
+static void write_matrix(sp_text *out, sp_arena *scratch, const sp_matrix *matrix)
+{
+    sp_text_put(out, "library,target,runs,ok,driver,native,jit,none,stubs,unknown\n");
+    for (int i = 0; i < matrix->cell_count; i++) {
+        const sp_matrix_cell *cell = &matrix->cells[i];
+        sp_text_printf(out, "%s,%s,%s", sp_csv_text(scratch, cell->library->name),
+                       cell->target ? sp_csv_text(scratch, cell->target->name) : "",
+                       sp_runs_name(cell->runs));
+        put_bool(out, sp_is_yes(sp_outcome_of_cell(cell)));
+        put_number(out, cell->driver ? cell->driver : -1);
+        put_number(out, cell->kernels[SP_GETS_NATIVE]);
+        put_number(out, cell->kernels[SP_GETS_PTX]);
+        put_number(out, sp_missing_kernels(cell->kernels));
+        put_number(out, cell->kernels[SP_GETS_STUB]);
+        put_number(out, cell->kernels[SP_GETS_UNKNOWN]);
+        sp_text_put(out, "\n");
+        sp_arena_reset(scratch);
+    }
+}
+
 void sp_write_scan_csv(sp_text *out, const sp_scan_outcome *outcome)
 {
     sp_arena *scratch = sp_arena_child(out->arena);
-    if (outcome->changes)
+    if (outcome->is_summary)
+        write_matrix(out, scratch, &outcome->matrix);
+    else if (outcome->changes)
         write_changes(out, scratch, outcome->changes);
     else
         write_builds(out, scratch, outcome->scan);

@@ -2,7 +2,10 @@
  * name is put in a code span, and all other text has its punctuation escaped. */
 #include "report/scan.h"
 
+#include "kernel/names.h"
+#include "report/scan_matrix.h"
 #include "report/scan_summary.h"
+#include "scan/findings.h"
 
 #include <string.h>
 
@@ -85,18 +88,45 @@ static void end_table(comment *c)
     c->rows = c->shown = 0;
 }
 
-static const char *kernel_cell(const comment *c, const sp_kernel *kernel)
+static const char *kernel_cell_of(const comment *c, const sp_scan *scan,
+                                  const sp_scanned_build *build)
 {
-    if (c->outcome->scan->file_count == 1 && !strcmp(kernel->file, kernel->path))
-        return code(c, kernel->name);
-    return sp_format(c->arena, "%s in %s", code(c, kernel->name),
-                     code(c, sp_short_file(c->arena, kernel)));
+    enum { HASH_BYTES = 12 };
+    const sp_kernel *kernel = build->kernel;
+    const char *name = code(
+        c, c->all ? kernel->name : sp_short_kernel_name(c->arena, kernel, NAME_BYTES - HASH_BYTES));
+    if (scan->library_count == 1 && !strcmp(kernel->file, scan->libraries->name))
+        return name;
+    return sp_format(c->arena, "%s in %s", name, code(c, sp_short_file(c->arena, scan, build)));
+}
+
+static const char *kernel_cell(const comment *c, const sp_scanned_build *build)
+{
+    return kernel_cell_of(c, c->outcome->scan, build);
+}
+
+static const char *mark_of(sp_outcome outcome)
+{
+    static const char *const marks[] = {[SP_HOLDS] = "✅", [SP_UNJUDGED] = "❓", [SP_FAILS] = "❌"};
+    return marks[outcome];
+}
+
+static const char *mark_of_problem(sp_code code, sp_severity severity)
+{
+    return severity == SP_ERROR ? mark_of(sp_outcome_of_codes(SP_CODE_BIT(code))) : "⚠️";
+}
+
+static const char *targets_cell(const comment *c, sp_strings targets)
+{
+    sp_text list = {.arena = c->arena};
+    for (int i = 0; i < targets.count; i++)
+        sp_list_add(&list, "%s", targets.items[i]);
+    return prose(c, sp_text_string(&list));
 }
 
 static void write_problems(comment *c)
 {
     static const char heading[] = "| | what | on | problem |\n|---|---|---|---|";
-    static const char *const marks[] = {[SP_ERROR] = "❌", [SP_WARNING] = "⚠️"};
     const sp_scan_outcome *outcome = c->outcome;
     for (int i = 0; i < outcome->findings.count; i++) {
         const sp_finding *finding = &outcome->findings.items[i];
@@ -105,21 +135,25 @@ static void write_problems(comment *c)
                            code(c, finding->file ? finding->file : "-"),
                            code_within(c, finding->message, PROSE_BYTES));
     }
-    for (int i = 0; i < outcome->problems.build_count; i++) {
+    sp_findings general = {.arena = c->arena};
+    sp_add_general_findings(&general, outcome);
+    sp_locate_findings(&general, NULL);
+    for (int i = 0; i < general.count; i++) {
+        const sp_finding *finding = &general.items[i];
+        if ((finding->severity == SP_ERROR || !outcome->is_summary) && start_row(c, heading))
+            sp_text_printf(c->out, "| %s | %s | %s | %s |\n",
+                           mark_of_problem(finding->code, finding->severity),
+                           code(c, finding->file ? finding->file : "-"),
+                           targets_cell(c, finding->targets),
+                           code_within(c, finding->message, PROSE_BYTES));
+    }
+    for (int i = 0; !outcome->is_summary && i < outcome->problems.build_count; i++) {
         const sp_build_problem *problem = &outcome->problems.of_builds[i];
         if (start_row(c, heading))
-            sp_text_printf(c->out, "| %s | %s | %s | %s%s |\n", marks[problem->severity],
-                           kernel_cell(c, problem->build->kernel),
+            sp_text_printf(c->out, "| %s | %s | %s | %s |\n",
+                           mark_of_problem(problem->code, problem->severity),
+                           kernel_cell(c, problem->build),
                            problem->verdict ? prose(c, problem->verdict->target->name) : "",
-                           prose(c, problem->why),
-                           problem->verdict && problem->verdict->is_estimate ? " (an estimate)"
-                                                                             : "");
-    }
-    for (int i = 0; i < outcome->problems.file_count; i++) {
-        const sp_coverage_problem *problem = &outcome->problems.of_files[i];
-        if (start_row(c, heading))
-            sp_text_printf(c->out, "| %s | %s | %s | %s |\n", marks[problem->severity],
-                           code(c, problem->file->path), prose(c, problem->target->name),
                            prose(c, problem->why));
     }
     end_table(c);
@@ -133,29 +167,61 @@ static void write_changes(comment *c, const sp_changes *changes)
         const sp_change *change = &changes->items[i];
         if (start_row(c, "| | kernel | code | change |\n|---|---|---|---|"))
             sp_text_printf(c->out, "| %s | %s | %s | %s |\n", change->is_regression ? "❌" : "",
-                           kernel_cell(c, sp_changed_kernel(change)),
+                           kernel_cell_of(c,
+                                          change->builds.after ? c->outcome->scan : changes->before,
+                                          sp_changed_build(change)),
                            sp_built_for(c->arena, sp_changed_kernel(change)),
                            prose(c, sp_change_phrase(c->arena, change, "→")));
     }
     end_table(c);
 }
 
+static void write_matrix(comment *c)
+{
+    int columns = c->outcome->scan->column_count;
+    sp_matrix_view view = sp_view_matrix(c->arena, c->outcome, c->all);
+    sp_text heading = {.arena = c->arena};
+    sp_text_put(&heading, "| library | CUDA | driver |");
+    for (int i = 0; i < columns; i++)
+        sp_text_printf(&heading, " %s |", prose(c, view.headings[i]));
+    sp_text_put(&heading, "\n|---|--:|--:|");
+    sp_text_repeat(&heading, "---|", columns);
+    for (int r = 0; r < view.row_count && start_row(c, heading.data); r++) {
+        const sp_matrix_row *row = &view.rows[r];
+        sp_text_printf(c->out, "| %s | %s | %s |", code(c, row->library), row->cuda,
+                       prose(c, row->driver));
+        for (const sp_matrix_entry *entry = row->entries; entry < row->entries + columns; entry++)
+            sp_text_printf(c->out, " %s%s%s |",
+                           sp_is_yes(entry->outcome) ? "" : mark_of(entry->outcome),
+                           sp_is_yes(entry->outcome) ? "" : " ", prose(c, entry->text));
+        sp_text_put(c->out, "\n");
+    }
+    c->rows = view.row_count + view.left_out;
+    end_table(c);
+    if (*view.legend)
+        sp_text_printf(c->out, "\n<sub>%s</sub>\n", view.legend);
+}
+
 static void write_summary(comment *c)
 {
     int count;
-    const sp_scan_row *rows = sp_scan_rows(c->arena, c->outcome->scan, &count);
+    const sp_scan_row *rows = sp_scan_rows(c->arena, c->outcome, &count);
     for (int i = 0; i < count; i++) {
         const sp_coverage *coverage = rows[i].coverage;
         if (!start_row(
                 c, coverage
-                       ? "| target | native | from PTX | no code | cannot launch | local memory "
-                         "|\n|---|--:|--:|--:|--:|--:|"
+                       ? "| target | native | from PTX | no code | driver | cannot launch | local "
+                         "memory |\n|---|--:|--:|--:|--:|--:|--:|"
                        : "| code | kernels | cannot launch | local memory |\n|---|--:|--:|--:|"))
             continue;
         sp_text_printf(c->out, "| %s |", prose(c, rows[i].name));
-        for (int how = SP_RUNS_COUNT - 1; coverage && how >= 0; how--)
-            sp_text_printf(c->out, " %s |", sp_commas(coverage->kernels[how]).text);
-        if (!coverage)
+        if (coverage)
+            sp_text_printf(c->out, " %s | %s | %s | %s |",
+                           sp_commas(coverage->kernels[SP_GETS_NATIVE]).text,
+                           sp_commas(coverage->kernels[SP_GETS_PTX]).text,
+                           sp_commas(sp_missing_kernels(coverage->kernels)).text,
+                           prose(c, sp_driver_text(c->arena, coverage->driver)));
+        else
             sp_text_printf(c->out, " %s |", sp_commas(rows[i].kernels).text);
         sp_text_printf(c->out, " %s | %s |\n", sp_commas(rows[i].cannot_launch).text,
                        sp_commas(rows[i].with_local_memory).text);
@@ -178,34 +244,45 @@ static void write_kernels(comment *c)
             continue;
         sp_text blocks = {.arena = c->arena};
         for (int v = 0; v < build->verdict_count; v++)
-            sp_list_add(&blocks, "%s%s%s", sp_commas(build->verdicts[v].blocks).text,
+            sp_list_add(&blocks, "%s%s%s",
+                        sp_knows_occupancy(build, &build->verdicts[v])
+                            ? figure(c, build->verdicts[v].blocks)
+                            : "?",
                         scan->target_count > 1 ? " on " : "",
                         scan->target_count > 1 ? build->verdicts[v].target->name : "");
         if (!sp_is_in_use(scan, build))
             sp_text_put(&blocks, "no code");
-        sp_text_printf(c->out, "| %s | %s | %s | %s | %s | %s | %s |\n",
-                       kernel_cell(c, build->kernel), sp_built_for(c->arena, build->kernel),
-                       figure(c, build->kernel->registers), figure(c, sp_shared_bytes_of(build)),
-                       sp_stack_cell(c->arena, build->kernel), sp_threads_cell(c->arena, build),
-                       prose(c, sp_text_string(&blocks)));
+        sp_text_printf(c->out, "| %s | %s | %s | %s | %s | %s | %s |\n", kernel_cell(c, build),
+                       sp_code_cell(c->arena, build->kernel), figure(c, build->kernel->registers),
+                       figure(c, sp_shared_bytes_of(build)), sp_stack_cell(c->arena, build->kernel),
+                       sp_threads_cell(c->arena, build), prose(c, sp_text_string(&blocks)));
     }
     end_table(c);
+}
+
+static void write_details(comment *c)
+{
+    const sp_scan_outcome *outcome = c->outcome;
+    if (outcome->changes)
+        write_changes(c, outcome->changes);
+    if (!sp_shows_matrix(outcome) && (!outcome->changes || outcome->scan->target_count))
+        write_summary(c);
+    if (!outcome->changes)
+        write_kernels(c);
+    sp_strings caveats = sp_scan_caveats(c->arena, outcome);
+    for (int i = 0; i < caveats.count; i++)
+        sp_text_printf(c->out, "\n<sub>%s</sub>\n", caveats.items[i]);
 }
 
 void sp_write_scan_markdown(sp_text *out, const sp_scan_outcome *outcome, bool all)
 {
     comment c = {.out = out, .arena = sp_arena_child(out->arena), .outcome = outcome, .all = all};
-    sp_text_printf(out, "### %s %s: %s\n", outcome->ok ? "✅" : "❌", code(&c, outcome->subject),
+    sp_text_printf(out, "### %s %s: %s\n", mark_of(outcome->outcome), code(&c, outcome->subject),
                    prose(&c, sp_scan_verdict_phrase(c.arena, outcome)));
+    if (sp_shows_matrix(outcome))
+        write_matrix(&c);
     write_problems(&c);
-    if (outcome->changes)
-        write_changes(&c, outcome->changes);
-    if (!outcome->changes || outcome->scan->target_count)
-        write_summary(&c);
-    if (!outcome->changes)
-        write_kernels(&c);
-    sp_strings caveats = sp_scan_caveats(c.arena, outcome->scan);
-    for (int i = 0; i < caveats.count; i++)
-        sp_text_printf(out, "\n<sub>%s</sub>\n", caveats.items[i]);
+    if (!outcome->is_summary)
+        write_details(&c);
     sp_arena_free(c.arena);
 }

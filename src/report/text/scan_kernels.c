@@ -3,8 +3,8 @@
 #include "report/text/scan_kernels.h"
 
 #include "base/arith.h"
-#include "kernel/names.h"
 #include "report/scan_summary.h"
+#include "report/text/scan_names.h"
 #include "scan/order.h"
 
 #include <stdlib.h>
@@ -38,9 +38,10 @@ void sp_scan_more(sp_scan_page *page, int left_out, const char *flags)
 }
 
 /* Files of one build differ at their ends. */
-static const char *file_cell(const sp_scan_page *p, const sp_kernel *kernel)
+static const char *file_cell(const sp_scan_page *p, const sp_scan *scan,
+                             const sp_scanned_build *build)
 {
-    const char *name = p->names_files ? sp_short_file(p->page.arena, kernel) : "";
+    const char *name = p->names_files ? sp_short_file(p->page.arena, scan, build) : "";
     if (p->listing >= SP_LIST_NAMED || strlen(name) <= FILE_COLUMNS)
         return name;
     name += strlen(name) - FILE_COLUMNS + 1;
@@ -49,10 +50,16 @@ static const char *file_cell(const sp_scan_page *p, const sp_kernel *kernel)
     return sp_format(p->page.arena, "%s%s", sp_glyph(&p->page, "…", "~"), name);
 }
 
-static void end_row(const sp_scan_page *p, sp_table *table, const sp_kernel *kernel)
+static void end_row_of(const sp_scan_page *p, sp_table *table, const sp_scan *scan,
+                       const sp_scanned_build *build)
 {
-    sp_table_cell(table, SP_TONE_DIM, "%s", file_cell(p, kernel));
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", kernel->name);
+    sp_table_cell(table, SP_TONE_DIM, "%s", file_cell(p, scan, build));
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", build->kernel->name);
+}
+
+static void end_row(const sp_scan_page *p, sp_table *table, const sp_scanned_build *build)
+{
+    end_row_of(p, table, p->outcome->scan, build);
 }
 
 static int widest_in(const sp_table *table, int column)
@@ -88,13 +95,8 @@ static void write_table(sp_scan_page *p, sp_table *table)
     endless.width = 1 << 24;
     bool is_whole = p->listing >= SP_LIST_NAMED;
     int room = (int)sp_max(room_for_names(table, style->width), LEAST_NAME);
-    for (int i = table->column_count - 1; !is_whole && i < table->cell_count;
-         i += table->column_count) {
-        sp_cell *name = &table->cells[i];
-        if (name->width > room)
-            name->text = sp_clip(table->arena, style, sp_unqualified(name->text), room);
-        name->width = sp_columns(name->text);
-    }
+    if (!is_whole)
+        sp_cut_names(table, style, room);
     p->page.style = is_whole ? &endless : style;
     sp_page_table(&p->page, table);
     p->page.style = style;
@@ -108,25 +110,41 @@ static void put_figure(sp_table *table, sp_tone tone, int64_t value)
         sp_table_number(table, tone, value);
 }
 
-void sp_write_failing_kernels(sp_scan_page *p)
+/* The problems are sorted, and each section takes a run of them. */
+static const char *heading_of(const sp_build_problem *problem)
+{
+    return problem->severity != SP_ERROR    ? "May not launch"
+           : problem->code == SP_NOT_JUDGED ? "Not judged"
+                                            : "Cannot launch";
+}
+
+static void write_problems(sp_scan_page *p, const sp_build_problem *problems, int count)
 {
     static const sp_column columns[] = {{"on", SP_COLUMN_LEFT}, {"why", SP_COLUMN_PROSE}};
-    const sp_scan_problems *problems = &p->outcome->problems;
     sp_table table = new_table(p, columns, SP_COUNT(columns));
-    int shown = sp_scan_rows_shown(p, problems->build_count, USUAL_PROBLEMS);
-    bool all_fit = true;
-    for (int i = 0; i < shown; i++) {
-        const sp_build_problem *problem = &problems->of_builds[i];
-        const sp_scan_verdict *verdict = problem->verdict;
-        sp_table_cell(&table, SP_TONE_PLAIN, "%s", verdict ? verdict->target->name : "");
-        sp_table_cell(&table, problem->severity == SP_ERROR ? SP_TONE_BAD : SP_TONE_WARN, "%s%s",
-                      problem->why, verdict && verdict->is_estimate ? " (estimate)" : "");
-        end_row(p, &table, problem->build->kernel);
+    bool fails = problems->severity == SP_ERROR && problems->code != SP_NOT_JUDGED, all_fit = true;
+    int shown = sp_scan_rows_shown(p, count, fails ? USUAL_PROBLEMS : USUAL_ROWS);
+    for (const sp_build_problem *problem = problems; problem < problems + shown; problem++) {
+        sp_table_cell(&table, SP_TONE_PLAIN, "%s",
+                      problem->verdict ? problem->verdict->target->name : "");
+        sp_table_cell(&table, fails ? SP_TONE_BAD : SP_TONE_WARN, "%s", problem->why);
+        end_row(p, &table, problem->build);
         all_fit &= problem->code == SP_MIN_BLOCKS;
     }
-    sp_page_section(&p->page, all_fit ? "Too few blocks" : "Cannot launch");
+    sp_page_section(&p->page, all_fit ? "Too few blocks" : heading_of(problems));
     write_table(p, &table);
-    sp_scan_more(p, problems->build_count - shown, "--all");
+    sp_scan_more(p, count - shown, "--all");
+}
+
+void sp_write_failing_kernels(sp_scan_page *p)
+{
+    const sp_build_problem *problems = p->outcome->problems.of_builds;
+    for (int first = 0, end = 0, count = p->outcome->problems.build_count; first < count;
+         first = end) {
+        while (end < count && !strcmp(heading_of(&problems[end]), heading_of(&problems[first])))
+            end++;
+        write_problems(p, problems + first, end - first);
+    }
 }
 
 void sp_write_changed_kernels(sp_scan_page *p)
@@ -144,7 +162,8 @@ void sp_write_changed_kernels(sp_scan_page *p)
         sp_table_cell(&table, change->is_regression ? SP_TONE_BAD : SP_TONE_PLAIN, "%s%s",
                       change->is_regression ? "worse: " : "",
                       sp_change_phrase(arena, change, sp_glyph(&p->page, "→", "->")));
-        end_row(p, &table, sp_changed_kernel(change));
+        end_row_of(p, &table, change->builds.after ? p->outcome->scan : changes->before,
+                   sp_changed_build(change));
     }
     sp_page_section(&p->page, "Against the baseline");
     sp_page_line(&p->page, SP_TONE_PLAIN, "Builds: %s.", sp_change_counts_phrase(arena, changes));
@@ -182,7 +201,7 @@ void sp_write_local_memory_kernels(sp_scan_page *p)
         sp_table_cell(&table, SP_TONE_WARN, "%s", sp_stack_cell(arena, worst[i].kernel));
         put_figure(&table, SP_TONE_PLAIN, worst[i].kernel->registers);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_built_for(arena, worst[i].kernel));
-        end_row(p, &table, worst[i].kernel);
+        end_row(p, &table, &worst[i]);
     }
     sp_page_section(&p->page, "Uses local memory (spills, or arrays that registers cannot hold)");
     write_table(p, &table);
@@ -266,7 +285,7 @@ void sp_write_cliff_kernels(sp_scan_page *p)
                       sp_commas(now).text, near->in_bytes ? "bytes" : "registers");
         sp_table_cell(&table, SP_TONE_PLAIN, "%d %s %d", (int)near->verdict->blocks,
                       sp_glyph(&p->page, "→", "->"), (int)near->verdict->blocks + 1);
-        end_row(p, &table, near->build->kernel);
+        end_row(p, &table, near->build);
     }
     sp_page_section(&p->page, "Just past a cliff (a little less would give another block)");
     write_table(p, &table);
@@ -288,19 +307,21 @@ static void add_list_row(const sp_scan_page *p, sp_table *table, const sp_scanne
     bool is_assumed = build->launch.threads.origin == SP_LAUNCH_ASSUMED;
     sp_table_cell(table, SP_TONE_PLAIN, "%s",
                   verdict && p->outcome->scan->target_count > 1 ? verdict->target->name : "");
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_built_for(table->arena, kernel));
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", sp_code_cell(table->arena, kernel));
     put_figure(table, SP_TONE_PLAIN, kernel->registers);
     put_figure(table, SP_TONE_PLAIN, sp_shared_bytes_of(build));
     sp_table_cell(table, sp_uses_local_memory(kernel) ? SP_TONE_WARN : SP_TONE_DIM, "%s",
                   sp_stack_cell(table->arena, kernel));
     sp_table_cell(table, is_assumed ? SP_TONE_DIM : SP_TONE_PLAIN, "%s",
                   sp_threads_cell(table->arena, build));
+    bool has_blocks = verdict && sp_knows_occupancy(build, verdict);
     if (verdict)
-        sp_table_number(table, verdict->fits ? SP_TONE_PLAIN : SP_TONE_BAD, verdict->blocks);
+        put_figure(table, verdict->has_room ? SP_TONE_PLAIN : SP_TONE_BAD,
+                   has_blocks ? verdict->blocks : SP_UNKNOWN);
     else
         sp_table_cell(table, SP_TONE_DIM, "%s", p->outcome->scan->target_count ? "no code" : "");
-    sp_table_cell(table, SP_TONE_PLAIN, "%s", verdict ? first_limiter(verdict->limiters) : "");
-    end_row(p, table, kernel);
+    sp_table_cell(table, SP_TONE_PLAIN, "%s", has_blocks ? first_limiter(verdict->limiters) : "");
+    end_row(p, table, build);
 }
 
 void sp_write_kernel_list(sp_scan_page *p)
@@ -313,10 +334,11 @@ void sp_write_kernel_list(sp_scan_page *p)
     const sp_scan *scan = p->outcome->scan;
     sp_table table = new_table(p, columns, SP_COUNT(columns));
     int shown = sp_scan_rows_shown(p, scan->build_count, USUAL_LIST);
-    bool any_stack = false;
+    bool any_stack = false, any_stub = false;
     for (int i = 0; i < shown; i++) {
         const sp_scanned_build *build = &scan->builds[i];
         any_stack |= sp_uses_local_memory(build->kernel);
+        any_stub |= build->kernel->body == SP_BODY_STUB;
         if (!build->verdict_count)
             add_list_row(p, &table, build, NULL);
         for (int v = 0; v < build->verdict_count; v++)
@@ -324,7 +346,7 @@ void sp_write_kernel_list(sp_scan_page *p)
     }
     spare_column(p, &table, LIMIT);
     spare_column(p, &table, THREADS);
-    if (scan->target_count) /* the summary has said which code each target runs */
+    if (scan->target_count && !any_stub) /* the summary has said which code each target runs */
         spare_column(p, &table, CODE);
     if (!any_stack)
         spare_column(p, &table, STACK);
