@@ -1,7 +1,8 @@
 """scan on cuBLAS and cuBLASLt: exactness and cost beside cuobjdump and bare decompression; scale.
 
 The libraries are those of CUDA_HOME, or /usr/local/cuda. CUOBJDUMP names cuobjdump if it is not on
-PATH; PyPI has it as nvidia-cuda-cuobjdump.
+PATH; PyPI has it as nvidia-cuda-cuobjdump. RELEASED names a released smemplan, which scan must not
+be slower than.
 """
 
 import collections
@@ -25,6 +26,8 @@ LIBRARIES = (given_path("CUDA_HOME") or Path("/usr/local/cuda")) / "lib64"
 CUOBJDUMP = given_path("CUOBJDUMP") or shutil.which("cuobjdump")
 CORES = len(os.sched_getaffinity(0))
 MOST_OVER_FLOOR, MOST_OF_CUOBJDUMP, MOST_MIB, MOST_AT_TENFOLD = 1.15, 0.5, 128, 15
+MOST_MIB_OF_SUMMARY = 64
+RELEASED = given_path("RELEASED")
 
 
 def dumped(text):
@@ -65,7 +68,10 @@ def bench_library(path, floor, repeat=15):
         "scan -t H100": [*scan, "-t", "H100"],
         "scan --kernel": [*scan, "--kernel", "*trsm*" if "Lt" not in path.name else "*splitK*"],
         "scan -f json": [*scan, "-f", "json"],
+        "scan --summary -f json": [*scan, "--summary", "-f", "json"],
     }
+    if RELEASED:
+        commands["the release's scan"] = [RELEASED, "scan", path]
     if CUOBJDUMP:
         commands["cuobjdump -res-usage"] = [CUOBJDUMP, "-res-usage", path]
     costs = dict(zip(commands, compare(commands.values(), repeat), strict=True))
@@ -76,6 +82,10 @@ def bench_library(path, floor, repeat=15):
         met &= not peer or cost.cpu <= MOST_OF_CUOBJDUMP * peer.cpu
         figures = [cost.cpu, cost.cpu / least.cpu, least_wall(commands[name], 3)]
         goal = verdict(met) if name.startswith(("scan -j", "scan,")) else ""
+        if "--summary" in name:
+            goal = verdict(cost.mib < MOST_MIB_OF_SUMMARY)
+        elif "release" in name:
+            goal = verdict(costs[f"scan, {CORES} cores"].cpu <= cost.cpu)
         rows.append([name, *(f"{x:.2f}" for x in figures), f"{cost.mib:,.0f}", goal])
     title = f"{path.name}: {int(least.stdout) >> 20:,} MiB of cubins"
     print_table(title, ["", "CPU s", "of the floor", "wall s", "peak MiB", "goal"], rows)
@@ -109,6 +119,9 @@ def bench_scale(usual=7000):
         subprocess.run([BINARY, "scan", old, "-o", saved], check=True)
         commands["scan"].append([BINARY, "scan", new])
         commands["scan -f json"].append([BINARY, "scan", new, "-f", "json"])
+        rules = [{"kernel": f"gemm<{i}>*", "threads": 128} for i in range(count // 7)]
+        (launches := SCRATCH / f"launches{count}.json").write_text(json.dumps(rules))
+        commands["--launches"].append([BINARY, "scan", new, "--launches", launches])
         commands["--baseline BINARY"].append([BINARY, "scan", new, "--baseline", old])
         commands["--baseline JSON"].append([BINARY, "scan", new, "--baseline", saved])
     rows = []

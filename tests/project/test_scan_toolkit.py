@@ -10,6 +10,17 @@ SOURCE = ROOT / "tests/data/scan_kernels.cu"
 CODES = [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in ("80", "90a")]
 FIGURES = "mangled", "arch", "registers", "stack_bytes", "static_bytes"
 NAMES = {"plain", "bounded", "with_stack", "n::tile<float, 1000>", "n::tile<char, 33>"}
+HOPPER_ONLY = """#include <cstdio>
+#if __CUDA_ARCH__ >= 900
+#define OR_ELSE(fallback) *p = 1
+#else
+#define OR_ELSE(fallback) fallback
+#endif
+__global__ void returns(int *p) { OR_ELSE(); }
+__global__ void traps(int *p) { OR_ELSE(__trap()); }
+__global__ void complains(int *p) { OR_ELSE(printf("needs Hopper")); }
+__global__ void echoes(int n) { printf("%d", n); }
+"""
 
 
 @needs("nvcc", "cuobjdump")
@@ -52,3 +63,14 @@ class RealBuilds(ScanTest):
         self.nvcc("-shared", "-nodlink", "-cudart=none", "k.o", "linked.o", "-o", "libk.so")
         self.assertEqual({row[-1] for row in self.figures("k.o", "provisional")}, {True})
         self.assertEqual(self.figures("libk.so"), self.dumped("linked.o"))
+
+    def test_stubs_ptx_and_the_driver(self):
+        self.write(HOPPER_ONLY, "k.cu")
+        self.nvcc("-fatbin", "-gencode=arch=compute_80,code=compute_80", "k.cu", "-o", "k.fatbin")
+        found = self.answer("scan", "k.fatbin", "-t", "A100,H100,sm_120", "--threads", 32)
+        self.assertEqual(pick(found["coverage"], "stubs"), [3, 0, 3])
+        for build in found["kernels"]:
+            is_stub = build["name"] != "echoes" and build["arch"] == "sm_80"
+            self.assertEqual(build["stub"], is_stub, build)
+        release = re.search(r"release (\d+\.\d+)", run("nvcc", "--version").stdout)[1]
+        self.assertEqual(found["libraries"][0]["cuda"], release)
