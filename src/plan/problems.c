@@ -115,6 +115,12 @@ static void add_alias_races(sp_arena *arena, sp_plan *plan, const sp_placement *
     }
 }
 
+static void add_overlaps(sp_arena *arena, sp_plan *plan, const sp_placement *placement)
+{
+    add_collisions(arena, plan, placement);
+    add_alias_races(arena, plan, placement);
+}
+
 /* The first buffer that waits for a barrier, or NULL. A thread needs none to refill its own. */
 static const sp_buffer *first_to_need_barrier(const sp_placement *placement)
 {
@@ -220,10 +226,9 @@ void sp_list_problems(sp_arena *arena, sp_plan *plan, unsigned unmet)
         const sp_finding *problem = &judged->problems[i];
         add(arena, plan, problem->code, place_of(plan, problem->code), problem->message);
     }
-    for (const sp_placement *space = plan->placement; space; space = space->tensor) {
-        add_collisions(arena, plan, space);
-        add_alias_races(arena, plan, space);
-    }
+    add_overlaps(arena, plan, plan->placement);
+    if (plan->placement->tensor)
+        add_overlaps(arena, plan, plan->placement->tensor);
     add_requirements(arena, plan, unmet);
     add_mismatches(arena, plan);
     for (int i = 0; i < judged->remark_count; i++) {
