@@ -56,6 +56,8 @@ def survey(targets: list[str]) -> None:
     kept = {name: smemplan.triton.prune(LAYOUT, name)(CONFIGS, {}) for name in targets}
     for row in smemplan.triton.survey(matmul, CONFIGS, SIGNATURE, targets):
         verdict = f"{row['blocks_per_sm']} per SM" if row["fits"] else "does not fit"
+        if row["stack_bytes"]:
+            verdict += f", spills {row['stack_bytes']:,} bytes"
         agrees = row["fits"] == (row["config"] in kept[row["target"]])
         print(
             f"{describe(row['config']):24}{row['target']:10}{row['bytes'] or 0:8,} bytes  {verdict}"

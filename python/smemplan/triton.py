@@ -5,6 +5,7 @@ autotuner need not compile those that cannot run. Triton is imported only when o
 """
 
 import copy
+import functools
 import inspect
 import json
 import operator
@@ -16,6 +17,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypedDict
 
 from ._commands import Error, InputWarning, Layout, Params, Path, Targets, device, fit, scan
+from ._isolated import Outcome, run_apart
 
 _ALIGNMENT = 16  # Triton compiles anew for addresses and integers that are multiples of this
 _OPTIONS = {"num_warps", "num_ctas", "num_stages", "maxnreg"}  # every triton.Config has these
@@ -29,6 +31,7 @@ class Row(TypedDict):
     fits: bool
     bytes: int | None  # of shared memory, static and dynamic
     registers: int | None
+    stack_bytes: int | None  # of a thread's local memory: above 0, its registers have spilled
     blocks_per_sm: int
     limiters: list[str]
     error: str | None  # the compiler's
@@ -143,33 +146,33 @@ def _compile(function: Any, values: Mapping[str, Any], arch: int) -> Any:
     return triton.compile(source, target, vars(parsed))
 
 
-def _measure(function: Any, config: Any, values: Mapping[str, Any], target: Path, arch: int) -> Row:
-    """Triton's cache makes this cheap for a second target of one architecture."""
+def _cubin(function: Any, values: Mapping[str, Any], arch: int) -> str:
+    """Its path, in Triton's cache."""
+    files = _compile(function, values, arch).metadata_group.values()
+    return next(str(path) for path in files if path.endswith(".cubin"))
+
+
+def _measure(config: Any, target: Path, compiled: Outcome) -> Row:
     row = Row(
         config=config,
         target=os.fspath(target),
         fits=False,
         bytes=None,
         registers=None,
+        stack_bytes=None,
         blocks_per_sm=0,
         limiters=[],
-        error=None,
+        error=None if compiled.returned else compiled.text,
     )
-    try:
-        compiled = _compile(function, values, arch)
-    except ImportError:
-        raise
-    except Exception as error:  # Triton refuses with many kinds, from ValueError to AssertionError
-        row["error"] = f"{error}\n{error.__cause__ or ''}".strip()
-        return row
-    (cubin,) = (path for path in compiled.metadata_group.values() if path.endswith(".cubin"))
-    (kernel,) = scan(cubin, target)["kernels"]
-    (verdict,) = kernel["targets"]
-    row["fits"] = verdict["fits"]
-    row["bytes"] = kernel["static_bytes"] + kernel["dynamic_bytes"]
-    row["registers"] = kernel["registers"]
-    row["blocks_per_sm"] = verdict["blocks_per_sm"]
-    row["limiters"] = verdict["limiters"]
+    if compiled.returned:
+        (kernel,) = scan(compiled.text, target)["kernels"]
+        (verdict,) = kernel["targets"]
+        row["fits"] = verdict["fits"]
+        row["bytes"] = kernel["static_bytes"] + kernel["dynamic_bytes"]
+        row["registers"] = kernel["registers"]
+        row["stack_bytes"] = kernel["stack_bytes"]
+        row["blocks_per_sm"] = verdict["blocks_per_sm"]
+        row["limiters"] = verdict["limiters"]
     return row
 
 
@@ -185,7 +188,7 @@ def survey(
     configs do not: its type, such as "*fp16" or "i32", or an example of its value. A type stands
     for a multiple of 16. Give the value 1 for a unit stride: Triton pipelines only such loads.
     """
-    from concurrent.futures import ThreadPoolExecutor
+    from triton.runtime.cache import triton_key
 
     layers = _layers(kernel)
     if configs is None:
@@ -194,13 +197,17 @@ def survey(
             raise Error(f"{layers[-1].__name__} has no triton.autotune, so give its configs")
     names = [targets] if isinstance(targets, str | os.PathLike) else list(targets)
     archs = [int(device(name)["arch"].removeprefix("sm_").rstrip("af")) for name in names]
-
-    def compile_config(config: Any) -> list[Row]:
-        values = _arguments(layers, config, signature)
-        return [_measure(layers[-1], config, values, *on) for on in zip(names, archs, strict=True)]
-
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return [row for rows in pool.map(compile_config, configs) for row in rows]
+    configs = list(configs)
+    arguments = [_arguments(layers, config, signature) for config in configs]
+    builds = list(dict.fromkeys((i, arch) for i in range(len(configs)) for arch in archs))
+    triton_key()  # it hashes all of Triton, which each process would otherwise do again
+    calls = [functools.partial(_cubin, layers[-1], arguments[i], arch) for i, arch in builds]
+    compiled = dict(zip(builds, run_apart(calls), strict=True))
+    return [
+        _measure(config, name, compiled[i, arch])
+        for i, config in enumerate(configs)
+        for name, arch in zip(names, archs, strict=True)
+    ]
 
 
 def _active_gpu() -> Any:
@@ -247,16 +254,39 @@ def _candidate(layout: Any, values: Mapping[str, Any]) -> dict[str, int | str]:
     return chosen
 
 
-def _check_names(layout: Any, configs: list[Any]) -> None:
-    """A layout that spells its tile sizes differently would judge every config at its defaults."""
+def _check_names(
+    layout: Any, configs: list[Any], given: Mapping[str, Any], keywords: Mapping[str, Any]
+) -> None:
+    """A layout that spells a tile size differently would judge every config at its own value. The
+    sign is a number of the layout's that nothing sets, and one of the kernel's that sets nothing.
+    """
     values = [config.all_kwargs() for config in configs]
-    known = {name for each in values for name in _candidate(layout, each)}
-    if not known:
+    tuned = {name for each in values for name in _candidate(layout, each)}
+    if not tuned:
         raise Error(f"the layout has no param of any name in the config ({configs[0]})")
-    own = {name for each in values for name in each} - _OPTIONS
-    if own and not own & known:
-        text = f"the layout has no param for any of the configs' {', '.join(sorted(own))}"
-        warnings.warn(text, InputWarning, stacklevel=3)
+    params = layout.get("params", {})
+    per_target = [
+        each.get("params", {}) for each in layout.get("targets", []) if isinstance(each, dict)
+    ]
+    settled = tuned.union(given, *per_target)
+    unset = [name for name in params if name not in settled and _is_number(params[name])]
+    unused = {
+        name
+        for each in [*values, keywords]
+        for name, value in each.items()
+        if name not in params
+        and _is_number(value)
+        and (name not in _OPTIONS or len({other.get(name) for other in values}) > 1)
+    }
+    if unset and unused:
+        raise Error(
+            f"nothing sets the layout's {', '.join(unset)}, and it has no param for the kernel's "
+            f"{', '.join(sorted(unused))}; rename them, or give constants in `params`"
+        )
+
+
+def _is_number(value: Any) -> bool:
+    return not isinstance(value, bool) and str(getattr(value, "value", value)).isdigit()
 
 
 def prune(
@@ -282,8 +312,8 @@ def prune(
         chosen = _target_of(gpu) if gpu else targets
         if not configs or (gpu and not chosen):
             return configs
-        _check_names(described, configs)
         arguments = {**named_args, **kwargs}
+        _check_names(described, configs, {**arguments, **(params or {})}, kwargs)
         candidates = [_candidate(described, arguments | c.all_kwargs()) for c in configs]
         found = fit(layout, chosen, params, candidates=candidates, all=True)["targets"]
         # Where the layout's expressions fail, it says nothing about the config.

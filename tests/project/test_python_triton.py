@@ -1,7 +1,9 @@
 """smemplan.triton. `prune` needs no Triton; the tests of `survey` skip without it."""
 
+import functools
 import importlib.util
 import os
+import signal
 import sys
 import unittest
 from types import SimpleNamespace
@@ -85,8 +87,33 @@ class Prune(unittest.TestCase):
         )
         with self.assertRaisesRegex(smemplan.Error, "no param of any name"):
             self.kept(prune)
-        with self.assertWarnsRegex(smemplan.InputWarning, "any of the configs' BLOCK_M"):
+
+    def test_a_name_that_is_spelt_differently_is_an_error(self):
+        tile = {"name": "a", "type": "half", "shape": ["BM", "D"], "stages": "STAGES"}
+        layout = {"params": {"BM": 256, "D": 256, "STAGES": 4}, "buffers": [tile]}
+        stages = [Config(BM=16, D=16, num_stages=n) for n in (2, 3)]
+        for configs, kwargs, words in (
+            ([Config(BLOCK_M=16, D=16, STAGES=2)], {}, "layout's BM, .* kernel's BLOCK_M;"),
+            ([Config(BM=16, STAGES=2)], {"HEAD_DIM": 16}, "layout's D, .* kernel's HEAD_DIM;"),
+            (stages, {}, "layout's STAGES, .* kernel's num_stages;"),
+        ):
+            with self.assertRaisesRegex(smemplan.Error, words):
+                smemplan.triton.prune(layout, "A100")(configs, {}, **kwargs)
+        self.assertEqual(smemplan.triton.prune(layout, "A100", {"STAGES": 4})(stages, {}), stages)
+        with self.assertRaisesRegex(smemplan.Error, "kernel's BLOCK_M"):
             smemplan.triton.prune(LAYOUT, "A100")([Config(BLOCK_M=16, num_warps=4)], {})
+
+
+class Apart(unittest.TestCase):
+    def test_a_call_that_ends_its_process_costs_only_its_own_answer(self):
+        def abort():
+            os.write(2, b"LLVM ERROR: no such target\n")
+            os.kill(os.getpid(), signal.SIGKILL)
+
+        calls = [lambda: "first", abort, lambda: 1 / 0, lambda: "last"]
+        got = list(smemplan.triton.run_apart(calls))
+        self.assertEqual([each.returned for each in got], [True, False, False, True])
+        self.assertRegex("|".join(each.text for each in got), "(?s)^first.LLVM ERROR.*zero.last$")
 
 
 @unittest.skipUnless(importlib.util.find_spec("triton"), "needs Triton")
@@ -112,6 +139,14 @@ class Survey(CliTest):
             self.assertEqual(row["bytes"], plan["bytes"])
             self.assertEqual(row["blocks_per_sm"] > 0, row["fits"])
             self.assertGreater(row["registers"], 16)
+
+    def test_a_target_that_triton_lacks_and_a_kernel_that_spills(self):
+        wide = self.triton.Config({"BM": 256, "BN": 256, "BK": 16}, num_warps=4, num_stages=1)
+        survey = functools.partial(smemplan.triton.survey, self.example.matmul)
+        lacking, known = survey([self.config(64, 2)], self.example.SIGNATURE, ["sm_88", "sm_86"])
+        self.assertTrue(lacking["fits"] or "sm_88" in lacking["error"])
+        self.assertEqual((known["fits"], known["stack_bytes"]), (True, 0))
+        self.assertGreater(survey([wide], self.example.SIGNATURE, "A100")[0]["stack_bytes"], 1000)
 
     def test_decorators_example_values_and_a_config_that_does_not_compile(self):
         config = self.triton.Config({"BM": 64, "BN": 64})
