@@ -70,6 +70,12 @@ static void read_kernel(const sp_json *json, const cJSON *node, sp_saved_kernel 
     kernel->given_threads = has_word(node, "threads_from", "user") ? threads : -1;
     kernel->dynamic_bytes = figure(json, node, "dynamic_bytes", 0, SP_MAX_BYTES);
     kernel->dynamic_given = has_word(node, "dynamic_bytes_from", "user");
+    const cJSON *layout = sp_json_member(node, "layout");
+    kernel->layout = layout ? sp_json_text(json, layout) : NULL;
+    kernel->layout_threads = has_word(node, "threads_from", "layout") ? threads : -1;
+    kernel->layout_bytes =
+        has_word(node, "dynamic_bytes_from", "layout") ? kernel->dynamic_bytes : -1;
+    kernel->layout_cluster_size = figure(json, node, "layout_cluster_size", 1, SP_MAX_BYTES);
 }
 
 static void read_code(const sp_json *json, sp_arena *scratch, const cJSON *library,

@@ -14,6 +14,8 @@ typedef struct {
     int64_t given_threads; /* only if the user had stated them */
     int64_t dynamic_bytes;
     bool dynamic_given;
+    const char *layout; /* NULL unless the kernel had a record of one; then also these, or -1 */
+    int64_t layout_threads, layout_bytes, layout_cluster_size;
 } sp_saved_kernel;
 
 /* One kind of code that a library holds. */

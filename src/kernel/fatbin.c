@@ -63,7 +63,7 @@ static sp_damage describe_payload(const uint8_t *header, sp_bytes payload, sp_im
 }
 
 /* PTX gives its `.version`, and Tile IR the release that wrote it. A cubin tells its own. */
-static int least_release(const uint8_t *header, sp_packing packing)
+static int least_release(const uint8_t *header, sp_compression packing)
 {
     int kind = sp_u16(header), minor = sp_u16(header + VERSION_AT);
     int major = sp_u16(header + VERSION_AT + 2), release = 0;

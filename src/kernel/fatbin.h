@@ -5,11 +5,11 @@
 #include "kernel/bytes.h"
 #include "kernel/kernel.h"
 
-typedef enum { SP_NOT_PACKED, SP_LZ4, SP_ZSTD } sp_packing;
+typedef enum { SP_NOT_PACKED, SP_LZ4, SP_ZSTD } sp_compression;
 
 typedef struct {
     sp_image_kind kind; /* its arch is 0 for a cubin that is not in a fatbin */
-    sp_packing packing;
+    sp_compression packing;
     sp_bytes bytes;
     uint64_t unpacked_size;
     /* Its place in what is unpacked: all of it, unless --concat has packed several as one. */

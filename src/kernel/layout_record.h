@@ -37,7 +37,7 @@ void sp_add_layout_record(sp_layout_records *all, const char *symbol, const uint
 const sp_layout_record *sp_layout_record_of(const sp_layout_records *all, const char *kernel);
 /* NULL for NULL. */
 const sp_layout_record *sp_copy_layout_record(sp_arena *arena, const sp_layout_record *record);
-/* Whether the name of a record is anywhere in a table of symbols, or in PTX. */
+/* Whether the name of a record is anywhere in a table of symbols. */
 bool sp_mentions_layout_record(const void *text, size_t size);
 
 sp_layout_records sp_layout_records_in_ptx(sp_arena *arena, const sp_ptx_module *module);

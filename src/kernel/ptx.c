@@ -66,17 +66,6 @@ static void describe(sp_kernel *kernel, const sp_ptx_function *function, sp_ptx_
                                                : SP_BODY_IDLE;
 }
 
-/* A survey skips initial values, so PTX that has a record is read once more. */
-static sp_layout_records layout_records(sp_arena *arena, sp_arena *scratch, const uint8_t *image,
-                                        size_t size)
-{
-    sp_ptx_error error;
-    const sp_ptx_module *module = sp_mentions_layout_record(image, size)
-                                      ? sp_ptx_outline(scratch, (const char *)image, size, &error)
-                                      : NULL;
-    return module ? sp_layout_records_in_ptx(arena, module) : (sp_layout_records){0};
-}
-
 sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, size_t size,
                       sp_arch_name arch, sp_kernel_list *kernels)
 {
@@ -87,7 +76,7 @@ sp_damage sp_read_ptx(sp_arena *arena, sp_arena *scratch, const uint8_t *image, 
     if (!module)
         return damage_of(arena, error);
     int64_t alignment = dynamic_alignment(module);
-    const sp_layout_records records = layout_records(arena, scratch, image, size);
+    const sp_layout_records records = sp_layout_records_in_ptx(arena, module);
     int release = sp_release_of_ptx(module->version / 10 * 100 + module->version % 10);
     for (int i = 0; i < module->function_count; i++) {
         const sp_ptx_function *function = &module->functions[i];

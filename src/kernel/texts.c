@@ -43,7 +43,18 @@ static void read_log(sp_kernel_reader *reader, const char *path, const sp_source
     }
 }
 
-static sp_kernel kernel_of(const sp_saved_kernel *saved)
+static const sp_layout_record *record_of(sp_arena *arena, const sp_saved_kernel *saved)
+{
+    const sp_layout_record record = {.layout = saved->layout,
+                                     .block = {-1, -1, -1},
+                                     .threads = saved->layout_threads,
+                                     .cluster = {-1, -1, -1},
+                                     .cluster_size = saved->layout_cluster_size,
+                                     .launch_bytes = saved->layout_bytes};
+    return sp_copy_layout_record(arena, saved->layout ? &record : NULL);
+}
+
+static sp_kernel kernel_of(sp_arena *arena, const sp_saved_kernel *saved)
 {
     sp_kernel_origin origin = saved->is_triton     ? SP_FROM_TRITON
                               : saved->is_ptx      ? SP_FROM_PTX
@@ -63,6 +74,7 @@ static sp_kernel kernel_of(const sp_saved_kernel *saved)
     kernel.required_threads = saved->required_threads;
     kernel.cluster_size = saved->cluster_size;
     kernel.tensor_columns = saved->tensor_columns;
+    kernel.record = record_of(arena, saved);
     kernel.given_threads = saved->given_threads;
     *(saved->dynamic_given ? &kernel.given_dynamic_bytes : &kernel.dynamic_bytes) =
         saved->dynamic_bytes;
@@ -77,7 +89,7 @@ static void read_saved_scan(sp_kernel_reader *reader, sp_arena *scratch, const s
                             lasting_copy(reader->arena, source), &saved))
         return;
     for (int i = 0; i < saved.kernel_count; i++) {
-        sp_kernel kernel = kernel_of(&saved.kernels[i]);
+        sp_kernel kernel = kernel_of(reader->arena, &saved.kernels[i]);
         sp_batch_keep(reader->batch, &kernel);
     }
     sp_read_remarks *remarks = reader->options->remarks;

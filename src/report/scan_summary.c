@@ -100,7 +100,7 @@ sp_strings sp_scan_caveats(sp_arena *arena, const sp_scan_outcome *outcome)
     for (int i = 0; i < scan->build_count; i++) {
         const sp_scanned_build *build = &scan->builds[i];
         bool is_guess = build->verdict_count && !sp_knows_launch(build);
-        threads |= is_guess && build->launch.threads.origin != SP_LAUNCH_FROM_USER;
+        threads |= is_guess && build->launch.threads.origin < SP_LAUNCH_FROM_LAYOUT;
         bytes |= is_guess && build->launch.dynamic_bytes.origin == SP_LAUNCH_ASSUMED;
         provisional |= build->kernel->provisional && build->kernel->origin != SP_FROM_PTX;
         unjudged |= !build->verdict_count && !scan->target_count && build->kernel->arch.arch;

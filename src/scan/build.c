@@ -11,11 +11,13 @@ typedef struct {
     sp_launch_check check;
 } trial;
 
-static sp_launch_figure first_known(int64_t of_rule, int64_t of_flag, int64_t of_compiler,
-                                    int64_t assumed)
+static sp_launch_figure first_known(int64_t of_rule, int64_t of_flag, int64_t of_layout,
+                                    int64_t of_compiler, int64_t assumed)
 {
     if (of_rule >= 0 || of_flag >= 0)
         return (sp_launch_figure){of_rule >= 0 ? of_rule : of_flag, SP_LAUNCH_FROM_USER};
+    if (of_layout >= 0)
+        return (sp_launch_figure){of_layout, SP_LAUNCH_FROM_LAYOUT};
     if (of_compiler >= 0)
         return (sp_launch_figure){of_compiler, SP_LAUNCH_FROM_COMPILER};
     return (sp_launch_figure){assumed, SP_LAUNCH_ASSUMED};
@@ -30,15 +32,14 @@ sp_scan_launch sp_launch_for(const sp_kernel *kernel, const sp_launch_rule *rule
     rule = rule ? rule : &no_rule;
     /* A saved scan keeps the launch that was stated for it. */
     return (sp_scan_launch){
-        .threads =
-            first_known(kernel->given_threads > 0 ? kernel->given_threads : rule->threads, threads,
-                        record->threads > 0            ? record->threads
-                        : kernel->required_threads > 0 ? kernel->required_threads
-                                                       : kernel->max_threads,
-                        SP_SCAN_ASSUMED_THREADS),
-        .dynamic_bytes = first_known(
-            kernel->given_dynamic_bytes >= 0 ? kernel->given_dynamic_bytes : rule->dynamic_bytes,
-            dynamic_bytes, sp_max(record->launch_bytes, kernel->dynamic_bytes), 0),
+        .threads = first_known(kernel->given_threads > 0 ? kernel->given_threads : rule->threads,
+                               threads, record->threads,
+                               kernel->required_threads > 0 ? kernel->required_threads
+                                                            : kernel->max_threads,
+                               SP_SCAN_ASSUMED_THREADS),
+        .dynamic_bytes = first_known(kernel->given_dynamic_bytes >= 0 ? kernel->given_dynamic_bytes
+                                                                      : rule->dynamic_bytes,
+                                     dynamic_bytes, record->launch_bytes, kernel->dynamic_bytes, 0),
         .min_blocks = sp_max(rule->min_blocks, 0),
     };
 }
@@ -68,7 +69,7 @@ bool sp_is_asked(const sp_scan_launch *launch)
 
 static bool knows_threads(const sp_kernel *kernel, const sp_scan_launch *launch)
 {
-    return launch->threads.origin == SP_LAUNCH_FROM_USER || kernel->required_threads > 0;
+    return launch->threads.origin >= SP_LAUNCH_FROM_LAYOUT || kernel->required_threads > 0;
 }
 
 static bool knows_bytes(const sp_scanned_build *build)
@@ -80,6 +81,13 @@ static bool knows_bytes(const sp_scanned_build *build)
 bool sp_knows_launch(const sp_scanned_build *build)
 {
     return knows_threads(build->kernel, &build->launch) && knows_bytes(build);
+}
+
+static int64_t cluster_size_of(const sp_kernel *kernel)
+{
+    bool by_layout =
+        kernel->cluster_size <= 0 && kernel->record && kernel->record->cluster_size > 1;
+    return by_layout ? kernel->record->cluster_size : sp_max(kernel->cluster_size, 0);
 }
 
 static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *launch,
@@ -99,7 +107,7 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
         .static_bytes = static_bytes_on(kernel, target),
         .dynamic_bytes = launch->dynamic_bytes.value,
         .carveout = -1,
-        .cluster_size = sp_max(kernel->cluster_size, 0),
+        .cluster_size = cluster_size_of(kernel),
         /* Where there is no tensor memory, Triton uses registers. */
         .tensor_columns = sp_is_estimate(kernel, target) && !target->tensor_columns
                               ? 0

@@ -10,7 +10,13 @@
 enum { SP_SCAN_ASSUMED_THREADS = 256 };
 
 /* Where a figure of a launch comes from. The later is the more trusted. */
-typedef enum { SP_LAUNCH_ASSUMED, SP_LAUNCH_FROM_COMPILER, SP_LAUNCH_FROM_USER } sp_launch_origin;
+/* A later one overrules an earlier. */
+typedef enum {
+    SP_LAUNCH_ASSUMED,
+    SP_LAUNCH_FROM_COMPILER,
+    SP_LAUNCH_FROM_LAYOUT,
+    SP_LAUNCH_FROM_USER
+} sp_launch_origin;
 
 typedef struct {
     int64_t value;

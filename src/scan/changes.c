@@ -94,7 +94,7 @@ static void compare_builds(comparer *c)
     if (earlier->origin == SP_FROM_CUBIN && later->origin == SP_FROM_CUBIN)
         add(c, (sp_changed_figure){"max_threads", "launch bounds", earlier->max_threads,
                                    later->max_threads, NULL, false});
-    if (now.threads.origin == SP_LAUNCH_FROM_USER || later->origin != SP_FROM_CUBIN)
+    if (now.threads.origin >= SP_LAUNCH_FROM_LAYOUT || later->origin != SP_FROM_CUBIN)
         add_if_known(c, "threads", "threads", was.threads.value, now.threads.value, false);
     for (int i = 0; i < after->verdict_count; i++)
         if (!only_on || only_on == after->verdicts[i].target)

@@ -104,7 +104,7 @@ class Code(HeaderTest):
     def test_a_launch_that_a_gpu_has_no_room_for_fails_there_with_no_flag(self):
         self.header({"name": "k", "block": 64, "buffers": [buffer("a", 30000)]}, "-t", "A100")
         code = '#include "k.h"\n__global__ void k(void **out) { K_SMEM_DECLARE(b); *out = b; }'
-        for form in ("sm_80",):
+        for form in "compute_80", "sm_80":
             flag = f"-gencode=arch=compute_80,code={form}"
             self.command("nvcc", flag, "-fatbin", self.write(code, "k.cu"))
             self.smemplan("scan", "k.fatbin", "-t", "A100")
@@ -112,3 +112,24 @@ class Code(HeaderTest):
                 "120,000", self.smemplan("scan", "k.fatbin", "-t", "RTX4090", status=1).stdout
             )
             self.smemplan("scan", "k.fatbin", "-t", "RTX4090", "--dynamic", "1024")
+
+    def test_a_saved_scan_keeps_the_launch(self):
+        code = '#include "k.h"\n__global__ void k(void **out) { K_SMEM_DECLARE(b); *out = b; }'
+        for name, count in ("old", 100), ("new", 20000):
+            self.header({"name": "k", "block": 64, "cluster": 16, "buffers": [buffer("a", count)]})
+            self.command(
+                "nvcc",
+                "-arch=sm_90",
+                "-fatbin",
+                self.write(code, f"{name}/k.cu"),
+                "-I.",
+                "-o",
+                f"{name}/k.fatbin",
+            )
+        self.smemplan("scan", "old/k.fatbin", "-o", "old.json")
+        (kernel,) = self.answer("scan", "old/k.fatbin")["kernels"]
+        got = [kernel[key] for key in ("layout", "threads", "threads_from", "dynamic_bytes")]
+        self.assertEqual([*got, kernel["layout_cluster_size"]], ["k", 64, "layout", 400, 16])
+        self.smemplan("scan", "old/k.fatbin", "--baseline", "old.json")
+        said = self.smemplan("scan", "new/k.fatbin", "--baseline", "old.json", status=1).stdout
+        self.assertIn("80,000", said)

@@ -49,6 +49,7 @@ static void write_build(sp_json_writer *json, sp_arena *scratch, const sp_scanne
                                           [SP_FROM_PTX] = "ptx"};
     static const char *const origins[] = {[SP_LAUNCH_ASSUMED] = "assumed",
                                           [SP_LAUNCH_FROM_COMPILER] = "compiler",
+                                          [SP_LAUNCH_FROM_LAYOUT] = "layout",
                                           [SP_LAUNCH_FROM_USER] = "user"};
     const sp_kernel *kernel = build->kernel;
     sp_launch_figure threads = build->launch.threads, bytes = build->launch.dynamic_bytes;
@@ -66,6 +67,10 @@ static void write_build(sp_json_writer *json, sp_arena *scratch, const sp_scanne
     sp_json_int_or_null(json, "required_threads", kernel->required_threads);
     sp_json_int_or_null(json, "cluster_size", kernel->cluster_size);
     sp_json_int_or_null(json, "tensor_columns", kernel->tensor_columns);
+    if (kernel->record) {
+        sp_json_string(json, "layout", kernel->record->layout);
+        sp_json_int_or_null(json, "layout_cluster_size", kernel->record->cluster_size);
+    }
     sp_json_int(json, "threads", threads.value);
     sp_json_bool(json, "threads_assumed", threads.origin == SP_LAUNCH_ASSUMED);
     sp_json_string(json, "threads_from", origins[threads.origin]);
