@@ -316,11 +316,13 @@ def prune(
         _check_names(described, configs, {**arguments, **(params or {})}, kwargs)
         candidates = [_candidate(described, arguments | c.all_kwargs()) for c in configs]
         found = fit(layout, chosen, params, candidates=candidates, all=True)["targets"]
-        # Where the layout's expressions fail, it says nothing about the config.
+        # Where the layout's expressions fail or leave a doubt, it says nothing about the config.
         kept = [
             config
             for i, config in enumerate(configs)
-            if all(target["all"][i]["problem"] in (None, "bad-input") for target in found)
+            if all(
+                target["all"][i]["problem"] in (None, "bad-input", "not-judged") for target in found
+            )
         ]
         if not kept:
             warnings.warn(

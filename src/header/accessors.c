@@ -150,5 +150,4 @@ void sp_header_write_accessors(sp_header_writer *w)
         write_buffer(w, &shared->buffers[i]);
         sp_arena_reset(w->arena);
     }
-    sp_header_write_element_accessors(w);
 }

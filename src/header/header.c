@@ -29,8 +29,10 @@ static void write_code(sp_header_writer *w)
         sp_header_write_layout_function(w);
     sp_header_write_address_macro(w);
     sp_header_write_swizzle_helper(w);
-    if (!w->is_template)
+    if (!w->is_template) {
         sp_header_write_accessors(w);
+        sp_header_write_element_accessors(w);
+    }
     sp_header_open_host_code(w);
     sp_header_write_host_helpers(w);
     if (w->is_template) {

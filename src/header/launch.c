@@ -2,6 +2,8 @@
  * layout's figures to a helper that is not a template. */
 #include "header/writer.h"
 
+#include "base/arith.h"
+
 enum { REMEMBERED_KERNELS = 64 };
 
 void sp_header_open_host_code(sp_header_writer *w)
@@ -31,6 +33,38 @@ static bool tests_alignment(const sp_header_writer *w)
 {
     return !w->layout->static_storage && !w->plans.apart &&
            (w->is_template || w->resolved->alignment > SP_LEAST_STATIC_PADDING);
+}
+
+static bool may_be_oversized(const sp_header_writer *w)
+{
+    sp_target each;
+    int64_t most_by_opt_in = 0;
+    for (int i = 0; sp_target_of_arch(sp_arch_at(i), &each); i++)
+        most_by_opt_in = sp_max(most_by_opt_in, each.shared_per_block_optin);
+    bool may = false;
+    for (int i = 0; i < w->plans.target_count; i++)
+        may |= w->plans.targets[i].target.shared_per_block_oversized > 0;
+    for (int i = 0; i < w->plans.count; i++)
+        may |= w->plans.plans[i]->placement->bytes > most_by_opt_in;
+    return may;
+}
+
+static void write_oversized_mode(sp_header_writer *w)
+{
+    sp_header_code(
+        w,
+        "#if CUDART_VERSION >= 13040\n"
+        "    /* Past the opt-in's limit, sm_107 has an oversized mode that takes its place. */\n"
+        "    if (error == cudaSuccess && bytes > room)\n"
+        "        error = cudaDeviceGetAttribute(&limit, cudaDevAttrOversizedSharedMemoryPerBlock, "
+        "device);\n"
+        "    if (error == cudaSuccess && bytes > room && bytes <= limit - "
+        "(int)now.sharedSizeBytes) {\n"
+        "        error = cudaFuncSetAttribute(entry, cudaFuncAttributeSharedMemoryMode,\n"
+        "                                     cudaSharedMemoryModeAllowOversizedSharedMemory);\n"
+        "        bytes = 0;\n"
+        "    }\n"
+        "#endif\n");
 }
 
 static void write_alignment_test(sp_header_writer *w)
@@ -97,8 +131,10 @@ static void write_prepare_helper(sp_header_writer *w)
                       "    if (error == cudaSuccess)\n"
                       "        error = cudaDeviceGetAttribute(&limit, "
                       "cudaDevAttrMaxSharedMemoryPerBlockOptin, device);\n"
-                      "    const int room = limit - (int)now.sharedSizeBytes;\n"
-                      "    if (error == cudaSuccess && (bytes < 0 || bytes > room))\n"
+                      "    const int room = limit - (int)now.sharedSizeBytes;\n");
+    if (may_be_oversized(w))
+        write_oversized_mode(w);
+    sp_header_code(w, "    if (error == cudaSuccess && (bytes < 0 || bytes > room))\n"
                       "        error = cudaErrorInvalidValue;\n");
     if (tests_alignment(w))
         write_alignment_test(w);

@@ -179,7 +179,12 @@ static void test_min_blocks(const tester *t)
     sp_header_comment(w, "min_blocks_per_sm, on %s.", gpu->name);
     sp_header_open(w, sp_format(w->arena, "if (%s > 0)", blocks));
     sp_header_line(w, "const long long blocks = %s;", blocks);
-    sp_header_line(w, "const long long own = %s;", block_bytes(t));
+    sp_header_line(w, "long long own = %s;", block_bytes(t));
+    if (gpu->shared_per_block_oversized) /* a lone block may pass the SM's usual size */
+        sp_header_if(
+            w,
+            sp_format(w->arena, "blocks == 1 && own <= %" PRId64, gpu->shared_per_block_oversized),
+            "own", "0");
     sp_header_line(w, "const long long taken = %s;",
                    call(t, SP_OP_ALIGN_UP,
                         call(t, SP_OP_ADD, "own", literal(t, gpu->reserved_shared_per_block)),

@@ -21,6 +21,7 @@ static sp_target roomiest_gpu(void)
         RAISE(registers_per_block);
         RAISE(shared_per_sm);
         RAISE(shared_per_block_optin);
+        RAISE(shared_per_block_oversized);
         RAISE(max_cluster_size);
         RAISE(max_clustered_blocks);
         RAISE(tensor_columns);

@@ -176,6 +176,7 @@ void sp_header_write_template(sp_header_writer *w)
     if (w->has_runtime)
         write_layout_for(w);
     sp_header_write_accessors(w);
+    sp_header_write_element_accessors(w);
     sp_header_open_host_code(w);
     sp_header_write_host_calls(w);
     sp_header_code(w, "#endif\n");

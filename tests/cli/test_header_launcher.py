@@ -4,12 +4,14 @@ from header_support import HOST_COMPILERS, STRICT, HeaderTest, buffer
 
 RUNTIME = r"""
 #include <cstdio>
-#define CUDART_VERSION 13000
+#define CUDART_VERSION 13040
 enum cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorMisalignedAddress };
 enum { cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaFuncAttributeMaxDynamicSharedMemorySize,
        cudaFuncAttributeNonPortableClusterSizeAllowed, cudaFuncAttributeRequiredClusterWidth,
        cudaFuncAttributeRequiredClusterHeight, cudaFuncAttributeRequiredClusterDepth,
-       cudaLaunchAttributeClusterDimension, cudaLaunchAttributeCooperative };
+       cudaLaunchAttributeClusterDimension, cudaLaunchAttributeCooperative,
+       cudaDevAttrOversizedSharedMemoryPerBlock, cudaFuncAttributeSharedMemoryMode,
+       cudaSharedMemoryModeAllowOversizedSharedMemory };
 struct dim3 { unsigned x, y, z;
               dim3(unsigned a, unsigned b = 1, unsigned c = 1) : x(a), y(b), z(c) {} };
 typedef void *cudaStream_t;
@@ -30,7 +32,10 @@ int current, raised[2][2];
 int &raised_for(const void *entry) { return raised[current][entry == (const void *)two]; }
 cudaError_t cudaGetDevice(int *device) { *device = current; return cudaSuccess; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
-cudaError_t cudaDeviceGetAttribute(int *limit, int, int) { *limit = 100000; return cudaSuccess; }
+cudaError_t cudaDeviceGetAttribute(int *limit, int which, int) {
+    *limit = which == cudaDevAttrOversizedSharedMemoryPerBlock ? 334848 : 100000;
+    return cudaSuccess;
+}
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *now, const void *entry) {
     now->maxDynamicSharedSizeBytes = raised_for(entry) ? raised_for(entry) : 49152;
     printf("prepare ");
@@ -38,6 +43,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *now, const void *entry) {
 }
 cudaError_t cudaFuncSetAttribute(const void *entry, int attribute, int value) {
     if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) raised_for(entry) = value;
+    if (attribute == cudaFuncAttributeSharedMemoryMode) raised_for(entry) = printf("oversized ");
     return cudaSuccess;
 }
 cudaError_t cudaLaunchKernel(const void *entry, dim3 grid, dim3 block, void **args, size_t bytes,
@@ -84,6 +90,15 @@ class Launcher(HeaderTest):
         wanted = ["prepare <<<1, 32x1x1, 32>>>(0, 0) 0", "<<<1, 32x1x1, 16>>>(0, 0) 0"]
         wanted += ["prepare <<<1, 32x2x1, 60000>>>(0, 0) 0", "prepare 1", "prepare 1"]
         self.assertEqual(self.lines(layout, body), [*wanted, "<<<1, 32x2x1, 40>>>(0, 0) 0"])
+
+    def test_the_oversized_mode(self):
+        layout = LARGE | {"runtime": ["N"], "targets": ["sm_107"]}
+        layout["require"] = {"min_blocks_per_sm": 1}
+        body = "".join(
+            f"SHOW(k_launch(one, k_layout_for({n}), 1, 0, 0, 0));" for n in (83712, 83713)
+        )
+        wanted = ["prepare oversized <<<1, 32x2x1, 334848>>>(0, 0) 0", "prepare 1"]
+        self.assertEqual(self.lines(layout, body), wanted)
 
     def test_clusters_and_cooperative_launches(self):
         layout = LARGE | {"params": {"N": 2}, "template": ["N"], "block": [32, "N"]}

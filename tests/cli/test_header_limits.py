@@ -108,7 +108,7 @@ class Limits(HeaderTest):
 
     def test_the_header_is_stale_once_a_limit_changes(self):
         layout = {"name": "k", "params": {"N": 8}, "runtime": ["N"], "targets": ["sm_90"]}
-        layout |= {"buffers": [buffer("a", "N")], "require": {"min_blocks_per_sm": 2}}
+        layout |= {"block": 64, "buffers": [buffer("a", "N")], "require": {"min_blocks_per_sm": 2}}
         self.header(layout)
         self.passes(layout | {"targets": ["sm_90", "H200"]})
         for change in (
