@@ -27,7 +27,7 @@ static void place(sp_shadow *shadow, const sp_postponed_read *read)
     }
 }
 
-static void place_all(sp_shadow *shadow, sp_read_list *list)
+static void place_all(sp_shadow *shadow, sp_postponed_reads *list)
 {
     for (int i = 0; i < list->count; i++)
         place(shadow, &list->items[i]);
@@ -42,7 +42,7 @@ void sp_place_unfenced_reads(sp_postponed *postponed)
 
 void sp_place_reads_of_page(sp_postponed *postponed, int memory, uint32_t address)
 {
-    sp_read_list *list = &postponed->recent;
+    sp_postponed_reads *list = &postponed->recent;
     uint32_t page = address >> SP_PAGE_SHIFT;
     int kept = 0;
     for (const sp_postponed_read *read = list->items; read < list->items + list->count; read++) {
@@ -58,7 +58,7 @@ void sp_place_reads_of_page(sp_postponed *postponed, int memory, uint32_t addres
 
 static void keep_for_a_fence(sp_postponed *postponed, const sp_postponed_read *read)
 {
-    sp_read_list *list = &postponed->unfenced;
+    sp_postponed_reads *list = &postponed->unfenced;
     if (list->count == list->limit)
         sp_make_room_for_read(postponed->shadow, list);
     list->items[list->count++] = *read;
@@ -69,7 +69,7 @@ static void keep_for_a_fence(sp_postponed *postponed, const sp_postponed_read *r
 void sp_drop_settled_reads(sp_postponed *postponed)
 {
     const sp_settling *settling = postponed->shadow->settling;
-    sp_read_list *list = &postponed->recent;
+    sp_postponed_reads *list = &postponed->recent;
     int count = list->count;
     if (sp_summary_is_fenced(&postponed->of_unfenced, settling->threads, settling->known_to_all))
         postponed->unfenced.count = postponed->of_unfenced.count = 0;
@@ -86,7 +86,7 @@ void sp_drop_settled_reads(sp_postponed *postponed)
 }
 
 /* Keeps only the last of the reads that a loop makes again and again. */
-static void drop_repeats(sp_shadow *shadow, sp_read_list *list)
+static void drop_repeats(sp_shadow *shadow, sp_postponed_reads *list)
 {
     sp_arena_reset(shadow->scratch);
     sp_keys seen = {.arena = shadow->scratch};
@@ -103,7 +103,7 @@ static void drop_repeats(sp_shadow *shadow, sp_read_list *list)
     memmove(list->items, kept, (size_t)list->count * sizeof *kept);
 }
 
-void sp_make_room_for_read(sp_shadow *shadow, sp_read_list *list)
+void sp_make_room_for_read(sp_shadow *shadow, sp_postponed_reads *list)
 {
     if (list->count >= FIRST_LIMIT)
         drop_repeats(shadow, list);

@@ -17,21 +17,21 @@ typedef struct {
 typedef struct {
     sp_postponed_read *items; /* the oldest first */
     int count, limit;
-} sp_read_list;
+} sp_postponed_reads;
 
 /* Start with {.shadow = shadow, .round = 1}. */
 typedef struct {
     sp_shadow *shadow;
-    sp_read_list recent; /* these are in the summaries of their pages */
+    sp_postponed_reads recent; /* these are in the summaries of their pages */
     uint64_t
         round; /* goes up when those summaries are emptied. A page's `read_in` is such a number */
     /* Those that all threads know, and that matter only to a bulk copy, for want of a proxy fence.
      */
-    sp_read_list unfenced;
+    sp_postponed_reads unfenced;
     sp_summary of_unfenced;
 } sp_postponed;
 
-void sp_make_room_for_read(sp_shadow *shadow, sp_read_list *list);
+void sp_make_room_for_read(sp_shadow *shadow, sp_postponed_reads *list);
 
 static inline void sp_summarise_read(sp_postponed *postponed, const sp_postponed_read *read)
 {
@@ -50,7 +50,7 @@ static inline void sp_summarise_read(sp_postponed *postponed, const sp_postponed
 static inline void sp_postpone(sp_postponed *postponed, const sp_kept_access *access,
                                const sp_touch *touch)
 {
-    sp_read_list *list = &postponed->recent;
+    sp_postponed_reads *list = &postponed->recent;
     if (list->count == list->limit)
         sp_make_room_for_read(postponed->shadow, list);
     sp_postponed_read *read = &list->items[list->count++];

@@ -146,7 +146,7 @@ static inline sp_traced_launch with_only(sp_traced_launch got, sp_code_set codes
 /* What the layout adds to the judge's verdict. */
 static inline sp_traced_launch judge_kernel(kernel *k)
 {
-    sp_traced_arena traced = {k->apart, k->apart->real, ARENA_BASE};
+    sp_traced_arena traced = {k->apart, k->apart->real, ARENA_BASE, false};
     return with_only(sp_judge_with_layout(k->arena, stream_kernel(k), &traced),
                      SP_CODE_BIT(SP_WRONG_LIFETIME) | SP_CODE_BIT(SP_LATENT_LIFETIME) |
                          SP_CODE_BIT(SP_OUT_OF_BOUNDS));
