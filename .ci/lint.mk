@@ -21,9 +21,26 @@ lint: $(LINTERS)
 lint-format:
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 
+# The analyzer takes ten times as long as the compiler, so a file that has passed is not checked again
+# until it, a header of its own or a setting changes.
+tidy_flags = $(LANGUAGE) -fno-caret-diagnostics $(GPU_CPPFLAGS)
+tidy_settings = $(strip $(tidy_flags) $(realpath $(shell PATH='$(TOOL_PATH)' command -v clang-tidy)))
+tidy_stamps = $(patsubst %.c,$(BUILD)/tidy/%.passed,$(TIDY_FILES))
+
 lint-tidy:
-	@echo clang-tidy; printf '%s\n' $(TIDY_FILES) | xargs -P$(JOBS) -I{} clang-tidy --quiet {} -- \
-		$(LANGUAGE) -fno-caret-diagnostics $(GPU_CPPFLAGS)
+	@echo clang-tidy; $(MAKE) $(SUBMAKE_FLAGS) -s -k tidy-stamps
+
+ifeq ($(MAKECMDGOALS),tidy-stamps)
+.PHONY: tidy-stamps
+tidy-stamps: $(tidy_stamps)
+$(eval $(call track,tidy))
+-include $(tidy_stamps:.passed=.d)
+$(BUILD)/tidy/%.passed: %.c .clang-tidy $(BUILD)/tidy.settings
+	@mkdir -p $(@D)
+	clang -MM -MP -MT $@ -MF $(@:.passed=.d) $(tidy_flags) $<
+	clang-tidy --quiet $< -- $(tidy_flags)
+	touch $@
+endif
 
 lint-python:
 	ruff check --quiet .

@@ -6,7 +6,7 @@ As a script: build_backend.py FILES FOLDER zips the files of `make wheel-files` 
 import base64
 import hashlib
 import os
-import platform
+import re
 import subprocess
 import sys
 import sysconfig
@@ -16,6 +16,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+OLDEST_GLIBC = 28  # of those that the wheel is tested on
 
 
 def _make(build: str, target: str) -> None:
@@ -23,16 +24,19 @@ def _make(build: str, target: str) -> None:
     subprocess.run(["make", "-s", f"-j{jobs}", f"BUILD={build}", target], cwd=ROOT, check=True)
 
 
-def _platform_tag() -> str:
-    """The wheel needs nothing of the system but a C library as new as the one here."""
-    library, version = platform.libc_ver()
-    system = "manylinux_" + version.replace(".", "_") if library == "glibc" else "linux"
+def _platform_tag(files: Path) -> str:
+    """The wheel needs nothing of the system but a glibc with the symbols that it names. The
+    libraries that lie inside the program count too."""
+    binaries = [path.read_bytes() for path in files.rglob("*") if path.is_file()]
+    names = (re.findall(rb"\0GLIBC_2\.(\d+)", each) for each in binaries if each[:4] == b"\x7fELF")
+    needed = [int(minor) for found in names for minor in found]
+    system = f"manylinux_2_{max(OLDEST_GLIBC, *needed)}" if needed else "linux"
     return sysconfig.get_platform().replace("linux-", system + "_")
 
 
 def _zip(files: Path, folder: Path) -> str:
     (info,) = files.glob("*.dist-info")
-    tag = f"py3-none-{_platform_tag()}"
+    tag = f"py3-none-{_platform_tag(files)}"
     name = f"{info.stem}-{tag}.whl"
     (info / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: smemplan\nRoot-Is-Purelib: false\nTag: {tag}\n"

@@ -1,5 +1,8 @@
 # make wheel         build/smemplan-VERSION-py3-none-PLATFORM.whl, for `pip install`
 #
+# It is built against glibc 2.28, from conda-forge unless SYSROOT names a copy, so that it installs on
+# RHEL 8 and all that is newer. With SYSROOT= or no micromamba it needs a glibc like this machine's.
+#
 # `make wheel-files` lays out what goes in it, and needs no Python. The module and the program each
 # find their libraries by a path from their own place, so each gets a copy of those.
 
@@ -39,9 +42,24 @@ $(wheel_info)/METADATA: $(BUILD)/api.o $(PROGRAM_OBJECTS) $(GPU_OBJECTS) $(BUILD
 	@for section in 1 5; do install -D -m 644 -t $(wheel_data)/data/share/man/man$$section man/*.$$section; done
 	@sed 's/@VERSION@/$(VERSION)/' python/METADATA >$@
 
-wheel: wheel-files
+conda_sysroot = $(TOOLS)/glibc-2.28/$(shell uname -m)-conda-linux-gnu/sysroot
+SYSROOT ?= $(if $(wildcard $(conda_sysroot))$(shell command -v micromamba),$(conda_sysroot))
+$(conda_sysroot):
+	micromamba create -q -y -p $(TOOLS)/glibc-2.28 -c conda-forge \
+		sysroot_linux-$(subst x86_,,$(shell uname -m))=2.28
+
+# The C library comes from the sysroot, and all else from this machine.
+multiarch = $(shell $(CC) -print-multiarch)
+IN_SYSROOT = BUILD=$(BUILD)/portable \
+	CPPFLAGS=$(call quoted,$(CPPFLAGS) --sysroot=$(SYSROOT) \
+		$(addprefix -idirafter ,/usr/local/include /usr/include/$(multiarch) /usr/include)) \
+	LDFLAGS=$(call quoted,$(LDFLAGS) --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 \
+		$(addprefix -L,$(SYSROOT)/usr/lib64 $(SYSROOT)/lib64 /usr/local/lib /usr/lib/$(multiarch)))
+
+wheel: $(SYSROOT)
+	@$(MAKE) $(SUBMAKE_FLAGS) $(if $(SYSROOT),$(IN_SYSROOT)) wheel-files
 	@rm -f $(BUILD)/smemplan-*.whl
-	@python3 python/build_backend.py $(WHEEL) $(BUILD)
+	@python3 python/build_backend.py $(BUILD)$(if $(SYSROOT),/portable)/wheel $(BUILD)
 
 # Python cannot load a library that was built with a sanitizer.
 test-programs: $(if $(findstring -fsanitize,$(CFLAGS)),,wheel-files)

@@ -38,7 +38,7 @@ uninstall:
 	@for folder in $(OWN_FOLDERS); do rmdir "$(DESTDIR)$(PREFIX)/$$folder" 2>/dev/null || :; done
 	@echo "Removed smemplan from $(DESTDIR)$(PREFIX)"
 
-DISTRIBUTED = Makefile README.md docs examples include man probes python pyproject.toml schemas share src tests \
+DISTRIBUTED = Makefile README.md CHANGELOG.md docs examples include man probes python pyproject.toml schemas share src tests \
 	.ci .clang-format .clang-tidy .gitignore .pre-commit-hooks.yaml .ruff.toml
 
 dist:

@@ -3,7 +3,7 @@
 
 set(common_environment
     "PATH=${TOOL_PATH}"
-    "PYTHONPATH=${ROOT}/tests/cli"
+    "PYTHONPATH=${ROOT}/tests/cli:${ROOT}/tests/project"
     "MAKEFLAGS="
     "CUDA_HOME=${CUDA_HOME}"
     # The sanitizers' usual status, 1, is one that tests expect of smemplan.
@@ -36,9 +36,12 @@ function(add_folder folder label build)
     endforeach()
 endfunction()
 
+# Until CTest has timed them it starts tests in this order. The slow come first, so that no core
+# idles at the end.
+add_folder(packages packages "${BUILD}")
 add_folder(project project "${BUILD}")
-foreach(folder unit cli)
-    add_folder(${folder} release "${BUILD}")
+foreach(folder cli unit)
     add_folder(${folder} sanitized "${BUILD}/sanitized")
+    add_folder(${folder} release "${BUILD}")
 endforeach()
 add_folder(gpu gpu "${BUILD}")

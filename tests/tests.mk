@@ -1,13 +1,14 @@
-# make test          installs what is missing, then runs every test; GPU tests skip without a GPU
+# make test          installs what is missing, then runs the tests; GPU tests skip without a GPU
 # make quick         the unit and command-line tests alone, without the sanitizers
-# make retest        the same, installing nothing. CTEST_FLAGS='-R lifetimes' picks tests
+# make retest        as make test, installing nothing. CTEST_FLAGS='-R lifetimes' picks tests
+# make test-packages builds the tarball, the .deb and the wheel, and uses each outside the checkout
 # make test-gpu      the GPU tests alone, where a skip is a failure
 # make coverage      line coverage of src/
 # make bench         every tests/bench/bench_*.py, or BENCH=plan for one
 # make compare-release   the answers of the last release, built from git, must be kept
 # make same-output   gcc and clang, with CUDA 12, this toolkit and none, must answer alike
 
-.PHONY: test quick retest test-gpu test-programs sanitized-programs coverage bench same-output compare-release
+.PHONY: test quick retest test-packages test-gpu test-programs sanitized-programs coverage bench same-output compare-release
 
 # Where .ci/setup puts the tools that do not come from the system.
 TOOLS = $(CURDIR)/.tools
@@ -54,7 +55,12 @@ quick:
 retest:
 	@echo 'Building the tests, as released and with ASan and UBSan'
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all test-programs sanitized-programs
-	$(CTEST)
+	$(CTEST) -LE packages
+
+test-packages:
+	@$(SETUP) build test
+	@$(MAKE) $(SUBMAKE_FLAGS) -s all wheel-files $(BUILD)/CTestTestfile.cmake $(SYSROOT)
+	SYSROOT=$(SYSROOT) && export SYSROOT && $(CTEST) -L packages
 
 # One at a time: a neighbour on the GPU makes a probe inconclusive.
 test-gpu: export SMEMPLAN_REQUIRE_GPU = 1
@@ -82,8 +88,8 @@ $(TOOLS)/cuda12/bin/nvcc:
 same-output: $(CUDA12_HOME)/bin/nvcc
 	@MAKEFLAGS= tests/same_output.sh $(BUILD)/same $(CUDA12_HOME) $(if $(WITH_CUDA),$(CUDA_HOME))
 
-RELEASED_COMMIT = bd2f27e
+RELEASED_COMMIT = ab5e82c
 compare-release: $(BUILD)/smemplan
-	@mkdir -p $(BUILD)/released && git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
+	@rm -rf $(BUILD)/released && mkdir $(BUILD)/released && git archive $(RELEASED_COMMIT) | tar -x -C $(BUILD)/released
 	@MAKEFLAGS= $(MAKE) -s -j$(JOBS) -C $(BUILD)/released CUDA=0 build/smemplan
 	cd $(BUILD)/released && python3 $(CURDIR)/tests/compare_release.py build/smemplan $(abspath $<)

@@ -7,9 +7,9 @@ import shutil
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
-from project_support import needs, run
-from python_support import WHEEL_FILES
+from project_support import make, needs, run
 from support import BINARY, ROOT, CliTest
 
 LOG = ROOT / "tests/fuzz/seeds/ptxas/two_kernels.log"
@@ -31,9 +31,11 @@ class Install(CliTest):
         return done.stdout, " ".join(path for path in paths if not path.startswith(str(self.dir)))
 
     def test_a_wheel_carries_its_libraries(self):
-        wheel = run(sys.executable, ROOT / "python/build_backend.py", WHEEL_FILES, self.dir).stdout
+        sysroot = os.environ.get("SYSROOT", "")
+        make(f"BUILD={self.dir}/build", f"SYSROOT={sysroot}", "wheel")
+        (wheel,) = self.dir.glob("build/*.whl")
         run(sys.executable, "-m", "venv", self.dir / "env")
-        pip = [self.dir / "env/bin/pip", "install", "-q", "--no-index", wheel.strip()]
+        pip = [self.dir / "env/bin/pip", "install", "-q", "--no-index", wheel]
         run(*pip, "--target", self.dir / "folder")
         run(*pip)
         self.write(LAYOUT)
@@ -52,6 +54,15 @@ class Install(CliTest):
                 self.assertEqual(json.loads(printed), self.answer(command, file, "-t", "sm_80"))
                 self.assertIn("libc.so", libraries)
                 self.assertNotRegex(libraries, "cjson|archive|zstd|lz4|nettle|bz2|cuda")
+        with self.subTest("under glibc 2.28"):
+            if not sysroot:
+                self.skipTest("needs micromamba, or SYSROOT")
+            self.assertIn("manylinux_2_28_", wheel.name)
+            (loader,) = Path(sysroot).glob("lib64/ld-linux*")
+            old = [loader, "--library-path", loader.parent, self.dir / "env/bin/smemplan"]
+            printed, libraries = self.loaded_by(*old, "scan", "kernels.whl", "-f", "json")
+            self.assertEqual(json.loads(printed), self.answer("scan", "kernels.whl"))
+            self.assertEqual([path for path in libraries.split() if sysroot not in path], [])
 
     def commit(self, folder):
         for command in (["init", "-q"], ["add", "."], ["commit", "-q", "--no-gpg-sign", "-m", "x"]):
