@@ -34,6 +34,9 @@ const sp_command sp_commands[] = {
      "run a program on a GPU, and find its races and wrong lifetimes"},
     {"explain", sp_op_explain, " [CODE...]", SP_ANY_WORDS, 1U << SP_AS_TEXT | 1U << SP_AS_MARKDOWN,
      "what a finding's code means, and how to fix it"},
+    {"simulate", sp_op_simulate, " FILE...|-- PROGRAM", SP_ANY_WORDS,
+     TEXT_OR_JSON | FOR_CI | 1U << SP_AS_SVG,
+     "find a kernel's races, overruns and hangs, with no GPU"},
 };
 
 /* In the order of that table. */

@@ -1,0 +1,159 @@
+/* ldmatrix, stmatrix and movmatrix, which move matrices of 8 x 8 halves.
+ *
+ * In memory, each row of matrix m is the 16 bytes at the address of lane 8m + row. In register m,
+ * lane n holds row n / 4, columns 2(n % 4) and the next; or with .trans, that of the transpose.
+ * The sources are the warp's mask, the address, and what is stored. */
+#include "sim/instructions/families.h"
+#include "sim/machine/access.h"
+#include "sim/machine/events.h"
+#include "sim/machine/lanes.h"
+#include "sim/machine/registers.h"
+
+enum { ROWS = 8, ROW_WORDS = 4, TRANSPOSES = 1 };
+
+/* Whether the marks of some words are the same for all these lanes, so that moves keep them. */
+static bool are_alike(const sp_word *words, int count, uint32_t lanes, sp_marks *marks)
+{
+    uint32_t all_made_up = lanes;
+    *marks = (sp_marks){.facts = SP_VARIES};
+    for (int w = 0; w < count; w++) {
+        *marks = sp_join_marks(*marks, words[w].marks);
+        all_made_up &= words[w].marks.made_up;
+    }
+    const bool alike =
+        !(marks->unwritten & lanes) && (!(marks->made_up & lanes) || all_made_up == lanes);
+    marks->made_up = alike && all_made_up ? SP_ALL_LANES : 0;
+    marks->unwritten = 0;
+    return alike;
+}
+
+/* Gives a lane of `to`, which had none, the marks of a half. */
+static void mark_half(sp_word *to, uint32_t lane, uint32_t half, const sp_word *from,
+                      uint32_t from_lane, uint32_t from_half)
+{
+    to->marks.made_up |= (from->marks.made_up >> from_lane & 1) << lane;
+    if (!(from->marks.unwritten >> from_lane & 1))
+        return;
+    const uint32_t bits = (from->unwritten.bits[from_lane] >> 16 * from_half & 0xffff) << 16 * half;
+    if (!bits)
+        return;
+    to->unwritten.bits[lane] =
+        bits | (to->marks.unwritten >> lane & 1 ? to->unwritten.bits[lane] : 0);
+    to->unwritten.readings[lane] = from->unwritten.readings[from_lane];
+    to->marks.unwritten |= 1U << lane;
+}
+
+static void transpose(sp_word *word)
+{
+    sp_word to;
+    const bool alike = are_alike(word, 1, SP_ALL_LANES, &to.marks);
+    for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++) {
+        const uint32_t from = lane % 4 * 8 + lane / 8, shift = lane / 4 % 2 * 16;
+        to.lanes[lane] = (word->lanes[from] >> shift & 0xffff) | word->lanes[from + 4] >> shift
+                                                                                              << 16;
+        for (uint32_t half = 0; half < 2 && !alike; half++)
+            mark_half(&to, lane, half, word, from + 4 * half, shift / 16);
+    }
+    sp_fill_word(word, 0, (sp_marks){0});
+    sp_merge_word(word, &to, SP_ALL_LANES);
+}
+
+static uint32_t address_lanes(int matrices)
+{
+    return SP_ALL_LANES >> (SP_WARP_LANES - ROWS * matrices);
+}
+
+static void load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
+{
+    const uint32_t wanted = address_lanes(op->result_count);
+    sp_sim_access access;
+    sp_word rows[SP_MAX_WORDS], fragment;
+    sp_marks marks;
+    (void)meeting;
+    sp_begin_access(&access, warp, op, op->detail, lanes & wanted, op->sources[1], op->offset);
+    access.refused |= wanted & ~lanes;
+    sp_read_all(&access, rows);
+    const bool alike = are_alike(rows, ROW_WORDS, wanted, &marks);
+    for (uint32_t m = 0; m < op->result_count; m++) {
+        fragment.marks = marks;
+        for (uint32_t row = 0; row < ROWS; row++)
+            for (uint32_t w = 0; w < ROW_WORDS; w++)
+                fragment.lanes[row * ROW_WORDS + w] = rows[w].lanes[ROWS * m + row];
+        for (uint32_t lane = 0; lane < SP_WARP_LANES && !alike; lane++)
+            sp_move_lane(&fragment, lane, &rows[lane % ROW_WORDS], ROWS * m + lane / ROW_WORDS);
+        if (op->variant & TRANSPOSES)
+            transpose(&fragment);
+        sp_unpack_words(warp, &op->results[m], 1, 32, false, lanes, &fragment);
+    }
+    warp->run->work += 8;
+}
+
+static void store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
+{
+    const int matrices = op->source_count - 2;
+    sp_sim_access access;
+    sp_word rows[ROW_WORDS], fragment;
+    (void)meeting;
+    for (int w = 0; w < ROW_WORDS; w++)
+        sp_fill_word(&rows[w], 0, (sp_marks){0});
+    for (int m = 0; m < matrices; m++) {
+        sp_get(warp, op->sources[2 + m], &fragment);
+        if (op->variant & TRANSPOSES)
+            transpose(&fragment);
+        for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
+            sp_move_lane(&rows[lane % ROW_WORDS], (uint32_t)(ROWS * m) + lane / ROW_WORDS,
+                         &fragment, lane);
+    }
+    sp_begin_access(&access, warp, op, op->detail, lanes & address_lanes(matrices), op->sources[1],
+                    op->offset);
+    sp_write_all(&access, rows);
+    warp->run->work += 16;
+}
+
+static bool decode(sp_decoder *d, bool stores)
+{
+    const int matrices = sp_with(d, "x4") ? 4 : sp_with(d, "x2") ? 2 : 1;
+    sp_access_form form =
+        sp_access_form_of(d, stores ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
+    if (!sp_with(d, "m8n8") || !sp_with(d, "b16"))
+        return false;
+    form.bytes = form.alignment = 4 * ROW_WORDS;
+    sp_add_source_register(d, sp_constant(d, SP_ALL_LANES, 32));
+    const int64_t offset = sp_add_address(d, sp_operand(d, !stores), &form.space);
+    if ((stores ? sp_add_sources(d, sp_operand(d, 1), 32) : sp_add_results(d, sp_operand(d, 0))) !=
+        matrices)
+        sp_refuse_operands(d);
+    sp_sim_op *op = sp_emit_meeting(d, stores ? store : load, sp_traits_of_access(&form));
+    op->offset = offset;
+    op->detail = SP_DETAIL(d, form);
+    op->variant = SP_SAME_OP | (sp_with(d, "trans") ? TRANSPOSES : 0);
+    return true;
+}
+
+bool sp_decode_ldmatrix(sp_decoder *d)
+{
+    return decode(d, false);
+}
+
+bool sp_decode_stmatrix(sp_decoder *d)
+{
+    return decode(d, true);
+}
+
+static void move(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
+{
+    sp_word fragment;
+    sp_get(warp, op->sources[1], &fragment);
+    transpose(&fragment);
+    sp_unpack_words(warp, op->results, 1, 32, false, lanes, &fragment);
+    sp_tell_simply(warp, op, SP_EVENT_LANES_MEET, meeting->members, 0, 0);
+}
+
+bool sp_decode_movmatrix(sp_decoder *d)
+{
+    sp_add_result(d, sp_operand(d, 0));
+    sp_add_source_register(d, sp_constant(d, SP_ALL_LANES, 32));
+    sp_add_source(d, sp_operand(d, 1), 32);
+    sp_emit_meeting(d, move, SP_COMPUTES)->variant = SP_SAME_OP;
+    return true;
+}

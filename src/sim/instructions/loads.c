@@ -1,0 +1,183 @@
+/* ld and st, in every space. */
+#include "sim/instructions/loads.h"
+
+#include "base/arith.h"
+#include "sim/instructions/families.h"
+#include "sim/machine/lanes.h"
+#include "sim/machine/registers.h"
+
+bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
+{
+    const sp_ptx_type type = d->form->types[0];
+    const int bits = sp_ptx_type_bits(type);
+    *transfer = (sp_transfer){sp_access_form_of(d, kind), bits == 128 ? 64 : bits,
+                              d->form->vector * (bits == 128 ? 2 : 1),
+                              type >= SP_PTX_S8 && type <= SP_PTX_S64};
+    sp_access_form *form = &transfer->form;
+    form->bytes = form->alignment = (uint32_t)(transfer->bits * transfer->count / 8);
+    if (!(form->flags & SP_STRONG) && kind != SP_EVENT_ATOMIC)
+        form->scope = SP_SCOPE_GPU;
+    if (form->bytes > 4 * SP_MAX_LANE_WORDS && form->space == SP_PTX_GENERIC)
+        form->space = SP_PTX_GLOBAL;
+    d->program->has_fences |= (form->flags & SP_RELEASES) != 0;
+    return bits >= 8 && sp_is_pow2(bits) && form->bytes <= 4 * SP_MAX_WORDS &&
+           !sp_with(d, "async") && !sp_with(d, "bulk");
+}
+
+static void check_transfer(sp_decoder *d, const sp_transfer *transfer, int count)
+{
+    if (count != transfer->count ||
+        (transfer->form.space == SP_PTX_SHARED && transfer->form.bytes > 4 * SP_MAX_LANE_WORDS))
+        sp_refuse_operands(d);
+}
+
+void sp_add_loaded(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer)
+{
+    check_transfer(d, transfer, sp_add_results(d, operand));
+}
+
+void sp_add_stored(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer)
+{
+    check_transfer(d, transfer, sp_add_sources(d, operand, transfer->bits));
+}
+
+void sp_note_flag_read(const sp_sim_access *access, uint32_t lanes)
+{
+    const sp_sim_op *op = access->op;
+    uint64_t hash = 0;
+    SP_EACH_LANE(lane, op->sources[0] ? lanes : 0)
+    {
+        hash = hash * 1000003 + sp_lane_value(access->warp, op->sources[0], lane);
+    }
+    sp_note_poll(access->warp, op, lanes, hash,
+                 access->space == SP_PTX_GLOBAL ? SP_POLLED_GLOBAL : SP_POLLED_SHARED);
+}
+
+static void run_load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_transfer *transfer = op->detail;
+    sp_sim_access access;
+    sp_word words[SP_MAX_WORDS];
+    sp_begin_access(&access, warp, op, &transfer->form, lanes, op->sources[0], op->offset);
+    access.element_bytes = (uint32_t)transfer->bits / 8;
+    sp_read_all(&access, words);
+    if (op->traits & SP_ENDS_SEGMENT)
+        sp_note_flag_read(&access, lanes);
+    sp_unpack_words(warp, op->results, transfer->count, transfer->bits, transfer->is_signed, lanes,
+                    words);
+}
+
+static void run_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_transfer *transfer = op->detail;
+    sp_sim_access access;
+    sp_word words[SP_MAX_WORDS];
+    sp_pack_words(warp, op->sources + 1, transfer->count, transfer->bits, words);
+    sp_begin_access(&access, warp, op, &transfer->form, lanes, op->sources[0], op->offset);
+    sp_write_all(&access, words);
+}
+
+static void emit_transfer(sp_decoder *d, const sp_transfer *transfer, int64_t offset,
+                          unsigned traits)
+{
+    sp_sim_op *op = sp_emit(d, transfer->form.writes ? run_store : run_load,
+                            traits | sp_traits_of_access(&transfer->form));
+    op->offset = offset;
+    op->detail = SP_DETAIL(d, *transfer);
+}
+
+static void note_parameter_reads(sp_decoder *d, const sp_transfer *transfer, int64_t offset)
+{
+    const sp_ptx_operand *base = sp_operand(d, 1)->items;
+    const sp_ptx_type type = d->form->types[0];
+    const uint32_t bytes = (uint32_t)transfer->bits / 8;
+    uint64_t at = (uint64_t)offset - SP_PARAMETERS_AT;
+    if (base->kind == SP_PTX_REGISTER)
+        at += d->parameter_in[base->index];
+    for (int i = 0; i < transfer->count; i++, at += bytes)
+        if (at < d->program->parameter_bytes && at + bytes <= d->program->parameter_bytes)
+            *SP_PUSH(d->arena, d->program->parameter_reads, d->program->parameter_read_count) =
+                (sp_parameter_read){(uint32_t)at, bytes,
+                                    type >= SP_PTX_F16 && type <= SP_PTX_F64 ? SP_AS_FLOAT : 0,
+                                    d->results[i]};
+}
+
+bool sp_decode_ld(sp_decoder *d)
+{
+    sp_transfer transfer;
+    if (!sp_read_transfer(d, SP_EVENT_LOAD, &transfer))
+        return false;
+    const int64_t offset = sp_add_address(d, sp_operand(d, 1), &transfer.form.space);
+    sp_add_loaded(d, sp_operand(d, 0), &transfer);
+    if (!d->error->message)
+        note_parameter_reads(d, &transfer, offset);
+    const unsigned flags = transfer.form.flags;
+    const bool may_poll = flags || sp_with(d, "cg") || sp_with(d, "cv");
+    emit_transfer(d, &transfer, offset,
+                  (may_poll ? SP_ENDS_SEGMENT : 0) | (flags & SP_VOLATILE ? SP_VOLATILE_LOAD : 0));
+    return true;
+}
+
+bool sp_decode_st(sp_decoder *d)
+{
+    sp_transfer transfer;
+    if (!sp_read_transfer(d, SP_EVENT_STORE, &transfer))
+        return false;
+    const int64_t offset = sp_add_address(d, sp_operand(d, 0), &transfer.form.space);
+    sp_add_stored(d, sp_operand(d, 1), &transfer);
+    emit_transfer(d, &transfer, offset, 0);
+    return true;
+}
+
+static void emit_in_frame(sp_decoder *d, sp_frame_part part, int count, bool writes)
+{
+    const int bits = count ? (int)part.bytes * 8 / count : 0;
+    const sp_transfer transfer = {
+        {.space = SP_PTX_LOCAL, .writes = writes, .bytes = part.bytes, .alignment = 1},
+        bits,
+        count,
+        false};
+    if (bits < 8 || bits > 64 || !sp_is_pow2(bits) || bits * count != (int)part.bytes * 8 ||
+        part.bytes > 4 * SP_MAX_WORDS)
+        sp_refuse_operands(d);
+    emit_transfer(d, &transfer, part.offset, 0);
+}
+
+void sp_emit_frame_store(sp_decoder *d, sp_frame_part part)
+{
+    const int count = d->source_count;
+    sp_add_source_register(d, SP_NO_REG);
+    for (int i = d->source_count - 1; i > 0; i--)
+        d->sources[i] = d->sources[i - 1];
+    d->sources[0] = d->program->routines[d->function].frame;
+    emit_in_frame(d, part, count, true);
+}
+
+void sp_emit_frame_load(sp_decoder *d, sp_frame_part part)
+{
+    sp_add_source_register(d, d->program->routines[d->function].frame);
+    emit_in_frame(d, part, d->result_count, false);
+}
+
+static bool polls(const sp_sim_op *op, unsigned flags)
+{
+    if (flags & SP_STRONG)
+        return op->result_uses & SP_DECIDES;
+    return op->traits & SP_SPINS || op->result_uses & SP_AS_GUESS;
+}
+
+void sp_finish_loads(sp_arena *arena, sp_program *program)
+{
+    for (sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++) {
+        if (op->run != run_load || op->access < 0)
+            continue;
+        sp_transfer transfer = *(const sp_transfer *)op->detail;
+        if (polls(op, transfer.form.flags))
+            transfer.form.flags |= SP_POLLS;
+        /* A compiler may widen a load past the end of what the source reads. */
+        const int used = (int)sp_max(op->used_results, 1) * transfer.bits / 8;
+        transfer.form.bytes = (uint32_t)(used <= 2 ? used : sp_align_up(used, 4));
+        transfer.count = (int)transfer.form.bytes * 8 / transfer.bits;
+        op->detail = sp_copy(arena, &transfer, 1, sizeof transfer);
+    }
+}

@@ -1,0 +1,182 @@
+#include "sim/machine/bounds.h"
+
+#include "base/arith.h"
+#include "sim/machine/faults.h"
+
+void sp_set_bounds(sp_sim_run *run)
+{
+    const sp_window *window = &run->program->window;
+    uint32_t seen = 0;
+    for (int i = 0; i < window->array_count; i++) {
+        const sp_shared_array *array = &window->arrays[i];
+        run->bounds[sp_first_lane(array->origin)] =
+            seen & array->origin ? (sp_bounds){0, 0}
+                                 : (sp_bounds){array->start, sp_array_end(run, array)};
+        seen |= array->origin;
+    }
+}
+
+/* The rank in an address, as the instruction takes it. One just below a window is that window's. */
+static uint32_t rank_in(const sp_sim_warp *warp, const sp_access_form *form, uint32_t address)
+{
+    const uint32_t rank = (address + (1U << (SP_RANK_SHIFT - 1))) >> SP_RANK_SHIFT;
+    const bool is_valid =
+        form->cluster_wide ? rank < (uint32_t)warp->run->launch->cluster_blocks : rank == 0;
+    return is_valid ? rank : (uint32_t)warp->block->rank;
+}
+
+/* How many bytes of the access lie outside the bounds, or between it and them. */
+static int64_t distance(int64_t offset, uint32_t bytes, sp_bounds bounds)
+{
+    return sp_max(0, sp_max(bounds.start - offset, offset + bytes - bounds.end));
+}
+
+/* Of the arrays that the address may have been made from, the nearest. NULL if it is from none. */
+static const sp_shared_array *nearest_array(sp_sim_run *run, uint32_t origins, int64_t offset,
+                                            uint32_t bytes, int64_t *outside)
+{
+    const sp_window *window = &run->program->window;
+    const sp_shared_array *nearest = NULL;
+    *outside = distance(offset, bytes, sp_bounds_of(run, 0));
+    run->work += window->array_count / 16;
+    for (int i = 0; i < window->array_count; i++) {
+        const sp_shared_array *array = &window->arrays[i];
+        if (!(array->origin & origins))
+            continue;
+        const int64_t far =
+            distance(offset, bytes, (sp_bounds){array->start, sp_array_end(run, array)});
+        if (!nearest || far < *outside) {
+            nearest = array;
+            *outside = far;
+        }
+    }
+    return nearest;
+}
+
+static void describe_overrun(sp_sim_run *run, sp_fault *fault, const char *what,
+                             const sp_shared_array *array, int64_t offset, uint32_t bytes)
+{
+    const int64_t start = array ? array->start : run->program->window.static_start;
+    const int64_t size = (array ? sp_array_end(run, array) : run->window_end) - start;
+    const char *cure = "check the index, and the size of the array";
+    const char *limit = sp_format(run->keep, "which has %s", sp_counted(run->keep, size, "byte"));
+    if ((!array || array->is_dynamic) && offset >= start) {
+        const bool is_given = run->request->dynamic_bytes >= 0;
+        const int64_t needed = offset + bytes - run->program->window.dynamic_start;
+        limit = sp_format(run->keep, "to which %s %s",
+                          is_given ? "the launch gives" : "a launch can give at most",
+                          sp_counted(run->keep, size, "byte"));
+        if (is_given && needed < SP_MAX_WINDOW / 64)
+            cure = sp_format(run->keep,
+                             "check the index, or launch with more dynamic shared memory: this "
+                             "access needs %s",
+                             sp_counted(run->keep, needed, "byte"));
+    }
+    sp_describe_fault(run, fault, cure, "%s at byte %s of %s, %s", what,
+                      sp_commas(offset - start).text,
+                      array ? sp_format(run->keep, "'%s'", array->name) : "shared memory", limit);
+}
+
+static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
+                       uint32_t lane, int64_t offset, sp_marks marks)
+{
+    sp_sim_run *run = warp->run;
+    int64_t outside;
+    const sp_shared_array *array = nearest_array(run, marks.origins, offset, form->bytes, &outside);
+    if (!outside && offset % form->alignment == 0)
+        return true;
+
+    const sp_marks causes = sp_causes(warp, 1U << lane, marks);
+    int64_t *needed = &run->launch->simulated->needed_dynamic_bytes;
+    if (outside && array && array->is_dynamic && !causes.made_up && offset < SP_MAX_WINDOW / 64)
+        *needed = sp_max(*needed, offset + form->bytes - array->start);
+    warp->cluster->dropped_store |= form->writes;
+    sp_fault *fault =
+        sp_begin_fault(run, outside ? SP_OUT_OF_BOUNDS : SP_MISALIGNED, SP_ERROR, causes,
+                       array ? array->name : NULL,
+                       sp_access_by(warp, op, lane, sp_operation_name(form->kind), form->writes));
+    if (!fault)
+        return false;
+    const char *what = sp_format(
+        run->keep, "%s %s %s", sp_thread_name(run, warp->block->rank, sp_thread_of(warp, lane)),
+        form->writes ? "writes" : "reads", sp_counted(run->keep, form->bytes, "byte"));
+    if (outside)
+        describe_overrun(run, fault, what, array, offset, form->bytes);
+    else
+        sp_describe_fault(run, fault,
+                          "round the offset up to that alignment, and declare the array with "
+                          "__align__",
+                          "%s at byte %s of %s, whose address %s is no multiple of %d", what,
+                          sp_commas(offset - (array ? array->start : 0)).text,
+                          array ? sp_format(run->keep, "'%s'", array->name) : "shared memory",
+                          sp_commas(offset).text, (int)form->alignment);
+    return false;
+}
+
+/* Lanes that are left out get the first lane's offset. Gives the highest offset. */
+static uint32_t take_offsets(uint32_t *restrict offsets, const uint32_t *restrict addresses,
+                             uint32_t lanes, uint32_t base, uint32_t *lowest, uint32_t *all_bits)
+{
+    const uint32_t first = addresses[sp_first_lane(lanes)];
+    uint32_t low = UINT32_MAX, high = 0, bits = 0;
+    for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+        const uint32_t address = addresses[lane];
+        const uint32_t offset = (lanes & sp_bit_of_lane[lane] ? address : first) - base;
+        offsets[lane] = offset;
+        low = offset < low ? offset : low;
+        high = offset > high ? offset : high;
+        bits |= offset;
+    }
+    *lowest = low;
+    *all_bits = bits;
+    return high;
+}
+
+static void note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_marks marks)
+{
+    sp_sim_run *run = warp->run;
+    if (op->access < 0)
+        return;
+    run->ran[op->access] = true;
+    if (!run->coverage)
+        return;
+    sp_access_coverage *coverage = &run->coverage[op->access * run->warps_per_block + warp->index];
+    coverage->lanes |= lanes;
+    coverage->times += warp->block->rank == 0;
+    run->telling_arguments |= marks.facts & SP_ARGUMENT_FACTS;
+}
+
+uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
+                         const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
+                         sp_event *event)
+{
+    sp_sim_run *run = warp->run;
+    const uint32_t rank = rank_in(warp, form, addresses[sp_first_lane(lanes)]);
+    const uint32_t base = rank << SP_RANK_SHIFT;
+    const sp_bounds bounds = sp_bounds_of(run, marks.origins);
+    uint32_t low, bits, high = take_offsets(event->address, addresses, lanes, base, &low, &bits);
+    note_coverage(warp, op, lanes, marks);
+    event->owner = form->cluster_wide ? (int)rank : warp->block->rank;
+    event->lanes = lanes;
+    if (low < bounds.start || (uint64_t)high + form->bytes > bounds.end ||
+        bits & (form->alignment - 1)) {
+        run->work += 8;
+        SP_EACH_LANE(lane, lanes)
+        {
+            if (rank_in(warp, form, addresses[lane]) != rank)
+                lanes &= ~(1U << lane);
+            else if (check_lane(warp, op, form, lane, (int32_t)(addresses[lane] - base), marks))
+                continue;
+            event->lanes &= ~(1U << lane);
+        }
+        if (!event->lanes)
+            return lanes;
+        high = take_offsets(event->address, addresses, event->lanes, base, &low, &bits);
+    }
+    if (high + form->bytes > run->touched_end)
+        run->touched_end = high + form->bytes;
+    if (form->writes && sp_is_in_doubt(marks, lanes))
+        warp->cluster->doubted_writes =
+            sp_join_marks(warp->cluster->doubted_writes, sp_causes(warp, lanes, marks));
+    return lanes;
+}

@@ -1,0 +1,36 @@
+/* Holds a shared address to the array that it was made from. */
+#ifndef SP_SIM_MACHINE_BOUNDS_H
+#define SP_SIM_MACHINE_BOUNDS_H
+
+#include "sim/machine/machine.h"
+
+/* How an instruction reaches memory. */
+typedef struct {
+    sp_ptx_space space;
+    bool cluster_wide; /* a shared address may be another block's */
+    bool writes;
+    sp_event_kind kind;
+    uint32_t bytes, alignment; /* for each lane; the second is a power of two */
+    unsigned flags;            /* sp_event_flag */
+    sp_memory_scope scope;
+} sp_access_form;
+
+/* Fills in the run's bounds, once it has its window_end. */
+void sp_set_bounds(sp_sim_run *run);
+
+/* Where every address with these origins may lie; empty if that takes a closer look. */
+static inline sp_bounds sp_bounds_of(const sp_sim_run *run, uint32_t origins)
+{
+    if (!origins)
+        return (sp_bounds){(uint32_t)run->program->window.static_start, run->window_end};
+    return origins & (origins - 1) ? (sp_bounds){0, 0} : run->bounds[sp_first_lane(origins)];
+}
+
+/* Takes, of `lanes`, those whose addresses are in the same block as the first's, and gives them.
+ * The event gets that block, their offsets, and as its lanes those that are in bounds and aligned.
+ * The rest are reported. `marks` are the addresses'. */
+uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
+                         const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
+                         sp_event *event);
+
+#endif

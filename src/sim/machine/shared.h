@@ -1,0 +1,32 @@
+/* The bytes of a block's shared memory, and what is known of them. Offsets are in bounds. */
+#ifndef SP_SIM_MACHINE_SHARED_H
+#define SP_SIM_MACHINE_SHARED_H
+
+#include "sim/machine/machine.h"
+
+/* The state of a word. Marks that have no lanes are kept once for the launch, as a label. */
+enum {
+    SP_WRITTEN_BYTES = 0xf, /* a bit for each byte that holds a value */
+    SP_MADE_UP_SHIFT = 4,
+    SP_MADE_UP_BYTES = 0xf << SP_MADE_UP_SHIFT,
+    SP_COPIED_UNWRITTEN = 1 << 8, /* the block's `readings` say where its other bytes came from */
+    SP_HOLDS_MBARRIER = 1 << 9,   /* the rest is then an index in the block's mbarriers */
+    SP_LABEL_SHIFT = 10
+};
+
+struct sp_labels *sp_new_labels(sp_arena *arena);
+/* A state's label, already shifted, for these marks; and the marks of a state's label. */
+uint32_t sp_label_of(sp_sim_run *run, sp_marks marks);
+sp_marks sp_marks_of_label(const sp_sim_run *run, uint32_t state);
+
+/* Each lane of the event reads or writes its `bytes`, in the block `owner`. Every lane needs an
+ * address in bounds, even if it is not in `lanes`. Less than a word is in the word's low bits. The
+ * store fills in `unchanged`. */
+void sp_load_shared(const sp_sim_warp *warp, const sp_event *event, sp_word *words);
+void sp_store_shared(sp_sim_warp *warp, const sp_sim_op *op, sp_event *event, const sp_word *words);
+
+/* Call this before an ordinary write to a word that has SP_HOLDS_MBARRIER. */
+void sp_overwrite_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane,
+                           sp_sim_block *block, uint32_t state);
+
+#endif

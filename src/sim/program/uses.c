@@ -1,0 +1,141 @@
+/* Uses spread backwards, from each op's results to its sources, whatever the order of the ops.
+ * Compilers write most registers in one place only, so little is lost by that. */
+#include "sim/program/uses.h"
+
+/* The passes are bounded for any code. Each follows values once more around a loop. */
+enum { MOST_PASSES = 16, MOST_SPINS = 64, DEEPEST_ADDRESS = 6 };
+
+static sp_reg address_of(const sp_sim_op *op)
+{
+    return op->sources[op->together ? 1 : 0];
+}
+
+typedef struct {
+    sp_program *program;
+    uint16_t *uses;
+    int *last_writer, *writer_count; /* of each register */
+    bool changed;
+} study;
+
+static void add_use(study *s, sp_reg reg, unsigned uses)
+{
+    uint16_t *known = &s->uses[reg / SP_REG_STEP];
+    s->changed |= (uses & ~(unsigned)*known) != 0;
+    *known |= (uint16_t)uses;
+}
+
+static void spread(study *s, sp_sim_op *op)
+{
+    for (int i = 0; i < op->result_count; i++) {
+        const uint16_t uses = s->uses[op->results[i] / SP_REG_STEP];
+        op->result_uses |= uses;
+        if (uses)
+            op->used_results = (uint16_t)(i + 1);
+    }
+    const unsigned passed = op->traits & SP_MOVES ? ~0U
+                            : op->traits & SP_KEEPS_POINTERS
+                                ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES | SP_POINTS | SP_AS_NUMBER
+                            : op->traits & SP_COMPUTES ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES
+                                                       : 0;
+    for (int i = 0; i < op->source_count; i++)
+        add_use(s, op->sources[i], SP_USED | op->source_uses | (op->result_uses & passed));
+    if (op->traits & SP_HAS_ADDRESS)
+        add_use(s, address_of(op), SP_INDEXES | SP_POINTS);
+    if (op->traits & SP_HAS_SOURCE_ADDRESS)
+        add_use(s, op->sources[1], SP_INDEXES | SP_POINTS);
+    if (op->traits & SP_SWAPS)
+        add_use(s, op->sources[1], SP_AS_GUESS);
+    if (op->guard) {
+        const bool ends_loop =
+            op->traits & (SP_JUMPS | SP_LEAVES) && s->program->segments[op->segment].may_end_loop;
+        add_use(s, op->guard, SP_USED | SP_DECIDES | (ends_loop ? SP_ENDS_LOOP : 0));
+    }
+}
+
+static bool is_in_loop(const sp_program *program, const sp_sim_op *op, int loop)
+{
+    int around = program->segments[op->segment].loop;
+    while (around >= 0 && around != loop)
+        around = program->segments[around].outer_loop;
+    return around >= 0;
+}
+
+static bool is_same_in_each_trip(const study *s, sp_reg reg, int loop, int depth)
+{
+    const uint32_t index = reg / SP_REG_STEP;
+    const sp_sim_op *writer = &s->program->ops[s->last_writer[index]];
+    if (!s->writer_count[index] || !is_in_loop(s->program, writer, loop))
+        return true;
+    if (s->writer_count[index] > 1 || !(writer->traits & SP_COMPUTES) || !depth ||
+        writer->source_count > 3)
+        return false;
+    for (int i = 0; i < writer->source_count; i++)
+        if (!is_same_in_each_trip(s, writer->sources[i], loop, depth - 1))
+            return false;
+    return true;
+}
+
+/* A compiler may copy a loop's first read to before the loop. */
+static bool repeats(const sp_program *program, const sp_sim_op *op, const sp_sim_op *spin)
+{
+    return program->site_places[op->site] == program->site_places[spin->site] ||
+           (op->sources[0] == spin->sources[0] && op->offset == spin->offset);
+}
+
+static void find_spins(const study *s)
+{
+    sp_program *program = s->program;
+    sp_sim_op *const end = program->ops + program->op_count;
+    const sp_sim_op *spins[MOST_SPINS];
+    int count = 0;
+    for (sp_sim_op *op = program->ops; op < end; op++) {
+        const int loop = program->segments[op->segment].loop;
+        if (!(op->traits & SP_VOLATILE_LOAD) || !(op->result_uses & SP_ENDS_LOOP) || loop < 0 ||
+            !is_same_in_each_trip(s, op->sources[0], loop, DEEPEST_ADDRESS))
+            continue;
+        op->traits |= SP_SPINS;
+        if (count < MOST_SPINS)
+            spins[count++] = op;
+    }
+    for (sp_sim_op *op = program->ops; op < end; op++)
+        for (int i = 0; i < count && op->traits & SP_VOLATILE_LOAD; i++)
+            if (op->result_uses & SP_DECIDES && repeats(program, op, spins[i]))
+                op->traits |= SP_SPINS;
+}
+
+static void number_accesses(sp_arena *arena, sp_program *program)
+{
+    bool *is_shared = SP_NEW(arena, bool, program->row_count);
+    for (int i = 0; i < program->op_count; i++) {
+        sp_sim_op *op = &program->ops[i];
+        bool gives_shared = op->traits & SP_MAKES_SHARED;
+        for (int s = 0; s < op->source_count && op->traits & SP_KEEPS_POINTERS; s++)
+            gives_shared |= is_shared[op->sources[s] / SP_REG_STEP];
+        for (int r = 0; r < op->result_count; r++)
+            is_shared[op->results[r] / SP_REG_STEP] |= gives_shared;
+        if (op->traits & SP_MAY_TOUCH_SHARED && is_shared[address_of(op) / SP_REG_STEP])
+            op->traits |= SP_TOUCHES_SHARED;
+        op->access =
+            op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED) ? program->access_count++ : -1;
+    }
+}
+
+const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)
+{
+    study s = {program, SP_NEW(arena, uint16_t, program->row_count),
+               SP_NEW(arena, int, program->row_count), SP_NEW(arena, int, program->row_count),
+               true};
+    for (int pass = 0; s.changed && pass < MOST_PASSES; pass++) {
+        s.changed = false;
+        for (int i = program->op_count - 1; i >= 0; i--)
+            spread(&s, &program->ops[i]);
+    }
+    for (int i = 0; i < program->op_count; i++)
+        for (int r = 0; r < program->ops[i].result_count; r++) {
+            s.last_writer[program->ops[i].results[r] / SP_REG_STEP] = i;
+            s.writer_count[program->ops[i].results[r] / SP_REG_STEP]++;
+        }
+    find_spins(&s);
+    number_accesses(arena, program);
+    return s.uses;
+}

@@ -1,0 +1,59 @@
+/* ptxas lays out the arrays that a kernel can reach in the order of their declarations. Those that
+ * the kernel declares and never names come last. The dynamic part follows, and every unsized array
+ * starts there. */
+#include "sim/program/window.h"
+
+#include "base/arith.h"
+#include "kernel/names.h"
+
+enum { LEAST_DYNAMIC_ALIGNMENT = 16 };
+
+static int64_t place(int64_t *end, const sp_ptx_variable *variable)
+{
+    const int64_t start = sp_align_up(*end, sp_min(variable->alignment, SP_MAX_BYTES));
+    *end = sp_min(start + variable->bytes, SP_MAX_BYTES);
+    return start;
+}
+
+static void add_array(sp_arena *arena, sp_window *window, const sp_ptx_module *module, int index,
+                      int64_t start)
+{
+    const sp_ptx_variable *variable = &module->variables[index];
+    const uint32_t origin = 1U << window->array_count % 32;
+    *SP_PUSH(arena, window->arrays, window->array_count) = (sp_shared_array){
+        .name = sp_unqualified(sp_demangle(arena, variable->name)),
+        .start = (uint32_t)start,
+        .bytes = (uint32_t)variable->bytes,
+        .alignment = (uint32_t)sp_min(variable->alignment, SP_MAX_WINDOW),
+        .origin = origin,
+        .is_dynamic = variable->unsized,
+        .variable = index,
+    };
+}
+
+sp_window sp_lay_out_window(sp_arena *arena, const sp_ptx_module *module, int kernel, int arch)
+{
+    const bool *reached = sp_ptx_reached(arena, module, kernel).variables;
+    const sp_ptx_variable *variables = module->variables;
+    sp_window window = {.static_start = arch >= 90 ? SP_RESERVED_BYTES : 0};
+    int64_t end = window.static_start, dynamic_alignment = 1;
+    for (int i = 0; i < module->variable_count; i++) {
+        if (variables[i].space != SP_PTX_SHARED || !reached[i])
+            continue;
+        if (!variables[i].unsized)
+            add_array(arena, &window, module, i, place(&end, &variables[i]));
+        else
+            dynamic_alignment = sp_max(sp_max(dynamic_alignment, LEAST_DYNAMIC_ALIGNMENT),
+                                       sp_min(variables[i].alignment, SP_MAX_BYTES));
+    }
+    for (int i = 0; i < module->variable_count; i++)
+        if (variables[i].space == SP_PTX_SHARED && !reached[i] && variables[i].function == kernel)
+            place(&end, &variables[i]);
+
+    window.dynamic_start = sp_align_up(end, dynamic_alignment);
+    window.static_bytes = window.dynamic_start - window.static_start;
+    for (int i = 0; i < module->variable_count; i++)
+        if (variables[i].space == SP_PTX_SHARED && reached[i] && variables[i].unsized)
+            add_array(arena, &window, module, i, window.dynamic_start);
+    return window;
+}

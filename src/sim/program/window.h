@@ -1,0 +1,12 @@
+/* Where a kernel's __shared__ arrays lie. */
+#ifndef SP_SIM_PROGRAM_WINDOW_H
+#define SP_SIM_PROGRAM_WINDOW_H
+
+#include "sim/program/program.h"
+
+enum { SP_RESERVED_BYTES = 1024 };
+
+/* The arrays' own figures are right only if dynamic_start is below SP_MAX_WINDOW. */
+sp_window sp_lay_out_window(sp_arena *arena, const sp_ptx_module *module, int kernel, int arch);
+
+#endif
