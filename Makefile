@@ -102,6 +102,7 @@ clean:
 -include tests/fuzz/fuzz.mk
 -include tests/faults/faults.mk
 include tests/tests.mk
+-include tests/corpus/corpus.mk
 include .ci/lint.mk
 include share/install.mk
 -include $(wildcard python/*.mk)

@@ -1,14 +1,15 @@
-# make corpus        simulates kernels that others wrote, none of which may get a finding
+# make corpus        simulates kernels from CUB, CUTLASS and Triton, each of which must pass
 # make mutants       plants faults in those kernels' PTX, and counts how many are caught
 #
-# Both need nvcc, and install Triton and CUTLASS from PyPI into CORPUS_SITE. See docs/corpus.md.
+# Both need nvcc, and install Triton and CUTLASS from PyPI into CORPUS_SITE. ONLY=sm90 narrows them
+# to the names that hold that word.
 
 .PHONY: corpus mutants
 
 CORPUS = $(BUILD)/corpus
 CORPUS_SITE = $(TOOLS)/corpus
 CORPUS_INPUTS = $(patsubst tests/corpus/%.cu,$(CORPUS)/%.ptx,$(wildcard tests/corpus/*.cu)) \
-	$(CORPUS)/triton.stamp
+	$(patsubst %,$(CORPUS)/triton_sm%.stamp,80 90 100)
 
 $(CORPUS_SITE)/triton:
 	python3 -m pip install -q --no-deps --target $(CORPUS_SITE) triton==3.9.0
@@ -23,13 +24,10 @@ $(CORPUS)/%.ptx: tests/corpus/%.cu tests/corpus/cub.cuh
 	$(CUDA_HOME)/bin/nvcc -ptx -lineinfo -arch=sm_80 -std=c++17 --expt-relaxed-constexpr \
 		-I$(CORPUS_SITE)/cutlass_library/source/include $< -o $@
 
-$(CORPUS)/triton.stamp: tests/corpus/triton_kernels.py | $(CORPUS_SITE)/triton
-	rm -rf $(CORPUS)/triton
-	PYTHONPATH=$(CORPUS_SITE) TRITON_CACHE_DIR=$(CORPUS)/triton python3 $<
+$(CORPUS)/triton_sm%.stamp: tests/corpus/triton_kernels.py | $(CORPUS_SITE)/triton
+	rm -rf $(basename $@)
+	PYTHONPATH=$(CORPUS_SITE) TRITON_DEFAULT_FP_FUSION=1 python3 $< $* $(basename $@)
 	touch $@
 
-corpus: $(BUILD)/smemplan $(CORPUS_INPUTS)
-	python3 tests/corpus/corpus.py $< $(CORPUS)
-
-mutants: $(BUILD)/smemplan $(CORPUS_INPUTS)
-	python3 tests/corpus/mutants.py $< $(CORPUS)
+corpus mutants: $(BUILD)/smemplan $(CORPUS_INPUTS)
+	python3 -B tests/corpus/$@.py $< $(CORPUS) $(ONLY)

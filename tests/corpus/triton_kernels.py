@@ -84,6 +84,56 @@ def layer_norm_weights(x, dy, dweight, rows, width, BM: tl.constexpr, BN: tl.con
 
 
 @triton.jit
+def layer_norm_locked(x, dy, dx, dweight, locks, width, BLOCK: tl.constexpr):
+    """From the backward pass: blocks add to a partial sum, under a lock."""
+    at = tl.arange(0, BLOCK)
+    row = tl.program_id(0) * width + at
+    values, slopes = tl.load(x + row, at < width, 0.0), tl.load(dy + row, at < width, 0.0)
+    centre = values * tl.sum(values * slopes, 0) + tl.sum(slopes, 0)
+    tl.store(dx + row, slopes - centre / width, at < width)
+    lock = locks + tl.program_id(0) % 8
+    while tl.atomic_cas(lock, 0, 1) == 1:
+        pass
+    partial, sums = values * slopes, dweight + tl.program_id(0) % 8 * width + at
+    if tl.load(lock + 8) == 0:
+        tl.atomic_xchg(lock + 8, 1)
+    else:
+        partial += tl.load(sums, at < width)
+    tl.store(sums, partial, at < width)
+    tl.debug_barrier()
+    tl.atomic_xchg(lock, 0)
+
+
+@triton.jit
+def softmax_sample(x, y, picks, width, BLOCK: tl.constexpr):
+    """Sorts, scans and counts, as the sampling of a token does."""
+    at = tl.arange(0, BLOCK)
+    values = tl.load(x + tl.program_id(0) * width + at, at < width, -float("inf"))
+    tl.store(picks + tl.program_id(0), tl.argmax(values, 0))
+    tl.store(y + at, tl.cumsum(tl.softmax(tl.sort(values, descending=True)), 0), at < width)
+    tl.store(picks + 64 + tl.arange(0, 64), tl.histogram(values.to(tl.int32) & 63, 64))
+
+
+@triton.jit
+def attention_backward(
+    q, k, v, slope, dk, dv, length, D: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr
+):
+    depth = tl.arange(0, D)
+    here = (tl.program_id(0) * BN + tl.arange(0, BN))[:, None] * D + depth[None, :]
+    keys, values = tl.load(k + here), tl.load(v + here)
+    of_keys, of_values = tl.zeros((BN, D), tl.float32), tl.zeros((BN, D), tl.float32)
+    for start in range(0, length, BM):
+        there = (start + tl.arange(0, BM))[:, None] * D + depth[None, :]
+        queries, slopes = tl.load(q + there), tl.load(slope + there)
+        powers = tl.exp2(tl.dot(keys, tl.trans(queries)))
+        of_values = tl.dot(powers.to(slopes.dtype), slopes, of_values)
+        of_scores = powers * tl.dot(values, tl.trans(slopes))
+        of_keys = tl.dot(of_scores.to(queries.dtype), queries, of_keys)
+    tl.store(dk + here, of_keys)
+    tl.store(dv + here, of_values)
+
+
+@triton.jit
 def attention(
     q, k, v, out, length, D: tl.constexpr, BM: tl.constexpr, BN: tl.constexpr, CAUSAL: tl.constexpr
 ):
@@ -206,6 +256,9 @@ AMPERE = [
     (attention, ["*fp16"] * 4, 4, 3, heads(64, 128, 64, CAUSAL=False)),
     (attention, ["*bf16"] * 4, 4, 2, heads(64, 64, 32, CAUSAL=True)),
     (attention, ["*fp16"] * 4, 8, 3, heads(128, 64, 64, CAUSAL=True)),
+    (attention_backward, ["*fp16"] * 6, 4, 3, heads(64, 32, 64)),
+    (layer_norm_locked, ["*fp32"] * 4 + ["*i32"], 4, 1, {"BLOCK": 1024}),
+    (softmax_sample, ["*fp32", "*fp32", "*i32"], 4, 1, {"BLOCK": 512}),
 ]
 MATMUL_MAPS = maps("fp16", (128, 64), (128, 64), (128, 128))
 ATTENTION_MAPS = maps("fp16", (128, 64), (64, 64), (64, 64), (128, 64))

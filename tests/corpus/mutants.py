@@ -1,0 +1,81 @@
+"""mutants.py SMEMPLAN FOLDER [WORD]: plants faults in the corpus that is in FOLDER, one at a time,
+and counts how many `simulate` catches. Never run a mutant on a GPU: many hang.
+
+Not every change is a fault. harmless.txt lists those that are none, each with its reason. One that
+is neither caught nor listed is missed, and one that is both is a false alarm."""
+
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from corpus import in_parallel, kernels, simulate
+from mutations import Body
+
+MOST_OF_A_KIND = 2  # in one kernel
+LEAST_CAUGHT = 0.95
+OUTCOMES = ("fail", "warning", "inconclusive", "missed", "harmless", "false alarm", "broken")
+
+
+def mutants(kernel):
+    """A seeded sample. The number in a name such as "drop-barrier:3" counts from 0, in the PTX."""
+    body = Body(kernel.ptx.read_text(), kernel.entry)
+    by_kind = defaultdict(list)
+    for kind, line, text in body.mutations():
+        name = f"{kernel}/{kind}:{len(by_kind[kind])}"
+        by_kind[kind].append((name, kind, kernel, body, line, text))
+    for kind, some in by_kind.items():
+        yield from random.Random(f"{kernel}{kind}").sample(some, min(len(some), MOST_OF_A_KIND))
+
+
+def run(smemplan, mutant):
+    _, _, kernel, body, line, text = mutant
+    with tempfile.TemporaryDirectory() as folder:
+        if kernel.input.is_dir():
+            shutil.copytree(kernel.input, folder, dirs_exist_ok=True)
+        ptx = Path(folder, kernel.ptx.name)
+        ptx.write_text(body.with_line(line, text))
+        return simulate(smemplan, replace(kernel, ptx=ptx))
+
+
+def harmless_names():
+    lines = Path(__file__).with_name("harmless.txt").read_text().splitlines()
+    return {name for line in lines if not line.startswith("#") for name in line.split()}
+
+
+def outcome(verdict, is_warned, is_harmless):
+    if is_harmless and verdict != "broken":
+        return "false alarm" if verdict == "fail" else "harmless"
+    if verdict == "pass":
+        return "warning" if is_warned else "missed"
+    return verdict
+
+
+def main(smemplan, folder, word=""):
+    chosen = [m for kernel in kernels(Path(folder)) for m in mutants(kernel) if word in m[0]]
+    sound = dict(in_parallel(lambda k: simulate(smemplan, k), list({m[2] for m in chosen})))
+    if unsound := [str(kernel) for kernel, (verdict, _) in sound.items() if verdict != "pass"]:
+        sys.exit(f"these do not pass as they are: {', '.join(sorted(unsound))}")
+    harmless, counts = harmless_names(), defaultdict(Counter)
+    for mutant, (verdict, said) in in_parallel(lambda mutant: run(smemplan, mutant), chosen):
+        name, kind, kernel, body, line, _ = mutant
+        result = outcome(verdict, len(said) > len(sound[kernel][1]), name in harmless)
+        counts[kind][result] += 1
+        if result not in ("fail", "harmless"):
+            print(f"{result}: {name}, line {line + 1}: {body.code[line][:80]}", flush=True)
+            print("".join(f"    {text}\n" for text in said), end="")
+    total = counts["all"] = sum(counts.values(), Counter())
+    print(f"\n{'':14}", *(f"{name:>12}" for name in OUTCOMES))
+    for kind, count in counts.items():
+        print(f"{kind:14}", *(f"{count[name]:12}" for name in OUTCOMES))
+    faulty = sum(total[name] for name in OUTCOMES[:4])
+    print(f"\n{total['fail']} of {faulty} faulty mutants fail")
+    enough = faulty and total["fail"] >= LEAST_CAUGHT * faulty
+    return 0 if enough and not total["false alarm"] and not total["broken"] else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
