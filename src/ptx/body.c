@@ -98,6 +98,8 @@ static void read_instruction_or_label(sp_ptx_parser *parser)
     sp_ptx_lexer *lexer = &parser->lexer;
     sp_ptx_body *body = &parser->body;
     sp_ptx_instruction instruction = {.guard = -1, .place = body->place};
+    if (!body->code)
+        body->code = lexer->token.text;
     if (sp_ptx_accept(lexer, '@'))
         read_guard(parser, &instruction);
     sp_ptx_token word = sp_ptx_expect(lexer, SP_TOKEN_WORD, "an instruction");

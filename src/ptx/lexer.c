@@ -94,7 +94,7 @@ const char *sp_ptx_skip_comment(sp_ptx_lexer *lexer, const char *at, int *line)
     fail_at(lexer, at, first_line, "this comment has no end");
 }
 
-static const char *skip_string(sp_ptx_lexer *lexer, const char *at, int line)
+const char *sp_ptx_skip_string(sp_ptx_lexer *lexer, const char *at, int line)
 {
     for (const char *c = at + 1; c < lexer->end && *c && *c != '\n' && *c != '\r'; c++) {
         if (*c == '"')
@@ -196,7 +196,7 @@ void sp_ptx_advance(sp_ptx_lexer *lexer)
         after = skip_word(lexer, at + 1, false);
     } else if (c == '"') {
         kind = SP_TOKEN_STRING;
-        after = skip_string(lexer, at, line);
+        after = sp_ptx_skip_string(lexer, at, line);
     } else if (c > ' ' && c <= '~') {
         kind = (unsigned char)c;
         after = at + 1;
@@ -268,7 +268,7 @@ const char *sp_ptx_skip_braces(sp_ptx_lexer *lexer)
         if (*at == '/') {
             at = sp_ptx_skip_comment(lexer, at, &line);
         } else if (*at == '"') {
-            at = skip_string(lexer, at, line);
+            at = sp_ptx_skip_string(lexer, at, line);
         } else if (*at == '}' && --depth == 0) {
             lexer->token = (sp_ptx_token){'}', line, at, 1};
             sp_ptx_advance(lexer);

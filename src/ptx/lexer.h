@@ -46,6 +46,8 @@ const char *sp_ptx_skip_braces(sp_ptx_lexer *lexer);
 void sp_ptx_skip_text(sp_ptx_lexer *lexer, const char *word);
 /* The byte after the comment that starts at `at`; at + 1 if that '/' starts none. */
 const char *sp_ptx_skip_comment(sp_ptx_lexer *lexer, const char *at, int *line);
+/* The byte after the string that starts at `at`. */
+const char *sp_ptx_skip_string(sp_ptx_lexer *lexer, const char *at, int line);
 
 static inline bool sp_ptx_is_name_byte(char c)
 {

@@ -33,6 +33,7 @@ typedef struct {
     int forward_count, most_forwards;
     sp_ptx_register *registers;
     int register_count;
+    const char *code; /* the text of the first instruction or label */
     sp_ptx_instruction *instructions;
     int instruction_count;
     int place;                  /* of the last .loc */

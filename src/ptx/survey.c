@@ -40,15 +40,18 @@ static int64_t bytes_named(sp_ptx_parser *parser, const shared_variables *top, i
     shared_variables own = *top;
     own.names = (sp_ptx_table){.arena = parser->body.arena};
     add_shared(&own, parser->module, first_own);
-    own.starts_name['/'] = true;
+    own.starts_name['/'] = own.starts_name['"'] = true;
 
     int64_t bytes = 0;
     size_t left = own.names.count + top->names.count;
     for (const char *end = parser->spans[function].close; left && at < end;) {
         while (at < end && !own.starts_name[(unsigned char)*at])
             at++;
-        if (*at == '/') {
-            at = sp_ptx_skip_comment(&parser->lexer, at, &line);
+        if (at == end)
+            break;
+        if (*at == '/' || *at == '"') {
+            at = *at == '/' ? sp_ptx_skip_comment(&parser->lexer, at, &line)
+                            : sp_ptx_skip_string(&parser->lexer, at, line);
             continue;
         }
         const char *name = at++;
@@ -66,16 +69,6 @@ static int64_t bytes_named(sp_ptx_parser *parser, const shared_variables *top, i
         }
     }
     return bytes;
-}
-
-/* The start of a line of the body. */
-static const char *line_start(const sp_ptx_parser *parser, int wanted)
-{
-    const sp_ptx_span *span = &parser->spans[parser->body.function];
-    const char *at = span->open.text + 1;
-    for (int line = span->open.line; line < wanted && at < span->close; at++)
-        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return at;
 }
 
 static bool names(const sp_ptx_module *module, const sp_ptx_instruction *call, const char *function)
@@ -146,8 +139,7 @@ static void survey_function(sp_ptx_parser *parser, void *data)
                      !prints_arguments(parser, first_own);
     if (parser->body.instruction_count &&
         (survey->top.names.count || parser->module->variable_count > first_own))
-        facts->least_shared_bytes = bytes_named(
-            parser, &survey->top, first_own, line_start(parser, parser->body.instructions[0].line));
+        facts->least_shared_bytes = bytes_named(parser, &survey->top, first_own, parser->body.code);
 }
 
 static bool survey_module(sp_ptx_parser *parser, surveyor *survey, sp_ptx_error *error)

@@ -229,7 +229,8 @@ static void test_survey(sp_arena *arena)
         HEAD ".shared .b8 both[100]; .shared .b8 bo[1000]; .extern .shared .b8 dynamic[];\n"
              ".entry a() {\n.shared .u32 own[2];\n.shared .u32 idle[50];\n"
              "x own; x; x; x; x both, both, dynamic; // bo idle\n}\n"
-             ".entry b() { x both; } .entry stub() { ret; } .entry late() { ret; ret; ret; x; }";
+             ".entry b() { x both; .pragma \"/* bo\"; } .entry stub() { ret; } .entry late() { "
+             "ret; ret; ret; x; }";
     sp_ptx_error error;
     const sp_ptx_kernel_facts *facts;
     CHECK(sp_ptx_survey(arena, text, strlen(text), &facts, &error), "%s", error.message);
@@ -237,6 +238,20 @@ static void test_survey(sp_arena *arena)
         CHECK_EQUAL(facts[i].least_shared_bytes, ((int[]){108, 100, 0, 0})[i]);
         CHECK_EQUAL(facts[i].is_stub, i == 2);
     }
+}
+
+/* Under ASan, from memory that ends with the text. */
+static void test_survey_stays_in_the_text(sp_arena *arena)
+{
+    static const char text[] = HEAD ".entry k() { .shared .b8 unused[4]; x; }";
+    char *exact = malloc(sizeof text - 1);
+    CHECK(exact, "no memory");
+    memcpy(exact, text, sizeof text - 1);
+    sp_ptx_error error;
+    const sp_ptx_kernel_facts *facts;
+    CHECK(sp_ptx_survey(arena, exact, sizeof text - 1, &facts, &error), "%s", error.message);
+    CHECK_EQUAL(facts[0].least_shared_bytes, 0);
+    free(exact);
 }
 
 static void test_stubs_and_calls(sp_arena *arena)
@@ -367,6 +382,7 @@ static void run(sp_arena *arena)
     test_places(arena);
     test_bodies_on_demand(arena);
     test_survey(arena);
+    test_survey_stays_in_the_text(arena);
     test_stubs_and_calls(arena);
     test_recent_syntax(arena);
     test_damage(arena);
