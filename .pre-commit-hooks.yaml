@@ -10,3 +10,10 @@
   entry: smemplan check
   language: system
   files: '\.smem\.json$'
+- id: smemplan-simulate
+  name: smemplan check --simulate
+  description: Simulates every layout's kernel when a layout or CUDA source changes. Needs nvcc.
+  entry: smemplan check . --simulate
+  language: python
+  files: '\.(smem\.json|cu|cuh|h|hpp)$'
+  pass_filenames: false

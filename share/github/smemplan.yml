@@ -1,13 +1,14 @@
-# Checks every *.smem.json in a repository, on a runner with no GPU and no CUDA. It can also compare
-# a build's kernels with a saved scan.
+# Checks every *.smem.json in a repository, and simulates the kernels that they name, on a runner
+# with no GPU. It can also compare a build's kernels with a saved scan.
 #
-# Copy this file to .github/workflows/, and set two repository variables:
-#   SMEMPLAN_GIT_URL   where to clone smemplan from
-#   SMEMPLAN_REF       the commit or tag to build
+# Copy this file to .github/workflows/, and set these repository variables:
+#   SMEMPLAN_GIT_URL     where to clone smemplan from
+#   SMEMPLAN_REF         the commit or tag to build
+#   SMEMPLAN_NVCC_FLAGS  what your kernels need to compile, such as "-Iinclude -std=c++17"
 # Set SMEMPLAN_SARIF to true to upload the findings to code scanning as well.
 # For the comparison, add the steps that build your code, and set two more:
-#   SMEMPLAN_BINARY    the library, program or wheel that they build
-#   SMEMPLAN_BASELINE  its committed scan, from `smemplan scan BINARY -o BASELINE.json`
+#   SMEMPLAN_BINARY      the library, program or wheel that they build
+#   SMEMPLAN_BASELINE    its committed scan, from `smemplan scan BINARY -o BASELINE.json`
 name: smemplan
 
 on:
@@ -25,6 +26,8 @@ jobs:
       contents: read
       pull-requests: write # only for the comment
       security-events: write # only for the upload
+    env:
+      NVCC_FLAGS: ${{ vars.SMEMPLAN_NVCC_FLAGS }}
     steps:
       - uses: actions/checkout@v4
 
@@ -45,8 +48,13 @@ jobs:
           make -s -j"$(nproc)" CUDA=0 PREFIX="$RUNNER_TEMP/tools" install
           echo "$RUNNER_TEMP/tools/bin" >> "$GITHUB_PATH"
 
-      - name: Check the layouts
-        run: smemplan check . -f github
+      - name: Install nvcc
+        run: |
+          pip install -q --target "$RUNNER_TEMP/cuda" 'cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.*'
+          echo "$RUNNER_TEMP/cuda/nvidia/cu13/bin" >> "$GITHUB_PATH"
+
+      - name: Check the layouts, and simulate their kernels
+        run: smemplan check . --simulate --nvcc-flags "$NVCC_FLAGS" -f github
 
       - name: Compare the kernels with their baseline
         id: scan
@@ -70,7 +78,7 @@ jobs:
       - name: Write SARIF
         id: sarif
         if: ${{ !cancelled() && vars.SMEMPLAN_SARIF == 'true' }}
-        run: smemplan check . -f sarif -o smemplan.sarif || test -s smemplan.sarif
+        run: smemplan check . --simulate --nvcc-flags "$NVCC_FLAGS" -f sarif -o smemplan.sarif || test -s smemplan.sarif
 
       - name: Upload SARIF
         if: ${{ !cancelled() && steps.sarif.outcome == 'success' }}

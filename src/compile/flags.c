@@ -157,7 +157,8 @@ static bool sort_words(sorter *s, sp_strings words)
             continue;
         }
         /* Only nvcc's -Werror has a value. */
-        bool takes_value = known_flags[row].takes_value && (s->is_nvcc || strcmp(name, "-Werror") != 0);
+        bool takes_value =
+            known_flags[row].takes_value && (s->is_nvcc || strcmp(name, "-Werror") != 0);
         if (takes_value && !value && i + 1 == words.count)
             return sp_error(s->findings, SP_NOWHERE, "the compiler's flag %s needs a value", name);
         if (takes_value && !value)

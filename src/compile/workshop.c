@@ -3,12 +3,12 @@
 #include "compile/workshop.h"
 
 #include "base/path.h"
+#include "compile/stops.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -20,13 +20,10 @@
 
 enum { OPEN_FOLDERS = 16, WAIT_MS = 100, MAX_PRINTED_BYTES = 1 << 24 };
 
-static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-
 struct sp_workshop {
     sp_arena *arena;
     sp_findings *findings;
     char *folder;
-    sigset_t mask_before;
     pid_t child; /* leads a process group, so that the compiler's own children stop with it */
     int pipe;
 };
@@ -65,7 +62,6 @@ static void close_workshop(void *data)
     }
     if (shop->folder)
         nftw(shop->folder, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    pthread_sigmask(SIG_SETMASK, &shop->mask_before, NULL);
 }
 
 sp_workshop *sp_open_workshop(sp_arena *arena, sp_findings *findings)
@@ -75,14 +71,7 @@ sp_workshop *sp_open_workshop(sp_arena *arena, sp_findings *findings)
     char *folder = sp_format(arena, "%s/smemplan-XXXXXX", real ? real : parent);
     sp_workshop *shop = SP_NEW(arena, sp_workshop, 1);
     *shop = (sp_workshop){.arena = arena, .findings = findings};
-    sigset_t stops;
-    sigemptyset(&stops);
-    for (int i = 0; i < SP_COUNT(stop_signals); i++) {
-        struct sigaction action;
-        if (!sigaction(stop_signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
-            sigaddset(&stops, stop_signals[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &stops, &shop->mask_before);
+    sp_hold_stops(arena);
     sp_arena_defer(arena, close_workshop, shop);
     shop->folder = mkdtemp(folder);
     return shop->folder || failed(shop, "make a temporary folder in", parent, errno) ? shop : NULL;
@@ -119,17 +108,6 @@ bool sp_workshop_link(const sp_workshop *shop, const char *path, const char *to)
     return !symlink(to, path) || errno == EEXIST || failed(shop, "write", path, errno);
 }
 
-static bool is_asked_to_stop(const sp_workshop *shop)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    for (int i = 0; i < SP_COUNT(stop_signals); i++)
-        if (sigismember(&pending, stop_signals[i]) &&
-            !sigismember(&shop->mask_before, stop_signals[i]))
-            return true;
-    return false;
-}
-
 /* 0 or an errno. */
 static int start(sp_workshop *shop, char **arguments)
 {
@@ -139,7 +117,8 @@ static int start(sp_workshop *shop, char **arguments)
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t files;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &shop->mask_before);
+    sigset_t mask = sp_mask_for_child();
+    posix_spawnattr_setsigmask(&attributes, &mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_init(&files);
     int error = posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
@@ -173,7 +152,7 @@ bool sp_workshop_run(sp_workshop *shop, const char *folder, sp_strings command, 
     int error = start(shop, arguments);
     if (error)
         return failed(shop, "run", command.items[0], error);
-    while (!is_asked_to_stop(shop)) {
+    while (!sp_is_asked_to_stop()) {
         char chunk[4096];
         if (waiting)
             waiting(data);

@@ -11,7 +11,8 @@ sp_outcome sp_outcome_of(const sp_finding *findings, int count, bool strict)
 {
     sp_code_set errors = 0;
     for (int i = 0; i < count; i++)
-        if (findings[i].severity == SP_ERROR || (strict && findings[i].severity == SP_WARNING))
+        if (!findings[i].accepted &&
+            (findings[i].severity == SP_ERROR || (strict && findings[i].severity == SP_WARNING)))
             errors |= SP_CODE_BIT(findings[i].code);
     return sp_outcome_of_codes(errors);
 }

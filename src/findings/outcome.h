@@ -32,7 +32,7 @@ static inline bool sp_is_yes(sp_outcome outcome)
 
 /* Of checks that have raised errors with these codes. */
 sp_outcome sp_outcome_of_codes(sp_code_set errors);
-/* Errors count. With `strict` warnings do too; notes never do. */
+/* Errors count. With `strict` warnings do too; notes and what was accepted never do. */
 sp_outcome sp_outcome_of(const sp_finding *findings, int count, bool strict);
 
 /* The error for a question that cannot be answered. Say what is missing, and how to give it. */

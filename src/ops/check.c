@@ -1,9 +1,11 @@
 /* Each file gets a result of its own, so that a bad one hides nothing of the others and memory does
  * not grow with their number. */
+#include "base/path.h"
 #include "input/walk.h"
 #include "kernel/choose.h"
 #include "layout/describe.h"
 #include "ops/check_header.h"
+#include "ops/check_simulate.h"
 #include "ops/goals.h"
 #include "plan/planner.h"
 #include "report/findings.h"
@@ -15,8 +17,9 @@
 /* What is loaded once for all files. */
 typedef struct {
     const sp_request *request;
-    sp_kernel_list builds;
-    sp_goals named; /* by -t */
+    sp_compiled compiled;
+    sp_goals named;                 /* by -t */
+    sp_simulated_layout *simulated; /* for each file; NULL without --simulate */
 } checker;
 
 static sp_status goals_for(const checker *c, sp_result *own, const sp_layout *layout,
@@ -30,7 +33,10 @@ static sp_status goals_for(const checker *c, sp_result *own, const sp_layout *la
             sp_worse(status, sp_goal_for(own, layout, &c->named.items[i].target, &goals->items[i]));
     if (!c->named.count)
         status = sp_named_goals(c->request, own, layout, goals);
-    return status == SP_STATUS_OK ? sp_attach_builds(own, layout, c->builds, goals) : status;
+    sp_kernel_list builds;
+    if (!sp_choose_builds(c->request, own, c->compiled, layout, &builds))
+        return SP_STATUS_BAD_INPUT;
+    return status == SP_STATUS_OK ? sp_attach_builds(own, layout, builds, goals) : status;
 }
 
 static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *layout,
@@ -38,7 +44,9 @@ static sp_status plan_layout(const checker *c, sp_result *own, const sp_layout *
 {
     sp_goals goals;
     sp_status status = goals_for(c, own, layout, &goals);
-    if (status != SP_STATUS_OK || (!goals.count && c->request->header))
+    bool has_other_checks =
+        c->request->header || layout->header.path || (c->simulated && layout->kernel_source.path);
+    if (status != SP_STATUS_OK || (!goals.count && has_other_checks))
         return status;
     if (!goals.count) {
         sp_report(&own->findings, SP_ERROR, layout->loc,
@@ -91,21 +99,70 @@ static void add_all(sp_findings *findings, const sp_findings *more)
         sp_add_finding(findings, more->items[i]);
 }
 
+/* That of --header, or else the layout's own, if there is one. */
+static sp_status check_header(const checker *c, sp_result *own, const sp_layout *layout,
+                              const sp_plans *plans, sp_findings *problems)
+{
+    sp_request request = *c->request;
+    request.header = request.header ? request.header : layout->header.path;
+    if (!request.header)
+        return SP_STATUS_OK;
+    if (c->request->header || sp_is_supplied(&request, request.header) ||
+        sp_is_regular_file(request.header))
+        return sp_check_header(&request, own, layout, plans, problems);
+    sp_add_finding(problems,
+                   (sp_finding){.code = SP_STALE_HEADER,
+                                .loc = layout->header.loc,
+                                .message = sp_format(
+                                    own->arena, "%s does not exist; write it with smemplan header",
+                                    request.header)});
+    return SP_STATUS_NO;
+}
+
+static void add_not_simulated(sp_checked_file *file, const sp_layout *layout, const char *why)
+{
+    sp_finding warning = sp_not_judged(file->findings.arena, layout->loc, "not simulated: %s", why);
+    warning.severity = SP_WARNING;
+    sp_add_finding(&file->findings, warning);
+}
+
+/* A build against a header that is wrong may well fail, and that is no news. */
+static sp_status add_simulated(sp_result *own, const sp_layout *layout, bool header_is_wrong,
+                               const sp_simulated_layout *simulated, sp_checked_file *file)
+{
+    if (!layout->kernel_source.path) {
+        add_not_simulated(file, layout, "the layout has no \"source\"");
+        return SP_STATUS_OK;
+    }
+    if (simulated->status != SP_STATUS_OK && header_is_wrong) {
+        add_not_simulated(file, layout, "write its header first");
+        return SP_STATUS_OK;
+    }
+    add_all(&file->findings, &simulated->findings);
+    sp_text_put(&own->messages, sp_text_string(&simulated->messages));
+    file->simulated_runs = simulated->status == SP_STATUS_OK ? simulated->runs : 0;
+    return simulated->status;
+}
+
 static sp_status check_file(const checker *c, sp_result *own, const sp_found_file *input,
-                            sp_checked_file *file)
+                            const sp_simulated_layout *simulated, sp_checked_file *file)
 {
     if (input->error)
         sp_report(&own->findings, SP_ERROR, SP_NOWHERE, "%s", input->error);
     const sp_layout *layout = input->error ? NULL : sp_load_layout(c->request, own, input->path);
     sp_status status = layout ? plan_layout(c, own, layout, &file->plans) : SP_STATUS_BAD_INPUT;
     sp_findings of_header = {.arena = own->arena};
-    if (layout && c->request->header)
-        status =
-            sp_worse(status, sp_check_header(c->request, own, layout, file->plans, &of_header));
+    bool is_valid = status == SP_STATUS_OK;
+    sp_status of_its_header =
+        layout ? check_header(c, own, layout, file->plans, &of_header) : status;
+    status = sp_worse(status, of_its_header);
     add_all(&file->findings, &own->findings);
     for (const sp_plans *plans = file->plans; plans; plans = plans->next)
         add_plan_findings(&file->findings, plans);
     add_all(&file->findings, &of_header);
+    if (layout && is_valid && simulated)
+        status = sp_worse(
+            status, add_simulated(own, layout, of_its_header != SP_STATUS_OK, simulated, file));
     sp_locate_findings(&file->findings, file->path);
     file->outcome =
         sp_both(status == SP_STATUS_OK ? SP_HOLDS : SP_FAILS,
@@ -154,7 +211,8 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     for (int i = 0; i < inputs.count; i++) {
         sp_result own = sp_new_result(scratch);
         sp_checked_file file = {.path = inputs.items[i].path, .findings.arena = scratch};
-        status = sp_worse(status, check_file(c, &own, &inputs.items[i], &file));
+        status = sp_worse(status, check_file(c, &own, &inputs.items[i],
+                                             c->simulated ? &c->simulated[i] : NULL, &file));
         outcome = sp_both(outcome, file.outcome);
         write_file(&json, &log, format, &file);
         codes |= sp_codes_of(&file.findings);
@@ -164,6 +222,7 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
          */
         if (format != SP_AS_GITHUB || c->request->output)
             sp_take_messages(result, &own.findings);
+        sp_text_put(&result->messages, sp_text_string(&own.messages));
         for (int j = 0; j < own.inputs.count; j++)
             sp_note_input(result, own.inputs.items[j]);
         sp_arena_reset(scratch);
@@ -178,16 +237,30 @@ static sp_status check_all(const checker *c, sp_result *result, sp_found_files i
     return status;
 }
 
+/* What is wrong for every file is reported once: a --kernel that is not there, or a target that the
+ * only kernel has no build for. */
+static bool has_the_builds(const checker *c, sp_result *result)
+{
+    sp_result trial = sp_new_result(result->arena);
+    sp_kernel_list builds;
+    bool serves_all = c->request->kernel || !c->compiled.kernels.count;
+    if (!sp_choose_builds(c->request, serves_all ? result : &trial, c->compiled, NULL, &builds))
+        return !serves_all;
+    for (int i = 0; builds.count && i < c->named.count; i++)
+        if (!sp_choose_build(result->arena, &result->findings, builds, &c->named.items[i].target))
+            return false;
+    return true;
+}
+
 sp_status sp_op_check(const sp_request *request, sp_result *result)
 {
     checker c = {.request = request};
-    if (!sp_load_builds(request, result, &c.builds))
+    if (!sp_check_simulate_options(request, &result->findings) ||
+        !sp_load_compiled(request, result, &c.compiled))
         return SP_STATUS_BAD_INPUT;
     sp_status status = sp_named_goals(request, result, NULL, &c.named);
-    /* A target that has no build is reported once, not for each file. */
-    for (int i = 0; status == SP_STATUS_OK && c.builds.count && i < c.named.count; i++)
-        if (!sp_choose_build(result->arena, &result->findings, c.builds, &c.named.items[i].target))
-            status = SP_STATUS_BAD_INPUT;
+    if (status == SP_STATUS_OK && !has_the_builds(&c, result))
+        status = SP_STATUS_BAD_INPUT;
     if (status != SP_STATUS_OK)
         return status;
     sp_found_files inputs = sp_find_layouts(result->arena, request->files);
@@ -196,5 +269,7 @@ sp_status sp_op_check(const sp_request *request, sp_result *result)
                   "--header goes with the one layout that made it, not with %d", inputs.count);
         return SP_STATUS_BAD_INPUT;
     }
+    if (request->simulate)
+        c.simulated = sp_simulate_layouts(request, result, inputs);
     return check_all(&c, result, inputs);
 }

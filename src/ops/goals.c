@@ -26,9 +26,9 @@ static void note_file(void *result, const char *path)
     sp_note_input(result, path);
 }
 
-bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list *builds)
+bool sp_load_compiled(const sp_request *request, sp_result *result, sp_compiled *compiled)
 {
-    sp_kernel_list all = *builds = (sp_kernel_list){0};
+    sp_kernel_list all = {0};
     sp_text from = {.arena = result->arena};
     bool ok = true;
     for (int i = 0; i < request->logs.count; i++) {
@@ -47,14 +47,48 @@ bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list
                                   &all);
     for (int i = 0; i < request->binaries.count; i++)
         sp_list_add(&from, "'%s'", request->binaries.items[i]);
+    *compiled = (sp_compiled){all, from.data};
     if (!from.length)
-        return !request->kernel || sp_error(&result->findings, SP_NOWHERE,
-                                            "--kernel chooses among compiled kernels, so it needs "
-                                            "--ptxas LOG or --binary PATH");
-    if (ok)
-        *builds =
-            sp_choose_template(result->arena, &result->findings, all, request->kernel, from.data);
+        return !request->kernel || request->simulate ||
+               sp_error(&result->findings, SP_NOWHERE,
+                        "--kernel chooses among compiled kernels, so it needs "
+                        "--ptxas LOG or --binary PATH");
+    return ok;
+}
+
+/* Those that declare the layout's arena; all, if none does. */
+static sp_kernel_list kernels_of_layout(sp_arena *arena, sp_kernel_list all,
+                                        const sp_layout *layout)
+{
+    sp_kernel_list own = {0};
+    for (int i = 0; i < all.count; i++) {
+        if (all.items[i].record && !strcmp(all.items[i].record->layout, layout->name))
+            *SP_PUSH(arena, own.items, own.count) = all.items[i];
+    }
+    return own.count ? own : all;
+}
+
+bool sp_choose_builds(const sp_request *request, sp_result *result, sp_compiled compiled,
+                      const sp_layout *layout, sp_kernel_list *builds)
+{
+    *builds = (sp_kernel_list){0};
+    if (!compiled.from)
+        return true;
+    const char *name = request->kernel ? request->kernel : layout ? layout->kernel : NULL;
+    sp_kernel_list among = layout && !name
+                               ? kernels_of_layout(result->arena, compiled.kernels, layout)
+                               : compiled.kernels;
+    *builds = sp_choose_template(result->arena, &result->findings, among, name, compiled.from);
     return builds->count > 0;
+}
+
+bool sp_load_builds(const sp_request *request, sp_result *result, const sp_layout *layout,
+                    sp_kernel_list *builds)
+{
+    sp_compiled compiled;
+    *builds = (sp_kernel_list){0};
+    return sp_load_compiled(request, result, &compiled) &&
+           sp_choose_builds(request, result, compiled, layout, builds);
 }
 
 sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, const char *name,
@@ -238,7 +272,7 @@ sp_status sp_choose_goals(const sp_request *request, sp_result *result, const sp
                           sp_goals *goals)
 {
     sp_kernel_list builds;
-    if (!sp_load_builds(request, result, &builds))
+    if (!sp_load_builds(request, result, layout, &builds))
         return SP_STATUS_BAD_INPUT;
     sp_status status = sp_named_goals(request, result, layout, goals);
     if (status == SP_STATUS_OK && !goals->count)

@@ -9,9 +9,22 @@
 
 /* NULL after an error. */
 const sp_layout *sp_load_layout(const sp_request *request, sp_result *result, const char *path);
-/* Every build of the kernel, or of the template's instances, that --ptxas, --binary and --kernel
- * give; none without those options. False after an error. */
-bool sp_load_builds(const sp_request *request, sp_result *result, sp_kernel_list *builds);
+
+/* All that --ptxas and --binary hold. */
+typedef struct {
+    sp_kernel_list kernels;
+    const char *from; /* names them; NULL without those options */
+} sp_compiled;
+
+/* These three are false after an error. */
+bool sp_load_compiled(const sp_request *request, sp_result *result, sp_compiled *compiled);
+/* Every build of the kernel, or of the template's instances, that --kernel or else the layout (may
+ * be NULL) names; none if nothing was loaded. */
+bool sp_choose_builds(const sp_request *request, sp_result *result, sp_compiled compiled,
+                      const sp_layout *layout, sp_kernel_list *builds);
+/* Both steps. */
+bool sp_load_builds(const sp_request *request, sp_result *result, const sp_layout *layout,
+                    sp_kernel_list *builds);
 /* Any target name, `native` too. `beside` is as for sp_load_target(). */
 sp_status sp_find_target(const sp_host *host, sp_result *result, sp_loc loc, const char *name,
                          const char *beside, sp_target *target);

@@ -71,6 +71,7 @@ bool sp_request_for_run(const sp_request *request, sp_result *result, const sp_l
     *made = *request;
     made->layout = layout->source->name;
     made->loaded_layout = layout;
+    made->is_layouts_run = true;
     made->files = (sp_strings){0};
     *SP_PUSH(arena, made->files.items, made->files.count) = layout->kernel_source.path;
     if (!sp_is_supplied(request, layout->kernel_source.path) &&

@@ -54,16 +54,9 @@ typedef struct {
     sp_strings logs, binaries, warpgroups, fail_on;
     sp_strings require;
     const char *driver;
-    bool summary;
     sp_strings allow, arguments, nvcc_flags;
     const char *build_folder;
     int64_t budget;
-    bool simulate;
-    bool runs_program; /* the files came after "--", and are a command */
-    /* For one of a layout's own runs: that layout, and whether any main() is to be passed over. */
-    const struct sp_layout *loaded_layout;
-    bool kernel_alone;
-    bool to_stdout; /* -o - */
     const char *candidates, *baseline, *launches_file, *sort, *layout, *save, *load;
     int64_t cluster, jobs, launch_count, block_count;
     int64_t effort, grid, min_blocks, max_bytes, capacity;
@@ -71,6 +64,12 @@ typedef struct {
     int64_t block_dims[3], grid_dims[3],
         cluster_dims[3]; /* of threads, grid and cluster; 0 if absent */
     bool no_overlap, cooperative, all, emit_layout, trace, strict, list, force, help, version;
+    bool summary, simulate;
+    bool to_stdout;    /* -o - */
+    bool runs_program; /* the files came after "--", and are a command */
+    /* For one of a layout's own runs, and whether any main() is to be passed over. */
+    bool is_layouts_run, kernel_alone;
+    const struct sp_layout *loaded_layout; /* that of `layout`, once `simulate` has read it */
 
     sp_source *texts; /* that a caller of the library gives in place of the files of their names */
     int text_count;

@@ -57,7 +57,7 @@ sp_status sp_op_simulate(const sp_request *request, sp_result *result)
     if (!sp_check_trace_options(request, &result->findings) ||
         (own.layout && !(own.loaded_layout = sp_load_layout(request, result, own.layout))))
         return SP_STATUS_BAD_INPUT;
-    sp_simulation s;
+    sp_simulation s = {0};
     sp_status status =
         own.files.count ? sp_run_simulation(&own, result, &s) : run_the_layouts(&own, result, &s);
     sp_end_progress(&request->host);

@@ -1,6 +1,7 @@
 /* Kernels alone, with no host code: each is one launch, and they run side by side. */
 #include "base/parallel.h"
 #include "ops/simulation.h"
+#include "plan/instance_kernels.h"
 #include "report/phrases.h"
 #include "simulate/arrays.h"
 #include "simulate/defaults.h"
@@ -91,6 +92,27 @@ static bool keep_the_layouts(const sp_simulation *s, task_list *list)
     return true;
 }
 
+/* A listed instance wins over the layout's own values. */
+static void name_instances(const sp_simulation *s, const task_list *list)
+{
+    sp_arena *arena = s->result->arena;
+    sp_kernel_list all = {0};
+    for (int i = 0; i < list->count; i++) {
+        const sp_ptx_kernel *kernel = &list->tasks[i].job.kernel;
+        sp_kernel *names = SP_PUSH(arena, all.items, all.count);
+        *names = sp_new_kernel(kernel->module->functions[kernel->function].name, SP_FROM_PTX,
+                               (sp_arch_name){0});
+        names->name = kernel->name;
+    }
+    for (int k = 0; k < s->subject.count; k++) {
+        sp_kernel_list own = sp_builds_of_instance(arena, all, s->subject.plans[k]->resolved);
+        for (int i = 0; i < list->count; i++)
+            for (int j = 0; j < own.count; j++)
+                if (own.items[j].mangled == all.items[i].mangled)
+                    list->tasks[i].job.named_instance = s->subject.plans[k];
+    }
+}
+
 /* A guess at the block gives false alarms. Among many kernels, those that have nothing to judge
  * need none. */
 static bool know_the_blocks(sp_simulation *s, task_list *list)
@@ -112,9 +134,10 @@ static bool know_the_blocks(sp_simulation *s, task_list *list)
             sp_format(arena, "Not run, for having no shared memory and no known block: %s",
                       sp_counted(arena, count - kept, "kernel"));
     return known || sp_error(&s->result->findings, SP_NOWHERE,
-                             "nothing tells the block of %s; give it, as in --threads 256 or "
-                             "--threads 32x8%s",
-                             all, count > 1 ? ", and choose a kernel with --kernel" : "");
+                             "nothing tells the block of %s; give %s%s", all,
+                             s->subject.layout ? "the layout a \"block\""
+                                               : "it, as in --threads 256 or --threads 32x8",
+                             count > 1 ? ", and choose a kernel with --kernel" : "");
 }
 
 static void note_those_without_ptx(sp_simulation *s, sp_strings names)
@@ -140,6 +163,8 @@ sp_status sp_simulate_kernels(sp_simulation *s, const sp_ptx_kernels *kernels)
     }
     if ((s->subject.layout && !keep_the_layouts(s, &list)) || !know_the_blocks(s, &list))
         return SP_STATUS_BAD_INPUT;
+    if (s->subject.layout && s->subject.layout->template_arg_count)
+        name_instances(s, &list);
     note_those_without_ptx(s, kernels->without_ptx);
     sp_run_jobs(arena, list.count, s->request->jobs > 0 ? (int)s->request->jobs : 0, run_task,
                 &list);

@@ -2,6 +2,8 @@
 #include "ops/simulation.h"
 
 #include "base/path.h"
+#include "lifetimes/zones.h"
+#include "ops/header.h"
 #include "ops/numbers.h"
 #include "ops/subject.h"
 #include "simulate/drift.h"
@@ -168,6 +170,33 @@ static void add_drift(sp_simulation *s)
     sp_put_findings_first(s->result->arena, launch, found);
 }
 
+static bool ran_instance(const sp_simulation *s, int index)
+{
+    const sp_subject *subject = &s->subject;
+    for (int i = 0; i < s->trace.launch_count; i++) {
+        const sp_traced_arena *traced = s->trace.launches[i].arena;
+        for (int k = 0; traced && k < subject->count; k++)
+            if (traced->real == subject->shipped[k] &&
+                sp_mark_of(subject->aparts[k]).offsets ==
+                    sp_mark_of(subject->aparts[index]).offsets)
+                return true;
+    }
+    return false;
+}
+
+/* A layout's own source must have a kernel for each of its instances. */
+static void note_missing_instances(sp_simulation *s)
+{
+    sp_arena *arena = s->result->arena;
+    for (int i = 0; i < s->subject.count; i++) {
+        const sp_plan *plan = s->subject.plans[i];
+        if (plan->resolved->layout->instance && !ran_instance(s, i))
+            *SP_PUSH(arena, s->trace.unseen.items, s->trace.unseen.count) =
+                sp_format(arena, "%sno kernel of '%s' was judged as this one; instantiate it there",
+                          sp_instance_label(arena, plan), s->trace.program);
+    }
+}
+
 sp_status sp_run_simulation(const sp_request *request, sp_result *result, sp_simulation *s)
 {
     *s = (sp_simulation){.request = request, .result = result, .kernel = request->kernel};
@@ -188,5 +217,7 @@ sp_status sp_run_simulation(const sp_request *request, sp_result *result, sp_sim
         status = sp_simulate_kernels(s, &kernels);
     if (status == SP_STATUS_OK)
         add_drift(s);
+    if (status == SP_STATUS_OK && request->is_layouts_run && !request->kernel)
+        note_missing_instances(s);
     return status;
 }

@@ -3,6 +3,13 @@
 #include "ops/check_header.h"
 #include "ops/header.h"
 
+int64_t sp_simulated_room(const sp_plan *plan, int index)
+{
+    const int64_t rooms[SP_ROOM_COUNT] = {sp_shared_limit(&plan->target), SP_DESCRIPTOR_ROOM,
+                                          SP_LARGEST_ROOM};
+    return rooms[index] - plan->static_bytes;
+}
+
 void sp_add_to_subject(sp_arena *arena, sp_subject *subject, const sp_plan *plan,
                        const sp_apart *apart)
 {
@@ -29,6 +36,17 @@ sp_status sp_plan_subject(const sp_request *request, sp_result *result, sp_subje
         sp_add_to_subject(result->arena, subject, plans->plans, apart);
     }
     return status;
+}
+
+void sp_add_simulated_arenas(sp_result *result, sp_subject *subject)
+{
+    for (int i = 0, count = subject->count; i < count; i++) {
+        const sp_plan *plan = subject->plans[i];
+        for (int room = 0; room < SP_ROOM_COUNT; room++)
+            sp_add_to_subject(result->arena, subject, plan,
+                              sp_lay_far_apart(result->arena, &result->findings, plan->placement,
+                                               sp_simulated_room(plan, room)));
+    }
 }
 
 const sp_placement *sp_real_placement(const sp_request *request, sp_result *result,

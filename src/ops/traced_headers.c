@@ -10,13 +10,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_HEADER_MIB = 512,
-    OPENING_BYTES = 200,
-    /* Each leaves space for the driver's reserve. */
-    DESCRIPTOR_ROOM = 254 << 10,
-    LARGEST_ROOM = 1000 << 10
-};
+enum { MAX_HEADER_MIB = 512, OPENING_BYTES = 200 };
 
 typedef struct {
     const sp_request *request;
@@ -93,12 +87,11 @@ static const sp_apart *lay_apart(const replacer *r, const sp_plan *plan)
     bool may_have_descriptors =
         r->room == SP_ROOM_FOR_DESCRIPTORS ||
         (r->room == SP_ROOM_FOR_A_PROGRAM && r->target->arch >= SP_FIRST_A_ARCH);
-    const int64_t rooms[] = {sp_shared_limit(r->target), DESCRIPTOR_ROOM, LARGEST_ROOM};
-    const sp_apart *apart = NULL;
-    for (int i = r->room != SP_ROOM_FOR_A_PROGRAM; i < SP_COUNT(rooms) - may_have_descriptors;
+        const sp_apart *apart = NULL;
+    for (int i = r->room != SP_ROOM_FOR_A_PROGRAM; i < SP_ROOM_COUNT - may_have_descriptors;
          i++) {
         apart = sp_lay_far_apart(r->result->arena, &r->result->findings, plan->placement,
-                                 rooms[i] - plan->static_bytes);
+                                 sp_simulated_room(plan, i));
         if (!apart || (apart->all_apart && apart->red_zone >= SP_USUAL_RED_ZONE))
             break;
     }
@@ -193,6 +186,6 @@ bool sp_is_past_descriptors(const sp_subject *subject, const char *ptx)
 {
     bool is_large = false;
     for (int i = 0; subject->prefixes.count && i < subject->count; i++)
-        is_large |= subject->aparts[i]->bytes + subject->plans[i]->static_bytes > DESCRIPTOR_ROOM;
+        is_large |= subject->aparts[i]->bytes + subject->plans[i]->static_bytes > SP_DESCRIPTOR_ROOM;
     return is_large && (strstr(ptx, "wgmma.mma_async") || strstr(ptx, "tcgen05."));
 }

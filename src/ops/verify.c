@@ -35,7 +35,7 @@ static sp_status choose_goal(const sp_request *request, sp_result *result, const
         target.suffix = 'a';
     sp_kernel_list builds;
     if (sp_goal_for(result, layout, &target, goal) != SP_STATUS_OK ||
-        !sp_load_builds(request, result, &builds))
+        !sp_load_builds(request, result, layout, &builds))
         return SP_STATUS_BAD_INPUT;
     return sp_attach_builds(result, layout, builds, &(sp_goals){goal, 1, SP_GOALS_NAMED});
 }

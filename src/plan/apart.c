@@ -127,7 +127,7 @@ static bool join_cheapest(grouping *s, int64_t excess)
 static bool try_wide_red_zones(grouping *s, int64_t room)
 {
     int64_t wide = red_zones[0];
-    while (wide < s->out->real->bytes && wide < room)
+    while (wide < s->out->real->unpacked_bytes && wide < room)
         wide *= 2;
     for (s->out->red_zone = wide; s->out->red_zone > red_zones[0]; s->out->red_zone /= 2) {
         s->out->bytes = lay_out(s, s->out->red_zone, true);

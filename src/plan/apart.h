@@ -31,7 +31,7 @@ int64_t sp_room_for_trace(const sp_plan *plans, int count);
 /* Separates as many pairs as `room` allows. NULL after an error. */
 const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                              int64_t room);
-/* The same with red zones as wide as the real arena, if `room` allows: then no index that reaches
+/* The same with red zones as wide as all the buffers, if `room` allows: then no index that reaches
  * another buffer in the real plan reaches one here. */
 const sp_apart *sp_lay_far_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                                  int64_t room);

@@ -21,6 +21,7 @@ typedef struct {
     const sp_plans *plans; /* NULL if it was not planned */
     sp_outcome outcome;
     sp_findings findings;
+    int simulated_runs;
 } sp_checked_file;
 
 void sp_check_json_begin(sp_json_writer *json);

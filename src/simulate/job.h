@@ -13,8 +13,9 @@ typedef struct {
     sp_sim_request launch;
     sp_ptx_kernel kernel; /* its body has been read */
     const sp_target *target;
-    const sp_subject *subject; /* NULL unless the kernel is the layout's */
-    bool is_from_program;      /* so its launch bytes may be those of a traced header */
+    const sp_subject *subject;     /* NULL unless the kernel is the layout's */
+    const sp_plan *named_instance; /* the subject's that the kernel's name tells; may be NULL */
+    bool is_from_program;          /* so its launch bytes may be those of a traced header */
     bool keeps_events;
 } sp_launch_job;
 

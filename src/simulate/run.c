@@ -29,12 +29,12 @@ typedef struct {
 
 static bool has_runtime_params(const sp_subject *subject)
 {
-    return subject->layout->runtime_count > 0;
+    return subject && subject->layout->runtime_count > 0;
 }
 
 static bool has_dynamic_arena(const runner *r)
 {
-    return r->uses_header && !r->subject->layout->static_storage;
+    return r->subject && r->uses_header && !r->subject->layout->static_storage;
 }
 
 /* What the red zones and the unshared buffers add. */
@@ -102,9 +102,23 @@ static bool can_be_simulated(const sp_sim_request *launch)
            launch->most_bytes < SP_MAX_TRACED_WINDOW - SP_MAX_ALIGN;
 }
 
+static bool have_one_mark(const sp_subject *subject, int a, int b)
+{
+    return sp_mark_of(subject->aparts[a]).offsets == sp_mark_of(subject->aparts[b]).offsets;
+}
+
+/* -1 if the kernel's name tells none. */
+static int named_instance(const runner *r)
+{
+    int index = r->subject->count - 1;
+    while (index >= 0 && r->subject->plans[index] != r->job->named_instance)
+        index--;
+    return index;
+}
+
 /* Runs the kernel's first instructions: its mark, or the sizes of its arrays, tell which of the
  * layout's instances it is. */
-static int find_instance(const runner *r)
+static int probe_instance(const runner *r)
 {
     sp_sim_request launch = traced_launch(r);
     launch = (sp_sim_request){launch.module,
@@ -136,6 +150,16 @@ static int find_instance(const runner *r)
     }
     sp_arena_free(scratch);
     return instance;
+}
+
+/* Instances may differ in nothing that a probe sees, such as their block. */
+static int find_instance(const runner *r)
+{
+    int named = named_instance(r);
+    if (named >= 0 && has_runtime_params(r->subject))
+        return named;
+    int probed = probe_instance(r);
+    return named >= 0 && have_one_mark(r->subject, named, probed) ? named : probed;
 }
 
 static sp_simulation_facts *facts_of(const runner *r)
@@ -219,8 +243,12 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
         return r->before.count == before ? NULL : "the lifetimes, since the layout does not match";
     }
     sp_match match = sp_match_launch(sp_judge_survey(judge), subject->aparts, subject->count, true);
+    if (match.kind == SP_SEVERAL_INSTANCES && r->instance == named_instance(r))
+        match = (sp_match){SP_MATCHED, r->instance, match.base};
+    if (match.kind == SP_MATCHED && have_one_mark(subject, match.instance, r->instance))
+        match.instance = r->instance;
     if (match.kind == SP_MATCHED && subject->count > 1 && has_runtime_params(subject) &&
-        !r->job->is_from_program)
+        !r->job->is_from_program && named_instance(r) < 0)
         return "the lifetimes: which instance of the layout this kernel is; simulate a program "
                "that "
                "launches it";
@@ -291,6 +319,14 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     if (!r.real.launch.block[0]) {
         *launch =
             not_run(&r, "the whole kernel: its block is unknown; give --threads, with --kernel");
+        return true;
+    }
+    /* A binary may have machine code for the target, and Triton would compile anew. */
+    const sp_ptx_module *module = job->kernel.module;
+    sp_arch_name built = {module->target, module->target_suffix};
+    if ((!job->kernel.is_text || job->kernel.triton) && !sp_code_rank(built, SP_PTX, job->target->arch)) {
+        *launch = not_run(&r, sp_format(arena, "the whole kernel: its PTX is for %s; build PTX for %s, or leave out -t",
+                                        sp_arch_text(arena, built), job->target->name));
         return true;
     }
     sp_find_refusals(arena, job, &r.real.launch, r.static_bytes, &r.before);

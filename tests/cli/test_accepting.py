@@ -13,7 +13,9 @@ class Accepting(TraceTest):
         self.write(start + end.join(lines), "src/k.cu")
 
     def judged(self, *flags, status, **options):
-        return self.answer(*self.loading(self.traced_kernel(handover(), **options)), *flags, status=status)
+        return self.answer(
+            *self.loading(self.traced_kernel(handover(), **options)), *flags, status=status
+        )
 
     def said(self, *flags, status=1, **options):
         args = self.loading(self.traced_kernel(handover(), **options))

@@ -61,12 +61,13 @@ class RecipeTest(CliTest):
     def test_the_recipes_commands_gate_and_leave_a_log_to_upload(self):
         gate, _, sarif = re.findall(r"run: (smemplan .*)", RECIPE.read_text())
         self.write(layout(1024), "src/good.smem.json")
-        self.assertEqual(self.call("bash", "-ec", gate), "")
+        self.assertRegex(self.call("bash", "-ec", gate), "^::warning .*not simulated.*\n$")
         self.write(layout(200_000), "src/bad.smem.json")
         self.assertIn("::error file=src/bad.smem.json,", self.call("bash", "-ec", gate, status=1))
         self.call("bash", "-ec", sarif)
         log = json.loads((self.dir / "smemplan.sarif").read_text())
-        self.assertEqual([result["ruleId"] for result in log["runs"][0]["results"]], ["too-large"])
+        errors = [result for result in log["runs"][0]["results"] if result["level"] == "error"]
+        self.assertEqual([result["ruleId"] for result in errors], ["too-large"])
 
     def test_the_recipes_comparison_fails_on_a_regression_and_leaves_a_comment(self):
         (compare,) = re.findall(r"run: (smemplan scan .*)", RECIPE.read_text())

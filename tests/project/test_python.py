@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import MappingProxyType
 
 from python_support import smemplan
+from simulation_support import exchange, module
 from support import ROOT, CliTest
 
 ATTENTION = ROOT / "examples/kernels/fa3_fwd_d128.smem.json"
@@ -29,6 +30,17 @@ class Count:
 
 
 class Binding(CliTest):
+    def test_simulate(self):
+        ptx = self.dir / self.write(module(exchange(barrier=False)), "k.ptx")
+        flags = ["-t", "A100", "--threads", "32x2", "--arg", "1=96"]
+        got = smemplan.simulate(ptx, "A100", threads=(32, 2), args={1: Count()})
+        self.assertEqual(got, self.answer("simulate", ptx, *flags, status=(0, 1)))
+        layout = {"block": 64, "buffers": [{"name": "tile", "type": "int", "count": 64}]}
+        got = smemplan.simulate([ptx], layout=layout, allow=["race"])
+        self.assertEqual((got["verdict"], got["accepted"]), ("pass", 1))
+        with self.assertRaisesRegex(smemplan.Error, "--threads"):
+            smemplan.simulate(ptx)
+
     def test_plan(self):
         self.assertEqual(smemplan.plan(ATTENTION), self.answer("plan", ATTENTION))
         flags = ["-t", "H100,T4", "-D", "BM=96", "-D", "TWICE=1", "-D", "T=float", "--grid", "4x8"]

@@ -4,6 +4,7 @@ import json
 import unittest
 
 from project_support import keys_of
+from simulation_support import exchange, module
 from support import ROOT, CliTest
 from verify_support import PINNED_CASES, FakeGpuTest, every_probe, random_layout, transpose_tile
 
@@ -85,6 +86,13 @@ class Outputs(SchemaTest):
     def test_check(self):
         files = [self.write(COLLIDING), self.write("{", "cut.smem.json"), "absent.smem.json"]
         results = [self.ask("check", *files, *self.logged), self.ask("check", ROOT / "examples")]
+        self.write(module(exchange(barrier=False)), "k.ptx")
+        simulated = {
+            "source": "k.ptx",
+            "block": 64,
+            "buffers": [{"name": "tile", "type": "int", "count": 64}],
+        }
+        results += [self.ask("check", self.write(simulated), "--simulate", "--allow", "race")]
         self.assert_describes("check", *results)
 
     def test_fit(self):

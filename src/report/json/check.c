@@ -31,6 +31,7 @@ void sp_check_json_add(sp_json_writer *json, const sp_checked_file *file)
     sp_json_open(json, NULL, "{");
     sp_json_string(json, "file", file->path);
     sp_write_outcome_json(json, file->outcome);
+    sp_json_int(json, "simulated", file->simulated_runs);
     sp_json_open(json, "targets", "[");
     for (const sp_plans *plans = file->plans; plans; plans = plans->next) {
         for (int i = 0; i < plans->count; i++)

@@ -2,18 +2,31 @@
 
 #include "report/text/table.h"
 
+static void write_place(sp_text *out, sp_arena *arena, const sp_finding *finding)
+{
+    sp_text_put(out, finding->file ? sp_printable(arena, finding->file) : "<stdin>");
+    if (finding->line)
+        sp_text_printf(out, ":%d", finding->line);
+    if (finding->column)
+        sp_text_printf(out, ":%d", finding->column);
+}
+
 void sp_write_finding_lines(sp_text *out, const sp_findings *findings)
 {
+    sp_arena *arena = findings->arena;
     for (int i = 0; i < findings->count; i++) {
         const sp_finding *finding = &findings->items[i];
         if (finding->code == SP_BAD_INPUT)
             continue;
-        sp_text_put(out, finding->file ? sp_printable(findings->arena, finding->file) : "<stdin>");
-        if (finding->line)
-            sp_text_printf(out, ":%d:%d", finding->line, finding->column);
-        sp_text_printf(out, ": %s: %s [%s]\n", sp_severity_name(finding->severity),
-                       sp_printable(findings->arena, sp_finding_text(findings->arena, finding)),
+        write_place(out, arena, finding);
+        sp_text_printf(out, ": %s: %s [%s]\n",
+                       finding->accepted ? "note: accepted" : sp_severity_name(finding->severity),
+                       sp_printable(arena, sp_finding_text(arena, finding)),
                        sp_code_name(finding->code));
+        for (int k = 0; !finding->accepted && k < finding->related_count; k++) {
+            write_place(out, arena, &finding->related[k]);
+            sp_text_printf(out, ": note: %s\n", sp_printable(arena, finding->related[k].message));
+        }
     }
 }
 
@@ -54,6 +67,6 @@ sp_code_set sp_codes_of(const sp_findings *findings)
 {
     sp_code_set codes = 0;
     for (int i = 0; i < findings->count; i++)
-        codes |= SP_CODE_BIT(findings->items[i].code);
+        codes |= findings->items[i].accepted ? 0 : SP_CODE_BIT(findings->items[i].code);
     return codes;
 }
