@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
@@ -20,6 +19,8 @@ class _Child(NamedTuple):
 
 
 def _start(call: Callable[[], str]) -> _Child:
+    import tempfile  # it brings in bz2 and lzma, which `import smemplan` does without
+
     answer, errors = tempfile.TemporaryFile(buffering=0), tempfile.TemporaryFile(buffering=0)
     if pid := os.fork():
         return _Child(pid, answer, errors)
