@@ -319,7 +319,7 @@ bool sp_decode_arithmetic(sp_decoder *d)
     const sp_math **kept = &d->math_of_form[d->form->index];
     if (!holds_again(d, *kept)) {
         sp_math math;
-        const sp_math_answer answer = sp_math_find(d->instruction, d->vectors, &math);
+        const sp_math_answer answer = sp_math_find(d->instruction, d->program->vectors, &math);
         if (answer == SP_MATH_NOT_MATH && !looks_like_arithmetic(d))
             return false;
         if (answer != SP_MATH_FOUND) {

@@ -162,6 +162,7 @@ const sp_program *sp_decode_kernel(sp_arena *keep, sp_arena *arena, const sp_sim
     *program = (sp_program){
         .module = module,
         .kernel = request->kernel,
+        .vectors = sp_math_vectors(),
         .routines = SP_NEW(arena, sp_routine, module->function_count),
         .row_count = 1,
         .window = sp_lay_out_window(keep, module, request->kernel, request->arch),
@@ -176,7 +177,6 @@ const sp_program *sp_decode_kernel(sp_arena *keep, sp_arena *arena, const sp_sim
     d->module = module;
     d->program = program;
     d->error = error;
-    d->vectors = sp_math_vectors();
     d->sites = sp_begin_sites(keep, scratch, program);
     d->math_of_form = SP_NEW(scratch, const sp_math *, module->form_count);
     d->function = request->kernel;

@@ -23,7 +23,6 @@ typedef struct {
     const sp_ptx_module *module;
     sp_program *program;
     sp_sim_error *error; /* its message is NULL while all is well */
-    sp_vectors vectors;
     sp_site_maker *sites;
     int *preset_slots; /* a hash table of 1 + their indices */
     uint32_t preset_room;

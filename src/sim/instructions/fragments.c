@@ -7,7 +7,10 @@
 #include "sim/machine/access.h"
 #include "sim/machine/events.h"
 #include "sim/machine/lanes.h"
-#include "sim/machine/registers.h"
+#include "sim/machine/quick.h"
+#include "sim/machine/widths.h"
+
+#include <string.h>
 
 enum { ROWS = 8, ROW_WORDS = 4, TRANSPOSES = 1 };
 
@@ -43,17 +46,23 @@ static void mark_half(sp_word *to, uint32_t lane, uint32_t half, const sp_word *
     to->marks.unwritten |= 1U << lane;
 }
 
+static void transpose_values(uint32_t *restrict to, const uint32_t *restrict from)
+{
+#pragma GCC unroll 32
+    for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++) {
+        const uint32_t source = lane % 4 * 8 + lane / 8, shift = lane / 4 % 2 * 16;
+        to[lane] = (from[source] >> shift & 0xffff) | from[source + 4] >> shift << 16;
+    }
+}
+
 static void transpose(sp_word *word)
 {
     sp_word to;
     const bool alike = are_alike(word, 1, SP_ALL_LANES, &to.marks);
-    for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++) {
-        const uint32_t from = lane % 4 * 8 + lane / 8, shift = lane / 4 % 2 * 16;
-        to.lanes[lane] = (word->lanes[from] >> shift & 0xffff) | word->lanes[from + 4] >> shift
-                                                                                              << 16;
-        for (uint32_t half = 0; half < 2 && !alike; half++)
-            mark_half(&to, lane, half, word, from + 4 * half, shift / 16);
-    }
+    transpose_values(to.lanes, word->lanes);
+    for (uint32_t lane = 0; lane < SP_WARP_LANES && !alike; lane++)
+        for (uint32_t half = 0; half < 2; half++)
+            mark_half(&to, lane, half, word, lane % 4 * 8 + lane / 8 + 4 * half, lane / 4 % 2);
     sp_fill_word(word, 0, (sp_marks){0});
     sp_merge_word(word, &to, SP_ALL_LANES);
 }
@@ -63,7 +72,8 @@ static uint32_t address_lanes(int matrices)
     return SP_ALL_LANES >> (SP_WARP_LANES - ROWS * matrices);
 }
 
-static void load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
+__attribute__((noinline)) static void load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
+                                           const sp_meeting *meeting)
 {
     const uint32_t wanted = address_lanes(op->result_count);
     sp_sim_access access;
@@ -87,6 +97,48 @@ static void load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const s
     }
     warp->run->work += 8;
 }
+
+/* A fragment is its matrix's rows, one after another. */
+static void load_quickly(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
+                         const sp_meeting *meeting)
+{
+    const sp_access_form *form = op->detail;
+    const sp_sim_block *block = warp->block;
+    const sp_reg address = op->sources[1];
+    const uint32_t wanted = address_lanes(op->result_count);
+    uint32_t fragments[SP_WARP_LANES * ROW_WORDS], differences[ROW_WORDS] = {0};
+    sp_event event;
+    sp_marks marks;
+    if (lanes != SP_ALL_LANES || sp_marks_of(warp, address)->made_up ||
+        sp_check_quickly(warp, op, form, address, wanted, &event) == SP_NOT_QUICK ||
+        !sp_mark_quickly(warp, address, block->states[event.address[0] / 4], &marks)) {
+        load(warp, op, lanes, meeting);
+        return;
+    }
+    const uint32_t first = block->states[event.address[0] / 4];
+    for (size_t row = 0; row < (size_t)ROWS * op->result_count; row++) {
+        const size_t start = event.address[row] / 4;
+        memcpy(&fragments[row * ROW_WORDS], &block->words[start], ROW_WORDS * sizeof(uint32_t));
+        for (size_t w = 0; w < ROW_WORDS; w++)
+            differences[w] |= block->states[start + w] ^ first;
+    }
+    if (differences[0] | differences[1] | differences[2] | differences[3]) {
+        load(warp, op, lanes, meeting);
+        return;
+    }
+    sp_tell_quickly(warp, op, form, address, wanted, &event);
+    marks.facts |= SP_VARIES;
+    for (size_t m = 0; m < op->result_count; m++) {
+        uint32_t *row = sp_row_of(warp, op->results[m]);
+        if (op->variant & TRANSPOSES)
+            transpose_values(row, &fragments[m * SP_WARP_LANES]);
+        else
+            memcpy(row, &fragments[m * SP_WARP_LANES], SP_WARP_LANES * sizeof *row);
+        *sp_marks_of(warp, op->results[m]) = marks;
+    }
+    warp->run->work += 4;
+}
+SP_MEETING_BY_WIDTH(load_quickly)
 
 static void store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
 {
@@ -123,7 +175,14 @@ static bool decode(sp_decoder *d, bool stores)
     if ((stores ? sp_add_sources(d, sp_operand(d, 1), 32) : sp_add_results(d, sp_operand(d, 0))) !=
         matrices)
         sp_refuse_operands(d);
-    sp_sim_op *op = sp_emit_meeting(d, stores ? store : load, sp_traits_of_access(&form));
+    bool is_quick = !stores && form.space == SP_PTX_SHARED && !(d->sources[1] & SP_REG_WIDTH);
+    for (int i = 0; i < d->result_count; i++)
+        is_quick &= !(d->results[i] & SP_REG_WIDTH);
+    sp_sim_op *op = sp_emit_meeting(d,
+                                    is_quick ? load_quickly_by_width[d->program->vectors]
+                                    : stores ? store
+                                             : load,
+                                    sp_traits_of_access(&form));
     op->offset = offset;
     op->detail = SP_DETAIL(d, form);
     op->variant = SP_SAME_OP | (sp_with(d, "trans") ? TRANSPOSES : 0);

@@ -4,7 +4,8 @@
 #include "base/arith.h"
 #include "sim/instructions/families.h"
 #include "sim/machine/lanes.h"
-#include "sim/machine/registers.h"
+#include "sim/machine/quick.h"
+#include "sim/machine/widths.h"
 
 bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
 {
@@ -53,7 +54,8 @@ void sp_note_flag_read(const sp_sim_access *access, uint32_t lanes)
                  access->space == SP_PTX_GLOBAL ? SP_POLLED_GLOBAL : SP_POLLED_SHARED);
 }
 
-static void run_load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+__attribute__((noinline)) static void run_load(sp_sim_warp *warp, const sp_sim_op *op,
+                                               uint32_t lanes)
 {
     const sp_transfer *transfer = op->detail;
     sp_sim_access access;
@@ -65,6 +67,75 @@ static void run_load(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         sp_note_flag_read(&access, lanes);
     sp_unpack_words(warp, op->results, transfer->count, transfer->bits, transfer->is_signed, lanes,
                     words);
+}
+
+/* Gives the bits in which the state of any word differs from the first's. */
+static uint32_t read_words(const sp_sim_block *block, const sp_event *event, uint32_t w,
+                           sp_address_pattern pattern, uint32_t *restrict row)
+{
+    const uint32_t *values = block->words + w, *states = block->states + w;
+    const size_t start = event->address[0] / 4;
+    const uint32_t first = block->states[start];
+    uint32_t differences = states[start] ^ first;
+    if (pattern == SP_ONE_ADDRESS) {
+        const uint32_t value = values[start];
+        for (int lane = 0; lane < SP_WARP_LANES; lane++)
+            row[lane] = value;
+    } else if (pattern == SP_NEXT_WORDS) {
+        for (size_t lane = 0; lane < SP_WARP_LANES; lane++) {
+            row[lane] = values[start + lane];
+            differences |= states[start + lane] ^ first;
+        }
+    } else {
+#pragma GCC unroll 8
+        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+            row[lane] = values[event->address[lane] / 4];
+            differences |= states[event->address[lane] / 4] ^ first;
+        }
+    }
+    return differences;
+}
+
+/* For words of shared memory, into registers of their own. A try that fails has spoilt only what
+ * run_load() then writes again. */
+static void load_quickly(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_transfer *transfer = op->detail;
+    const sp_reg address = op->sources[0];
+    sp_event event;
+    sp_marks marks;
+    const sp_address_pattern pattern =
+        sp_check_quickly(warp, op, &transfer->form, address, lanes, &event);
+    bool is_quick =
+        pattern != SP_NOT_QUICK &&
+        sp_mark_quickly(warp, address, warp->block->states[event.address[0] / 4], &marks);
+    for (int w = 0; w < transfer->count && is_quick; w++) {
+        const sp_reg result = op->results[w];
+        if (sp_writes_whole(warp, result, lanes)) {
+            *sp_marks_of(warp, result) = marks;
+            is_quick =
+                !read_words(warp->block, &event, (uint32_t)w, pattern, sp_row_of(warp, result));
+        } else {
+            uint32_t row[SP_WARP_LANES];
+            is_quick = !read_words(warp->block, &event, (uint32_t)w, pattern, row);
+            sp_put_row(warp, result, lanes, row, marks);
+        }
+    }
+    if (is_quick)
+        sp_tell_quickly(warp, op, &transfer->form, address, lanes, &event);
+    else
+        run_load(warp, op, lanes);
+}
+SP_OP_BY_WIDTH(load_quickly)
+
+static bool can_be_quick(const sp_sim_op *op, const sp_transfer *transfer)
+{
+    bool can = transfer->form.space == SP_PTX_SHARED && transfer->bits == 32 &&
+               !(op->traits & SP_ENDS_SEGMENT) && !(op->sources[0] & SP_REG_WIDTH);
+    for (int i = 0; i < op->result_count; i++)
+        can &= !(op->results[i] & SP_REG_WIDTH) &&
+               op->results[i] / SP_REG_STEP != op->sources[0] / SP_REG_STEP;
+    return can;
 }
 
 static void run_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
@@ -179,5 +250,7 @@ void sp_finish_loads(sp_arena *arena, sp_program *program)
         transfer.form.bytes = (uint32_t)(used <= 2 ? used : sp_align_up(used, 4));
         transfer.count = (int)transfer.form.bytes * 8 / transfer.bits;
         op->detail = sp_copy(arena, &transfer, 1, sizeof transfer);
+        if (can_be_quick(op, &transfer))
+            op->run = load_quickly_by_width[program->vectors];
     }
 }

@@ -2,6 +2,7 @@
 
 #include "sim/machine/faults.h"
 #include "sim/machine/registers.h"
+#include "sim/machine/widths.h"
 
 void sp_run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
@@ -51,7 +52,7 @@ static void fold_in(uint32_t *restrict hash, const uint32_t *restrict values)
         hash[lane] = (hash[lane] << 5 | hash[lane] >> 27) + values[lane];
 }
 
-void sp_hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first, sp_word *hash)
+static void hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first, sp_word *hash)
 {
     sp_fill_word(hash, 1, (sp_marks){0});
     for (int i = first; i < op->source_count; i++) {
@@ -69,6 +70,14 @@ void sp_hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first, sp
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
         hash->lanes[lane] = sp_mix(hash->lanes[lane]);
     warp->run->work += op->source_count / 4 + op->result_count / 2;
+}
+
+SP_BY_WIDTH(hash_sources, (const sp_sim_warp *warp, const sp_sim_op *op, int first, sp_word *hash),
+            (warp, op, first, hash))
+
+void sp_hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first, sp_word *hash)
+{
+    hash_sources_by_width[warp->run->program->vectors](warp, op, first, hash);
 }
 
 void sp_make_up_result(const sp_word *restrict hash, int index, sp_word words[restrict 2])

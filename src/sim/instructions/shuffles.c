@@ -3,6 +3,7 @@
 #include "sim/machine/events.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
+#include "sim/machine/widths.h"
 
 static void tell_meeting(const sp_sim_warp *warp, const sp_sim_op *op, const sp_meeting *meeting)
 {
@@ -25,17 +26,18 @@ enum { UP, DOWN, BUTTERFLY, INDEXED };
 static uint32_t find_sources(uint32_t mode, const uint32_t *restrict bs,
                              const uint32_t *restrict cs, uint32_t *restrict sources)
 {
+    const int32_t direction = mode == UP ? -1 : 1;
     uint32_t valid = 0;
     for (int32_t lane = 0; lane < SP_WARP_LANES; lane++) {
         const int32_t b = (int32_t)(bs[lane] & 31), segment = (int32_t)(cs[lane] >> 8 & 31);
         const int32_t first = lane & segment, bound = first | ((int32_t)cs[lane] & 31 & ~segment);
-        const int32_t source = mode == UP          ? lane - b
-                               : mode == DOWN      ? lane + b
-                               : mode == BUTTERFLY ? lane ^ b
-                                                   : first | (b & ~segment);
-        const bool is_valid = mode == UP ? source >= bound : source <= bound;
-        sources[lane] = (uint32_t)(is_valid ? source : lane);
-        valid |= is_valid ? sp_bit_of_lane[lane] : 0;
+        const uint32_t source = ((uint32_t)(lane - b) & sp_mask_if(mode == UP)) |
+                                ((uint32_t)(lane + b) & sp_mask_if(mode == DOWN)) |
+                                ((uint32_t)(lane ^ b) & sp_mask_if(mode == BUTTERFLY)) |
+                                ((uint32_t)(first | (b & ~segment)) & sp_mask_if(mode == INDEXED));
+        const uint32_t is_valid = sp_mask_if(((int32_t)source - bound) * direction <= 0);
+        sources[lane] = (source & is_valid) | ((uint32_t)lane & ~is_valid);
+        valid |= sp_bit_of_lane[lane] & is_valid;
     }
     return valid;
 }
@@ -75,6 +77,8 @@ static void shuffle(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     warp->run->work += 2;
 }
 
+SP_MEETING_BY_WIDTH(shuffle)
+
 /* The mask is the last operand. A second result is a predicate. */
 static void take_operands(sp_decoder *d, int sources, int bits)
 {
@@ -92,7 +96,8 @@ bool sp_decode_shfl(sp_decoder *d)
     if (mode < 0 || !sp_with(d, "sync"))
         return false;
     take_operands(d, 3, 32);
-    sp_emit_meeting(d, shuffle, SP_COMPUTES)->variant = (uint32_t)mode;
+    sp_emit_meeting(d, shuffle_by_width[d->program->vectors], SP_COMPUTES)->variant =
+        (uint32_t)mode;
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "sim/machine/faults.h"
+#include "sim/machine/widths.h"
 
 void sp_set_bounds(sp_sim_run *run)
 {
@@ -113,9 +114,13 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
     return false;
 }
 
-/* Lanes that are left out get the first lane's offset. Gives the highest offset. */
-static uint32_t take_offsets(uint32_t *restrict offsets, const uint32_t *restrict addresses,
-                             uint32_t lanes, uint32_t base, uint32_t *lowest, uint32_t *all_bits)
+typedef struct {
+    uint32_t low, high, bits; /* the last are those that any has */
+} extent;
+
+/* Lanes that are left out get the first lane's offset. */
+static void take_offsets(uint32_t *restrict offsets, const uint32_t *restrict addresses,
+                         uint32_t lanes, uint32_t base, extent *taken)
 {
     const uint32_t first = addresses[sp_first_lane(lanes)];
     uint32_t low = UINT32_MAX, high = 0, bits = 0;
@@ -127,24 +132,12 @@ static uint32_t take_offsets(uint32_t *restrict offsets, const uint32_t *restric
         high = offset > high ? offset : high;
         bits |= offset;
     }
-    *lowest = low;
-    *all_bits = bits;
-    return high;
+    *taken = (extent){low, high, bits};
 }
-
-static void note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_marks marks)
-{
-    sp_sim_run *run = warp->run;
-    if (op->access < 0)
-        return;
-    run->ran[op->access] = true;
-    if (!run->coverage)
-        return;
-    sp_access_coverage *coverage = &run->coverage[op->access * run->warps_per_block + warp->index];
-    coverage->lanes |= lanes;
-    coverage->times += warp->block->rank == 0;
-    run->telling_arguments |= marks.facts & SP_ARGUMENT_FACTS;
-}
+SP_BY_WIDTH(take_offsets,
+            (uint32_t *restrict offsets, const uint32_t *restrict addresses, uint32_t lanes,
+             uint32_t base, extent *taken),
+            (offsets, addresses, lanes, base, taken))
 
 uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
                          const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
@@ -154,12 +147,13 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
     const uint32_t rank = rank_in(warp, form, addresses[sp_first_lane(lanes)]);
     const uint32_t base = rank << SP_RANK_SHIFT;
     const sp_bounds bounds = sp_bounds_of(run, marks.origins);
-    uint32_t low, bits, high = take_offsets(event->address, addresses, lanes, base, &low, &bits);
-    note_coverage(warp, op, lanes, marks);
+    extent taken;
+    take_offsets_by_width[run->program->vectors](event->address, addresses, lanes, base, &taken);
+    sp_note_coverage(warp, op, lanes, marks);
     event->owner = form->cluster_wide ? (int)rank : warp->block->rank;
     event->lanes = lanes;
-    if (low < bounds.start || (uint64_t)high + form->bytes > bounds.end ||
-        bits & (form->alignment - 1)) {
+    if (taken.low < bounds.start || (uint64_t)taken.high + form->bytes > bounds.end ||
+        taken.bits & (form->alignment - 1)) {
         run->work += 8;
         SP_EACH_LANE(lane, lanes)
         {
@@ -171,10 +165,10 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
         }
         if (!event->lanes)
             return lanes;
-        high = take_offsets(event->address, addresses, event->lanes, base, &low, &bits);
+        take_offsets(event->address, addresses, event->lanes, base, &taken);
     }
-    if (high + form->bytes > run->touched_end)
-        run->touched_end = high + form->bytes;
+    if (taken.high + form->bytes > run->touched_end)
+        run->touched_end = taken.high + form->bytes;
     if (form->writes && sp_is_in_doubt(marks, lanes))
         warp->cluster->doubted_writes =
             sp_join_marks(warp->cluster->doubted_writes, sp_causes(warp, lanes, marks));

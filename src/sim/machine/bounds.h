@@ -26,6 +26,21 @@ static inline sp_bounds sp_bounds_of(const sp_sim_run *run, uint32_t origins)
     return origins & (origins - 1) ? (sp_bounds){0, 0} : run->bounds[sp_first_lane(origins)];
 }
 
+static inline void sp_note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
+                                    sp_marks marks)
+{
+    sp_sim_run *run = warp->run;
+    if (op->access < 0)
+        return;
+    run->ran[op->access] = true;
+    if (!run->coverage)
+        return;
+    sp_access_coverage *coverage = &run->coverage[op->access * run->warps_per_block + warp->index];
+    coverage->lanes |= lanes;
+    coverage->times += warp->block->rank == 0;
+    run->telling_arguments |= marks.facts & SP_ARGUMENT_FACTS;
+}
+
 /* Takes, of `lanes`, those whose addresses are in the same block as the first's, and gives them.
  * The event gets that block, their offsets, and as its lanes those that are in bounds and aligned.
  * The rest are reported. `marks` are the addresses'. */

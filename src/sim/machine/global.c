@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "sim/machine/faults.h"
+#include "sim/machine/widths.h"
 
 #include <string.h>
 
@@ -241,18 +242,34 @@ static bool is_all_made_up(const sp_sim_run *run, const uint64_t *addresses, uin
                            uint32_t size)
 {
     const struct sp_global_memory *global = run->global;
+    const uint64_t first = addresses[sp_first_lane(lanes)];
     uint64_t low = UINT64_MAX, high = 0, bits = size;
     if (run->request->device_memory)
         return false;
-    SP_EACH_LANE(lane, lanes)
-    {
-        low = addresses[lane] < low ? addresses[lane] : low;
-        high = addresses[lane] > high ? addresses[lane] : high;
-        bits |= addresses[lane];
+    for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+        const uint64_t own = addresses[lane], address = lanes & sp_bit_of_lane[lane] ? own : first;
+        low = address < low ? address : low;
+        high = address > high ? address : high;
+        bits |= address;
     }
     return bits % 4 == 0 && low >= SP_VARIABLES_END && high < SP_SHARED_WINDOW &&
            (high + size <= global->first_page || low >= global->last_page + PAGE_BYTES);
 }
+
+static void try_making_up(const sp_sim_run *run, const uint64_t *restrict addresses, uint32_t lanes,
+                          uint32_t size, sp_word *restrict words, bool *done)
+{
+    *done = is_all_made_up(run, addresses, lanes, size);
+    for (uint32_t w = 0; *done && w < size / 4; w++) {
+        for (int lane = 0; lane < SP_WARP_LANES; lane++)
+            words[w].lanes[lane] = sp_modest_float(hash_of(addresses[lane] + UINT64_C(4) * w));
+        words[w].marks = (sp_marks){.made_up = SP_ALL_LANES};
+    }
+}
+SP_BY_WIDTH(try_making_up,
+            (const sp_sim_run *run, const uint64_t *restrict addresses, uint32_t lanes,
+             uint32_t size, sp_word *restrict words, bool *done),
+            (run, addresses, lanes, size, words, done))
 
 static uint32_t word_of_marks(sp_byte_mark mark)
 {
@@ -263,14 +280,11 @@ void sp_load_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], ui
                     uint32_t size, unsigned uses, uint32_t element_bytes, sp_word *words)
 {
     const uint32_t count = (size + 3) / 4;
-    if (shape_for(uses, element_bytes) == MODEST && is_all_made_up(run, addresses, lanes, size)) {
-        for (uint32_t w = 0; w < count; w++) {
-            for (int lane = 0; lane < SP_WARP_LANES; lane++)
-                words[w].lanes[lane] = sp_modest_float(hash_of(addresses[lane] + UINT64_C(4) * w));
-            words[w].marks = (sp_marks){.made_up = SP_ALL_LANES};
-        }
+    bool done = shape_for(uses, element_bytes) == MODEST && !run->request->device_memory;
+    if (done)
+        try_making_up_by_width[run->program->vectors](run, addresses, lanes, size, words, &done);
+    if (done)
         return;
-    }
     const sp_allocation *last = NULL;
     for (uint32_t w = 0; w < count; w++) {
         memset(words[w].lanes, 0, sizeof words[w].lanes);

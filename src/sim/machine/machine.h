@@ -79,6 +79,7 @@ typedef struct {
  * segment, and above it the depth of calls. */
 typedef struct {
     uint32_t lanes;
+    uint64_t joins; /* a bit for each of those segments, modulo 64 */
     uint32_t until[SP_WARP_LANES];
 } sp_steering;
 

@@ -1,15 +1,9 @@
 #include "sim/machine/shared.h"
 
 #include "sim/machine/faults.h"
+#include "sim/machine/widths.h"
 
-/* Label 0 has no marks. Once the table is full, label 1 gathers those of all that come later. */
-enum { LABEL_SLOTS = 1024, MOST_LABELS = LABEL_SLOTS / 2, OVERFLOW_LABEL = 1 };
-
-struct sp_labels {
-    sp_marks marks[MOST_LABELS];
-    uint16_t slots[LABEL_SLOTS];
-    uint16_t count;
-};
+enum { LABEL_SLOTS = 2 * SP_MOST_LABELS, OVERFLOW_LABEL = 1 };
 
 struct sp_labels *sp_new_labels(sp_arena *arena)
 {
@@ -29,18 +23,13 @@ uint32_t sp_label_of(sp_sim_run *run, sp_marks marks)
         if (labels->marks[label].origins == kept.origins &&
             labels->marks[label].facts == kept.facts)
             return label << SP_LABEL_SHIFT;
-    if (labels->count == MOST_LABELS) {
+    if (labels->count == SP_MOST_LABELS) {
         labels->marks[OVERFLOW_LABEL] = sp_join_marks(labels->marks[OVERFLOW_LABEL], kept);
         return OVERFLOW_LABEL << SP_LABEL_SHIFT;
     }
     labels->marks[labels->count] = kept;
     labels->slots[slot] = labels->count;
     return (uint32_t)labels->count++ << SP_LABEL_SHIFT;
-}
-
-sp_marks sp_marks_of_label(const sp_sim_run *run, uint32_t state)
-{
-    return run->labels->marks[state & SP_HOLDS_MBARRIER ? 0 : state >> SP_LABEL_SHIFT];
 }
 
 /* From a bit for each of four bytes to all their bits, and back. */
@@ -167,14 +156,14 @@ static uint32_t state_after(sp_sim_warp *warp, sp_sim_block *block, uint32_t ind
 
 /* Gives the lanes that changed nothing. */
 static uint32_t store_word(sp_sim_warp *warp, const sp_sim_op *op, const sp_event *event,
-                           uint32_t w, const sp_word *word)
+                           uint32_t lanes, uint32_t w, const sp_word *word)
 {
     sp_sim_block *block = &warp->cluster->blocks[event->owner];
     const uint32_t covered = covered_bytes(event), mask = bits_of_bytes(covered);
     const uint32_t label = sp_label_of(warp->run, word->marks), made_up = word->marks.made_up;
     const bool is_plain = covered == SP_WRITTEN_BYTES && !(word->marks.unwritten & event->lanes);
     uint32_t unchanged = 0;
-    SP_EACH_LANE(lane, event->lanes)
+    SP_EACH_LANE(lane, lanes)
     {
         const uint32_t index = event->address[lane] / 4 + w, first = event->address[lane] % 4;
         const uint32_t old = block->words[index], state = block->states[index];
@@ -191,10 +180,69 @@ static uint32_t store_word(sp_sim_warp *warp, const sp_sim_op *op, const sp_even
     return unchanged;
 }
 
+typedef struct {
+    uint32_t left, unchanged; /* lanes */
+} plain_store;
+
+/* The same for whole words that all get one state. It stops at an mbarrier. */
+static void store_plainly(const sp_sim_block *block, const uint32_t *restrict offsets, uint32_t w,
+                          const uint32_t *restrict values, uint32_t state, plain_store *store)
+{
+    uint32_t *restrict words = block->words + w, *restrict states = block->states + w;
+    uint32_t strays = ~store->left, unchanged = 0, old_states = 0;
+    for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
+        strays |= offsets[lane] ^ (offsets[0] + 4 * lane);
+    if (!strays) {
+        uint32_t *restrict row = words + offsets[0] / 4, *restrict row_states =
+                                                             states + offsets[0] / 4;
+        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+            const uint32_t change =
+                (row[lane] ^ values[lane]) | (~row_states[lane] & SP_WRITTEN_BYTES);
+            unchanged |= sp_bit_of_lane[lane] & sp_mask_if(!change);
+            old_states |= row_states[lane];
+        }
+        if (old_states & SP_HOLDS_MBARRIER)
+            return;
+        for (int lane = 0; lane < SP_WARP_LANES; lane++) {
+            row[lane] = values[lane];
+            row_states[lane] = state;
+        }
+        *store = (plain_store){0, unchanged};
+        return;
+    }
+    uint32_t left = store->left;
+    for (; left; left &= left - 1) {
+        const uint32_t lane = (uint32_t)sp_first_lane(left), index = offsets[lane] / 4;
+        if (states[index] & SP_HOLDS_MBARRIER)
+            break;
+        unchanged |=
+            (uint32_t) !((words[index] ^ values[lane]) | (~states[index] & SP_WRITTEN_BYTES))
+            << lane;
+        words[index] = values[lane];
+        states[index] = state;
+    }
+    *store = (plain_store){left, unchanged};
+}
+SP_BY_WIDTH(store_plainly,
+            (const sp_sim_block *block, const uint32_t *restrict offsets, uint32_t w,
+             const uint32_t *restrict values, uint32_t state, plain_store *store),
+            (block, offsets, w, values, state, store))
+
 void sp_store_shared(sp_sim_warp *warp, const sp_sim_op *op, sp_event *event, const sp_word *words)
 {
     for (uint32_t w = 0; w * 4 < event->bytes; w++) {
-        event->unchanged[w] = store_word(warp, op, event, w, &words[w]);
+        const sp_marks marks = words[w].marks;
+        const uint32_t made_up = marks.made_up & event->lanes;
+        plain_store store = {event->lanes, 0};
+        if (event->bytes >= 4 && !(marks.unwritten & event->lanes) &&
+            (!made_up || made_up == event->lanes))
+            store_plainly_by_width[warp->run->program->vectors](
+                &warp->cluster->blocks[event->owner], event->address, w, words[w].lanes,
+                sp_label_of(warp->run, marks) | SP_WRITTEN_BYTES | (made_up ? SP_MADE_UP_BYTES : 0),
+                &store);
+        event->unchanged[w] =
+            store.unchanged |
+            (store.left ? store_word(warp, op, event, store.left, w, &words[w]) : 0);
         warp->run->changes += event->unchanged[w] != event->lanes;
         if (words[w].marks.facts & SP_UNMODELLED)
             event->flags |= SP_UNKNOWN_VALUE;

@@ -14,10 +14,22 @@ enum {
     SP_LABEL_SHIFT = 10
 };
 
+/* Label 0 has no marks. Once the table is full, label 1 gathers those of all that come later. */
+enum { SP_MOST_LABELS = 512 };
+struct sp_labels {
+    sp_marks marks[SP_MOST_LABELS];
+    uint16_t slots[2 * SP_MOST_LABELS];
+    uint16_t count;
+};
+
 struct sp_labels *sp_new_labels(sp_arena *arena);
-/* A state's label, already shifted, for these marks; and the marks of a state's label. */
+/* A state's label, already shifted, for these marks. */
 uint32_t sp_label_of(sp_sim_run *run, sp_marks marks);
-sp_marks sp_marks_of_label(const sp_sim_run *run, uint32_t state);
+
+static inline sp_marks sp_marks_of_label(const sp_sim_run *run, uint32_t state)
+{
+    return run->labels->marks[state & SP_HOLDS_MBARRIER ? 0 : state >> SP_LABEL_SHIFT];
+}
 
 /* Each lane of the event reads or writes its `bytes`, in the block `owner`. Every lane needs an
  * address in bounds, even if it is not in `lanes`. Less than a word is in the word's low bits. The

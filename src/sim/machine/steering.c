@@ -23,6 +23,8 @@ static void add_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_t l
     {
         steering->until[lane] = place_of(warp, lane, join);
     }
+    if (lanes & ~steering->lanes)
+        steering->joins = (steering->lanes ? steering->joins : 0) | UINT64_C(1) << join % 64;
     steering->lanes |= lanes;
 }
 
@@ -58,7 +60,8 @@ static void remove_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_
 {
     const uint32_t compared = segment == SP_NO_SEGMENT ? ~(uint32_t)SP_NO_SEGMENT : UINT32_MAX;
     uint32_t here = 0;
-    if (!(lanes & steering->lanes))
+    if (!(lanes & steering->lanes) ||
+        (segment != SP_NO_SEGMENT && !(steering->joins >> segment % 64 & 1)))
         return;
     for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
         here |= (steering->until[lane] ^ place_of(warp, lane, segment)) & compared

@@ -37,7 +37,8 @@ SP_INLINE U32 flushed(U32 bits)
 /* For instructions whose loop is the same with and without .ftz. */
 SP_INLINE U32 as_asked(const sp_math *math, U32 bits)
 {
-    return sp_choose_32((bits & INFINITE) | sp_mask_if(!SP_WITH(math, FTZ)), bits, bits & SIGN);
+    const U32 keeps = (U32)(math->modifiers / SP_MOD(FTZ) & 1) - 1;
+    return bits & (sp_mask_if(bits & INFINITE) | keeps | SIGN);
 }
 
 /* Under .ftz, the host may have rounded up to the least normal number where the GPU flushes. */
@@ -114,7 +115,8 @@ FUSED_LOOP(fma_f64, U64, f64(__builtin_fma(D(a), D(b), D(c)), b, c, a))
 SP_INLINE float from_f16(U32 bits)
 {
     const U32 size = (bits & 0x7fff) << 13;
-    const U32 number = sp_float_bits(F(size) * 0x1p112F) | (INFINITE & sp_mask_if(size >= 0x0f800000));
+    const U32 number =
+        sp_float_bits(F(size) * 0x1p112F) | (INFINITE & sp_mask_if(size >= 0x0f800000));
     return F(number | (bits << 16 & SIGN));
 }
 
@@ -133,7 +135,8 @@ SP_INLINE U32 to_half(double value, int fraction_bits)
     exponent = exponent < least ? least : exponent;
     const U64 power = (U64)(exponent + 52 - fraction_bits) << 52;
     const U64 digits = sp_double_bits(D(bits & ~SIGN_64) + D(power)) - power;
-    const U64 size = sp_choose_64(exponent >= most, infinite, ((U64)(exponent - least) << fraction_bits) + digits);
+    const U64 size = sp_choose_64(exponent >= most, infinite,
+                                  ((U64)(exponent - least) << fraction_bits) + digits);
     return (U32)sp_choose_64(value != value, 0x7fff, size | (bits >> 48 & 0x8000));
 }
 
@@ -195,7 +198,10 @@ SP_LOOP_1(s32_of_f32, U32, U32, truncated(a))
 #define FTZ SP_MOD(FTZ)
 #define HALF_ROWS(name, type)                                                                      \
     {sp_op_fadd, type, 0, 0, RN, 2, add_##name}, {sp_op_fsub, type, 0, 0, RN, 2, sub_##name},      \
-    {sp_op_fmul, type, 0, 0, RN, 2, mul_##name}, {sp_op_fma, type, 0, 0, RN, 3, fma_##name}
+        {sp_op_fmul, type, 0, 0, RN, 2, mul_##name},                                               \
+    {                                                                                              \
+        sp_op_fma, type, 0, 0, RN, 3, fma_##name                                                   \
+    }
 
 const sp_loop_row sp_float_loops[] = {
     {sp_op_fadd, F32, 0, 0, RN, 2, add_f32},

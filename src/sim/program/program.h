@@ -7,6 +7,7 @@
 #ifndef SP_SIM_PROGRAM_PROGRAM_H
 #define SP_SIM_PROGRAM_PROGRAM_H
 
+#include "sim/math/math.h"
 #include "sim/sim.h"
 
 /* A register's number times SP_REG_STEP, plus these flags. With neither of the first two it has 32
@@ -169,6 +170,7 @@ typedef struct {
 typedef struct {
     const sp_ptx_module *module;
     int kernel;
+    sp_vectors vectors;
     sp_sim_op *ops;
     int op_count, access_count;
     sp_segment *segments;
