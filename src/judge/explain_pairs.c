@@ -16,6 +16,7 @@ typedef struct {
     const char *phrases[2]; /* "the load at k.cu:12" */
     sp_text message;
     const char *cure;
+    const sp_survey *survey;
 } telling;
 
 static bool has_mbarrier(const sp_pair *pair)
@@ -83,8 +84,9 @@ static const char *cure_for_race(const telling *t)
     if (!strcmp(t->places[0], t->places[1]))
         return sp_format(t->arena, "put %s between the two accesses of %s%s", barrier_for(t),
                          t->places[0], flag);
-    return sp_format(t->arena, "put %s between %s and %s%s", barrier_for(t), t->places[0],
-                     t->places[1], flag);
+    return sp_format(t->arena, "put %s %s%s", barrier_for(t),
+                     sp_place_for_barrier(t->arena, t->survey, t->shown[0].site, t->shown[1].site),
+                     flag);
 }
 
 static void tell_race(telling *t)
@@ -189,10 +191,14 @@ static const char *name_memory(sp_arena *arena, const sp_pair *pair, const sp_ar
 }
 
 static void add_finding(sp_arena *arena, sp_traced_launch *launch, const sp_pairs *pairs,
-                        const sp_pair *pair, const sp_array *array)
+                        const sp_survey *survey, const sp_pair *pair, const sp_array *array)
 {
-    telling t = {arena, launch->recorded, *pair, name_memory(arena, pair, array),
-                 .message = {.arena = arena}};
+    telling t = {arena,
+                 launch->recorded,
+                 *pair,
+                 name_memory(arena, pair, array),
+                 .message = {.arena = arena},
+                 .survey = survey};
     int per_block = (int)sp_ceil_div(t.launch->threads, SP_WARP_LANES);
     uint64_t made_up = 0;
     for (int i = 0; i < 2; i++) {
@@ -262,7 +268,7 @@ void sp_explain_pairs(sp_arena *arena, sp_traced_launch *launch, const sp_survey
         if (!survey->sites[pair->accesses[0].site].is_mark &&
             !survey->sites[pair->accesses[1].site].is_mark &&
             sp_names_add(&faults, fault_of(scratch, pairs, pair, array), i) < 0)
-            add_finding(arena, launch, pairs, pair, array);
+            add_finding(arena, launch, pairs, survey, pair, array);
     }
     if (pairs->too_many)
         sp_add_unseen(arena, launch, "more pairs of lines race than can be kept; mend these first");

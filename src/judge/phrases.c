@@ -1,5 +1,7 @@
 #include "judge/phrases.h"
 
+#include <string.h>
+
 #include "judge/doubt.h"
 
 sp_shown_access sp_show_access(const sp_recorded_launch *launch, const sp_witness *witness,
@@ -85,4 +87,34 @@ void sp_put_doubts(sp_text *text, const sp_recorded_launch *launch, unsigned dou
             link = "; and ";
         }
     }
+}
+
+static bool is_in_one_file(const sp_site *a, const sp_site *b)
+{
+    return a->file && b->file && !strcmp(a->file, b->file);
+}
+
+/* Which ran first is chance, so the order is that of the code. If a barrier of the whole block
+ * stands between the two already, they met on the way round a loop. */
+const char *sp_place_for_barrier(sp_arena *arena, const sp_survey *survey, const sp_site *a,
+                                 const sp_site *b)
+{
+    const sp_site *sites = survey->launch->sites;
+    const sp_site *first = b->offset < a->offset ? b : a, *second = first == a ? b : a;
+    bool goes_round = false;
+    for (int i = 0; i < survey->launch->site_count; i++)
+        goes_round |= survey->sites[i].is_block_barrier && !a->function && !b->function &&
+                      !sites[i].function && first->offset < sites[i].offset &&
+                      sites[i].offset < second->offset;
+    const sp_site *from = goes_round ? second : first, *to = goes_round ? first : second;
+    for (int i = 0; is_in_one_file(from, to) && i < survey->launch->site_count; i++) {
+        if (survey->sites[i].is_block_barrier && is_in_one_file(from, &sites[i]) &&
+            to->line < sites[i].line && sites[i].line < from->line)
+            return sp_format(arena,
+                             "after %s, before the next trip reaches %s (the one at line %d orders "
+                             "them only the other way round)",
+                             sp_site_name(arena, from), sp_site_name(arena, to), sites[i].line);
+    }
+    return sp_format(arena, "between %s and %s", sp_site_name(arena, from),
+                     sp_site_name(arena, to));
 }

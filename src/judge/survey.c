@@ -171,6 +171,8 @@ void sp_survey_cluster(sp_surveyor *s)
 bool sp_survey_event(sp_surveyor *s, const sp_event *event, const sp_touches *touches)
 {
     s->out->events++;
+    if (event->kind == SP_EVENT_BARRIER_LEAVE && !event->count)
+        s->out->sites[event->site].is_block_barrier = true;
     if (!touches->count || touches->items->in_tensor_memory || s->out->limit)
         return !s->out->limit;
     sp_site_summary *site = &s->out->sites[event->site];

@@ -19,6 +19,7 @@ typedef struct {
     int64_t excess;     /* wavefronts over the ideal, in all those runs */
     int worst, ideal;   /* of its worst run */
     bool is_mark;
+    bool is_block_barrier; /* that ran, for all threads */
     uint32_t overrun;      /* how far past the launch's bytes it reached */
     sp_witness overrunner; /* who reached that far */
 } sp_site_summary;

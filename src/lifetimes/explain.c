@@ -53,8 +53,8 @@ static const char *keep_apart(sp_arena *arena, const side *sides)
 }
 
 /* A race does not tell whether the buffers were meant to take turns, so it has both cures. */
-static void explain_race(sp_arena *arena, sp_trace_finding *out, const side *sides,
-                         const char *sharing)
+static void explain_race(sp_arena *arena, const sp_survey *survey, sp_trace_finding *out,
+                         const side *sides, const char *sharing)
 {
     const char *wait = sp_wait_for(sides[0].witness->kind), *turns;
     const char *barrier = sides[0].witness->block == sides[1].witness->block
@@ -70,8 +70,9 @@ static void explain_race(sp_arena *arena, sp_trace_finding *out, const side *sid
         int first = out->accesses[1].site->line < out->accesses[0].site->line;
         out->finding.message = sp_format(arena, "%s, and nothing orders %s and %s", sharing,
                                          sides[first].phrase, sides[!first].phrase);
-        turns = sp_format(arena, "put %s between %s and %s", barrier, sides[first].place,
-                          sides[!first].place);
+        turns = sp_format(
+            arena, "put %s %s", barrier,
+            sp_place_for_barrier(arena, survey, out->accesses[0].site, out->accesses[1].site));
     }
     out->cure = sp_format(arena,
                           "if they take turns, %s; if both are needed at once, give them a phase "
@@ -94,8 +95,8 @@ static void explain_stale_read(sp_arena *arena, sp_trace_finding *out, const sid
         keep_apart(arena, sides));
 }
 
-void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones *zones,
-                      const sp_clash *clash, sp_code code)
+void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                      const sp_zones *zones, const sp_clash *clash, sp_code code)
 {
     const sp_resolved *resolved = zones->arena.real->resolved;
     const sp_zone *second = &zones->items[clash->zones[1]];
@@ -125,7 +126,7 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones 
                          : "%s and %s share bytes",
                   sides[lower].names, sides[!lower].names);
     if (clash->kind == SP_RACE)
-        explain_race(arena, out, sides, sharing);
+        explain_race(arena, survey, out, sides, sharing);
     else
         explain_stale_read(arena, out, sides, sharing, latent);
     if (latent && zones->sharing[sp_pair_index(clash->zones[0], clash->zones[1])] == SP_DO_SHARE)

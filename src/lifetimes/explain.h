@@ -6,8 +6,8 @@
 #include "lifetimes/clashes.h"
 
 /* Each adds findings to the launch. `code` is SP_WRONG_LIFETIME or SP_LATENT_LIFETIME. */
-void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_zones *zones,
-                      const sp_clash *clash, sp_code code);
+void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
+                      const sp_zones *zones, const sp_clash *clash, sp_code code);
 /* One for each source line and buffer. `strays` has an item for each site. */
 void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
                        const sp_stray *strays);

@@ -104,7 +104,7 @@ static void report_clashes(judge *j, const sp_clash_search *lenient, sp_code cod
 {
     for (int pair = 0; pair < sp_pair_count(j->zones->count); pair++) {
         if (lenient->found[pair] && mark_reported(j, lenient->found[pair]))
-            sp_explain_clash(j->arena, j->out, j->zones, lenient->found[pair], code);
+            sp_explain_clash(j->arena, j->out, j->survey, j->zones, lenient->found[pair], code);
     }
 }
 

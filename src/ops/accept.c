@@ -82,12 +82,6 @@ static void read_finding(reader *r, sp_trace_finding *item)
         item->finding.accepted = SP_ACCEPTED_BY_FLAG;
 }
 
-static void add_reason(sp_arena *arena, sp_traced_launch *launch, const char *reason)
-{
-    if (!lists(launch->unseen, reason))
-        *SP_PUSH(arena, launch->unseen.items, launch->unseen.count) = reason;
-}
-
 static sp_trace_verdict verdict_of(const reader *r, const sp_trace_result *trace,
                                    sp_traced_launch *launch)
 {
@@ -101,14 +95,8 @@ static sp_trace_verdict verdict_of(const reader *r, const sp_trace_result *trace
                  (r->request->strict && item->finding.severity == SP_WARNING &&
                   (!item->undecided || trace->accepts_inconclusive));
     }
-    /* To accept a fault does not make up for what it kept from being judged. */
-    for (int i = 0; !fails && i < launch->finding_count; i++) {
-        const sp_trace_finding *item = &launch->findings[i];
-        if (item->finding.accepted && item->finding.code == SP_HANG)
-            add_reason(r->result->arena, launch, "what follows the hang did not run");
-        else if (item->finding.accepted && !sp_judged_blocks(launch->recorded))
-            add_reason(r->result->arena, launch, "the launch did not run");
-    }
+    if (!fails && !sp_judged_blocks(launch->recorded) && !launch->unseen.count)
+        sp_add_unseen(r->result->arena, launch, "the whole kernel: the launch did not run");
     for (int i = 0; i < launch->unjudged_count; i++)
         doubtful |= launch->unjudged[i].inconclusive;
     return fails                              ? SP_TRACE_FAIL

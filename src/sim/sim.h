@@ -30,6 +30,10 @@ typedef struct {
     int argument_count;
     int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */
     int64_t budget; /* 0 for SP_SIM_BUDGET */
+    /* For faults to name: the buffers inside one array, each `start` counting from that array's.
+     * The array is the module's variable `arena`, or for -1 the dynamic bytes. */
+    const sp_array *buffers;
+    int buffer_count, arena;
     /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
     void (*progress)(void *data, int64_t done, int64_t total);
     void *progress_data;

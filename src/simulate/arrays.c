@@ -15,24 +15,47 @@ static bool has_identifier(const char *symbol, const char *start)
     return false;
 }
 
+/* The first variable that the kernel reaches and that is a header's with this ending; or -1. */
+static int find_variable(sp_arena *arena, const sp_subject *subject, const sp_ptx_module *module,
+                         int function, const char *ending)
+{
+    sp_ptx_reach reach = sp_ptx_reached(arena, module, function);
+    for (int i = 0; i < module->variable_count; i++) {
+        const char *symbol = module->variables[i].name;
+        if (!reach.variables[i] || !strstr(symbol, ending))
+            continue;
+        if (!subject->prefixes.count)
+            return i;
+        for (int p = 0; p < subject->prefixes.count; p++)
+            if (has_identifier(symbol,
+                               sp_format(arena, "%s%s", subject->prefixes.items[p], ending)))
+                return i;
+    }
+    return -1;
+}
+
 bool sp_uses_header(sp_arena *arena, const sp_subject *subject, const sp_ptx_kernel *kernel)
 {
-    static const char *const endings[] = {"_impl_arena", "_impl_zeros"};
-    sp_ptx_reach reach = sp_ptx_reached(arena, kernel->module, kernel->function);
-    for (int i = 0; i < kernel->module->variable_count; i++) {
-        const char *symbol = kernel->module->variables[i].name;
-        for (int e = 0; reach.variables[i] && e < SP_COUNT(endings); e++) {
-            if (!strstr(symbol, endings[e]))
-                continue;
-            if (!subject->prefixes.count)
-                return true;
-            for (int p = 0; p < subject->prefixes.count; p++)
-                if (has_identifier(
-                        symbol, sp_format(arena, "%s%s", subject->prefixes.items[p], endings[e])))
-                    return true;
-        }
+    return find_variable(arena, subject, kernel->module, kernel->function, "_impl_arena") >= 0 ||
+           find_variable(arena, subject, kernel->module, kernel->function, "_impl_zeros") >= 0;
+}
+
+void sp_name_buffers(sp_arena *arena, const sp_subject *subject, const sp_apart *apart,
+                     sp_sim_request *launch)
+{
+    const sp_resolved *resolved = apart->real->resolved;
+    bool is_static = subject->layout->static_storage;
+    launch->arena =
+        is_static ? find_variable(arena, subject, launch->module, launch->kernel, "_impl_arena")
+                  : -1;
+    sp_array *buffers = NULL;
+    for (int i = 0; (!is_static || launch->arena >= 0) && i < resolved->buffer_count; i++) {
+        const sp_buffer *buffer = &resolved->buffers[i];
+        if (buffer->host < 0 && buffer->bytes)
+            *SP_PUSH(arena, buffers, launch->buffer_count) =
+                (sp_array){buffer->name, apart->offsets[i], buffer->bytes, buffer->align};
     }
-    return false;
+    launch->buffers = buffers;
 }
 
 /* Takes a last "_N" or "_at_N" off a name; -1 if there is none. */

@@ -8,10 +8,14 @@
 #include "judge/result.h"
 #include "lifetimes/subject.h"
 #include "lifetimes/zones.h"
+#include "sim/sim.h"
 #include "simulate/kernels.h"
 
 /* Whether it declares an arena of the layout's header, or calls a traced header's accessors. */
 bool sp_uses_header(sp_arena *arena, const sp_subject *subject, const sp_ptx_kernel *kernel);
+/* Tells the simulator where the traced arena's buffers lie, so that its faults name them. */
+void sp_name_buffers(sp_arena *arena, const sp_subject *subject, const sp_apart *apart,
+                     sp_sim_request *launch);
 /* How many of the layout's buffers are named after the kernel's arrays. */
 int sp_buffers_named_by(sp_arena *arena, const sp_layout *layout, const sp_ptx_kernel *kernel);
 /* It uses the header; or, in a build with no such header, has arrays for most of the buffers. */

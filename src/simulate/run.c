@@ -6,7 +6,7 @@
 #include "lifetimes/match.h"
 #include "recording/stream.h"
 #include "simulate/arrays.h"
-#include "simulate/defaults.h"
+#include "simulate/causes.h"
 #include "simulate/refusals.h"
 #include "simulate/sites.h"
 
@@ -87,6 +87,8 @@ static sp_sim_request traced_launch(const runner *r)
         int64_t more = launch.dynamic_bytes - r->subject->plans[r->instance]->launch_bytes;
         launch.dynamic_bytes = apart->bytes + sp_max(more, -apart->red_zone);
     }
+    if (r->subject && r->uses_header)
+        sp_name_buffers(r->arena, r->subject, r->subject->aparts[r->instance], &launch);
     int64_t fixed = sp_sim_static_bytes(r->arena, launch.module, launch.kernel);
     launch.most_bytes = sp_max(launch.most_bytes, fixed + launch.dynamic_bytes);
     return launch;
@@ -224,7 +226,7 @@ sp_traced_launch sp_launch_not_run(sp_arena *arena, const sp_launch_job *job,
 static bool has_made_up_sizes(const runner *r, const sp_simulated *simulated)
 {
     for (int i = 0; has_runtime_params(r->subject) && i < simulated->made_up_count; i++)
-        if (strchr("-0123456789", *simulated->made_up[i].value))
+        if (strcmp(simulated->made_up[i].value, "a pointer") != 0)
             return true;
     return false;
 }
@@ -260,22 +262,6 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
     return NULL;
 }
 
-/* A block or a cluster that the kernel was not meant for can cause these. */
-static void doubt_what_rests_on_the_launch(const runner *r, sp_traced_launch *launch)
-{
-    for (sp_trace_finding *item = launch->findings;
-         r->real.assumed && item < launch->findings + launch->finding_count; item++) {
-        if (item->undecided ||
-            (item->finding.code != SP_OUT_OF_BOUNDS && item->finding.code != SP_HANG))
-            continue;
-        item->undecided = true;
-        item->finding.severity = SP_WARNING;
-        item->cure =
-            sp_format(r->arena, "give %s, since this may come of assuming %s; if it stays, %s",
-                      r->real.settled_by, r->real.assumed, item->cure);
-    }
-}
-
 static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_judge *judge)
 {
     sp_traced_arena traced;
@@ -294,7 +280,9 @@ static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_j
     launch.facts = facts;
     launch.name = r->job->kernel.name;
     launch.has_header = r->subject != NULL;
-    doubt_what_rests_on_the_launch(r, &launch);
+    if (launch.arena && r->uses_header)
+        sp_drop_reads_of_red_zones(r->arena, &launch);
+    sp_doubt_what_was_assumed(r->arena, &r->real, &launch);
     sp_put_findings_first(r->arena, &launch, r->before);
     return launch;
 }
@@ -324,9 +312,12 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     /* A binary may have machine code for the target, and Triton would compile anew. */
     const sp_ptx_module *module = job->kernel.module;
     sp_arch_name built = {module->target, module->target_suffix};
-    if ((!job->kernel.is_text || job->kernel.triton) && !sp_code_rank(built, SP_PTX, job->target->arch)) {
-        *launch = not_run(&r, sp_format(arena, "the whole kernel: its PTX is for %s; build PTX for %s, or leave out -t",
-                                        sp_arch_text(arena, built), job->target->name));
+    if ((!job->kernel.is_text || job->kernel.triton) &&
+        !sp_code_rank(built, SP_PTX, job->target->arch)) {
+        *launch = not_run(
+            &r, sp_format(arena,
+                          "the whole kernel: its PTX is for %s; build PTX for %s, or leave out -t",
+                          sp_arch_text(arena, built), job->target->name));
         return true;
     }
     sp_find_refusals(arena, job, &r.real.launch, r.static_bytes, &r.before);

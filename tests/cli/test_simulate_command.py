@@ -35,6 +35,17 @@ class Reports(SimulateTest):
         self.assertRegex(said, r"k.cu:6: load by thread \d+\n +6 \| out\[t\] = tile\[t \^ 32\];\n")
         self.assertRegex(said, r"(?s)'tile'.*cure: .*smemplan explain race\n$")
 
+    def test_the_cure_says_which_barrier_of_a_loop_is_missing(self):
+        barrier = ".loc 1 5 0\nbar.sync 0;\n"
+        again = "add.u32 %t, %t, 1000;\nsetp.lt.u32 %p, %t, 3000;\n@%p bra again;"
+        for body, words in [
+            (store("s", STORE) + barrier + load("s", LOAD), "after k.cu:6, before the next trip"),
+            (barrier + store("s", 7) + load("s", 8), "between k.cu:7 and k.cu:8"),
+        ]:
+            file = self.ptx(kernel("k", f"again:\n{body}{again}", arrays=declare(s=256)))
+            (finding,) = self.launch(file, *BLOCK, status=1)["findings"]
+            self.assertIn(words, finding["cure"])
+
     def test_a_pass_says_what_was_made_up_and_what_never_ran(self):
         guarded = "setp.eq.u32 %p, %t, 5000;\n@!%p bra end;\n" + store("tile", 9) + "end:"
         file = self.ptx(kernel("k", store("tile", STORE) + guarded, arrays=declare(tile=256)))

@@ -107,12 +107,20 @@ static void write_conflicts(const sp_trace_page *p, const sp_traced_launch *laun
 
 static void write_made_up(const sp_trace_page *p, const sp_simulated *simulated)
 {
-    sp_text numbers = {.arena = p->arena};
+    sp_text list = {.arena = p->arena};
+    int pointers = 0;
     for (const sp_made_up_argument *argument = simulated->made_up;
-         argument < simulated->made_up + simulated->made_up_count; argument++)
-        sp_list_add(&numbers, "%d = %s", argument->index, argument->value);
-    if (numbers.length)
-        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "Made-up arguments: %s.", numbers.data);
+         argument < simulated->made_up + simulated->made_up_count; argument++) {
+        if (!strcmp(argument->value, "a pointer"))
+            pointers++;
+        else
+            sp_list_add(&list, "%d=%s", argument->index, argument->value);
+    }
+    if (pointers)
+        sp_list_add(&list, "%s%s", list.length ? "and " : "",
+                    sp_counted(p->arena, pointers, "pointer"));
+    if (list.length)
+        sp_line(p->out, p->style, SP_TONE_PLAIN, INDENT, "Made-up arguments: %s.", list.data);
 }
 
 static void write_unrun(const sp_trace_page *p, const sp_recorded_launch *recorded)

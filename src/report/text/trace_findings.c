@@ -120,7 +120,8 @@ void sp_write_judgement(const sp_trace_page *p, const sp_traced_launch *launch)
     sp_text_repeat(p->out, "\n",
                    launch->unseen.count || launch->unjudged_count || launch->unsupported.count);
     for (int i = 0; i < launch->unseen.count; i++)
-        sp_paragraph(p->out, p->style, SP_TONE_WARN, "  not seen: ", "%s", launch->unseen.items[i]);
+        sp_paragraph(p->out, p->style, SP_TONE_WARN, "  not judged: ", "%s",
+                     launch->unseen.items[i]);
     write_pairs(p, launch);
     sp_text checks = {.arena = p->arena};
     for (int i = 0; i < launch->unsupported.count; i++)

@@ -169,6 +169,7 @@ const sp_program *sp_decode_kernel(sp_arena *keep, sp_arena *arena, const sp_sim
         .addresses = SP_NEW(arena, uint64_t, module->variable_count),
         .used_variables = reach.variables,
     };
+    sp_place_buffers(keep, &program->window, request);
     sp_decoder *d = SP_NEW(scratch, sp_decoder, 1);
     d->keep = keep;
     d->arena = arena;

@@ -61,7 +61,7 @@ static void describe_overrun(sp_sim_run *run, sp_fault *fault, const char *what,
     const int64_t size = (array ? sp_array_end(run, array) : run->window_end) - start;
     const char *cure = "check the index, and the size of the array";
     const char *limit = sp_format(run->keep, "which has %s", sp_counted(run->keep, size, "byte"));
-    if ((!array || array->is_dynamic) && offset >= start) {
+    if (!array || array->is_dynamic) {
         const bool is_given = run->request->dynamic_bytes >= 0;
         const int64_t needed = offset + bytes - run->program->window.dynamic_start;
         limit = sp_format(run->keep, "to which %s %s",
@@ -73,9 +73,13 @@ static void describe_overrun(sp_sim_run *run, sp_fault *fault, const char *what,
                              "access needs %s",
                              sp_counted(run->keep, needed, "byte"));
     }
-    sp_describe_fault(run, fault, cure, "%s at byte %s of %s, %s", what,
-                      sp_commas(offset - start).text,
-                      array ? sp_format(run->keep, "'%s'", array->name) : "shared memory", limit);
+    const char *name = array ? sp_format(run->keep, "'%s'", array->name) : "shared memory";
+    if (offset < start)
+        sp_describe_fault(run, fault, "check the index", "%s at byte %s of %s, before its start",
+                          what, sp_commas(offset - start).text, name);
+    else
+        sp_describe_fault(run, fault, cure, "%s at byte %s of %s, %s", what,
+                          sp_commas(offset - start).text, name, limit);
 }
 
 static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
@@ -91,6 +95,7 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
     int64_t *needed = &run->launch->simulated->needed_dynamic_bytes;
     if (outside && array && array->is_dynamic && !causes.made_up && offset < SP_MAX_WINDOW / 64)
         *needed = sp_max(*needed, offset + form->bytes - array->start);
+    array = sp_buffer_near(run, array, offset);
     warp->cluster->dropped_store |= form->writes;
     sp_fault *fault =
         sp_begin_fault(run, outside ? SP_OUT_OF_BOUNDS : SP_MISALIGNED, SP_ERROR, causes,

@@ -1,5 +1,6 @@
 #include "sim/machine/faults.h"
 
+#include "base/arith.h"
 #include <inttypes.h>
 
 enum { MOST_FAULTS = 100, MOST_MIB = 1024 };
@@ -172,12 +173,32 @@ uint32_t sp_array_end(const sp_sim_run *run, const sp_shared_array *array)
     return array->is_dynamic ? run->window_end : array->start + array->bytes;
 }
 
+const sp_shared_array *sp_buffer_near(const sp_sim_run *run, const sp_shared_array *array,
+                                      int64_t offset)
+{
+    const sp_window *window = &run->program->window;
+    const int arena = run->request->arena;
+    if (!array || (arena < 0 ? !array->is_dynamic : array->variable != arena))
+        return array;
+    int64_t least = INT64_MAX;
+    for (const sp_shared_array *buffer = window->buffers;
+         buffer < window->buffers + window->buffer_count; buffer++) {
+        const int64_t far =
+            sp_max(buffer->start - offset, offset - buffer->start - buffer->bytes + 1);
+        if (far < least) {
+            least = far;
+            array = buffer;
+        }
+    }
+    return array;
+}
+
 const sp_shared_array *sp_array_holding(const sp_sim_run *run, uint32_t offset)
 {
     const sp_window *window = &run->program->window;
     for (int i = 0; i < window->array_count; i++)
         if (offset >= window->arrays[i].start && offset < sp_array_end(run, &window->arrays[i]))
-            return &window->arrays[i];
+            return sp_buffer_near(run, &window->arrays[i], offset);
     return NULL;
 }
 

@@ -46,4 +46,9 @@ const char *sp_mbarrier_name(const sp_sim_run *run, uint32_t offset);
 void sp_report_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                          const sp_unwritten *unwritten, const char *reached);
 
+/* Of the request's buffers in this array, the one that is nearest to an offset; with none, the
+ * array itself, which may be NULL. */
+const sp_shared_array *sp_buffer_near(const sp_sim_run *run, const sp_shared_array *array,
+                                      int64_t offset);
+
 #endif

@@ -156,7 +156,8 @@ typedef struct {
 
 typedef struct {
     sp_shared_array *arrays;
-    int array_count;
+    sp_shared_array *buffers; /* the request's, which only give names */
+    int array_count, buffer_count;
     int64_t static_start, static_bytes, dynamic_start;
 } sp_window;
 

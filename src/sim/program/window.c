@@ -57,3 +57,16 @@ sp_window sp_lay_out_window(sp_arena *arena, const sp_ptx_module *module, int ke
             add_array(arena, &window, module, i, window.dynamic_start);
     return window;
 }
+
+void sp_place_buffers(sp_arena *arena, sp_window *window, const sp_sim_request *request)
+{
+    int64_t base = window->dynamic_start;
+    for (int i = 0; i < window->array_count; i++)
+        base = window->arrays[i].variable == request->arena ? window->arrays[i].start : base;
+    for (const sp_array *buffer = request->buffers;
+         buffer < request->buffers + request->buffer_count; buffer++)
+        *SP_PUSH(arena, window->buffers, window->buffer_count) =
+            (sp_shared_array){.name = buffer->name,
+                              .start = (uint32_t)(base + buffer->start),
+                              .bytes = (uint32_t)buffer->bytes};
+}
