@@ -1,6 +1,6 @@
 /* Times loads from shared memory: every warp of the block repeats the same one. */
 #include "access.cuh"
-#include "stand_in.cuh"
+#include "replica.cuh"
 
 template <int width> static __device__ uint32_t repeat_load(uint32_t address)
 {

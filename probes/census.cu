@@ -1,4 +1,4 @@
-/* The stand-in for the user's kernel: it shows that a launch runs, where its arena lies, and how
+/* The replica for the user's kernel: it shows that a launch runs, where its arena lies, and how
  * many of its blocks an SM holds. */
 #include "census.cuh"
 

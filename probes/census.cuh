@@ -4,7 +4,7 @@
  * which runs on while another process has the GPU. */
 #pragma once
 
-#include "stand_in.cuh"
+#include "replica.cuh"
 
 enum { QUIET_TURNS = 100, TURN_CYCLES = 4000 };
 

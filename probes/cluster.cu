@@ -1,4 +1,4 @@
-/* The stand-in as a cluster: each block reads the last byte of its neighbour's arena, and is
+/* The replica as a cluster: each block reads the last byte of its neighbour's arena, and is
  * counted. It needs sm_90, and so a module of its own. */
 #include "census.cuh"
 

@@ -1,5 +1,5 @@
 /* Writes and checks ranges of the arena, in order. */
-#include "stand_in.cuh"
+#include "replica.cuh"
 
 /* It depends on the offset too, so that two addresses of one cell would be noticed. */
 static __device__ uint8_t byte_of(uint32_t pattern, uint32_t offset)

@@ -1,7 +1,7 @@
 /* Each thread updates random elements of its own array, in shared or in local memory. The values do
  * not matter, so nothing is cleared first. */
 #include "access.cuh"
-#include "stand_in.cuh"
+#include "replica.cuh"
 
 static __device__ uint32_t next_index(uint32_t *state, uint32_t elements)
 {

@@ -1,6 +1,6 @@
 /* Loads one swizzled tile with TMA, and sends back shared memory as it then is. It needs sm_90. */
 #include "access.cuh"
-#include "stand_in.cuh"
+#include "replica.cuh"
 
 struct alignas(64) tensor_map {
     uint64_t opaque[16];

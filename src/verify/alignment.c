@@ -40,7 +40,7 @@ void sp_probe_alignment(sp_session *session, sp_probe *probe)
         sp_add_census_job(session, &setup, plan->placement->bytes, resolved->buffer_count);
     for (int i = 0; i < resolved->buffer_count; i++)
         job->addresses[i] = (uint32_t)plan->placement->offsets[i];
-    if (!sp_launch_kernel(session, probe, &session->stand_in, &setup))
+    if (!sp_launch_kernel(session, probe, &session->replica, &setup))
         return;
 
     probe->expected = resolved->buffer_count;
@@ -50,10 +50,10 @@ void sp_probe_alignment(sp_session *session, sp_probe *probe)
         sp_conclude(session, probe, SP_FAIL, "%s is at shared address %s, not aligned to %s",
                     resolved->buffers[wrong].name, sp_commas(job->addresses[wrong]).text,
                     sp_commas(resolved->buffers[wrong].align).text);
-    else if (plan->launch.static_bytes != session->stand_in.static_bytes &&
+    else if (plan->launch.static_bytes != session->replica.static_bytes &&
              !resolved->layout->static_storage)
         sp_conclude(session, probe, SP_FAIL, "the static bytes are padded to %s, not %s",
-                    sp_commas(session->stand_in.static_bytes).text,
+                    sp_commas(session->replica.static_bytes).text,
                     sp_commas(plan->launch.static_bytes).text);
     else if (base >= 0 && job->shared_base != base)
         sp_conclude(session, probe, SP_FAIL, "the arena starts at shared address %s, not %s",

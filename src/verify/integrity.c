@@ -76,7 +76,7 @@ void sp_probe_integrity(sp_session *session, sp_probe *probe)
         sp_conclude(session, probe, SP_INCONCLUSIVE, "too many phases and buffers to walk");
         return;
     }
-    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_INTEGRITY);
+    sp_kernel_spec spec = sp_replica_spec(session, SP_KERNEL_INTEGRITY);
     spec.registers = spec.barriers = 0;
     sp_probe_launch setup = sp_plain_launch(THREADS, session->plan->launch_bytes);
     const sp_integrity_job *job = add_job(session, &setup, &script);

@@ -37,16 +37,16 @@ static bool size_runs(void *data, int64_t bytes)
 /* Whether the plan launches; if not, *refusal says why. */
 static bool plan_runs(sp_session *session, bool opt_in, const char **refusal)
 {
-    if (!session->stand_in.handle)
+    if (!session->replica.handle)
         return false;
     sp_probe_launch setup = sp_planned_launch(session->plan);
     setup.opt_in = opt_in;
-    bool ran = runs(session, &session->stand_in, setup, session->plan->placement->bytes);
+    bool ran = runs(session, &session->replica, setup, session->plan->placement->bytes);
     *refusal = session->launcher->refusal;
     return ran;
 }
 
-/* Why the plan expects its stand-in to be refused, or NULL. The stand-in is launched here with no
+/* Why the plan expects its replica to be refused, or NULL. The replica is launched here with no
  * cluster, and has none of the kernel's launch bounds, budgets or tensor memory. */
 static const char *foreseen_refusal(const sp_plan *plan)
 {
@@ -98,18 +98,18 @@ static void judge_opt_in(sp_session *session, sp_probe *probe, bool launches_wit
                     needed ? "is refused without the opt-in" : "launches without the opt-in");
 }
 
-/* Gives why there is no stand-in, or NULL. The driver's compiler takes more static bytes than ptxas
+/* Gives why there is no replica, or NULL. The driver's compiler takes more static bytes than ptxas
  * does, so that limit is applied here: a kernel that cannot be built cannot be launched. */
-static const char *load_stand_in(sp_session *session)
+static const char *load_replica(sp_session *session)
 {
     sp_launcher *launcher = session->launcher;
-    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CENSUS);
+    sp_kernel_spec spec = sp_replica_spec(session, SP_KERNEL_CENSUS);
     if (session->plan->launch.static_bytes > sp_static_limit(&session->plan->target))
         return "ptxas allows no such static size";
-    if (!launcher->load(launcher, session->scratch, &spec, &session->stand_in))
+    if (!launcher->load(launcher, session->scratch, &spec, &session->replica))
         return launcher->refusal;
-    session->verification->kernel_registers = session->stand_in.registers;
-    session->verification->kernel_static_bytes = session->stand_in.static_bytes;
+    session->verification->kernel_registers = session->replica.registers;
+    session->verification->kernel_static_bytes = session->replica.static_bytes;
     return NULL;
 }
 
@@ -117,9 +117,9 @@ void sp_probe_limits(sp_session *session)
 {
     sp_launcher *launcher = session->launcher;
     const sp_plan *plan = session->plan;
-    const char *refusal = load_stand_in(session);
+    const char *refusal = load_replica(session);
     /* Many static bytes would hide the limit without the opt-in; then a bare kernel searches. */
-    sp_probe_kernel kernel = session->stand_in;
+    sp_probe_kernel kernel = session->replica;
     if ((refusal || plan->resolved->layout->static_storage ||
          kernel.static_bytes > plan->target.shared_per_block) &&
         !launcher->load(launcher, session->scratch, &(sp_kernel_spec){.kind = SP_KERNEL_CENSUS},

@@ -25,12 +25,12 @@ typedef struct {
     sp_launcher *launcher;
     const sp_plan *plan;
     sp_verification *verification;
-    sp_probe_kernel stand_in; /* the census kernel with the plan's resources */
-    bool launches;            /* the stand-in ran with the plan's block and bytes */
+    sp_probe_kernel replica; /* the census kernel with the plan's resources */
+    bool launches;           /* the replica ran with the plan's block and bytes */
 } sp_session;
 
 /* A kernel with the plan's arena, static bytes, registers and barriers. */
-sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind);
+sp_kernel_spec sp_replica_spec(const sp_session *session, sp_kernel_kind kind);
 /* One block of the plan, opted in, with no job yet. */
 sp_probe_launch sp_planned_launch(const sp_plan *plan);
 /* One block in which only the bytes matter. */
@@ -55,7 +55,7 @@ bool sp_launch_kernel(sp_session *session, sp_probe *probe, const sp_probe_kerne
 int64_t sp_largest_that_works(int64_t expected, bool (*works)(void *data, int64_t value),
                               void *data);
 
-/* Fills in `limit` and `opt_in`, and the session's `stand_in` and `launches`. */
+/* Fills in `limit` and `opt_in`, and the session's `replica` and `launches`. */
 void sp_probe_limits(sp_session *session);
 /* The others run only if the plan launches. */
 void sp_probe_alignment(sp_session *session, sp_probe *probe);

@@ -73,8 +73,8 @@ static int64_t registers_taken(int64_t registers)
     return sp_align_up(sp_max(registers, SP_FREE_REGISTERS), SP_REGISTER_UNIT);
 }
 
-/* What the plan expects of the stand-in, which takes no tensor memory. */
-static sp_residency stand_in_residency(const sp_plan *plan, int64_t cluster_size)
+/* What the plan expects of the replica, which takes no tensor memory. */
+static sp_residency replica_residency(const sp_plan *plan, int64_t cluster_size)
 {
     sp_launch launch = plan->launch;
     launch.cluster_size = cluster_size;
@@ -83,9 +83,9 @@ static sp_residency stand_in_residency(const sp_plan *plan, int64_t cluster_size
 }
 
 /* If not, the probe is inconclusive. */
-static bool stand_in_is_faithful(sp_session *session, sp_probe *probe)
+static bool replica_is_faithful(sp_session *session, sp_probe *probe)
 {
-    int64_t registers = session->stand_in.registers;
+    int64_t registers = session->replica.registers;
     if (!session->plan->block_runs)
         sp_conclude(session, probe, SP_INCONCLUSIVE, "not run, since the plan does not fit");
     else if (registers_taken(registers) != registers_taken(session->plan->launch.registers))
@@ -101,10 +101,10 @@ static bool stand_in_is_faithful(sp_session *session, sp_probe *probe)
 void sp_probe_residency(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
-    const sp_probe_kernel *kernel = &session->stand_in;
+    const sp_probe_kernel *kernel = &session->replica;
     sp_launcher *launcher = session->launcher;
-    probe->expected = plan->block_runs ? stand_in_residency(plan, 1).blocks : 0;
-    if (!stand_in_is_faithful(session, probe))
+    probe->expected = plan->block_runs ? replica_residency(plan, 1).blocks : 0;
+    if (!replica_is_faithful(session, probe))
         return;
     sp_probe_launch setup = sp_planned_launch(plan);
     setup.grid = surplus_of_blocks(&launcher->device);
@@ -157,7 +157,7 @@ void sp_probe_cluster(sp_session *session, sp_probe *probe)
         sp_conclude(session, probe, SP_FAIL, "this GPU has no clusters");
         return;
     }
-    sp_kernel_spec spec = sp_stand_in_spec(session, SP_KERNEL_CLUSTER);
+    sp_kernel_spec spec = sp_replica_spec(session, SP_KERNEL_CLUSTER);
     sp_probe_kernel kernel;
     if (!sp_load_kernel(session, probe, &spec, &kernel))
         return;
@@ -193,16 +193,16 @@ static bool grid_is_accepted(void *data, int64_t count)
     setup.grid = count;
     setup.cooperative = true;
     sp_add_census_job(session, &setup, session->plan->placement->bytes, 0);
-    return session->launcher->launch(session->launcher, &session->stand_in, &setup);
+    return session->launcher->launch(session->launcher, &session->replica, &setup);
 }
 
 void sp_probe_cooperative(sp_session *session, sp_probe *probe)
 {
     const sp_plan *plan = session->plan;
-    if (!stand_in_is_faithful(session, probe))
+    if (!replica_is_faithful(session, probe))
         return;
     int64_t size = sp_max(1, plan->launch.cluster_size);
-    sp_residency planned = stand_in_residency(plan, size);
+    sp_residency planned = replica_residency(plan, size);
     probe->expected = planned.resident_blocks;
     int64_t largest =
         size * sp_largest_that_works(probe->expected / size, grid_is_accepted, session);

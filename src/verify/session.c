@@ -1,6 +1,6 @@
 #include "verify/probes.h"
 
-sp_kernel_spec sp_stand_in_spec(const sp_session *session, sp_kernel_kind kind)
+sp_kernel_spec sp_replica_spec(const sp_session *session, sp_kernel_kind kind)
 {
     const sp_plan *plan = session->plan;
     bool is_static = plan->resolved->layout->static_storage;

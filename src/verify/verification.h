@@ -58,7 +58,7 @@ typedef struct {
     sp_outcome outcome; /* of the probes and the plan together */
     sp_probe probes[SP_PROBE_KINDS];
     /* What the probes saw in detail; -1 or nothing where they did not run. */
-    int64_t kernel_registers, kernel_static_bytes; /* the driver's, for the plan's stand-in */
+    int64_t kernel_registers, kernel_static_bytes; /* the driver's, for the plan's replica */
     int64_t *addresses;                            /* for each buffer */
     sp_overwrite *overwrites;                      /* a buffer's first, up to SP_MAX_OVERWRITES */
     int overwrite_count;

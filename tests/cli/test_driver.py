@@ -182,7 +182,7 @@ class Ptx(FakeGpuTest):
         logs = self.assemble(every_probe(), "sm_90")
         self.assertEqual([bool(re.search(r"Used \d+ registers", log)) for log in logs], [True] * 7)
 
-    def test_the_stand_in_has_exactly_the_plans_resources(self):
+    def test_the_replica_has_exactly_the_plans_resources(self):
         for arch, registers in (("sm_75", 33), ("sm_80", 255), ("sm_86", 97), ("sm_90", 168)):
             layout = one_buffer(8, align=128, registers=registers, barriers=5, static_bytes=17)
             log = self.assemble(layout, arch)[0]

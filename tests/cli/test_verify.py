@@ -59,7 +59,7 @@ class Passes(FakeGpuTest):
     def test_over_reads_slabs_and_warps(self):
         self.assert_passes_where_measured(self.verify(newer_buffers()))
 
-    def test_the_stand_in_takes_no_tensor_memory_and_no_budgets(self):
+    def test_the_replica_takes_no_tensor_memory_and_no_budgets(self):
         layout = one_buffer(100, block=256, registers=64, warpgroups=[24, 104])
         layout["buffers"].append({"name": "t", "space": "tensor", "columns": 512})
         probes = self.verify(layout, fake="arch=100")
@@ -92,7 +92,7 @@ class Passes(FakeGpuTest):
             probes = self.verify(layout | {"targets": ["sm_100a"]}, status=1)
             self.assertIn("too-large", probes["limit"]["reason"])
 
-    def test_a_ptxas_log_gives_the_stand_in_its_resources(self):
+    def test_a_ptxas_log_gives_the_replica_its_resources(self):
         name = self.write(one_buffer(100, block=128))
         result = self.answer("verify", name, "--ptxas", self.write(LOG, "build.log"))
         self.assertEqual(result["stand_in"], {"registers": 168, "static_bytes": 2048})
@@ -234,7 +234,7 @@ class Residency(FakeGpuTest):
                 probes = self.verify(one_buffer(64), fake=fake)
                 self.assertEqual(not_passed(probes), {"residency": "inconclusive"})
 
-    def test_a_stand_in_with_other_registers_proves_nothing(self):
+    def test_a_replica_with_other_registers_proves_nothing(self):
         probes = self.verify(one_buffer(64), fake="registers=40")
         self.assertEqual(
             not_passed(probes), dict.fromkeys(["residency", "cooperative"], "inconclusive")

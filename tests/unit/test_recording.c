@@ -65,32 +65,32 @@ static sp_text stored(sp_arena *arena, const sp_event *events, int count)
     const char *tile = "tile";
     sp_fault fault = {
         SP_HANG, SP_ERROR, true, "what", "cure", {&tile, 1}, {{"barrier", 0, 2, 3, 4}}, 1};
-    sp_recorded_launch launch = {
-        .kernel = "_Z1kv",
-        .device = "GPU",
-        .arch = 90,
-        .ordinal = 3,
-        .grid = {32, 2, 1},
-        .block = {32, 4, 8},
-        .cluster = {8, 2, 1},
-        .registers = 40,
-        .static_start = 1024,
-        .static_bytes = 16,
-        .dynamic_start = 1040,
-        .dynamic_bytes = 4096,
-        .tells = SP_TELLS_FLAGS,
-        .sites = sites,
-        .site_count = 3,
-        .arrays = &(sp_array){tile, 1024, 16, 4},
-        .array_count = 1,
-        .unseen = &(sp_unseen){SP_UNSEEN_BARRIER_ARRIVE, 2, 15, "why"},
-        .unseen_count = 1,
-        .faults = &fault,
-        .fault_count = 1,
-        .simulated =
-            &(sp_simulated){5, 6, 7, &(sp_made_up_argument){2, "96"}, 1, &(int){1}, 1, "hi"},
-        .clusters = &log,
-        .cluster_count = 1};
+    sp_recorded_launch launch = {.kernel = "_Z1kv",
+                                 .device = "GPU",
+                                 .arch = 90,
+                                 .ordinal = 3,
+                                 .grid = {32, 2, 1},
+                                 .block = {32, 4, 8},
+                                 .cluster = {8, 2, 1},
+                                 .registers = 40,
+                                 .static_start = 1024,
+                                 .static_bytes = 16,
+                                 .dynamic_start = 1040,
+                                 .dynamic_bytes = 4096,
+                                 .tells = SP_TELLS_FLAGS,
+                                 .sites = sites,
+                                 .site_count = 3,
+                                 .arrays = &(sp_array){tile, 1024, 16, 4},
+                                 .array_count = 1,
+                                 .unseen = &(sp_unseen){SP_UNSEEN_BARRIER_ARRIVE, 2, 15, "why"},
+                                 .unseen_count = 1,
+                                 .faults = &fault,
+                                 .fault_count = 1,
+                                 .simulated =
+                                     &(sp_simulated){5, 6, 7, &(sp_made_up_argument){2, "96"}, 1,
+                                                     &(int){1}, 1, "hi", false, false, false},
+                                 .clusters = &log,
+                                 .cluster_count = 1};
     sp_text out = {.arena = arena};
     sp_recording_write(&out, &(sp_recording){"./k", &launch, 1});
     return out;
