@@ -12,6 +12,7 @@
     X(SHARED_MEMORY_ACCESS, 4)                                                                     \
     X(BARRIER, 6)                                                                                  \
     X(SYNCWARP, 7)                                                                                 \
+    X(SHFL, 8)                                                                                     \
     X(CUDA_BARRIER, 13)                                                                            \
     X(MEMCPY_ASYNC, 14)                                                                            \
     X(PIPELINE_COMMIT, 15)                                                                         \
@@ -32,7 +33,8 @@
     X(BULK_COPY_SHARED_TO_SHARED, 36)                                                              \
     X(BULK_REDUCTION_SHARED_TO_GLOBAL, 37)                                                         \
     X(BULK_REDUCTION_SHARED_TO_SHARED, 38)                                                         \
-    X(TMA_LOAD, 43)
+    X(TMA_LOAD, 43)                                                                                \
+    X(FENCE_PROXY_ASYNC_SHARED, 45)
 
 #define SP_CALLBACK_ID(name, id) SP_ON_##name = (id),
 typedef enum { SP_CALLBACKS(SP_CALLBACK_ID) SP_CALLBACK_ID_LIMIT = 64 } sp_callback;
@@ -48,15 +50,19 @@ typedef struct {
 } sp_device_log;
 
 /* One callback for some lanes of a warp. After it come `argument_count` words that are the same for
- * those lanes, and then, if `has_addresses`, one word for each of them. */
+ * those lanes, and then `columns` runs of one word for each lane: the lanes' addresses, and after
+ * them, for a write, the first word of each lane's data, the second, and so on. */
 typedef struct {
-    uint8_t callback, argument_count, has_addresses, rank;
+    uint8_t callback, argument_count, columns, rank;
     uint32_t lanes;
     uint32_t cluster_and_warp; /* cluster << 5 | warp */
     uint32_t pc_low, pc_high;
 } sp_device_record;
 
-enum { SP_RECORD_WORDS = sizeof(sp_device_record) / 4 };
+enum { SP_RECORD_WORDS = sizeof(sp_device_record) / 4, SP_MOST_DATA_WORDS = 4 };
+
+/* The Sanitizer API's Sanitizer_DeviceMemoryFlags. */
+enum { SP_API_READS = 1, SP_API_WRITES = 2, SP_API_REDUCES = 1 << 8 };
 
 /* The Sanitizer API's Sanitizer_CudaBarrierInstructionKind. */
 enum { SP_MBARRIER_INIT = 1, SP_MBARRIER_WAIT = 6, SP_MBARRIER_INVALIDATE = 7 };

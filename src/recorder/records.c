@@ -20,7 +20,8 @@ sp_record sp_record_at(const uint32_t *start)
                         .lanes = head.lanes,
                         .cluster = head.cluster_and_warp >> 5,
                         .pc = (uint64_t)head.pc_high << 32 | head.pc_low,
-                        .addresses = head.has_addresses ? arguments + head.argument_count : NULL};
+                        .addresses = head.columns ? arguments + head.argument_count : NULL,
+                        .data_words = head.columns ? head.columns - 1 : 0};
     memcpy(record.arguments, arguments, head.argument_count * sizeof *arguments);
     return record;
 }
@@ -32,8 +33,9 @@ static size_t words_of(const uint32_t *start, size_t available)
         return 0;
     sp_device_record head = head_at(start);
     size_t size = (size_t)SP_RECORD_WORDS + head.argument_count +
-                  (size_t)(head.has_addresses ? __builtin_popcount(head.lanes) : 0);
+                  (size_t)head.columns * (size_t)__builtin_popcount(head.lanes);
     bool is_valid = head.lanes && head.callback < SP_CALLBACK_ID_LIMIT &&
+                    head.columns <= 1 + SP_MOST_DATA_WORDS &&
                     head.argument_count <= SP_COUNT((sp_record){0}.arguments);
     return is_valid && size <= available ? size : 0;
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t pc;
     uint32_t arguments[10];    /* 0 past the last */
     const uint32_t *addresses; /* one for each of `lanes`, or NULL */
+    int data_words;            /* for each lane; they follow the addresses */
 } sp_record;
 
 /* Each item is where a record starts. */

@@ -113,7 +113,7 @@ static kernel *kernel_named(const char *name)
 
 static void append(sp_device_log *log, sp_device_record head, const uint32_t *words)
 {
-    size_t count = head.argument_count + (head.has_addresses ? 32U : 0U);
+    size_t count = head.argument_count + head.columns * 32U;
     unsigned long long start = log->used;
     log->used += SP_RECORD_WORDS + count;
     if (log->used > log->capacity) {

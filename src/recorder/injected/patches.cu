@@ -79,16 +79,18 @@ __device__ __forceinline__ uint32_t lanes_alike(uint64_t pc, const Words<N> &arg
     return lanes;
 }
 
-template <bool HAS_ADDRESSES, size_t N>
-__device__ __forceinline__ int append(sp_device_log *log, sp_callback callback, uint64_t pc,
-                                      uint32_t address, const Words<N> &arguments)
+// Writes a record's head and arguments. Gives this lane's word of the first column, or null if the
+// record does not fit. `columns` must follow from the arguments.
+template <size_t N>
+__device__ __forceinline__ uint32_t *append(sp_device_log *log, sp_callback callback, uint64_t pc,
+                                            const Words<N> &arguments, uint32_t columns,
+                                            uint32_t &column_words)
 {
-    if (!is_recorded(log))
-        return 0;
     constexpr uint32_t HEAD = SP_RECORD_WORDS;
     const uint32_t lanes = lanes_alike(pc, arguments);
     const uint32_t lanes_before = __popc(lanes & SPECIAL_REGISTER("lanemask_lt"));
-    const uint32_t size = HEAD + N + (HAS_ADDRESSES ? __popc(lanes) : 0);
+    column_words = __popc(lanes);
+    const uint32_t size = HEAD + N + columns * column_words;
     unsigned long long start = 0;
     if (lanes_before == 0)
         start = atomicAdd(&log->used, size);
@@ -96,14 +98,14 @@ __device__ __forceinline__ int append(sp_device_log *log, sp_callback callback, 
     if (start + size > log->capacity) {
         if (start <= log->capacity)
             log->end = start;
-        return 0;
+        return nullptr;
     }
     uint32_t *words = (uint32_t *)(log + 1) + start;
     if (lanes_before == 0) {
         const uint32_t thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
         *(sp_device_record *)words = {uint8_t(callback),
                                       N,
-                                      HAS_ADDRESSES,
+                                      uint8_t(columns),
                                       uint8_t(rank_in_cluster()),
                                       lanes,
                                       uint32_t(cluster_index()) << 5 | thread / 32,
@@ -113,24 +115,70 @@ __device__ __forceinline__ int append(sp_device_log *log, sp_callback callback, 
         for (int i = 0; i < int(N); i++)
             words[HEAD + i] = arguments.at[i];
     }
-    if (HAS_ADDRESSES)
-        words[HEAD + N + lanes_before] = address;
-    return 0;
+    return words + HEAD + N + lanes_before;
 }
 
 template <typename... Arguments>
 __device__ __forceinline__ int note(sp_device_log *log, sp_callback callback, uint64_t pc,
                                     Arguments... arguments)
 {
-    return append<false>(log, callback, pc, 0, Words<sizeof...(arguments)>{uint32_t(arguments)...});
+    uint32_t column_words;
+    if (is_recorded(log))
+        append(log, callback, pc, Words<sizeof...(arguments)>{uint32_t(arguments)...}, 0,
+               column_words);
+    return 0;
+}
+
+// What one lane writes.
+struct Data {
+    uint32_t count; // of words; 0 if it is not known
+    uint32_t words[SP_MOST_DATA_WORDS];
+};
+
+__device__ __forceinline__ Data data_at(const void *from, uint32_t bytes)
+{
+    Data data = {from && bytes <= sizeof data.words ? (bytes + 3) / 4 : 0, {}};
+    if (data.count && bytes < 4)
+        data.words[0] = bytes == 1 ? *(const uint8_t *)from : *(const uint16_t *)from;
+#pragma unroll
+    for (uint32_t i = 0; i < SP_MOST_DATA_WORDS; i++)
+        if (i < data.count && bytes >= 4)
+            data.words[i] = ((const uint32_t *)from)[i];
+    return data;
 }
 
 template <typename... Arguments>
 __device__ __forceinline__ int note_access(sp_device_log *log, sp_callback callback, uint64_t pc,
-                                           uint64_t address, Arguments... arguments)
+                                           uint64_t address, const Data &data,
+                                           Arguments... arguments)
 {
-    return append<true>(log, callback, pc, uint32_t(address),
-                        Words<sizeof...(arguments)>{uint32_t(arguments)...});
+    if (!is_recorded(log))
+        return 0;
+    uint32_t column_words;
+    const Words<sizeof...(arguments)> words = {uint32_t(arguments)...};
+    uint32_t *own = append(log, callback, pc, words, 1 + data.count, column_words);
+    if (!own)
+        return 0;
+    *own = uint32_t(address);
+#pragma unroll
+    for (uint32_t i = 0; i < SP_MOST_DATA_WORDS; i++)
+        if (i < data.count)
+            own[(1 + i) * column_words] = data.words[i];
+    return 0;
+}
+
+// For a store, `extra` points to its data. For a load it is null, or points to a mask of the bytes
+// that the kernel uses. The last argument is the number of the data's words, or that mask, or 0.
+__device__ __forceinline__ int note_load_or_store(sp_device_log *log, sp_callback callback,
+                                                  uint64_t pc, uint64_t address, uint32_t bytes,
+                                                  uint32_t flags, const void *extra)
+{
+    if (!is_recorded(log))
+        return 0;
+    const uint32_t kind = flags & (SP_API_READS | SP_API_WRITES | SP_API_REDUCES);
+    const Data data = data_at(kind == SP_API_WRITES ? extra : nullptr, bytes);
+    const uint32_t last = kind == SP_API_READS && extra ? *(const uint32_t *)extra : data.count;
+    return note_access(log, callback, pc, address, data, bytes, flags, last);
 }
 
 // The API does not say which phase a wait was for, so the mbarrier is asked just after it.
@@ -187,15 +235,30 @@ PATCH(TMA_LOAD, const u32 *map, u32 to, u32 mbarrier, int, int, int, int, int, u
     NOTE(TMA_LOAD, to, mbarrier, is_multicast ? mask >> 16 : 0, mode, map[2], map[13], map[14]);
 }
 
+PATCH(MATRIX_MEMORY_ACCESS, u32 address, u32 bytes, u32 flags, u32 matrices, const void *registers)
+{
+    if (!is_recorded(log))
+        return 0;
+    const Data data = data_at(flags & SP_API_WRITES ? registers : nullptr, 4 * matrices);
+    NOTE_ACCESS(MATRIX_MEMORY_ACCESS, address, data, bytes, flags, matrices, data.count);
+}
+
+// In place of its data, a copy logs its source, folded into a word. That is 0 if it only fills.
+PATCH(MEMCPY_ASYNC, u64 from, u32 address, u32 bytes)
+{
+    const Data source = {1, {u32(from) + u32(from >> 32) * 0x9e3779b0U}};
+    NOTE_ACCESS(MEMCPY_ASYNC, address, source, bytes);
+}
+
 // clang-format off
 PATCH(BLOCK_EXIT) { NOTE(BLOCK_EXIT); }
+PATCH(SHFL) { NOTE(SHFL); }
+PATCH(FENCE_PROXY_ASYNC_SHARED, u32 flags) { NOTE(FENCE_PROXY_ASYNC_SHARED, flags); }
 
-PATCH(SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags)
-    { NOTE_ACCESS(SHARED_MEMORY_ACCESS, address, bytes, flags); }
-PATCH(REMOTE_SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags)
-    { NOTE_ACCESS(REMOTE_SHARED_MEMORY_ACCESS, address, bytes, flags); }
-PATCH(MATRIX_MEMORY_ACCESS, u32 address, u32 bytes, u32 flags, u32 matrices)
-    { NOTE_ACCESS(MATRIX_MEMORY_ACCESS, address, bytes, flags, matrices); }
+PATCH(SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags, const void *extra)
+    { return note_load_or_store(log, SP_ON_SHARED_MEMORY_ACCESS, pc, address, bytes, flags, extra); }
+PATCH(REMOTE_SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags, const void *extra)
+    { return note_load_or_store(log, SP_ON_REMOTE_SHARED_MEMORY_ACCESS, pc, address, bytes, flags, extra); }
 
 PATCH(BARRIER, u32 barrier, u32 threads, u32 flags) { NOTE(BARRIER, barrier, threads, flags); }
 PATCH(BARRIER_RELEASE, u32 barrier, u32 threads) { NOTE(BARRIER_RELEASE, barrier, threads); }
@@ -204,14 +267,13 @@ PATCH(SYNCWARP_RELEASE, u32 mask) { NOTE(SYNCWARP_RELEASE, mask); }
 PATCH(CLUSTER_BARRIER_ARRIVE) { NOTE(CLUSTER_BARRIER_ARRIVE); }
 PATCH(CLUSTER_BARRIER_WAIT) { NOTE(CLUSTER_BARRIER_WAIT); }
 
-PATCH(MEMCPY_ASYNC, u64, u32 address, u32 bytes) { NOTE_ACCESS(MEMCPY_ASYNC, address, bytes); }
 PATCH(PIPELINE_COMMIT) { NOTE(PIPELINE_COMMIT); }
 PATCH(PIPELINE_WAIT, u32 groups) { NOTE(PIPELINE_WAIT, groups); }
 PATCH(MEMCPY_ASYNC_BARRIER, u32 mbarrier) { NOTE(MEMCPY_ASYNC_BARRIER, mbarrier); }
 PATCH(ASYNC_STORE, u32 address, u32 mbarrier, u64, u32 bytes)
-    { NOTE_ACCESS(ASYNC_STORE, address, bytes, mbarrier); }
+    { NOTE_ACCESS(ASYNC_STORE, address, {}, bytes, mbarrier); }
 PATCH(ASYNC_REDUCTION, u32 address, u32 mbarrier, u32 bytes)
-    { NOTE_ACCESS(ASYNC_REDUCTION, address, bytes, mbarrier); }
+    { NOTE_ACCESS(ASYNC_REDUCTION, address, {}, bytes, mbarrier); }
 
 // Sizes are in units of 16 bytes, in the low half of their word.
 PATCH(BULK_COPY_GLOBAL_TO_SHARED, u64, u32 to, u32 mbarrier, u32 size, u32 is_multicast)
