@@ -65,13 +65,14 @@ static void add_clusters(sp_arena *scratch, sp_launch_code *code, sp_code_seen *
     int64_t across = sp_ceil_div(grid[0], shape[0]), down = sp_ceil_div(grid[1], shape[1]);
     int64_t wanted = sp_min(sp_ceil_div(blocks, launch->cluster_blocks),
                             across * down * sp_ceil_div(grid[2], shape[2]));
+    sp_code_walker *walker = sp_code_walker_new(scratch, code);
     sp_arena *cluster_arena = sp_arena_child(scratch);
     for (int64_t cluster = 0; cluster < wanted; cluster++) {
         sp_records own = {records.items, 0};
         while (own.count < records.count && sp_record_at(own.items[own.count]).cluster == cluster)
             own.count++;
         records = (sp_records){records.items + own.count, records.count - own.count};
-        sp_cluster_log log = sp_make_events(cluster_arena, code, coverage, own);
+        sp_cluster_log log = sp_make_events(cluster_arena, code, walker, coverage, own);
         sp_arena_reset(cluster_arena);
         int64_t x = cluster % across * shape[0], y = cluster / across % down * shape[1];
         log.first_block = x + grid[0] * (y + grid[1] * (cluster / across / down * shape[2]));
@@ -94,6 +95,7 @@ static const char *add_logs(sp_arena *arena, sp_arena *scratch, sp_recorded_laun
     if (first.callback != SP_ON_BLOCK_ENTER)
         return "the Sanitizer API reported nothing of it";
     set_launch_figures(launch, first.arguments);
+    launch->tells = SP_TELLS_ALL & ~SP_TELLS_VOLATILE;
     sp_launch_code code =
         sp_open_code(arena, scratch, launch, raw, &code_from->functions, code_from->lines);
     sp_code_seen coverage = sp_code_seen_of(&code, records);

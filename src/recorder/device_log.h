@@ -33,8 +33,7 @@
     X(BULK_COPY_SHARED_TO_SHARED, 36)                                                              \
     X(BULK_REDUCTION_SHARED_TO_GLOBAL, 37)                                                         \
     X(BULK_REDUCTION_SHARED_TO_SHARED, 38)                                                         \
-    X(TMA_LOAD, 43)                                                                                \
-    X(FENCE_PROXY_ASYNC_SHARED, 45)
+    X(TMA_LOAD, 43)
 
 #define SP_CALLBACK_ID(name, id) SP_ON_##name = (id),
 typedef enum { SP_CALLBACKS(SP_CALLBACK_ID) SP_CALLBACK_ID_LIMIT = 64 } sp_callback;
@@ -62,7 +61,7 @@ typedef struct {
 enum { SP_RECORD_WORDS = sizeof(sp_device_record) / 4, SP_MOST_DATA_WORDS = 4 };
 
 /* The Sanitizer API's Sanitizer_DeviceMemoryFlags. */
-enum { SP_API_READS = 1, SP_API_WRITES = 2, SP_API_REDUCES = 1 << 8 };
+enum { SP_API_READS = 1, SP_API_WRITES = 2, SP_API_IS_STRONG = 15 << 4, SP_API_REDUCES = 1 << 8 };
 
 /* The Sanitizer API's Sanitizer_CudaBarrierInstructionKind. */
 enum { SP_MBARRIER_INIT = 1, SP_MBARRIER_WAIT = 6, SP_MBARRIER_INVALIDATE = 7 };

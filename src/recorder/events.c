@@ -2,15 +2,23 @@
  *   - An mbarrier's count is not given. It is read from the code, or else from its first phase.
  *   - One callback stands for several instructions, which the code tells apart.
  *   - A bulk copy is one instruction for a whole warp, so its thread is not known.
- *   - The commit of a bulk group has no callback (bulk_groups.h). */
+ *   - Fences, votes and the commits of bulk groups have no callback (paths.h).
+ *   - The class of an access is not given (classes.h). */
 #include "recorder/events.h"
 
-#include "recorder/bulk_groups.h"
+#include "recorder/classes.h"
 #include "recorder/tensor_map.h"
+#include "recorder/values.h"
 #include "recording/log.h"
 
-enum { READS = 1, WRITES = 2 }; /* the API's flags of an access */
 enum { BULK_UNIT = 16, MOST_ARRIVALS = (1 << 20) - 1 };
+
+typedef struct {
+    size_t next_wait;       /* a record at or before its next wait for a group */
+    uint32_t lanes_to_copy; /* in a loop that runs a bulk copy for each lane in turn */
+    uint32_t last_alone;    /* the last lane to be logged alone */
+    uint32_t have_stored;   /* lanes that have started a bulk store */
+} warp_state;
 
 typedef struct {
     sp_launch_code *code;
@@ -19,12 +27,17 @@ typedef struct {
     sp_log_writer *writer;
     int64_t running; /* threads that have not exited */
     bool is_broken;  /* an event was out of range, so the log ends before it */
-    /* For each warp, a record at or before its next wait for a group. */
-    size_t next_wait[SP_MAX_CLUSTER_BLOCKS][32];
+    bool has_mbarriers;
+    sp_trails *trails;
+    const sp_classes *classes;
+    sp_values *values;
+    warp_state *warps;
 
     size_t index; /* of the record at hand */
     sp_record record;
     sp_code_place place;
+    warp_state *warp;
+    uint32_t fenced_lanes; /* those that may have passed a fence on the way to it */
 } translator;
 
 static sp_event new_event(const translator *t, sp_event_kind kind)
@@ -39,8 +52,21 @@ static sp_event new_event(const translator *t, sp_event_kind kind)
 static void emit(translator *t, const sp_event *event)
 {
     t->is_broken |= sp_event_fault(t->code->launch, event) != NULL;
-    if (!t->is_broken)
-        sp_log_add(t->writer, event);
+    if (t->is_broken)
+        return;
+    sp_event whole = *event;
+    bool transposes = event->kind == SP_EVENT_MATRIX_STORE && sp_instruction_at(t->code, t->place).value;
+    sp_values_step(t->values, &t->record, transposes, &whole);
+    sp_log_add(t->writer, &whole);
+}
+
+static void emit_meeting(translator *t, uint32_t lanes, unsigned flags)
+{
+    sp_event event = new_event(t, SP_EVENT_LANES_MEET);
+    event.lanes = lanes;
+    event.flags = flags;
+    if (sp_lane_count(lanes) > 1)
+        emit(t, &event);
 }
 
 static void emit_counted(translator *t, sp_event_kind kind, uint32_t count)
@@ -71,7 +97,7 @@ static void emit_access(translator *t, sp_event *event, bool may_be_remote)
         event->address[__builtin_ctz(rest)] = sp_offset_in(*address);
         owners[__builtin_ctz(rest)] = may_be_remote ? sp_rank_in(*address) : event->block;
     }
-    event->bytes = t->record.arguments[0];
+    event->bytes = event->bytes ? event->bytes : t->record.arguments[0];
     for (uint32_t left = event->lanes; left && address; left &= ~event->lanes) {
         event->owner = owners[__builtin_ctz(left)];
         event->lanes = 0;
@@ -81,18 +107,30 @@ static void emit_access(translator *t, sp_event *event, bool may_be_remote)
     }
 }
 
+/* The compiler turns some of wmma's loads and stores into plain ones. */
+static bool is_of_wmma(const sp_site *site)
+{
+    return site->inlined_count && strstr(site->inlined[0].file, "/crt/mma.hpp");
+}
+
 static void on_access(translator *t)
 {
-    uint32_t flags = t->record.arguments[1];
-    sp_event_kind read = flags & WRITES ? SP_EVENT_ATOMIC : SP_EVENT_LOAD;
-    sp_event event = new_event(t, flags & READS ? read : SP_EVENT_STORE);
+    uint32_t bytes = t->record.arguments[0], flags = t->record.arguments[1], used = t->record.arguments[2];
+    sp_event_kind read = flags & SP_API_WRITES ? SP_EVENT_ATOMIC : SP_EVENT_LOAD;
+    sp_event event = new_event(t, flags & SP_API_READS ? read : SP_EVENT_STORE);
+    event.flags = sp_class_of(t->classes, &t->record);
+    if (event.kind == SP_EVENT_LOAD && bytes == 16 && used && used < 1 << 12)
+        event.bytes = 12;
+    bool meets = is_of_wmma(&t->code->launch->sites[event.site]);
+    emit_meeting(t, meets ? t->record.lanes : 0, 0);
     emit_access(t, &event, t->record.callback == SP_ON_REMOTE_SHARED_MEMORY_ACCESS);
+    emit_meeting(t, meets ? t->record.lanes : 0, 0);
 }
 
 static void on_matrix_access(translator *t)
 {
     uint32_t flags = t->record.arguments[1], matrices = t->record.arguments[2];
-    sp_event event = new_event(t, flags & WRITES ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
+    sp_event event = new_event(t, flags & SP_API_WRITES ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
     event.lanes &= matrices < 4 ? (1U << 8 * matrices) - 1 : UINT32_MAX;
     emit_access(t, &event, false);
 }
@@ -119,8 +157,18 @@ static void on_barrier(translator *t, sp_event_kind kind)
 
 static void on_warp_barrier(translator *t, sp_event_kind kind)
 {
-    if (!sp_is_compilers_warp_sync(t->code, t->place))
+    if (sp_instruction_at(t->code, t->place).operation != SP_OP_WHOLE_WARP_SYNC || !sp_is_compilers_own(t->place))
         emit_counted(t, kind, t->record.arguments[0]);
+}
+
+/* An arrival that releases has a fence before it. That which publishes an mbarrier's initialisation
+ * leaves no instruction, so once there are mbarriers any arrival may have had one. */
+static void on_cluster_arrival(translator *t)
+{
+    sp_event event = new_event(t, SP_EVENT_CLUSTER_ARRIVE);
+    bool is_readable = sp_instruction_at(t->code, t->place).operation == SP_OP_CLUSTER_ARRIVE;
+    event.flags = is_readable && !t->fenced_lanes && !t->has_mbarriers ? SP_RELAXED : 0;
+    emit(t, &event);
 }
 
 /* What a record does to an mbarrier, but for its site and an initial count. False if nothing. */
@@ -178,6 +226,7 @@ static uint32_t count_first_arrivals(translator *t, const sp_event *init)
 static void on_mbarrier(translator *t)
 {
     sp_event event;
+    t->has_mbarriers = true;
     if (!t->coverage->knows_mbarriers || !read_mbarrier_event(t->code, &t->record, &event))
         return;
     event.site = sp_site_at(t->code, t->place);
@@ -199,26 +248,48 @@ static void on_group_wait(translator *t)
         sp_instruction_at(t->code, t->place).operation != SP_OP_GROUP_WAIT)
         return;
     emit_counted(t, SP_EVENT_COPY_WAIT, pending);
-    if (t->coverage->has_bulk_stores && (!pending || t->coverage->counts_bulk_groups))
+    if (t->coverage->has_bulk_stores)
         emit_counted(t, SP_EVENT_BULK_WAIT, pending);
-    else if (t->coverage->has_bulk_stores)
-        t->coverage->lost_bulk_wait = true;
 }
 
-/* Where one lane's copy is compiled as a predicated instruction, the whole warp reports it. Those
- * lanes have then come together, so any of `preferred` can stand for the one that it was. */
-static sp_event new_bulk_event(translator *t, sp_event_kind kind, uint32_t preferred,
-                               uint32_t address)
+/* How often in a row the warp logs the instruction at hand for the same lanes. */
+static int count_repeats(const translator *t)
 {
-    uint32_t lanes = t->record.lanes;
-    if (lanes != lowest_lane(lanes)) {
-        emit_counted(t, SP_EVENT_WARP_ARRIVE, lanes);
-        emit_counted(t, SP_EVENT_WARP_LEAVE, lanes);
+    int count = 1;
+    for (size_t i = t->index + 1; i < t->records.count && count <= SP_WARP_LANES; i++) {
+        sp_record later = sp_record_at(t->records.items[i]);
+        if (sp_warp_in_cluster(&later) != sp_warp_in_cluster(&t->record) || !(later.lanes & t->record.lanes))
+            continue;
+        if (later.pc != t->record.pc || later.lanes != t->record.lanes)
+            break;
+        count++;
     }
+    return count;
+}
+
+/* A bulk copy is reported by all active lanes, whichever it is for. If it runs once for each, they
+ * take turns. Otherwise one of `likely` is taken for it, and what any of them knew it may know. */
+static uint32_t lane_of_copy(translator *t, uint32_t likely)
+{
+    uint32_t lanes = t->record.lanes, *turns = &t->warp->lanes_to_copy;
+    if (lanes == lowest_lane(lanes))
+        return lanes;
+    if (!(*turns & lanes) && count_repeats(t) == sp_lane_count(lanes))
+        *turns = lanes;
+    uint32_t lane = lowest_lane(*turns & lanes);
+    *turns &= ~lane;
+    if (lane)
+        return lane;
+    emit_meeting(t, lanes, SP_MAY_NOT_HAVE_RUN);
+    return lowest_lane(lanes & likely ? lanes & likely : lanes);
+}
+
+static sp_event new_bulk_event(translator *t, sp_event_kind kind, uint32_t likely, uint32_t address)
+{
     sp_event event = new_event(t, kind);
-    event.lanes = lowest_lane(lanes & preferred ? lanes & preferred : lanes);
+    event.lanes = lane_of_copy(t, likely);
     event.owner = event.block;
-    event.address[__builtin_ctz(event.lanes)] = sp_offset_in(address);
+    event.address[sp_first_lane(event.lanes)] = sp_offset_in(address);
     return event;
 }
 
@@ -226,7 +297,7 @@ static sp_event new_bulk_event(translator *t, sp_event_kind kind, uint32_t prefe
 static void on_bulk_load(translator *t, uint32_t bytes)
 {
     uint32_t mbarrier = t->record.arguments[1], blocks = t->record.arguments[2];
-    sp_event event = new_bulk_event(t, SP_EVENT_BULK_WRITE, 0, t->record.arguments[0]);
+    sp_event event = new_bulk_event(t, SP_EVENT_BULK_WRITE, t->warp->last_alone, t->record.arguments[0]);
     event.bytes = bytes ? bytes : BULK_UNIT;
     event.flags = bytes ? 0 : SP_UNKNOWN_SIZE;
     do {
@@ -243,7 +314,7 @@ static uint32_t bulk_bytes(uint32_t size)
 
 static uint32_t lanes_of_next_wait(translator *t)
 {
-    size_t *at = &t->next_wait[t->record.rank][t->record.warp];
+    size_t *at = &t->warp->next_wait;
     for (*at = *at > t->index ? *at : t->index; *at < t->records.count; ++*at) {
         sp_record later = sp_record_at(t->records.items[*at]);
         if (later.callback == SP_ON_PIPELINE_WAIT && later.rank == t->record.rank &&
@@ -255,26 +326,18 @@ static uint32_t lanes_of_next_wait(translator *t)
 
 static void on_bulk_store(translator *t)
 {
-    const sp_function *function = t->place.range->function;
     sp_event event =
         new_bulk_event(t, SP_EVENT_BULK_READ, lanes_of_next_wait(t), t->record.arguments[0]);
     event.bytes = bulk_bytes(t->record.arguments[1]);
+    t->warp->have_stored |= event.lanes;
     if (event.bytes)
         emit(t, &event);
-    if (function &&
-        sp_commit_after(function, t->code->launch->arch, t->place.offset) != SP_STAYS_OPEN) {
-        sp_event commit = new_event(t, SP_EVENT_BULK_COMMIT);
-        commit.lanes = event.lanes;
-        emit(t, &commit);
-    } else if (!t->coverage->counts_bulk_groups) {
-        t->coverage->lost_bulk_wait = true;
-    }
 }
 
 static void on_block_to_block(translator *t)
 {
     const uint32_t *arguments = t->record.arguments;
-    sp_event event = new_bulk_event(t, SP_EVENT_BULK_READ, 0, arguments[0]);
+    sp_event event = new_bulk_event(t, SP_EVENT_BULK_READ, t->warp->last_alone, arguments[0]);
     event.bytes = bulk_bytes(arguments[3]);
     if (!event.bytes)
         return;
@@ -305,6 +368,45 @@ static void on_mma(translator *t)
     }
     if (arguments[4] & ENDS_GROUP)
         emit_counted(t, SP_EVENT_MMA_COMMIT, 0);
+}
+
+static void emit_passed(translator *t, const sp_trail *trail, sp_passing passing, sp_event *event)
+{
+    event->lanes = trail->lanes;
+    event->flags |= trail->paths.all & passing ? 0 : SP_MAY_NOT_HAVE_RUN;
+    if (trail->paths.some & passing)
+        emit(t, event);
+}
+
+/* Too few commits can only make a copy seem to last longer. */
+static void emit_commits(translator *t, const sp_trail *trail)
+{
+    sp_event commit = new_event(t, SP_EVENT_BULK_COMMIT);
+    commit.lanes = trail->lanes & t->warp->have_stored;
+    for (int i = 0; commit.lanes && i < trail->paths.fewest_commits; i++)
+        emit(t, &commit);
+    if (commit.lanes && trail->paths.most_commits > trail->paths.fewest_commits)
+        t->coverage->lost_bulk_commit = true;
+}
+
+/* What the record's lanes passed on their way to it. These events are given its site. */
+static void emit_unreported(translator *t)
+{
+    sp_trail trails[SP_WARP_LANES];
+    int count = sp_follow_trails(t->trails, &t->record, t->place, trails);
+    t->fenced_lanes = 0;
+    for (const sp_trail *trail = trails; trail < trails + count; trail++) {
+        bool is_wide = trail->paths.some & SP_PASSES_WIDE_FENCE;
+        sp_event fence = new_event(t, SP_EVENT_FENCE), proxy = new_event(t, SP_EVENT_PROXY_FENCE);
+        fence.flags = SP_RELEASES | SP_ACQUIRES;
+        fence.scope = is_wide ? SP_SCOPE_GPU : SP_SCOPE_BLOCK;
+        emit_passed(t, trail, is_wide ? SP_PASSES_WIDE_FENCE : SP_PASSES_FENCE, &fence);
+        emit_passed(t, trail, SP_PASSES_PROXY_FENCE, &proxy);
+        emit_commits(t, trail);
+        t->fenced_lanes |= trail->paths.some & SP_PASSES_FENCE ? trail->lanes : 0;
+    }
+    for (const sp_trail *trail = trails; trail < trails + count; trail++)
+        emit_meeting(t, trail->meeting_lanes, trail->paths.all & SP_PASSES_MEETING ? 0 : SP_MAY_NOT_HAVE_RUN);
 }
 
 static void translate(translator *t)
@@ -340,8 +442,11 @@ static void translate(translator *t)
     case SP_ON_SYNCWARP_RELEASE:
         on_warp_barrier(t, SP_EVENT_WARP_LEAVE);
         break;
+    case SP_ON_SHFL:
+        emit_meeting(t, t->record.lanes, 0);
+        break;
     case SP_ON_CLUSTER_BARRIER_ARRIVE:
-        emit_counted(t, SP_EVENT_CLUSTER_ARRIVE, 0);
+        on_cluster_arrival(t);
         break;
     case SP_ON_CLUSTER_BARRIER_WAIT:
         emit_counted(t, SP_EVENT_CLUSTER_LEAVE, 0);
@@ -386,21 +491,29 @@ static void translate(translator *t)
     }
 }
 
-sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_seen *coverage,
-                              sp_records records)
+sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_walker *walker, sp_code_seen *coverage, sp_records records)
 {
     const sp_recorded_launch *launch = code->launch;
     translator t = {.code = code,
                     .coverage = coverage,
                     .records = records,
                     .writer = sp_log_begin(scratch),
+                    .trails = sp_trails_new(scratch, code, walker),
+                    .classes = sp_find_classes(scratch, code, walker, records),
+                    .values = sp_values_new(scratch, launch),
+                    .warps = SP_NEW(scratch, warp_state, launch->cluster_blocks * SP_MOST_WARPS),
                     .running = (int64_t)launch->threads * launch->cluster_blocks};
     for (; t.index < records.count && t.running > 0 && !t.is_broken; t.index++) {
         t.record = sp_record_at(records.items[t.index]);
         t.place = sp_place_of(code, t.record.pc);
         t.is_broken = t.record.rank >= launch->cluster_blocks;
-        if (!t.is_broken)
-            translate(&t);
+        if (t.is_broken)
+            break;
+        t.warp = &t.warps[sp_warp_in_cluster(&t.record)];
+        emit_unreported(&t);
+        translate(&t);
+        if (sp_lane_count(t.record.lanes) == 1)
+            t.warp->last_alone = t.record.lanes;
     }
     sp_cluster_log log = sp_log_end(t.writer);
     log.data = sp_copy(code->arena, log.data, log.size, 1);

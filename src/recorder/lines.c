@@ -272,7 +272,12 @@ static const line_row *find_row(const line_sequence *sequence, uint64_t address)
     return low ? &sequence->rows[low - 1] : NULL;
 }
 
-void sp_find_line(const sp_line_table *table, const sp_function *function, sp_site *site)
+static bool has_line(const line_row *row)
+{
+    return row && row->file && row->line - 1 < INT_MAX;
+}
+
+void sp_find_line(sp_arena *arena, const sp_line_table *table, const sp_function *function, sp_site *site)
 {
     for (int i = 0; i < table->count; i++) {
         const line_sequence *sequence = &table->sequences[i];
@@ -280,9 +285,13 @@ void sp_find_line(const sp_line_table *table, const sp_function *function, sp_si
             continue;
         const line_row *row = find_row(sequence, site->offset);
         while (row && row->file && row->file->is_library &&
-               row->caller - 1 < (uint64_t)(row - sequence->rows))
+               row->caller - 1 < (uint64_t)(row - sequence->rows)) {
+            if (has_line(row))
+                *SP_PUSH(arena, site->inlined, site->inlined_count) =
+                    (sp_source_line){row->file->path, (int)row->line};
             row = &sequence->rows[row->caller - 1];
-        if (row && row->file && row->line - 1 < INT_MAX) {
+        }
+        if (has_line(row)) {
             site->file = row->file->path;
             site->line = (int)row->line;
             return;

@@ -26,6 +26,18 @@ sp_record sp_record_at(const uint32_t *start)
     return record;
 }
 
+void sp_record_column(const sp_record *record, int column, uint32_t values[SP_WARP_LANES])
+{
+    memset(values, 0, SP_WARP_LANES * sizeof *values);
+    if (!record->addresses || column > record->data_words)
+        return;
+    const uint32_t *next = record->addresses + (ptrdiff_t)column * sp_lane_count(record->lanes);
+    SP_EACH_LANE(lane, record->lanes)
+    {
+        values[lane] = *next++;
+    }
+}
+
 /* 0 if no whole record starts there. */
 static size_t words_of(const uint32_t *start, size_t available)
 {

@@ -2,24 +2,53 @@
 
 /* An instruction's lowest 9 bits name it, and the next 3 give the form of its operands. */
 enum {
+    R2P = 0x004,
+    VOTE = 0x006,
+    FSETP = 0x00b,
+    ISETP = 0x00c,
+    LOP3 = 0x012,
+    PLOP3 = 0x01c,
+    ELECT = 0x02f,
+    IMMA = 0x037,
+    MOVM = 0x03a,
+    LDSM = 0x03b,
+    HMMA = 0x03c,
+    BMMA = 0x03d,
+    DMMA = 0x03f,
+    STSM = 0x044,
+    QMMA = 0x07a,
     UMOV = 0x082,
+    VOTEU = 0x086,
+    UISETP = 0x08c,
     UIADD3 = 0x090,
+    ULOP3 = 0x092,
     USHF = 0x099,
+    UPLOP3 = 0x09c,
     BAR = 0x11d,
     DEPBAR = 0x11a,
-    BSYNC = 0x141,
     CALL_ABSOLUTE = 0x143,
     CALL_RELATIVE = 0x144,
+    YIELD = 0x146,
     BRA = 0x147,
     WARPSYNC = 0x148,
     BRX = 0x149,
+    JMP = 0x14a,
+    JMX = 0x14c,
     EXIT = 0x14d,
     RET = 0x150,
+    BRXU = 0x158,
+    JMXU = 0x159,
+    NANOSLEEP = 0x15d,
     LD = 0x180,
     LDG = 0x181,
+    LDS = 0x184,
+    STS = 0x188,
     ATOM = 0x18a,
     ATOM_CAS = 0x18b,
+    ATOMS = 0x18c,
+    ATOMS_CAS = 0x18d,
     MEMBAR = 0x192,
+    MATCH = 0x1a1,
     ATOM_FLOAT = 0x1a2,
     ATOMG_FLOAT = 0x1a3,
     SYNCS = 0x1a7,
@@ -40,8 +69,7 @@ enum {
     UGETNEXTWORKID = 0x1ca,
     UMEMSETS = 0x1cb,
     UTCCP = 0x1e7,
-    UTCMMA = 0x1ea,
-    ATOMS = 0x18c
+    UTCMMA = 0x1ea
 };
 
 /* A field that lies within one half of the instruction. */
@@ -75,18 +103,23 @@ static sp_instruction decode_mbarrier(const uint8_t *code)
                             .may_be_remote = bits(code, 74, 1)};
 }
 
-static sp_instruction decode_branch(const uint8_t *code, int64_t offset)
+/* Besides its guard, a jump can have a second predicate, and a condition on the warp's lanes. */
+static sp_instruction decode_jump(const uint8_t *code, int arch, int64_t offset, sp_operation operation)
 {
-    int64_t words = (int64_t)(bits(code, 16, 8) | bits(code, 34, 29) << 8);
-    words -= (int64_t)bits(code, 63, 1) << 37;
-    return (sp_instruction){.operation = SP_OP_BRANCH,
+    enum { IF_ANY_LANE = 1 };
+    int64_t words = (int64_t)bits(code, 34, 29) - ((int64_t)bits(code, 63, 1) << 29);
+    if (arch >= 90)
+        words = words * 256 + (int64_t)bits(code, 16, 8);
+    bool has_condition = bits(code, 87, 5) != SP_ALWAYS || bits(code, 32, 2);
+    return (sp_instruction){.operation = operation,
                             .value = offset + SP_INSTRUCTION_BYTES + 4 * words,
-                            .over_lanes = bits(code, 32, 2) == 1};
+                            .may_fall_through = has_condition,
+                            .repeats_for_lanes = arch >= 90 && bits(code, 32, 2) == IF_ANY_LANE && words < 0};
 }
 
 static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
 {
-    enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, NO_OPERANDS = 4 };
+    enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, NO_OPERANDS = 4, IMMEDIATE = 4 };
     uint64_t form = bits(code, 9, 3), strength = bits(code, 77, 4);
     switch (bits(code, 0, 9)) {
     case BAR:
@@ -123,9 +156,9 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     case UTCMMA:
         return only_if(arch >= 100, SP_OP_UNREPORTED_ACCESS);
     case MEMBAR:
-        return is(SP_OP_FENCE, !bits(code, 79, 1));
+        return (sp_instruction){.operation = SP_OP_FENCE, .value = !bits(code, 79, 1), .is_for_block = bits(code, 76, 3) <= 1};
     case FENCE:
-        return is(SP_OP_PROXY_FENCE, 0);
+        return is(SP_OP_PROXY_FENCE, !bits(code, 72, 1));
     case LD:
     case LDG:
         return only_if(strength != 0 && strength != CONSTANT_LOAD, SP_OP_POLL);
@@ -136,31 +169,77 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     case ATOMG_CAS:
     case ATOMG_FLOAT:
         return is(SP_OP_POLL, 0);
+    case LDS:
+        return is(SP_OP_SHARED_LOAD, (int64_t)bits(code, 40, 24));
+    case STSM:
+        return arch >= 90 ? is(SP_OP_MATRIX_STORE, (int64_t)bits(code, 78, 1)) : is(SP_OP_OTHER, 0);
+    case VOTE:
+    case VOTEU:
+    case MATCH:
+    case REDUX:
+        return is(SP_OP_VOTE, 0);
+    case HMMA:
+    case IMMA:
+    case BMMA:
+    case DMMA:
+    case QMMA:
+    case MOVM:
+        return is(SP_OP_MEETING, 0);
+    case ELECT:
+        return only_if(arch >= 90, SP_OP_MEETING);
+    case YIELD:
+    case NANOSLEEP:
+        return is(SP_OP_PAUSE, 0);
     case BRA:
-        return arch >= 90 ? decode_branch(code, offset) : is(SP_OP_LEAVE, 0);
-    case BSYNC:
-    case CALL_ABSOLUTE:
+        return decode_jump(code, arch, offset, SP_OP_BRANCH);
     case CALL_RELATIVE:
-    case BRX:
-    case EXIT:
+        return decode_jump(code, arch, offset, form == IMMEDIATE ? SP_OP_CALL : SP_OP_FAR_CALL);
+    case CALL_ABSOLUTE:
+        return is(SP_OP_FAR_CALL, 0);
     case RET:
-        return is(SP_OP_LEAVE, 0);
+        return decode_jump(code, arch, offset, SP_OP_RETURN);
+    case EXIT:
+        return decode_jump(code, arch, offset, SP_OP_EXIT);
+    case BRX:
+    case BRXU:
+    case JMP:
+    case JMX:
+    case JMXU:
+        return is(SP_OP_INDIRECT_BRANCH, 0);
     default:
         break;
     }
     return is(SP_OP_OTHER, 0);
 }
 
+static bool sets_predicates(uint64_t name)
+{
+    return name == ISETP || name == FSETP || name == PLOP3 || name == LOP3 || name == R2P ||
+           name == VOTE || name == VOTEU || name == ELECT || name == UISETP || name == UPLOP3 || name == ULOP3;
+}
+
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
 {
+    enum { UNIFORM = 16 }; /* instructions of a whole warp have predicates of their own */
     if (!function || offset < 0 || (size_t)offset + SP_INSTRUCTION_BYTES > function->size)
         return is(SP_OP_OTHER, 0);
-    sp_instruction instruction = decode(function->code + offset, arch, offset);
-    instruction.predicate = (unsigned)bits(function->code + offset, 12, 4);
+    const uint8_t *code = function->code + offset;
+    uint64_t name = bits(code, 0, 9);
+    sp_instruction instruction = decode(code, arch, offset);
+    instruction.guard = (unsigned)bits(code, 12, 4);
+    if (instruction.guard != SP_ALWAYS && name >= SYNCS_EXCH && name <= UBLKRED)
+        instruction.guard += UNIFORM;
+    instruction.is_reported = name == LDS || name == STS || name == LDSM || name == ATOMS_CAS ||
+                              ((name == BAR || name == ATOMS) && instruction.operation == SP_OP_OTHER) ||
+                              instruction.operation == SP_OP_MATRIX_STORE || instruction.operation == SP_OP_BULK_STORE ||
+                              instruction.operation == SP_OP_GROUP_WAIT;
+    instruction.sets_predicates = sets_predicates(name);
+    instruction.compares_and_swaps = name == ATOM_CAS || name == ATOMS_CAS;
     return instruction;
 }
 
-bool sp_is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last)
+/* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
+static bool is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last)
 {
     for (int64_t at = 0; (size_t)at < function->size; at += SP_INSTRUCTION_BYTES) {
         sp_instruction branch = sp_decode(function, arch, at);
@@ -198,7 +277,6 @@ static bool has_immediate(const uint8_t *code, uint64_t name)
  *     UMOV a, COUNT;  UIADD3 b, -a, 0x100000;  USHF.L c, b, 1;  SYNCS.EXCH [mbarrier], c */
 uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset)
 {
-    enum { ALWAYS = 7 };
     if (arch != 90 || sp_decode(function, arch, offset).operation != SP_OP_MBARRIER_OTHER ||
         bits(function->code + offset, 0, 9) != SYNCS_EXCH)
         return 0;
@@ -210,8 +288,8 @@ uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t o
     if (!has_immediate(add, UIADD3) || bits(add, 32, 32) != 0x100000)
         return 0;
     const uint8_t *move = last_setting(function, bits(add, 24, 6), &at);
-    if (!has_immediate(move, UMOV) || sp_is_entered_midway(function, arch, at, offset))
+    if (!has_immediate(move, UMOV) || is_entered_midway(function, arch, at, offset))
         return 0;
     uint64_t guard = bits(move, 12, 4);
-    return guard == ALWAYS || guard == bits(add, 12, 4) ? (uint32_t)bits(move, 32, 32) : 0;
+    return guard == SP_ALWAYS || guard == bits(add, 12, 4) ? (uint32_t)bits(move, 32, 32) : 0;
 }

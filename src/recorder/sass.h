@@ -24,24 +24,39 @@ typedef enum {
     SP_OP_TENSOR_STORE,
     SP_OP_UNREPORTED_ACCESS, /* tcgen05.mma and .cp, st.bulk, clusterlaunchcontrol */
     SP_OP_FENCE,             /* `value` is 1 if it is sequentially consistent */
-    SP_OP_PROXY_FENCE,
-    SP_OP_POLL,   /* a strong load or an atomic, of memory that may be global */
-    SP_OP_BRANCH, /* `value` is the target's offset; only on sm_90 and later */
-    SP_OP_LEAVE   /* any other way out of straight code */
+    SP_OP_PROXY_FENCE,       /* `value` is 1 if it covers shared memory */
+    SP_OP_POLL,              /* a strong load or an atomic, of memory that may be global */
+    SP_OP_SHARED_LOAD,       /* `value` is the constant that is added to its address */
+    SP_OP_MATRIX_STORE,      /* `value` is 1 if it transposes */
+    SP_OP_VOTE,              /* or match, or redux; the compiler has its own uses for these */
+    SP_OP_MEETING,           /* mma, movmatrix or elect */
+    SP_OP_PAUSE,             /* it lets other threads run, as a loop that spins must */
+    /* The rest leave straight code. */
+    SP_OP_BRANCH,            /* `value` is the target's offset, as for a call */
+    SP_OP_CALL,              /* of a routine inside this function's code */
+    SP_OP_FAR_CALL,
+    SP_OP_RETURN,
+    SP_OP_INDIRECT_BRANCH,
+    SP_OP_EXIT
 } sp_operation;
+
+enum { SP_ALWAYS = 7 };
 
 typedef struct {
     sp_operation operation;
     int64_t value;
-    unsigned predicate;
+    unsigned guard;            /* equal for equal predicates; SP_ALWAYS for none */
+    bool is_reported;          /* by every Sanitizer API, whenever it runs */
+    bool sets_predicates;      /* as a comparison does */
+    bool compares_and_swaps;   /* for an atomic */
     bool drops, may_be_remote; /* for SP_OP_MBARRIER_ARRIVE */
-    bool over_lanes;           /* for SP_OP_BRANCH: the whole warp takes it if any lane would */
+    bool is_for_block;         /* for SP_OP_FENCE: that is its scope */
+    bool may_fall_through;     /* for a branch, an exit or a return, even when its guard holds */
+    bool repeats_for_lanes;    /* a branch that runs a bulk copy again, for the next active lane */
 } sp_instruction;
 
 /* SP_OP_OTHER outside the function's code. */
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset);
-/* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
-bool sp_is_entered_midway(const sp_function *function, int arch, int64_t first, int64_t last);
 /* The count of the mbarrier.init at `offset`, on sm_90; 0 unless it is plainly a constant. */
 uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset);
 

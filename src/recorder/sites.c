@@ -57,11 +57,14 @@ int sp_site_at(sp_launch_code *code, sp_code_place place)
     if (!*known) {
         sp_site site = {.function = place.range->name, .offset = (uint32_t)place.offset};
         if (place.range->function)
-            sp_find_line(code->lines, place.range->function, &site);
+            sp_find_line(code->arena, code->lines, place.range->function, &site);
         sp_site previous =
             launch->site_count ? launch->sites[launch->site_count - 1] : (sp_site){0};
         site.function = kept(code->arena, site.function, previous.function);
         site.file = kept(code->arena, site.file, previous.file);
+        for (int i = 0; i < site.inlined_count; i++)
+            site.inlined[i].file = kept(code->arena, site.inlined[i].file,
+                                        i < previous.inlined_count ? previous.inlined[i].file : NULL);
         *SP_PUSH(code->arena, launch->sites, launch->site_count) = site;
         *known = launch->site_count;
     }
@@ -75,11 +78,11 @@ sp_instruction sp_instruction_at(const sp_launch_code *code, sp_code_place place
 
 /* Those of the source are listed in an attribute. An attribute has a byte for its form, one for its
  * name and two for its value, which in one form is the size of what follows. */
-bool sp_is_compilers_warp_sync(const sp_launch_code *code, sp_code_place place)
+bool sp_is_compilers_own(sp_code_place place)
 {
     enum { HEAD = 4, SIZED = 4, WARP_OPERATION_OFFSETS = 0x28 };
     sp_bytes attributes = place.range->attributes;
-    if (!attributes.size || sp_instruction_at(code, place).operation != SP_OP_WHOLE_WARP_SYNC)
+    if (!attributes.size)
         return false;
     for (uint64_t at = 0, size; sp_bytes_hold(attributes, at, HEAD); at += HEAD + size) {
         const uint8_t *head = attributes.memory + at;
@@ -91,4 +94,21 @@ bool sp_is_compilers_warp_sync(const sp_launch_code *code, sp_code_place place)
                 return false;
     }
     return true;
+}
+
+bool sp_is_implied_fence(const sp_launch_code *code, sp_code_place place)
+{
+    enum { FURTHEST = 8 };
+    if (sp_instruction_at(code, place).value)
+        return false;
+    for (int i = 0; i < FURTHEST; i++) {
+        place.offset += SP_INSTRUCTION_BYTES;
+        sp_instruction next = sp_instruction_at(code, place);
+        if (next.operation == SP_OP_CLUSTER_ARRIVE || next.operation == SP_OP_MBARRIER_ARRIVE ||
+            next.operation == SP_OP_PROXY_FENCE)
+            return true;
+        if (next.operation == SP_OP_POLL || next.is_reported)
+            break;
+    }
+    return false;
 }

@@ -37,7 +37,10 @@ sp_code_place sp_place_of(sp_launch_code *code, uint64_t pc);
 /* Adds the site if it is new. */
 int sp_site_at(sp_launch_code *code, sp_code_place place);
 sp_instruction sp_instruction_at(const sp_launch_code *code, sp_code_place place);
-/* Whether the compiler put a warp barrier there for its own ends, which another build may not. */
-bool sp_is_compilers_warp_sync(const sp_launch_code *code, sp_code_place place);
+/* For a warp barrier or a vote: whether the compiler put it there for its own ends, which another
+ * build may not. */
+bool sp_is_compilers_own(sp_code_place place);
+/* For a fence: whether it is only a part of an arrival that releases, or of a proxy fence. */
+bool sp_is_implied_fence(const sp_launch_code *code, sp_code_place place);
 
 #endif

@@ -3,33 +3,22 @@
  * library reports one, it counts as seen only if this launch's log proves that. */
 #include "recorder/unseen.h"
 
-#include "recorder/bulk_groups.h"
-
 #define UPGRADE "'pip install -U nvidia-cuda-sanitizer-api' gives one"
 
 sp_code_seen sp_code_seen_of(sp_launch_code *code, sp_records records)
 {
     enum { BARRIER_WAITS = 2 }; /* a flag that came with the reports of bar.arrive */
-    int arch = code->launch->arch;
-    sp_code_seen coverage = {.counts_bulk_groups = true, .knows_mbarriers = arch == 90};
+    sp_code_seen coverage = {.knows_mbarriers = code->launch->arch == 90};
     for (size_t i = 0; i < records.count; i++) {
         sp_record record = sp_record_at(records.items[i]);
         if (record.callback == SP_ON_BARRIER && record.arguments[2] & BARRIER_WAITS)
             coverage.reports_arrivals = true;
         if (record.callback == SP_ON_TMA_LOAD)
             coverage.reports_tensor_loads = true;
-        if (record.callback != SP_ON_BULK_COPY_SHARED_TO_GLOBAL &&
-            record.callback != SP_ON_BULK_REDUCTION_SHARED_TO_GLOBAL)
-            continue;
-        coverage.has_bulk_stores = true;
-        sp_code_place place = sp_place_of(code, record.pc);
-        if (record.lanes & (record.lanes - 1) && place.range->function &&
-            sp_commit_after(place.range->function, arch, place.offset) == SP_COMMITTED_IN_LOOP)
-            coverage.counts_bulk_groups = false;
+        if (record.callback == SP_ON_BULK_COPY_SHARED_TO_GLOBAL ||
+            record.callback == SP_ON_BULK_REDUCTION_SHARED_TO_GLOBAL)
+            coverage.has_bulk_stores = true;
     }
-    for (int i = 0; i < code->range_count && coverage.has_bulk_stores; i++)
-        if (code->ranges[i].function && !sp_groups_are_countable(code->ranges[i].function, arch))
-            coverage.counts_bulk_groups = false;
     return coverage;
 }
 
@@ -44,21 +33,6 @@ static void add(sp_launch_code *code, sp_unseen_kind kind, const sp_code_place *
     int site = place ? sp_site_at(code, *place) : -1;
     *SP_PUSH(code->arena, launch->unseen, launch->unseen_count) =
         (sp_unseen){kind, site, barrier, reason};
-}
-
-/* The compiler also puts a fence before an arrival that releases, and before a proxy fence. */
-static bool is_own_fence(const sp_launch_code *code, sp_code_place place, sp_instruction fence)
-{
-    for (int i = 0; i < 8 && !fence.value; i++) {
-        place.offset += SP_INSTRUCTION_BYTES;
-        sp_operation next = sp_instruction_at(code, place).operation;
-        if (next == SP_OP_CLUSTER_ARRIVE || next == SP_OP_MBARRIER_ARRIVE ||
-            next == SP_OP_PROXY_FENCE)
-            return false;
-        if (next == SP_OP_POLL)
-            break;
-    }
-    return true;
 }
 
 static void judge_instruction(sp_launch_code *code, const sp_code_seen *coverage,
@@ -97,7 +71,7 @@ static void judge_instruction(sp_launch_code *code, const sp_code_seen *coverage
         }
         break;
     case SP_OP_BULK_COMMIT:
-        if (coverage->lost_bulk_wait)
+        if (coverage->lost_bulk_commit)
             add(code, SP_UNSEEN_BULK_WAIT, place, -1,
                 "cp.async.bulk.commit_group is not reported, and the code does not show which "
                 "copies each group holds");
@@ -120,7 +94,7 @@ void sp_list_unseen(sp_launch_code *code, const sp_code_seen *coverage)
             judge_instruction(code, coverage, &place, instruction);
             polls |= instruction.operation == SP_OP_POLL;
             if (instruction.operation == SP_OP_FENCE && !fence.range &&
-                is_own_fence(code, place, instruction))
+                !sp_is_implied_fence(code, place))
                 fence = place;
         }
     }

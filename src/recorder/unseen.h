@@ -8,10 +8,9 @@
 /* What a look through all of a launch's records shows, before they are turned into events. */
 typedef struct {
     bool reports_arrivals, reports_tensor_loads, has_bulk_stores;
-    bool counts_bulk_groups;
     bool knows_mbarriers; /* the API's reports of them have been measured on this architecture */
     /* Set while the events are made. */
-    bool lost_bulk_wait;
+    bool lost_bulk_commit;
 } sp_code_seen;
 
 sp_code_seen sp_code_seen_of(sp_launch_code *code, sp_records records);

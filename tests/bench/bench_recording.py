@@ -9,7 +9,7 @@ import time
 from measure import BINARY, ROOT, SCRATCH, print_table, verdict
 
 PROGRAM = [sys.executable, ROOT / "tests/gpu/traced/train.py"]
-ROUNDS, TARGET = 3, 1.25
+ROUNDS, TARGET = 3, 1.1
 
 
 def seconds(command):

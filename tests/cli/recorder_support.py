@@ -16,6 +16,9 @@ ENVIRONMENT = {"LD_LIBRARY_PATH": str(FAKE), "SMEMPLAN_SANITIZER_API": str(FAKE 
 # A program that only puts a prepared file in the spool.
 REPLAY = ["sh", "-c", 'cat spool >"$SMEMPLAN_RECORDER_SPOOL"']
 START, CUBIN, LAUNCH, FUNCTION, RECORDS, END = 1, 4, 5, 6, 7, 9
+ALL = 0xFFFFFFFF  # a warp's lanes
+# Flags of src/recording/event.h.
+POLLS, MAY_BE_STRONG, RELAXED, UNKNOWN_VALUE, MAY_NOT_HAVE_RUN = (1 << n for n in (9, 10, 11, 12, 15))
 
 
 def chunks_of(spool):
@@ -29,6 +32,17 @@ def chunks_of(spool):
 
 def spool_of(chunks):
     return b"".join(struct.pack("QQII", 1, len(body), kind, n) + body for kind, n, body in chunks)
+
+
+def record_of(callback, *arguments, pc=0, warp=0, lanes=1, columns=()):
+    """As src/recorder/device_log.h has it. Each column has a word for each lane."""
+    words = [*arguments, *(word for column in columns for word in column)]
+    head = callback, len(arguments), len(columns), 0, lanes, warp, pc, 0
+    return struct.pack(f"4B4I{len(words)}I", *head, *words)
+
+
+def events_of(launch):
+    return launch["clusters"][0]["events"]
 
 
 class RecorderTest(CliTest):
@@ -50,6 +64,20 @@ class RecorderTest(CliTest):
             FAKE / "show-recording", input=saved, capture_output=True, check=True
         )
         return json.loads(shown.stdout)
+
+    def record_logs(self, logs, cubin=b"", arch=90):
+        """The launches, given each kernel's records. It has one block of a warp, and 4 KiB."""
+        chunks = [(START, 0, b""), (CUBIN, 1, cubin)]
+        enter, leave = record_of(1, 1, 1, 1, 32, *[1] * 5, 4096, lanes=ALL), record_of(2, lanes=ALL)
+        for n, (name, records) in enumerate(logs.items(), 2):
+            chunks += [
+                (LAUNCH, n, struct.pack("Q8I96x", 0, 1, arch, *[1] * 6) + name.encode()),
+                (FUNCTION, n, struct.pack("QQ", 0, 4096) + name.encode()),
+                (RECORDS, n, b"".join([enter, *records, leave])),
+                (END, n, b""),
+            ]
+        self.write(spool_of(chunks), "spool")
+        return self.record(*REPLAY)
 
     def compile(self, code, arch, *flags):
         """Gives the cubin's name."""

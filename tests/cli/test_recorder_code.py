@@ -2,18 +2,7 @@
 
 import struct
 
-from recorder_support import (
-    CUBIN,
-    END,
-    FUNCTION,
-    LAUNCH,
-    PROGRAM,
-    RECORDS,
-    REPLAY,
-    START,
-    RecorderTest,
-    spool_of,
-)
+from recorder_support import MAY_BE_STRONG, MAY_NOT_HAVE_RUN, PROGRAM, RecorderTest, events_of, record_of
 from support import SANITIZED
 
 PRELUDE = r"""
@@ -22,7 +11,10 @@ PRELUDE = r"""
 #define STORE PTX("cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], 16;")
 #define COMMIT PTX("cp.async.bulk.commit_group;")
 #define WAIT PTX("cp.async.bulk.wait_group.read 1;")
+extern __shared__ int s[];
+__device__ __noinline__ int fenced(int n) { __threadfence_block(); return n * n; }
 """
+LOOP = ' _Pragma("unroll 1") for (int i = 0; i < n; i++) '
 ARRIVE = 'PTX("{ .reg .b64 s; mbarrier.arrive.shared.b64 s, [%0]; }")'
 POLL = "global[1] = *(volatile int *)global;"
 TENSOR = 'PTX("cp.{}async.bulk.tensor.1d.global.shared::cta{}.bulk_group [%1, {{0}}], [%0];")'
@@ -51,14 +43,40 @@ KERNELS = {
     "mma": ('PTX("tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %1, %2, 1;")', 100, ["access"]),
     "zero": ('PTX("st.bulk.weak.shared::cta [%0], 64, 0;")', 100, ["access"]),
 }
-# Whether the code shows which stores each commit takes, and how many stores end a group.
+# What is told of bulk groups, in order, and whether some commit may be missing from that.
 GROUPS = {
-    "each": ("STORE COMMIT STORE COMMIT WAIT", True, 2),
-    "pair": ("STORE STORE COMMIT WAIT", True, 1),
-    "empty_group": ("STORE COMMIT COMMIT WAIT", False, 1),
-    "guarded": ("if (global[threadIdx.x]) { STORE } COMMIT WAIT", False, 1),
-    "loop": ('_Pragma("unroll 1") for (int i = 0; i < n; i++) { STORE } COMMIT WAIT', False, 1),
-    "too_late": ("STORE __syncthreads(); WAIT __syncthreads(); COMMIT", False, 0),
+    "each": ("STORE COMMIT STORE COMMIT WAIT", "read commit read commit wait", False),
+    "pair": ("STORE STORE COMMIT WAIT", "read read commit wait", False),
+    "empty_group": ("STORE COMMIT COMMIT WAIT", "read commit commit wait", False),
+    "guarded": ("if (global[threadIdx.x]) { STORE } COMMIT WAIT", "read commit wait", False),
+    "loop": (LOOP + "{ STORE } COMMIT WAIT", "read commit wait", False),
+    "too_late": ("STORE WAIT COMMIT", "read wait", False),
+    "elsewhere": ("if (n) { STORE } else { *global = 1; COMMIT } WAIT", "read wait", False),
+    "sometimes": ("STORE if (global[1]) { *global = 1; COMMIT } WAIT", "read wait", True),
+    "commit_loop": ("STORE COMMIT" + LOOP + "{ COMMIT } WAIT", "read commit wait", True),
+}
+# What a warp passes between a store and a load of shared memory; "?" marks what it may not have.
+FENCE, PROXY = "__threadfence_block();", 'PTX("fence.proxy.async.shared::cta;")'
+PASSED = {
+    "nothing": ("*global = 1;", ""),
+    "fence": (FENCE, "fence"),
+    "either_way": ("if (*global) { __threadfence(); *global = 0; } else { global[n] = 1; __threadfence(); }", "fence"),
+    "one_way": ("if (*global) { " + FENCE + " }", "fence?"),
+    "in_loop": (LOOP + "{ global[i] = 1; " + FENCE + " }", "fence?"),
+    "in_call": ("*global = fenced(n);", "fence"),
+    "before_exit": ("if (*global) { " + FENCE + " *global = 0; return; }", ""),
+    "proxy": (PROXY, "fence proxy-fence"),
+    "vote": ("at += __ballot_sync(~0U, *global);", "lanes-meet"),
+    "active_mask": ("at += __activemask();", ""),
+}
+# Whether a load that runs once may be a flag's.
+READ = "((volatile int *)s)[at]"
+LOADS = {
+    "spin": (f"while (!{READ}) {{}}", True),
+    "sleep": (f"while (!{READ}) __nanosleep(20);", True),
+    "work": (f"while (!{READ}) n = n * n + 1; *global = n;", True),
+    "once": (f"if ({READ}) *global = 1;", False),
+    "sum": (LOOP + "at += s[i]; *global = at;", False),
 }
 
 
@@ -76,13 +94,6 @@ def code_of(cubin, kernel):
         s for s in sections if cubin.startswith(wanted, sections[names][1] + s[0])
     )
     return [int.from_bytes(cubin[at : at + 16], "little") for at in range(start, start + size, 16)]
-
-
-def record_of(callback, offset, *arguments):
-    """As src/recorder/device_log.h has it, from a block of one thread."""
-    return struct.pack(
-        f"4B4I{len(arguments)}I", callback, len(arguments), 0, 0, 1, 0, offset, 0, *arguments
-    )
 
 
 class Code(RecorderTest):
@@ -110,23 +121,18 @@ class Code(RecorderTest):
     def test_unseen_on_blackwell(self):
         self.check_unseen(100)
 
-    def run_in_order(self, kernels, reports):
+    def run_in_order(self, kernels, reports, arch=90, **lanes):
         """Logs the instructions in the order of the code, each as `reports` has it by its name."""
-        cubin = (self.dir / self.compile(source(kernels), 90)).read_bytes()
-        chunks = [(START, 0, b""), (CUBIN, 1, cubin)]
-        for n, name in enumerate(kernels, 2):
-            log = record_of(1, 0, *[1] * 9, 128)
-            for i, instruction in enumerate(code_of(cubin, name)):
-                for callback, *arguments in reports.get(instruction & 0xFFF, []):
-                    log += record_of(callback, 16 * i, *arguments)
-            chunks += [
-                (LAUNCH, n, struct.pack("Q8I96x", 0, 1, 90, *[1] * 6) + name.encode()),
-                (FUNCTION, n, bytes(16) + name.encode()),
-                (RECORDS, n, log + record_of(2, 0)),
-                (END, n, b""),
+        cubin = (self.dir / self.compile(source(kernels), arch)).read_bytes()
+        logs = {
+            name: [
+                record_of(callback, *arguments, pc=16 * i, **lanes)
+                for i, instruction in enumerate(code_of(cubin, name))
+                for callback, *arguments in reports.get(instruction & 0x1FF, [])
             ]
-        self.write(spool_of(chunks), "spool")
-        return self.record(*REPLAY)
+            for name in kernels
+        }
+        return self.record_logs(logs, cubin, arch)
 
     def test_an_mbarriers_count_is_the_constant_in_the_code_or_else_its_first_arrivals(self):
         init = 'PTX("mbarrier.init.shared.b64 [%0], {};")'
@@ -136,7 +142,7 @@ class Code(RecorderTest):
             "either": ("n = n ? 3 : 5;" + init.format("%2") + ARRIVE, 8),
             "stages": (f"for (n = 4; n; n--, at += 8) {{ {init.format(2)} }}" + ARRIVE, 2),
         }
-        reports = {0x5B2: [(13, 1024, 1, 0)], 0x9A7: [(13, 1024, 2, 1)] * 8 + [(13, 1024, 6, 0)]}
+        reports = {0x1B2: [(13, 1024, 1, 0)], 0x1A7: [(13, 1024, 2, 1)] * 8 + [(13, 1024, 6, 0)]}
         counts = {
             launch["kernel"]: {
                 e["count"] for e in launch["clusters"][0]["events"] if e["kind"] == "mbarrier-init"
@@ -146,14 +152,36 @@ class Code(RecorderTest):
         self.assertEqual(counts, {name: {row[1]} for name, row in kernels.items()})
 
     def test_bulk_groups(self):
-        for launch in self.run_in_order(GROUPS, {0x3BA: [(35, 1024, 1)], 0x91A: [(16, 1)]}):
-            _, is_countable, commits = GROUPS[launch["kernel"]]
-            kinds = [event["kind"] for event in launch["clusters"][0]["events"]]
-            self.assertEqual(
-                (list(launch["unseen"]), "bulk-wait" in kinds, kinds.count("bulk-commit")),
-                ([] if is_countable else ["bulk-wait"], is_countable, commits),
-                launch["kernel"],
+        found = {
+            launch["kernel"]: (
+                " ".join(e["kind"][5:] for e in events_of(launch) if e["kind"].startswith("bulk")),
+                "bulk-wait" in launch["unseen"],
             )
+            for launch in self.run_in_order(GROUPS, {0x1BA: [(35, 1024, 1)], 0x11A: [(16, 1)]})
+        }
+        self.assertEqual(found, {name: row[1:] for name, row in GROUPS.items()})
+
+    def test_what_lies_between_two_records(self):
+        around = "*(volatile int *)s = n; {} global[9] = " + READ + ";"
+        reports = {0x188: [(4, 4, 2, 0)], 0x184: [(4, 4, 1, 0)]}
+        for arch in (90,) if SANITIZED else (75, 90):
+            rows = {name: row for name, row in PASSED.items() if arch == 90 or name != "proxy"}
+            kernels = {name: (around.format(row[0]),) for name, row in rows.items()}
+            found = {
+                launch["kernel"]: " ".join(
+                    e["kind"] + "?" * bool(e["flags"] & MAY_NOT_HAVE_RUN)
+                    for e in events_of(launch)[1:-2]
+                )
+                for launch in self.run_in_order(kernels, reports, arch, lanes=3, columns=[[0, 4]])
+            }
+            self.assertEqual(found, {name: row[1] for name, row in rows.items()}, arch)
+
+    def test_a_load_that_could_spin_may_be_strong(self):
+        found = {
+            launch["kernel"]: bool(events_of(launch)[0]["flags"] & MAY_BE_STRONG)
+            for launch in self.run_in_order(LOADS, {0x184: [(4, 4, 1, 0)]}, columns=[[1024]])
+        }
+        self.assertEqual(found, {name: row[1] for name, row in LOADS.items()})
 
     def test_figures_and_lines(self):
         body = "__shared__ int s[8]; s[*out] = 1; __syncthreads(); *out = s[1];"

@@ -41,9 +41,9 @@ def with_callback(log, old, new):
     """The records of a log (src/recorder/device_log.h), with one callback in place of another."""
     log, at = bytearray(log), 0
     while at < len(log):
-        callback, arguments, has_addresses, _, lanes = struct.unpack_from("4BI", log, at)
+        callback, arguments, columns, _, lanes = struct.unpack_from("4BI", log, at)
         log[at] = new if callback == old else callback
-        at += 20 + 4 * (arguments + has_addresses * lanes.bit_count())
+        at += 20 + 4 * (arguments + columns * lanes.bit_count())
     return log
 
 

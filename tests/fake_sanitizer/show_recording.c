@@ -10,7 +10,8 @@ static const char *const kinds[SP_EVENT_KIND_COUNT] = {
     "copy-commit", "copy-wait", "bulk-commit", "bulk-wait", "mma-commit", "mma-wait",
     "barrier-arrive", "barrier-leave", "warp-arrive", "warp-leave", "cluster-arrive", "cluster-leave",
     "mbarrier-init", "mbarrier-arrive", "mbarrier-drop", "copy-arrive", "mbarrier-wait",
-    "mbarrier-invalidate", "exit"};
+    "mbarrier-invalidate", "exit", "mbarrier-expect", "mbarrier-complete",
+    "lanes-meet", "fence", "proxy-fence"};
 static const char *const unseen_kinds[SP_UNSEEN_KIND_COUNT] = {
     "barrier-arrive", "bulk-wait", "fence", "mbarrier", "tensor-load", "tensor-store", "access",
     "code", "launch"};
@@ -34,6 +35,11 @@ static void show_event(sp_json_writer *json, const sp_event *event, const sp_sit
     SHOW(event, barrier);
     SHOW(event, mbarrier_owner);
     SHOW(event, mbarrier);
+    SHOW(event, scope);
+    sp_json_open(json, "unchanged", "[");
+    for (int word = 0; word < SP_MAX_LANE_WORDS; word++)
+        sp_json_int(json, NULL, event->unchanged[word]);
+    sp_json_close(json, "]");
     if (sp_event_has_addresses(event->kind))
         sp_json_int(json, "address", event->address[__builtin_ctz(event->lanes)]);
     sp_json_close(json, "}");

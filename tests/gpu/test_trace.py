@@ -10,6 +10,7 @@ import unittest
 
 from gpu_support import ROOT, GpuTest
 from traced.cases import FOLDER, LAYOUT, NEED_A_NEWER_LIBRARY, check_verdicts
+from traced.race_cases import check_races
 
 
 class TraceTest(GpuTest):
@@ -40,6 +41,13 @@ class Handovers(TraceTest):
         check_verdicts(self, report, NEED_A_NEWER_LIBRARY & undecided)
 
 
+class Races(TraceTest):
+    def test_every_race_is_found_at_its_lines_and_nothing_else(self):
+        self.require_hopper()
+        self.build(FOLDER / "races.cu", "-lineinfo")
+        check_races(self, self.trace("--", "./program", status=1))
+
+
 class Launches(TraceTest):
     def figures(self, way, *flags, keys=("kernel", "dynamic_bytes"), total):
         launches = self.trace(*flags, "--", "./program", way)["launches"]
@@ -68,8 +76,8 @@ class Launches(TraceTest):
 
     def test_a_log_just_under_and_just_over_its_limit(self):
         self.build(FOLDER / "launches.cu")
-        # A whole warp's store is logged as a head of 5 words, 2 arguments and 32 addresses.
-        warps, store_bytes = 32, 4 * (5 + 2 + 32)
+        # A warp's store is logged as a head of 5 words, 3 arguments, 32 addresses and 32 values.
+        warps, store_bytes = 32, 4 * (5 + 3 + 2 * 32)
         for way, mib in ("busy", 256), ("busy-graph", 32):
             with self.subTest(way):
                 most = (mib << 20) // (warps * store_bytes)

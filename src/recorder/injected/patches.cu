@@ -253,7 +253,6 @@ PATCH(MEMCPY_ASYNC, u64 from, u32 address, u32 bytes)
 // clang-format off
 PATCH(BLOCK_EXIT) { NOTE(BLOCK_EXIT); }
 PATCH(SHFL) { NOTE(SHFL); }
-PATCH(FENCE_PROXY_ASYNC_SHARED, u32 flags) { NOTE(FENCE_PROXY_ASYNC_SHARED, flags); }
 
 PATCH(SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags, const void *extra)
     { return note_load_or_store(log, SP_ON_SHARED_MEMORY_ACCESS, pc, address, bytes, flags, extra); }

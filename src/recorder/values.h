@@ -1,0 +1,16 @@
+/* What shared memory holds, as far as the records tell, so that writes of one value are known. */
+#ifndef SP_RECORDER_VALUES_H
+#define SP_RECORDER_VALUES_H
+
+#include "recorder/records.h"
+#include "recording/launch.h"
+
+typedef struct sp_values sp_values;
+
+/* For one cluster. */
+sp_values *sp_values_new(sp_arena *arena, const sp_recorded_launch *launch);
+/* For each access, in order, with the record that it came from. Sets the `unchanged` of a write, or
+ * SP_UNKNOWN_VALUE. `transposes` is for stmatrix. */
+void sp_values_step(sp_values *values, const sp_record *record, bool transposes, sp_event *event);
+
+#endif
