@@ -94,7 +94,7 @@ static bool merge(sp_paths *into, sp_paths more)
 
 static void reach(search *s, int64_t offset, int64_t return_to, sp_paths paths)
 {
-    if (offset < 0 || (uint64_t)offset >= s->range->size)
+    if (offset < 0 || (uint64_t)offset + STEP > s->range->size)
         return;
     int index = sp_keys_add(&s->keys, (uint64_t)return_to << 32 | (uint64_t)offset);
     if (index == s->stop_count)
@@ -229,12 +229,26 @@ sp_paths sp_paths_between(sp_code_walker *walker, sp_code_place from, sp_code_pl
     return walker->known[index];
 }
 
-/* The compiler puts a pause in a loop that waits for another thread. */
-bool sp_load_spins(sp_code_walker *walker, sp_code_place load)
+/* The compiler would not read a word twice, with no write or barrier between, unless it had to. */
+static bool is_read_again(sp_code_walker *walker, sp_code_place load)
+{
+    const sp_function *function = load.range->function;
+    search s = start_after(walker, load);
+    for (stop at; !sp_may_move_load(function, load.offset, load.offset) && take_stop(&s, MOST_VISITS_OF_A_SPIN, &at);) {
+        sp_instruction instruction = instruction_at(&s, at.offset);
+        bool is_load = instruction.operation == SP_OP_SHARED_LOAD;
+        if (is_load && instruction.guard == SP_ALWAYS && sp_loads_alike(function, load.offset, at.offset))
+            return true;
+        if ((is_load || !instruction.is_reported) && !sp_may_move_load(function, at.offset, load.offset))
+            reach_next(&s, at, instruction);
+    }
+    return false;
+}
+
+/* The compiler puts a pause in a loop in which one lane may wait for another. */
+static bool leads_to_a_waiting_loop(sp_code_walker *walker, sp_code_place load)
 {
     sp_instruction first = sp_instruction_at(walker->code, load);
-    if (first.operation != SP_OP_SHARED_LOAD)
-        return false;
     search s = start_after(walker, load);
     bool pauses = false, loads_again = false;
     for (stop at; take_stop(&s, MOST_VISITS_OF_A_SPIN, &at);) {
@@ -246,4 +260,10 @@ bool sp_load_spins(sp_code_walker *walker, sp_code_place load)
             reach_next(&s, at, instruction);
     }
     return pauses && loads_again;
+}
+
+bool sp_load_spins(sp_code_walker *walker, sp_code_place load)
+{
+    return sp_instruction_at(walker->code, load).operation == SP_OP_SHARED_LOAD &&
+           (is_read_again(walker, load) || leads_to_a_waiting_loop(walker, load));
 }

@@ -212,6 +212,11 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     return is(SP_OP_OTHER, 0);
 }
 
+static bool writes_uniform_register(uint64_t name)
+{
+    return name >> 7 == 1 || name == S2UR || name == REDUX;
+}
+
 static bool sets_predicates(uint64_t name)
 {
     return name == ISETP || name == FSETP || name == PLOP3 || name == LOP3 || name == R2P ||
@@ -231,11 +236,28 @@ sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
         instruction.guard += UNIFORM;
     instruction.is_reported = name == LDS || name == STS || name == LDSM || name == ATOMS_CAS ||
                               ((name == BAR || name == ATOMS) && instruction.operation == SP_OP_OTHER) ||
-                              instruction.operation == SP_OP_MATRIX_STORE || instruction.operation == SP_OP_BULK_STORE ||
-                              instruction.operation == SP_OP_GROUP_WAIT;
+                              instruction.operation == SP_OP_MATRIX_STORE || instruction.operation == SP_OP_BULK_STORE;
     instruction.sets_predicates = sets_predicates(name);
     instruction.compares_and_swaps = name == ATOM_CAS || name == ATOMS_CAS;
     return instruction;
+}
+
+/* A shared load adds a register, a uniform register and a constant. */
+bool sp_loads_alike(const sp_function *function, int64_t first, int64_t second)
+{
+    const uint8_t *a = function->code + first, *b = function->code + second;
+    return bits(a, 24, 40) == bits(b, 24, 40) && bits(a, 91, 1) == bits(b, 91, 1);
+}
+
+bool sp_may_move_load(const sp_function *function, int64_t offset, int64_t load)
+{
+    enum { ZERO_REGISTER = 255 };
+    const uint8_t *code = function->code + offset, *address = function->code + load;
+    uint64_t name = bits(code, 0, 9), written = bits(code, 16, 8), base = bits(address, 24, 8);
+    if (writes_uniform_register(name))
+        return bits(address, 91, 1) && (written == bits(address, 32, 8) || written + 1 == bits(address, 32, 8));
+    bool writes_none = name == ISETP || name == FSETP || name == PLOP3 || name >> 6 == BRA >> 6;
+    return !writes_none && base != ZERO_REGISTER && (written == base || written + 1 == base);
 }
 
 /* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
@@ -257,7 +279,7 @@ static const uint8_t *last_setting(const sp_function *function, uint64_t target,
     while ((*offset -= SP_INSTRUCTION_BYTES) >= 0) {
         const uint8_t *code = function->code + *offset;
         uint64_t name = bits(code, 0, 9), written = bits(code, 16, 6);
-        bool is_uniform = name >> 7 == 1 || name == S2UR || name == REDUX;
+        bool is_uniform = writes_uniform_register(name);
         if (is_uniform && written == target)
             return code;
         if (is_uniform && name != UMOV && name != UIADD3 && name != USHF && (written | 1) == target)

@@ -57,6 +57,10 @@ typedef struct {
 
 /* SP_OP_OTHER outside the function's code. */
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset);
+/* For offsets inside the function. Whether two shared loads name their addresses alike, and whether
+ * an instruction may set a register that a load's address is made from. */
+bool sp_loads_alike(const sp_function *function, int64_t first, int64_t second);
+bool sp_may_move_load(const sp_function *function, int64_t offset, int64_t load);
 /* The count of the mbarrier.init at `offset`, on sm_90; 0 unless it is plainly a constant. */
 uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset);
 

@@ -50,7 +50,7 @@ GROUPS = {
     "empty_group": ("STORE COMMIT COMMIT WAIT", "read commit commit wait", False),
     "guarded": ("if (global[threadIdx.x]) { STORE } COMMIT WAIT", "read commit wait", False),
     "loop": (LOOP + "{ STORE } COMMIT WAIT", "read commit wait", False),
-    "too_late": ("STORE WAIT COMMIT", "read wait", False),
+    "too_late": ("STORE __syncthreads(); WAIT __syncthreads(); COMMIT", "read wait", False),
     "elsewhere": ("if (n) { STORE } else { *global = 1; COMMIT } WAIT", "read wait", False),
     "sometimes": ("STORE if (global[1]) { *global = 1; COMMIT } WAIT", "read wait", True),
     "commit_loop": ("STORE COMMIT" + LOOP + "{ COMMIT } WAIT", "read commit wait", True),
@@ -157,7 +157,7 @@ class Code(RecorderTest):
                 " ".join(e["kind"][5:] for e in events_of(launch) if e["kind"].startswith("bulk")),
                 "bulk-wait" in launch["unseen"],
             )
-            for launch in self.run_in_order(GROUPS, {0x1BA: [(35, 1024, 1)], 0x11A: [(16, 1)]})
+            for launch in self.run_in_order(GROUPS, {0x1BA: [(35, 1024, 1)], 0x11A: [(16, 1)], 0x11D: [(6, 0, 0)]})
         }
         self.assertEqual(found, {name: row[1:] for name, row in GROUPS.items()})
 

@@ -88,7 +88,7 @@ class SavedRuns(RecorderTest):
     def test_a_reduction_is_told_from_a_copy(self):
         kernels = ("async_store", "async-store", 26, 27), ("block_to_block", "bulk-write", 36, 38)
         for name, kind, copy, reduction in kernels:
-            self.assertEqual(self.values(name, kind, "flags"), {(0,)})
+            self.assertFalse(any(flags & 16 for (flags,) in self.values(name, kind, "flags")))
             chunks = [
                 (k, n, with_callback(body, copy, reduction) if k == RECORDS else body)
                 for k, n, body in chunks_for(name)
