@@ -25,6 +25,7 @@ static void show_event(sp_json_writer *json, const sp_event *event, const sp_sit
     sp_json_string(json, "kind", kinds[event->kind]);
     sp_json_string(json, "file", site->file);
     SHOW(site, line);
+    SHOW(site, offset);
     SHOW(event, flags);
     SHOW(event, block);
     SHOW(event, warp);
