@@ -49,6 +49,7 @@ sp_wavefront_count sp_count_wavefronts(sp_shape *shape, const sp_event *event)
         return (sp_wavefront_count){0};
     /* A load whose last bytes are unused is recorded without them. */
     uint32_t width = event->bytes > 1 ? 2U << (31 - __builtin_clz(event->bytes - 1)) : 1;
+    width = event->flags & SP_PART_OF_VECTOR ? WIDEST : width;
     uint32_t first = event->address[sp_first_lane(event->lanes)];
     uint32_t misalignment = first & ((width - 1) | (SP_BANK_BYTES - 1));
     bool is_matrix = event->kind == SP_EVENT_MATRIX_LOAD || event->kind == SP_EVENT_MATRIX_STORE;

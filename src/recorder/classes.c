@@ -28,13 +28,21 @@ static bool is_small(const sp_record *record)
     return sp_is_load_or_store(record) && record->arguments[0] <= LARGEST_FLAG;
 }
 
-/* Each lane's word, as a number that is its own in the cluster. */
+/* The compiler joins even strong accesses to neighbouring words. */
+static bool is_double(const sp_record *record)
+{
+    return record->arguments[0] > WORD;
+}
+
+/* Each lane's first word, as a number that is its own in the cluster. */
 static void words_of(const sp_record *record, uint32_t words[SP_WARP_LANES])
 {
     sp_record_column(record, 0, words);
     SP_EACH_LANE(lane, record->lanes)
     {
-        uint32_t rank = (uint32_t)(record->callback == SP_ON_SHARED_MEMORY_ACCESS ? record->rank : sp_rank_in(words[lane]));
+        uint32_t rank =
+            (uint32_t)(record->callback == SP_ON_SHARED_MEMORY_ACCESS ? record->rank
+                                                                      : sp_rank_in(words[lane]));
         words[lane] = (rank * SP_MAX_WINDOW + sp_offset_in(words[lane])) / WORD;
     }
 }
@@ -43,15 +51,17 @@ static bool spins(sp_classes *classes, sp_code_walker *walker, uint64_t pc, sp_c
 {
     int index = sp_keys_add(&classes->loads, pc);
     if (index == classes->load_count)
-        *SP_PUSH(classes->loads.arena, classes->spins, classes->load_count) = sp_load_spins(walker, place);
+        *SP_PUSH(classes->loads.arena, classes->spins, classes->load_count) =
+            sp_load_spins(walker, place);
     return classes->spins[index];
 }
 
-static void add_flags(sp_classes *classes, const uint32_t words[SP_WARP_LANES], uint32_t lanes)
+static void add_flags(sp_classes *classes, const sp_record *record, const uint32_t words[SP_WARP_LANES], uint32_t lanes)
 {
     SP_EACH_LANE(lane, lanes)
     {
         sp_keys_add(&classes->flags, words[lane]);
+        sp_keys_add(&classes->flags, words[lane] + is_double(record));
     }
 }
 
@@ -62,19 +72,21 @@ static void note_load(sp_classes *classes, warp_past *past, const sp_record *rec
     words_of(record, words);
     SP_EACH_LANE(lane, record->lanes)
     {
-        repeats |= (uint32_t)(past->pc[lane] == record->pc && past->word[lane] == words[lane]) << lane;
+        repeats |= (uint32_t)(past->pc[lane] == record->pc && past->word[lane] == words[lane])
+                   << lane;
         past->pc[lane] = record->pc;
         past->word[lane] = words[lane];
     }
-    add_flags(classes, words, may_spin ? record->lanes : repeats & past->have_loaded);
+    add_flags(classes, record, words, may_spin ? record->lanes : repeats & past->have_loaded);
 }
 
-static void note_write(sp_classes *classes, const warp_past *past, const sp_record *record, bool compares_and_swaps)
+static void note_write(sp_classes *classes, const warp_past *past, const sp_record *record,
+                       bool compares_and_swaps)
 {
     uint32_t words[SP_WARP_LANES], lanes = record->lanes;
     words_of(record, words);
     bool is_one_word = sp_lanes_with(words, lanes, words[sp_first_lane(lanes)]) == lanes;
-    add_flags(classes, words, lanes & (is_one_word ? past->have_fenced : past->have_just_fenced));
+    add_flags(classes, record, words, lanes & (is_one_word ? past->have_fenced : past->have_just_fenced));
     SP_EACH_LANE(lane, compares_and_swaps ? lanes & past->have_loaded : 0)
     {
         if (past->word[lane] == words[lane])
@@ -82,7 +94,8 @@ static void note_write(sp_classes *classes, const warp_past *past, const sp_reco
     }
 }
 
-static void note_fences(warp_past *past, sp_trails *trails, const sp_record *record, sp_code_place place)
+static void note_fences(warp_past *past, sp_trails *trails, const sp_record *record,
+                        sp_code_place place)
 {
     sp_trail found[SP_WARP_LANES];
     for (int i = sp_follow_trails(trails, record, place, found); i--;)
@@ -110,7 +123,8 @@ sp_classes *sp_find_classes(sp_arena *arena, sp_launch_code *code, sp_code_walke
             note_load(classes, past, &record, spins(classes, walker, record.pc, place));
         else if (is_small(&record))
             note_write(classes, past, &record, sp_instruction_at(code, place).compares_and_swaps);
-        past->have_loaded = loads ? past->have_loaded | record.lanes : past->have_loaded & ~record.lanes;
+        past->have_loaded =
+            loads ? past->have_loaded | record.lanes : past->have_loaded & ~record.lanes;
         past->have_just_fenced &= record.addresses ? ~record.lanes : SP_ALL_LANES;
     }
     return classes;
@@ -122,7 +136,7 @@ static bool touches_a_flag(const sp_classes *classes, const sp_record *record)
     words_of(record, words);
     SP_EACH_LANE(lane, record->lanes)
     {
-        if (sp_keys_find(&classes->flags, words[lane]) >= 0)
+        if (sp_keys_find(&classes->flags, words[lane]) >= 0 || (is_double(record) && sp_keys_find(&classes->flags, words[lane] + 1) >= 0))
             return true;
     }
     return false;
@@ -136,5 +150,7 @@ unsigned sp_class_of(const sp_classes *classes, const sp_record *record)
     /* Only an access by a generic address shows its class. */
     if (flags & SP_API_IS_STRONG && !is_atomic)
         return SP_MAY_BE_STRONG;
-    return is_small(record) && classes->flags.count && touches_a_flag(classes, record) ? guess | SP_MAY_BE_STRONG : guess;
+    return is_small(record) && classes->flags.count && touches_a_flag(classes, record)
+               ? guess | SP_MAY_BE_STRONG
+               : guess;
 }

@@ -6,7 +6,7 @@
 #include "recorder/unseen.h"
 
 /* The log is in the code's arena. It is `cut` unless every thread was seen to exit. */
-sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_walker *walker, sp_code_seen *coverage,
-                              sp_records records);
+sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_walker *walker,
+                              sp_code_seen *coverage, sp_records records);
 
 #endif

@@ -277,7 +277,8 @@ static bool has_line(const line_row *row)
     return row && row->file && row->line - 1 < INT_MAX;
 }
 
-void sp_find_line(sp_arena *arena, const sp_line_table *table, const sp_function *function, sp_site *site)
+void sp_find_line(sp_arena *arena, const sp_line_table *table, const sp_function *function,
+                  sp_site *site)
 {
     for (int i = 0; i < table->count; i++) {
         const line_sequence *sequence = &table->sequences[i];

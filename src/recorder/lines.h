@@ -11,6 +11,7 @@ typedef struct sp_line_table sp_line_table;
 const sp_line_table *sp_read_lines(sp_arena *arena, const sp_functions *functions);
 /* Sets the `file`, `line` and `inlined` of a site in that function, if they are known. The names
  * of files are the table's. */
-void sp_find_line(sp_arena *arena, const sp_line_table *table, const sp_function *function, sp_site *site);
+void sp_find_line(sp_arena *arena, const sp_line_table *table, const sp_function *function,
+                  sp_site *site);
 
 #endif

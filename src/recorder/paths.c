@@ -36,7 +36,8 @@ typedef struct {
     bool is_lost;
 } search;
 
-static unsigned passing_of(const sp_launch_code *code, sp_code_place place, sp_instruction instruction)
+static unsigned passing_of(const sp_launch_code *code, sp_code_place place,
+                           sp_instruction instruction)
 {
     switch (instruction.operation) {
     case SP_OP_FENCE:
@@ -59,9 +60,10 @@ sp_code_walker *sp_code_walker_new(sp_arena *arena, const sp_launch_code *code)
 {
     sp_code_walker *walker = SP_NEW(arena, sp_code_walker, 1);
     *walker = (sp_code_walker){arena, sp_arena_child(arena), code, .pairs = {.arena = arena}};
-    for (const sp_code_range *range = code->ranges; range < code->ranges + code->range_count; range++) {
-        for (sp_code_place place = {range, 0}; range->function && (uint64_t)place.offset < range->size;
-             place.offset += STEP) {
+    for (const sp_code_range *range = code->ranges; range < code->ranges + code->range_count;
+         range++) {
+        for (sp_code_place place = {range, 0};
+             range->function && (uint64_t)place.offset < range->size; place.offset += STEP) {
             unsigned passing = passing_of(code, place, sp_instruction_at(code, place));
             walker->holds |= passing;
             walker->callees_hold |= range->name ? passing : 0;
@@ -98,7 +100,8 @@ static void reach(search *s, int64_t offset, int64_t return_to, sp_paths paths)
         return;
     int index = sp_keys_add(&s->keys, (uint64_t)return_to << 32 | (uint64_t)offset);
     if (index == s->stop_count)
-        *SP_PUSH(s->arena, s->stops, s->stop_count) = (stop){.offset = offset, .return_to = return_to};
+        *SP_PUSH(s->arena, s->stops, s->stop_count) =
+            (stop){.offset = offset, .return_to = return_to};
     if (merge(&s->stops[index].paths, paths) && !s->stops[index].is_waiting) {
         s->stops[index].is_waiting = true;
         *SP_PUSH(s->arena, s->queue, s->queue_count) = index;
@@ -185,7 +188,8 @@ sp_paths sp_unknown_paths(const sp_code_walker *walker)
 {
     return (sp_paths){.exists = true,
                       .some = walker->holds,
-                      .most_commits = walker->holds & SP_PASSES_COMMIT ? SP_MOST_COUNTED_COMMITS : 0,
+                      .most_commits =
+                          walker->holds & SP_PASSES_COMMIT ? SP_MOST_COUNTED_COMMITS : 0,
                       .meeting = -1};
 }
 
@@ -199,7 +203,8 @@ static sp_paths find_paths(sp_code_walker *walker, sp_code_place from, int64_t t
             merge(&found, at.paths);
         if (instruction.guard == SP_ALWAYS && (instruction.is_reported || at.offset == to))
             continue;
-        unsigned passing = passing_of(walker->code, (sp_code_place){s.range, at.offset}, instruction);
+        unsigned passing =
+            passing_of(walker->code, (sp_code_place){s.range, at.offset}, instruction);
         if (passing)
             pass(&at.paths, passing,
                  instruction.guard == SP_ALWAYS || run_together(&s, from.offset, at.offset) ||
@@ -215,12 +220,14 @@ static sp_paths find_paths(sp_code_walker *walker, sp_code_place from, int64_t t
     return s.is_lost ? sp_unknown_paths(walker) : found;
 }
 
-sp_paths sp_paths_between(sp_code_walker *walker, sp_code_place from, sp_code_place to, bool is_alone)
+sp_paths sp_paths_between(sp_code_walker *walker, sp_code_place from, sp_code_place to,
+                          bool is_alone)
 {
     if (!walker->holds || from.range != to.range || !from.range->function)
         return sp_unknown_paths(walker);
     uint64_t range = (uint64_t)(from.range - walker->code->ranges);
-    uint64_t key = sp_mix(range) ^ (uint64_t)from.offset << 32 ^ (uint64_t)to.offset << 1 ^ is_alone;
+    uint64_t key =
+        sp_mix(range) ^ (uint64_t)from.offset << 32 ^ (uint64_t)to.offset << 1 ^ is_alone;
     int index = sp_keys_add(&walker->pairs, key);
     if (index == walker->known_count) {
         sp_paths found = find_paths(walker, from, to.offset, is_alone);
@@ -234,12 +241,15 @@ static bool is_read_again(sp_code_walker *walker, sp_code_place load)
 {
     const sp_function *function = load.range->function;
     search s = start_after(walker, load);
-    for (stop at; !sp_may_move_load(function, load.offset, load.offset) && take_stop(&s, MOST_VISITS_OF_A_SPIN, &at);) {
+    for (stop at; !sp_may_move_load(function, load.offset, load.offset) &&
+                  take_stop(&s, MOST_VISITS_OF_A_SPIN, &at);) {
         sp_instruction instruction = instruction_at(&s, at.offset);
         bool is_load = instruction.operation == SP_OP_SHARED_LOAD;
-        if (is_load && instruction.guard == SP_ALWAYS && sp_loads_alike(function, load.offset, at.offset))
+        if (is_load && instruction.guard == SP_ALWAYS &&
+            sp_loads_alike(function, load.offset, at.offset))
             return true;
-        if ((is_load || !instruction.is_reported) && !sp_may_move_load(function, at.offset, load.offset))
+        if ((is_load || !instruction.is_reported) &&
+            !sp_may_move_load(function, at.offset, load.offset))
             reach_next(&s, at, instruction);
     }
     return false;

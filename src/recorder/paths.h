@@ -33,7 +33,8 @@ unsigned sp_code_holds(const sp_code_walker *walker);
 /* Paths that may have anything that the launch's code holds. */
 sp_paths sp_unknown_paths(const sp_code_walker *walker);
 /* Gives those where the code cannot be followed. `is_alone` says that only one lane ran `from`. */
-sp_paths sp_paths_between(sp_code_walker *walker, sp_code_place from, sp_code_place to, bool is_alone);
+sp_paths sp_paths_between(sp_code_walker *walker, sp_code_place from, sp_code_place to,
+                          bool is_alone);
 /* Whether a load is that of a loop which spins on a word, or is the first look before one. */
 bool sp_load_spins(sp_code_walker *walker, sp_code_place load);
 

@@ -72,12 +72,6 @@ enum {
     UTCMMA = 0x1ea
 };
 
-/* A field that lies within one half of the instruction. */
-static uint64_t bits(const uint8_t *code, int first, int count)
-{
-    return sp_u64(code + (first < 64 ? 0 : 8)) >> first % 64 & ((UINT64_C(1) << count) - 1);
-}
-
 static sp_instruction is(sp_operation operation, int64_t value)
 {
     return (sp_instruction){.operation = operation, .value = value};
@@ -92,40 +86,42 @@ static sp_instruction decode_mbarrier(const uint8_t *code)
 {
     /* A is arrivals, T expected bytes and X completed ones; R is "from a register". */
     enum { A1_TR, A1_T0, A0_T1, A0_TR, A0_TX, AR_T0, ARRIVE_FORM = 4 };
-    uint64_t mode = bits(code, 84, 3);
-    if (bits(code, 9, 3) != ARRIVE_FORM || mode == A0_T1 || mode == A0_TR)
+    uint64_t mode = sp_bits(code, 84, 3);
+    if (sp_bits(code, 9, 3) != ARRIVE_FORM || mode == A0_T1 || mode == A0_TR)
         return is(SP_OP_MBARRIER_OTHER, 0);
     if (mode == A0_TX || mode > AR_T0)
         return is(SP_OP_MBARRIER_COMPLETE, 0);
     return (sp_instruction){.operation = SP_OP_MBARRIER_ARRIVE,
                             .value = mode == AR_T0 ? -1 : 1,
-                            .drops = bits(code, 75, 1),
-                            .may_be_remote = bits(code, 74, 1)};
+                            .drops = sp_bits(code, 75, 1),
+                            .may_be_remote = sp_bits(code, 74, 1)};
 }
 
 /* Besides its guard, a jump can have a second predicate, and a condition on the warp's lanes. */
-static sp_instruction decode_jump(const uint8_t *code, int arch, int64_t offset, sp_operation operation)
+static sp_instruction decode_jump(const uint8_t *code, int arch, int64_t offset,
+                                  sp_operation operation)
 {
     enum { IF_ANY_LANE = 1 };
-    int64_t words = (int64_t)bits(code, 34, 29) - ((int64_t)bits(code, 63, 1) << 29);
+    int64_t words = (int64_t)sp_bits(code, 34, 29) - ((int64_t)sp_bits(code, 63, 1) << 29);
     if (arch >= 90)
-        words = words * 256 + (int64_t)bits(code, 16, 8);
-    bool has_condition = bits(code, 87, 5) != SP_ALWAYS || bits(code, 32, 2);
+        words = words * 256 + (int64_t)sp_bits(code, 16, 8);
+    bool has_condition = sp_bits(code, 87, 5) != SP_ALWAYS || sp_bits(code, 32, 2);
     return (sp_instruction){.operation = operation,
                             .value = offset + SP_INSTRUCTION_BYTES + 4 * words,
                             .may_fall_through = has_condition,
-                            .repeats_for_lanes = arch >= 90 && bits(code, 32, 2) == IF_ANY_LANE && words < 0};
+                            .repeats_for_lanes =
+                                arch >= 90 && sp_bits(code, 32, 2) == IF_ANY_LANE && words < 0};
 }
 
 static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
 {
     enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, NO_OPERANDS = 4, IMMEDIATE = 4 };
-    uint64_t form = bits(code, 9, 3), strength = bits(code, 77, 4);
-    switch (bits(code, 0, 9)) {
+    uint64_t form = sp_bits(code, 9, 3), strength = sp_bits(code, 77, 4);
+    switch (sp_bits(code, 0, 9)) {
     case BAR:
-        if (bits(code, 77, 2) != ARRIVE_MODE)
+        if (sp_bits(code, 77, 2) != ARRIVE_MODE)
             break;
-        return is(SP_OP_BARRIER_ARRIVE, form & 4 ? (int64_t)bits(code, 54, 4) : -1);
+        return is(SP_OP_BARRIER_ARRIVE, form & 4 ? (int64_t)sp_bits(code, 54, 4) : -1);
     case UCGABAR:
         return only_if(form == NO_OPERANDS, SP_OP_CLUSTER_ARRIVE);
     case WARPSYNC:
@@ -135,14 +131,14 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     case SYNCS_EXCH:
         return is(SP_OP_MBARRIER_OTHER, 0);
     case ATOMS: /* sm_80 has ATOMS.ARRIVE in place of SYNCS */
-        return only_if(arch >= 80 && bits(code, 87, 4) == 9, SP_OP_MBARRIER_OTHER);
+        return only_if(arch >= 80 && sp_bits(code, 87, 4) == 9, SP_OP_MBARRIER_OTHER);
     case ARRIVES:
-        return is(SP_OP_COPY_ARRIVE, (int64_t)bits(code, 70, 1));
+        return is(SP_OP_COPY_ARRIVE, (int64_t)sp_bits(code, 70, 1));
     case DEPBAR: /* on scoreboard 0, which the compiler keeps for copies */
-        return only_if(bits(code, 44, 3) == 0, SP_OP_GROUP_WAIT);
+        return only_if(sp_bits(code, 44, 3) == 0, SP_OP_GROUP_WAIT);
     case UBLKCP:
     case UBLKRED:
-        return only_if(bits(code, 73, 2) == TO_GLOBAL, SP_OP_BULK_STORE);
+        return only_if(sp_bits(code, 73, 2) == TO_GLOBAL, SP_OP_BULK_STORE);
     case UTMACMDFLUSH:
         return is(SP_OP_BULK_COMMIT, 0);
     case UTMALDG:
@@ -156,9 +152,11 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     case UTCMMA:
         return only_if(arch >= 100, SP_OP_UNREPORTED_ACCESS);
     case MEMBAR:
-        return (sp_instruction){.operation = SP_OP_FENCE, .value = !bits(code, 79, 1), .is_for_block = bits(code, 76, 3) <= 1};
+        return (sp_instruction){.operation = SP_OP_FENCE,
+                                .value = !sp_bits(code, 79, 1),
+                                .is_for_block = sp_bits(code, 76, 3) <= 1};
     case FENCE:
-        return is(SP_OP_PROXY_FENCE, !bits(code, 72, 1));
+        return is(SP_OP_PROXY_FENCE, !sp_bits(code, 72, 1));
     case LD:
     case LDG:
         return only_if(strength != 0 && strength != CONSTANT_LOAD, SP_OP_POLL);
@@ -170,9 +168,7 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     case ATOMG_FLOAT:
         return is(SP_OP_POLL, 0);
     case LDS:
-        return is(SP_OP_SHARED_LOAD, (int64_t)bits(code, 40, 24));
-    case STSM:
-        return arch >= 90 ? is(SP_OP_MATRIX_STORE, (int64_t)bits(code, 78, 1)) : is(SP_OP_OTHER, 0);
+        return is(SP_OP_SHARED_LOAD, (int64_t)sp_bits(code, 40, 24));
     case VOTE:
     case VOTEU:
     case MATCH:
@@ -212,15 +208,25 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
     return is(SP_OP_OTHER, 0);
 }
 
-static bool writes_uniform_register(uint64_t name)
+bool sp_may_write_register(const uint8_t *instruction)
 {
+    uint64_t name = sp_bits(instruction, 0, 9);
+    bool is_control = name >= DEPBAR && name < LD;
+    return !is_control && name != ISETP && name != FSETP && name != PLOP3 && name != UISETP &&
+           name != UPLOP3 && name != STS && name != STSM && name != MEMBAR && name != FENCE;
+}
+
+bool sp_writes_uniform_register(const uint8_t *instruction)
+{
+    uint64_t name = sp_bits(instruction, 0, 9);
     return name >> 7 == 1 || name == S2UR || name == REDUX;
 }
 
 static bool sets_predicates(uint64_t name)
 {
     return name == ISETP || name == FSETP || name == PLOP3 || name == LOP3 || name == R2P ||
-           name == VOTE || name == VOTEU || name == ELECT || name == UISETP || name == UPLOP3 || name == ULOP3;
+           name == VOTE || name == VOTEU || name == ELECT || name == UISETP || name == UPLOP3 ||
+           name == ULOP3;
 }
 
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
@@ -229,14 +235,15 @@ sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
     if (!function || offset < 0 || (size_t)offset + SP_INSTRUCTION_BYTES > function->size)
         return is(SP_OP_OTHER, 0);
     const uint8_t *code = function->code + offset;
-    uint64_t name = bits(code, 0, 9);
+    uint64_t name = sp_bits(code, 0, 9);
     sp_instruction instruction = decode(code, arch, offset);
-    instruction.guard = (unsigned)bits(code, 12, 4);
+    instruction.guard = (unsigned)sp_bits(code, 12, 4);
     if (instruction.guard != SP_ALWAYS && name >= SYNCS_EXCH && name <= UBLKRED)
         instruction.guard += UNIFORM;
-    instruction.is_reported = name == LDS || name == STS || name == LDSM || name == ATOMS_CAS ||
-                              ((name == BAR || name == ATOMS) && instruction.operation == SP_OP_OTHER) ||
-                              instruction.operation == SP_OP_MATRIX_STORE || instruction.operation == SP_OP_BULK_STORE;
+    instruction.is_reported =
+        name == LDS || name == STS || name == LDSM || name == ATOMS_CAS ||
+        ((name == BAR || name == ATOMS) && instruction.operation == SP_OP_OTHER) ||
+        (arch >= 90 && name == STSM) || instruction.operation == SP_OP_BULK_STORE;
     instruction.sets_predicates = sets_predicates(name);
     instruction.compares_and_swaps = name == ATOM_CAS || name == ATOMS_CAS;
     return instruction;
@@ -246,18 +253,17 @@ sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
 bool sp_loads_alike(const sp_function *function, int64_t first, int64_t second)
 {
     const uint8_t *a = function->code + first, *b = function->code + second;
-    return bits(a, 24, 40) == bits(b, 24, 40) && bits(a, 91, 1) == bits(b, 91, 1);
+    return sp_bits(a, 24, 40) == sp_bits(b, 24, 40) && sp_bits(a, 91, 1) == sp_bits(b, 91, 1);
 }
 
 bool sp_may_move_load(const sp_function *function, int64_t offset, int64_t load)
 {
     enum { ZERO_REGISTER = 255 };
     const uint8_t *code = function->code + offset, *address = function->code + load;
-    uint64_t name = bits(code, 0, 9), written = bits(code, 16, 8), base = bits(address, 24, 8);
-    if (writes_uniform_register(name))
-        return bits(address, 91, 1) && (written == bits(address, 32, 8) || written + 1 == bits(address, 32, 8));
-    bool writes_none = name == ISETP || name == FSETP || name == PLOP3 || name >> 6 == BRA >> 6;
-    return !writes_none && base != ZERO_REGISTER && (written == base || written + 1 == base);
+    bool is_uniform = sp_writes_uniform_register(code);
+    uint64_t written = sp_bits(code, 16, 8), base = sp_bits(address, is_uniform ? 32 : 24, 8);
+    bool is_used = is_uniform ? sp_bits(address, 91, 1) : base != ZERO_REGISTER;
+    return is_used && sp_may_write_register(code) && (written == base || written + 1 == base);
 }
 
 /* Whether a branch from elsewhere lands after `first`, and no later than `last`. */
@@ -278,8 +284,8 @@ static const uint8_t *last_setting(const sp_function *function, uint64_t target,
 {
     while ((*offset -= SP_INSTRUCTION_BYTES) >= 0) {
         const uint8_t *code = function->code + *offset;
-        uint64_t name = bits(code, 0, 9), written = bits(code, 16, 6);
-        bool is_uniform = writes_uniform_register(name);
+        uint64_t name = sp_bits(code, 0, 9), written = sp_bits(code, 16, 6);
+        bool is_uniform = sp_writes_uniform_register(code);
         if (is_uniform && written == target)
             return code;
         if (is_uniform && name != UMOV && name != UIADD3 && name != USHF && (written | 1) == target)
@@ -291,7 +297,7 @@ static const uint8_t *last_setting(const sp_function *function, uint64_t target,
 static bool has_immediate(const uint8_t *code, uint64_t name)
 {
     enum { IMMEDIATE_FORM = 4 };
-    return code && bits(code, 0, 9) == name && bits(code, 9, 3) == IMMEDIATE_FORM;
+    return code && sp_bits(code, 0, 9) == name && sp_bits(code, 9, 3) == IMMEDIATE_FORM;
 }
 
 /* The compiler writes the mbarrier's bits whole, and works them out in these steps:
@@ -300,18 +306,18 @@ static bool has_immediate(const uint8_t *code, uint64_t name)
 uint32_t sp_mbarrier_init_count(const sp_function *function, int arch, int64_t offset)
 {
     if (arch != 90 || sp_decode(function, arch, offset).operation != SP_OP_MBARRIER_OTHER ||
-        bits(function->code + offset, 0, 9) != SYNCS_EXCH)
+        sp_bits(function->code + offset, 0, 9) != SYNCS_EXCH)
         return 0;
     int64_t at = offset;
-    const uint8_t *shift = last_setting(function, bits(function->code + offset, 32, 6), &at);
-    if (!has_immediate(shift, USHF) || bits(shift, 32, 32) != 1)
+    const uint8_t *shift = last_setting(function, sp_bits(function->code + offset, 32, 6), &at);
+    if (!has_immediate(shift, USHF) || sp_bits(shift, 32, 32) != 1)
         return 0;
-    const uint8_t *add = last_setting(function, bits(shift, 24, 6), &at);
-    if (!has_immediate(add, UIADD3) || bits(add, 32, 32) != 0x100000)
+    const uint8_t *add = last_setting(function, sp_bits(shift, 24, 6), &at);
+    if (!has_immediate(add, UIADD3) || sp_bits(add, 32, 32) != 0x100000)
         return 0;
-    const uint8_t *move = last_setting(function, bits(add, 24, 6), &at);
+    const uint8_t *move = last_setting(function, sp_bits(add, 24, 6), &at);
     if (!has_immediate(move, UMOV) || is_entered_midway(function, arch, at, offset))
         return 0;
-    uint64_t guard = bits(move, 12, 4);
-    return guard == SP_ALWAYS || guard == bits(add, 12, 4) ? (uint32_t)bits(move, 32, 32) : 0;
+    uint64_t guard = sp_bits(move, 12, 4);
+    return guard == SP_ALWAYS || guard == sp_bits(add, 12, 4) ? (uint32_t)sp_bits(move, 32, 32) : 0;
 }

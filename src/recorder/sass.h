@@ -8,6 +8,12 @@
 
 enum { SP_INSTRUCTION_BYTES = 16 };
 
+/* A field that lies within one half of an instruction. */
+static inline uint64_t sp_bits(const uint8_t *instruction, int first, int count)
+{
+    return sp_u64(instruction + (first < 64 ? 0 : 8)) >> first % 64 & ((UINT64_C(1) << count) - 1);
+}
+
 typedef enum {
     SP_OP_OTHER,
     SP_OP_BARRIER_ARRIVE, /* bar.arrive; `value` is its barrier, or -1 if in a register */
@@ -27,13 +33,12 @@ typedef enum {
     SP_OP_PROXY_FENCE,       /* `value` is 1 if it covers shared memory */
     SP_OP_POLL,              /* a strong load or an atomic, of memory that may be global */
     SP_OP_SHARED_LOAD,       /* `value` is the constant that is added to its address */
-    SP_OP_MATRIX_STORE,      /* `value` is 1 if it transposes */
     SP_OP_VOTE,              /* or match, or redux; the compiler has its own uses for these */
     SP_OP_MEETING,           /* mma, movmatrix or elect */
     SP_OP_PAUSE,             /* it lets other threads run, as a loop that spins must */
     /* The rest leave straight code. */
-    SP_OP_BRANCH,            /* `value` is the target's offset, as for a call */
-    SP_OP_CALL,              /* of a routine inside this function's code */
+    SP_OP_BRANCH, /* `value` is the target's offset, as for a call */
+    SP_OP_CALL,   /* of a routine inside this function's code */
     SP_OP_FAR_CALL,
     SP_OP_RETURN,
     SP_OP_INDIRECT_BRANCH,
@@ -57,6 +62,9 @@ typedef struct {
 
 /* SP_OP_OTHER outside the function's code. */
 sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset);
+/* Whether bits 16 and up may name a register that it writes, and whether that is a uniform one. */
+bool sp_may_write_register(const uint8_t *instruction);
+bool sp_writes_uniform_register(const uint8_t *instruction);
 /* For offsets inside the function. Whether two shared loads name their addresses alike, and whether
  * an instruction may set a register that a load's address is made from. */
 bool sp_loads_alike(const sp_function *function, int64_t first, int64_t second);

@@ -63,8 +63,9 @@ int sp_site_at(sp_launch_code *code, sp_code_place place)
         site.function = kept(code->arena, site.function, previous.function);
         site.file = kept(code->arena, site.file, previous.file);
         for (int i = 0; i < site.inlined_count; i++)
-            site.inlined[i].file = kept(code->arena, site.inlined[i].file,
-                                        i < previous.inlined_count ? previous.inlined[i].file : NULL);
+            site.inlined[i].file =
+                kept(code->arena, site.inlined[i].file,
+                     i < previous.inlined_count ? previous.inlined[i].file : NULL);
         *SP_PUSH(code->arena, launch->sites, launch->site_count) = site;
         *known = launch->site_count;
     }

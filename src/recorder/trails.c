@@ -14,7 +14,8 @@ struct sp_trails {
 sp_trails *sp_trails_new(sp_arena *arena, const sp_launch_code *code, sp_code_walker *walker)
 {
     sp_trails *trails = SP_NEW(arena, sp_trails, 1);
-    *trails = (sp_trails){walker, SP_NEW(arena, warp_trail, code->launch->cluster_blocks * SP_MOST_WARPS)};
+    *trails = (sp_trails){walker,
+                          SP_NEW(arena, warp_trail, code->launch->cluster_blocks * SP_MOST_WARPS)};
     return trails;
 }
 
@@ -34,7 +35,8 @@ static uint32_t lanes_last_at(const warp_trail *warp, uint32_t lanes, sp_code_pl
 }
 
 /* The first lane to be logged after a meeting tells of it, for all that could have come to it. */
-static uint32_t lanes_that_meet(sp_trails *trails, warp_trail *warp, const sp_trail *trail, const sp_code_range *range)
+static uint32_t lanes_that_meet(sp_trails *trails, warp_trail *warp, const sp_trail *trail,
+                                const sp_code_range *range)
 {
     sp_code_place meeting = {range, trail->paths.meeting};
     if (meeting.offset >= 0 && warp->met_at[sp_first_lane(trail->lanes)] == meeting.offset)
@@ -43,7 +45,8 @@ static uint32_t lanes_that_meet(sp_trails *trails, warp_trail *warp, const sp_tr
     for (uint32_t left = ~met, lanes; left; left &= ~lanes) {
         sp_code_place last = warp->last[sp_first_lane(left)];
         lanes = lanes_last_at(warp, left, last);
-        if (last.range && (meeting.offset < 0 || sp_paths_between(trails->walker, last, meeting, false).exists))
+        if (last.range &&
+            (meeting.offset < 0 || sp_paths_between(trails->walker, last, meeting, false).exists))
             met |= lanes;
     }
     SP_EACH_LANE(lane, met)
@@ -53,7 +56,8 @@ static uint32_t lanes_that_meet(sp_trails *trails, warp_trail *warp, const sp_tr
     return met;
 }
 
-/* The two ends of a barrier are two records of one instruction, and nothing counts before an exit. */
+/* The two ends of a barrier are two records of one instruction, and nothing counts before an exit.
+ */
 static bool has_trail(sp_callback callback)
 {
     return callback != SP_ON_BARRIER_RELEASE && callback != SP_ON_SYNCWARP_RELEASE &&
@@ -72,7 +76,8 @@ int sp_follow_trails(sp_trails *trails, const sp_record *record, sp_code_place p
         sp_trail trail = {.lanes = lanes_last_at(warp, left, last)};
         left &= ~trail.lanes;
         if (last.range)
-            trail.paths = sp_paths_between(trails->walker, last, place, !(trail.lanes & ~warp->were_alone));
+            trail.paths =
+                sp_paths_between(trails->walker, last, place, !(trail.lanes & ~warp->were_alone));
         if (last.range && !trail.paths.exists && !is_same_place(last, place))
             trail.paths = sp_unknown_paths(trails->walker);
         if (trail.paths.some & SP_PASSES_MEETING)

@@ -101,6 +101,10 @@ void sp_list_unseen(sp_launch_code *code, const sp_code_seen *coverage)
     if (fence.range && polls)
         add(code, SP_UNSEEN_FENCE, &fence, -1,
             "threads may be ordered by a fence and a flag in global memory, which is not recorded");
+    if (coverage->guessed_count.range)
+        add(code, SP_UNSEEN_ACCESS, &coverage->guessed_count, -1,
+            "an mbarrier's count is not a constant in the code, so one that is too small may be "
+            "missed; simulate sees it");
     if (code->is_partial)
         add(code, SP_UNSEEN_CODE, NULL, -1, "some of the kernel's code could not be read");
 }

@@ -11,6 +11,7 @@ typedef struct {
     bool knows_mbarriers; /* the API's reports of them have been measured on this architecture */
     /* Set while the events are made. */
     bool lost_bulk_commit;
+    sp_code_place guessed_count; /* an mbarrier.init; it has no range if there is none */
 } sp_code_seen;
 
 sp_code_seen sp_code_seen_of(sp_launch_code *code, sp_records records);

@@ -1,5 +1,5 @@
-/* A store's data is logged. That of cp.async is not, so a byte that it wrote stands for "what was at
- * this global address", and equals only a copy of the same byte. What an atomic or a bulk copy
+/* A store's data is logged. That of cp.async is not, so a byte that it wrote stands for "what was
+ * at this global address", and equals only a copy of the same byte. What an atomic or a bulk copy
  * leaves equals nothing. */
 #include "recorder/values.h"
 
@@ -34,30 +34,20 @@ static void forget(sp_values *values, const sp_event *event)
     {
         uint32_t start = event->address[lane];
         if (start < values->size)
-            memset(block + start, 0, (size_t)sp_min(event->bytes, values->size - start) * sizeof *block);
+            memset(block + start, 0,
+                   (size_t)sp_min(event->bytes, values->size - start) * sizeof *block);
     }
 }
 
 typedef struct {
     uint32_t words[SP_MAX_LANE_WORDS][SP_WARP_LANES];
-    bool transposes;
 } lane_data;
-
-/* A lane gives the address of a row of eight 16-bit elements, and a register holds two. */
-static uint32_t matrix_byte(const lane_data *data, uint32_t lane, uint32_t byte)
-{
-    uint32_t row = data->transposes ? byte / 2 : lane % 8;
-    uint32_t column = data->transposes ? lane % 8 : byte / 2;
-    return data->words[lane / 8][row * 4 + column / 2] >> (column % 2 * 16 + byte % 2 * 8) & 0xff;
-}
 
 static uint64_t content_of(const lane_data *data, sp_event_kind kind, uint32_t lane, uint32_t byte)
 {
     uint32_t source = data->words[0][lane];
     if (kind == SP_EVENT_COPY)
         return source ? COPIED | (uint32_t)(source + byte) : STORED;
-    if (kind == SP_EVENT_MATRIX_STORE)
-        return STORED | matrix_byte(data, lane, byte);
     return STORED | (data->words[byte / WORD][lane] >> byte % WORD * 8 & 0xff);
 }
 
@@ -70,7 +60,8 @@ static void write_lanes(sp_values *values, const lane_data *data, sp_event *even
     SP_EACH_LANE(lane, event->lanes)
     {
         bool is_inside = event->address[lane] < values->size;
-        uint64_t *held = values->blocks[event->owner] + (is_inside ? event->address[lane] : values->size);
+        uint64_t *held =
+            values->blocks[event->owner] + (is_inside ? event->address[lane] : values->size);
         for (uint32_t byte = 0; byte < event->bytes; byte++) {
             uint64_t content = content_of(data, event->kind, lane, byte);
             if (held[byte] != content || !is_inside)
@@ -82,20 +73,18 @@ static void write_lanes(sp_values *values, const lane_data *data, sp_event *even
 
 static bool has_all_data(const sp_record *record, const sp_event *event)
 {
-    if (event->kind == SP_EVENT_MATRIX_STORE)
-        return record->lanes == SP_ALL_LANES && record->data_words * 8 >= sp_lane_count(event->lanes);
     if (event->kind == SP_EVENT_COPY)
         return record->data_words == 1;
     return event->kind == SP_EVENT_STORE && (uint32_t)record->data_words * WORD >= event->bytes;
 }
 
-void sp_values_step(sp_values *values, const sp_record *record, bool transposes, sp_event *event)
+void sp_values_step(sp_values *values, const sp_record *record, sp_event *event)
 {
     sp_event_kind kind = event->kind;
     if (kind == SP_EVENT_ATOMIC || kind == SP_EVENT_BULK_WRITE) {
         forget(values, event);
     } else if (has_all_data(record, event)) {
-        lane_data data = {.transposes = transposes};
+        lane_data data = {0};
         for (int word = 0; word < record->data_words; word++)
             sp_record_column(record, 1 + word, data.words[word]);
         write_lanes(values, &data, event);

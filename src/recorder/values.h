@@ -10,7 +10,7 @@ typedef struct sp_values sp_values;
 /* For one cluster. */
 sp_values *sp_values_new(sp_arena *arena, const sp_recorded_launch *launch);
 /* For each access, in order, with the record that it came from. Sets the `unchanged` of a write, or
- * SP_UNKNOWN_VALUE. `transposes` is for stmatrix. */
-void sp_values_step(sp_values *values, const sp_record *record, bool transposes, sp_event *event);
+ * SP_UNKNOWN_VALUE. */
+void sp_values_step(sp_values *values, const sp_record *record, sp_event *event);
 
 #endif

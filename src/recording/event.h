@@ -155,7 +155,8 @@ typedef enum {
     /* On a fence or a meeting of lanes: only some ways through the code have it. */
     SP_MAY_NOT_HAVE_RUN = 1 << 15,
     SP_IN_TENSOR_MEMORY = 1 << 16, /* its addresses are */
-    SP_EVENT_FLAGS = (1 << 17) - 1
+    SP_PART_OF_VECTOR = 1 << 17,   /* some words, of those in use, of a load of 16 bytes */
+    SP_EVENT_FLAGS = (1 << 18) - 1
 } sp_event_flag;
 
 /* Which threads a strong access or a fence can order. */

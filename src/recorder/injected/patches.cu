@@ -235,14 +235,6 @@ PATCH(TMA_LOAD, const u32 *map, u32 to, u32 mbarrier, int, int, int, int, int, u
     NOTE(TMA_LOAD, to, mbarrier, is_multicast ? mask >> 16 : 0, mode, map[2], map[13], map[14]);
 }
 
-PATCH(MATRIX_MEMORY_ACCESS, u32 address, u32 bytes, u32 flags, u32 matrices, const void *registers)
-{
-    if (!is_recorded(log))
-        return 0;
-    const Data data = data_at(flags & SP_API_WRITES ? registers : nullptr, 4 * matrices);
-    NOTE_ACCESS(MATRIX_MEMORY_ACCESS, address, data, bytes, flags, matrices, data.count);
-}
-
 // In place of its data, a copy logs its source, folded into a word. That is 0 if it only fills.
 PATCH(MEMCPY_ASYNC, u64 from, u32 address, u32 bytes)
 {
@@ -258,6 +250,9 @@ PATCH(SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags, const void *extra
     { return note_load_or_store(log, SP_ON_SHARED_MEMORY_ACCESS, pc, address, bytes, flags, extra); }
 PATCH(REMOTE_SHARED_MEMORY_ACCESS, u64 address, u32 bytes, u32 flags, const void *extra)
     { return note_load_or_store(log, SP_ON_REMOTE_SHARED_MEMORY_ACCESS, pc, address, bytes, flags, extra); }
+
+PATCH(MATRIX_MEMORY_ACCESS, u32 address, u32 bytes, u32 flags, u32 matrices)
+    { NOTE_ACCESS(MATRIX_MEMORY_ACCESS, address, {}, bytes, flags, matrices); }
 
 PATCH(BARRIER, u32 barrier, u32 threads, u32 flags) { NOTE(BARRIER, barrier, threads, flags); }
 PATCH(BARRIER_RELEASE, u32 barrier, u32 threads) { NOTE(BARRIER_RELEASE, barrier, threads); }
