@@ -142,13 +142,13 @@ static bool touches_a_flag(const sp_classes *classes, const sp_record *record)
     return false;
 }
 
-unsigned sp_class_of(const sp_classes *classes, const sp_record *record)
+unsigned sp_class_of(const sp_classes *classes, const sp_record *record, sp_instruction instruction)
 {
     uint32_t flags = record->arguments[1];
     bool is_atomic = flags & SP_API_READS && flags & SP_API_WRITES;
     unsigned guess = sp_keys_find(&classes->first_guesses, record->pc) >= 0 ? SP_POLLS : 0;
-    /* Only an access by a generic address shows its class. */
-    if (flags & SP_API_IS_STRONG && !is_atomic)
+    /* Only an access by a generic address shows its class, which newer libraries pass on. */
+    if (instruction.is_strong || (flags & SP_API_IS_STRONG && !is_atomic))
         return SP_MAY_BE_STRONG;
     return is_small(record) && classes->flags.count && touches_a_flag(classes, record)
                ? guess | SP_MAY_BE_STRONG

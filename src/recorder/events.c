@@ -53,7 +53,7 @@ static void on_access(sp_translator *t)
              used = t->record.arguments[2];
     sp_event_kind read = flags & SP_API_WRITES ? SP_EVENT_ATOMIC : SP_EVENT_LOAD;
     sp_event event = sp_new_event(t, flags & SP_API_READS ? read : SP_EVENT_STORE);
-    event.flags = sp_class_of(t->classes, &t->record);
+    event.flags = sp_class_of(t->classes, &t->record, sp_instruction_at(t->code, t->place));
     bool meets = is_of_wmma(&t->code->launch->sites[event.site]);
     sp_emit_meeting(t, meets ? t->record.lanes : 0, 0);
     bool may_be_remote = t->record.callback == SP_ON_REMOTE_SHARED_MEMORY_ACCESS;
@@ -217,7 +217,8 @@ static void translate(sp_translator *t)
         sp_on_mma(t);
         break;
     case SP_ON_WARPGROUP_WAIT_GROUP:
-        sp_emit_counted(t, SP_EVENT_MMA_WAIT, arguments[0]);
+        t->warp->mma_wait = sp_new_event(t, SP_EVENT_MMA_WAIT);
+        t->warp->mma_wait.count = arguments[0];
         break;
     case SP_ON_BLOCK_EXIT:
         sp_emit_counted(t, SP_EVENT_EXIT, 0);
@@ -250,6 +251,9 @@ sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_w
         if (t.is_broken)
             break;
         t.warp = &t.warps[sp_warp_in_cluster(&t.record)];
+        if (t.warp->mma_wait.lanes)
+            sp_emit(&t, &t.warp->mma_wait);
+        t.warp->mma_wait.lanes = 0;
         emit_unreported(&t);
         translate(&t);
         if (sp_lane_count(t.record.lanes) == 1)

@@ -3,9 +3,11 @@
 #include "recorder/mbarrier_events.h"
 
 enum { MOST_ARRIVALS = (1 << 20) - 1 };
+enum { EVEN = 1, ODD = 2 }; /* a wait's `count`, for the phase that it saw end */
 
 typedef struct {
     bool starts_odd;   /* in phase 1, as cuBLAS makes some; PTX cannot */
+    bool is_unclear;   /* or its first wait was for the wrong parity */
     uint32_t arrivals; /* in its first phase; MOST_ARRIVALS if nobody sees that end */
     bool is_reused;    /* somebody sees its second phase end */
 } mbarrier_life;
@@ -29,7 +31,7 @@ static bool read_mbarrier_event(sp_launch_code *code, const sp_record *record, s
         event->kind = SP_EVENT_MBARRIER_INIT;
     } else if (kind == SP_MBARRIER_WAIT) {
         event->kind = SP_EVENT_MBARRIER_WAIT;
-        event->count = 1 + (value & 1);
+        event->count = value & 1 ? ODD : EVEN;
     } else if (kind == SP_MBARRIER_INVALIDATE) {
         event->kind = SP_EVENT_MBARRIER_INVALIDATE;
     } else if (instruction.operation == SP_OP_MBARRIER_ARRIVE) {
@@ -43,10 +45,11 @@ static bool read_mbarrier_event(sp_launch_code *code, const sp_record *record, s
 
 /* PTX allows no arrival in a phase until some wait has seen the one before it end. So the arrivals
  * that are logged before the first wait to see a phase end are all that it expected, or more. */
-static mbarrier_life look_ahead(const sp_translator *t, const sp_event *init)
+static mbarrier_life look_ahead(const sp_translator *t, const sp_event *init, bool may_start_odd)
 {
     mbarrier_life life = {.arrivals = MOST_ARRIVALS};
     uint64_t arrivals = 0;
+    bool has_waited = false;
     for (size_t i = t->index + 1; i < t->records.count && !life.is_reused; i++) {
         sp_record record = sp_record_at(t->records.items[i]);
         sp_event later;
@@ -55,29 +58,42 @@ static mbarrier_life look_ahead(const sp_translator *t, const sp_event *init)
             continue;
         if (later.kind == SP_EVENT_MBARRIER_INIT || later.kind == SP_EVENT_MBARRIER_INVALIDATE)
             break;
-        bool saw_first_end = (later.count == 1) != life.starts_odd;
-        if (later.kind != SP_EVENT_MBARRIER_WAIT)
+        if (later.kind != SP_EVENT_MBARRIER_WAIT) {
             arrivals += (uint64_t)later.count * (uint64_t)sp_lane_count(later.lanes);
-        else if (!arrivals)
-            life.starts_odd = later.count == 1;
-        else if (life.arrivals < MOST_ARRIVALS)
+            continue;
+        }
+        if (may_start_odd && !has_waited) {
+            life.starts_odd = later.count == (arrivals ? ODD : EVEN);
+            life.is_unclear = life.starts_odd && arrivals;
+        }
+        has_waited = true;
+        bool saw_first_end = later.count == (life.starts_odd ? ODD : EVEN);
+        if (life.arrivals < MOST_ARRIVALS)
             life.is_reused = !saw_first_end && arrivals > life.arrivals;
-        else if (saw_first_end && arrivals < MOST_ARRIVALS)
+        else if (saw_first_end && arrivals && arrivals < MOST_ARRIVALS)
             life.arrivals = (uint32_t)arrivals;
     }
     return life;
 }
 
-/* Arrivals beyond a count that is too small may all happen to come before the first wait ends. That
- * is taken on trust only where the mbarrier goes on to work, or is for the whole block. */
-static void set_count(sp_translator *t, sp_event *init, mbarrier_life life)
+/* Arrivals beyond a count that is too small may all happen to come before the first wait ends. They
+ * are taken on trust only where the mbarrier goes on to work, or is for the whole block. */
+static bool is_doubtful(const sp_translator *t, mbarrier_life life)
 {
-    const sp_recorded_launch *launch = t->code->launch;
-    uint32_t constant = sp_mbarrier_init_count(t->place.range->function, launch->arch, t->place.offset);
+    bool is_plain = life.arrivals == 1 || life.arrivals == MOST_ARRIVALS ||
+                    life.arrivals == (uint32_t)t->code->launch->threads;
+    return life.is_unclear || (!life.is_reused && !is_plain);
+}
+
+/* Sets the count, and gives whether the mbarrier starts in phase 1. */
+static bool initialise(sp_translator *t, sp_event *init)
+{
+    uint32_t constant = sp_mbarrier_init_count(t->place.range->function, t->code->launch->arch, t->place.offset);
+    mbarrier_life life = look_ahead(t, init, !constant);
     init->count = constant && constant < life.arrivals ? constant : life.arrivals;
-    if (!constant && !life.is_reused && life.arrivals != 1 && life.arrivals != MOST_ARRIVALS &&
-        life.arrivals != (uint32_t)launch->threads)
+    if (!constant && is_doubtful(t, life))
         t->coverage->guessed_count = t->place;
+    return life.starts_odd;
 }
 
 void sp_on_mbarrier(sp_translator *t)
@@ -90,12 +106,9 @@ void sp_on_mbarrier(sp_translator *t)
     int index = sp_keys_add(&t->mbarriers, (uint64_t)event.mbarrier_owner << 32 | event.mbarrier);
     if (index == known)
         *SP_PUSH(t->mbarriers.arena, t->starts_odd, known) = false;
-    if (event.kind == SP_EVENT_MBARRIER_INIT) {
-        mbarrier_life life = look_ahead(t, &event);
-        t->starts_odd[index] = life.starts_odd;
-        set_count(t, &event, life);
-    } else if (event.kind == SP_EVENT_MBARRIER_WAIT && t->starts_odd[index]) {
-        event.count = event.count == 1 ? 2 : 1;
-    }
+    if (event.kind == SP_EVENT_MBARRIER_INIT)
+        t->starts_odd[index] = initialise(t, &event);
+    else if (event.kind == SP_EVENT_MBARRIER_WAIT && t->starts_odd[index])
+        event.count = event.count == EVEN ? ODD : EVEN;
     sp_emit(t, &event);
 }

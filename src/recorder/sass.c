@@ -42,6 +42,7 @@ enum {
     LD = 0x180,
     LDG = 0x181,
     LDS = 0x184,
+    ST = 0x185,
     STS = 0x188,
     ATOM = 0x18a,
     ATOM_CAS = 0x18b,
@@ -113,10 +114,17 @@ static sp_instruction decode_jump(const uint8_t *code, int arch, int64_t offset,
                                 arch >= 90 && sp_bits(code, 32, 2) == IF_ANY_LANE && words < 0};
 }
 
+static bool is_strong(const uint8_t *code)
+{
+    enum { CONSTANT_LOAD = 4 };
+    uint64_t strength = sp_bits(code, 77, 4);
+    return strength != 0 && strength != CONSTANT_LOAD;
+}
+
 static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
 {
-    enum { ARRIVE_MODE = 1, CONSTANT_LOAD = 4, TO_GLOBAL = 2, NO_OPERANDS = 4, IMMEDIATE = 4 };
-    uint64_t form = sp_bits(code, 9, 3), strength = sp_bits(code, 77, 4);
+    enum { ARRIVE_MODE = 1, TO_GLOBAL = 2, NO_OPERANDS = 4, IMMEDIATE = 4 };
+    uint64_t form = sp_bits(code, 9, 3);
     switch (sp_bits(code, 0, 9)) {
     case BAR:
         if (sp_bits(code, 77, 2) != ARRIVE_MODE)
@@ -159,7 +167,7 @@ static sp_instruction decode(const uint8_t *code, int arch, int64_t offset)
         return is(SP_OP_PROXY_FENCE, !sp_bits(code, 72, 1));
     case LD:
     case LDG:
-        return only_if(strength != 0 && strength != CONSTANT_LOAD, SP_OP_POLL);
+        return only_if(is_strong(code), SP_OP_POLL);
     case ATOM:
     case ATOM_CAS:
     case ATOM_FLOAT:
@@ -244,6 +252,7 @@ sp_instruction sp_decode(const sp_function *function, int arch, int64_t offset)
         name == LDS || name == STS || name == LDSM || name == ATOMS_CAS ||
         ((name == BAR || name == ATOMS) && instruction.operation == SP_OP_OTHER) ||
         (arch >= 90 && name == STSM) || instruction.operation == SP_OP_BULK_STORE;
+    instruction.is_strong = arch >= 80 && (name == LD || name == ST) && is_strong(code);
     instruction.sets_predicates = sets_predicates(name);
     instruction.compares_and_swaps = name == ATOM_CAS || name == ATOMS_CAS;
     return instruction;

@@ -11,9 +11,10 @@ uint32_t sp_tensor_box_bytes(const uint32_t words[3])
     if (dimensions > 5 || interleave || (swizzle && bytes != 16U << swizzle))
         return 0;
     for (uint32_t i = 0; i < dimensions; i++) {
-        if (words[1] >> 3 * i & 7) /* it steps over elements */
+        uint32_t extent = i ? (words[2] >> 8 * (i - 1) & 0xff) + 1 : 1;
+        if (words[1] >> 3 * i & 7 && (!i || extent > 1)) /* it steps over elements */
             return 0;
-        bytes *= i ? (words[2] >> 8 * (i - 1) & 0xff) + 1 : 1;
+        bytes *= extent;
     }
     return bytes < 1 << 20 ? (uint32_t)bytes : 0;
 }

@@ -23,7 +23,7 @@ def main():
     if not has_gpu or not importlib.util.find_spec("torch"):
         print("\nRecording: skipped, since it needs a GPU and PyTorch")
         return
-    trace = [BINARY, "trace", "-o", SCRATCH / "report", "--"]
+    trace = [BINARY, "trace", "--allow", "inconclusive,race", "-o", SCRATCH / "report", "--"]
     commands = {"plain": PROGRAM, "trace, of every kernel": trace + PROGRAM}
     seconds(PROGRAM)  # fills the file cache
     rounds = [[seconds(command) for command in commands.values()] for _ in range(ROUNDS)]

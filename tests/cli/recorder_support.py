@@ -18,7 +18,7 @@ REPLAY = ["sh", "-c", 'cat spool >"$SMEMPLAN_RECORDER_SPOOL"']
 START, CUBIN, LAUNCH, FUNCTION, RECORDS, END = 1, 4, 5, 6, 7, 9
 ALL = 0xFFFFFFFF  # a warp's lanes
 # Flags of src/recording/event.h.
-POLLS, MAY_BE_STRONG, RELAXED, UNKNOWN_VALUE, MAY_NOT_HAVE_RUN = (1 << n for n in (9, 10, 11, 12, 15))
+MAY_BE_STRONG, UNKNOWN_VALUE, MAY_NOT_HAVE_RUN = 1 << 10, 1 << 12, 1 << 15
 
 
 def chunks_of(spool):
@@ -65,15 +65,16 @@ class RecorderTest(CliTest):
         )
         return json.loads(shown.stdout)
 
-    def record_logs(self, logs, cubin=b"", arch=90):
-        """The launches, given each kernel's records. It has one block of a warp, and 4 KiB."""
+    def record_logs(self, logs, cubin=b"", arch=90, threads=32):
+        """The launches, given each kernel's records. It has one block, with 4 KiB."""
         chunks = [(START, 0, b""), (CUBIN, 1, cubin)]
-        enter, leave = record_of(1, 1, 1, 1, 32, *[1] * 5, 4096, lanes=ALL), record_of(2, lanes=ALL)
+        enter = record_of(1, 1, 1, 1, threads, *[1] * 5, 4096, lanes=ALL)
+        leave = [record_of(2, warp=warp, lanes=ALL) for warp in range(threads // 32)]
         for n, (name, records) in enumerate(logs.items(), 2):
             chunks += [
                 (LAUNCH, n, struct.pack("Q8I96x", 0, 1, arch, *[1] * 6) + name.encode()),
                 (FUNCTION, n, struct.pack("QQ", 0, 4096) + name.encode()),
-                (RECORDS, n, b"".join([enter, *records, leave])),
+                (RECORDS, n, b"".join([enter, *records, *leave])),
                 (END, n, b""),
             ]
         self.write(spool_of(chunks), "spool")

@@ -3,7 +3,6 @@
 import random
 
 from recorder_support import (
-    ALL,
     MAY_BE_STRONG,
     MAY_NOT_HAVE_RUN,
     UNKNOWN_VALUE,
@@ -12,7 +11,7 @@ from recorder_support import (
     record_of,
 )
 
-ACCESS, BARRIER, COPY, MATRIX, ASYNC_STORE, BULK_LOAD = 4, 6, 14, 19, 26, 30
+ACCESS, BARRIER, COPY, MMA_WAIT, ASYNC_STORE, BULK_LOAD = 4, 6, 14, 24, 26, 30
 READS, WRITES, BLOCK_SCOPE = 1, 2, 16
 
 
@@ -78,11 +77,19 @@ class Accesses(RecorderTest):
         found = {name for name, event in events.items() if event["flags"] & UNKNOWN_VALUE}
         self.assertEqual(found, {"async", "no_data"})
 
-    def test_a_matrix_is_stored_by_rows(self):
-        columns = [[1024 + 16 * n for n in range(32)], range(32), range(100, 132)]
-        matrices = record_of(MATRIX, 16, WRITES, 2, 2, lanes=ALL, columns=columns)
-        row = store(1024 + 16 * 9, 104, 105, 0, 107, size=16)
-        self.assertEqual(self.last_events({"k": [matrices, row]})["k"]["unchanged"], [1, 1, 0, 1])
+    def test_a_load_leaves_out_its_unused_words(self):
+        parts = {0: [(0, 16)], 0xFFF0: [(4, 12)], 0xF0FF: [(0, 8), (12, 4)], 0x0300: [(8, 4)]}
+        where = {"lanes": 0xFF, "columns": [range(1024, 1152, 16)]}
+        logs = {f"k{used}": [record_of(ACCESS, 16, READS, used, **where)] for used in parts}
+        for launch, wanted in zip(self.record_logs(logs), parts.values(), strict=True):
+            found = [(e["address"] - 1024, e["bytes"]) for e in events_of(launch)[:-1]]
+            self.assertEqual(found, wanted)
+        self.assertEqual(len({x["worst_wavefronts"] for x in self.report["launches"]}), 1)
+
+    def test_a_wait_for_wgmma_ends_when_its_warp_goes_on(self):
+        log = [record_of(MMA_WAIT, 0), load(1024, warp=1), store(1024, 1)]
+        (launch,) = self.record_logs({"k": log}, threads=64)
+        self.assertEqual([e["kind"] for e in events_of(launch)[:3]], ["load", "mma-wait", "store"])
 
     def test_a_word_that_a_thread_spins_on_may_be_a_flag(self):
         poll, write = load(1024, pc=16), store(1024, 1, lanes=2)

@@ -1,8 +1,9 @@
 """What the recorder reads in a kernel's code, as this toolkit compiles it."""
 
+import itertools
 import struct
 
-from recorder_support import MAY_BE_STRONG, MAY_NOT_HAVE_RUN, PROGRAM, RecorderTest, events_of, record_of
+from recorder_support import ALL, MAY_BE_STRONG, MAY_NOT_HAVE_RUN, PROGRAM, RecorderTest, events_of, record_of
 from support import SANITIZED
 
 PRELUDE = r"""
@@ -79,6 +80,30 @@ LOADS = {
     "sum": (LOOP + "at += s[i]; *global = at;", False),
 }
 
+# The swizzle's bytes, the leading offset, the stride offset, and whether M and N run fastest.
+OPERANDS = [
+    (swizzle, leading, stride, is_transposed)
+    for swizzle, leading, stride in (
+        (16, 128, 256), (16, 2048, 128), (32, 256, 2048), (64, 2048, 512), (128, 2048, 1024), (128, 16, 1152)
+    )
+    for is_transposed in (0, 1)
+]
+WGMMA = (
+    'float d[4] = {{}}; long long a = (at + i * 64 & 0x3fff) | {}LL; asm volatile("wgmma.fence.sync.aligned;'
+    " wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%0, %1, %2, %3}}, %4, %4, 1, 1, 1, {t}, {t};"
+    ' wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"'
+    ' : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(a)); global[i] = d[0];'
+)
+
+
+def chunks_of_operand(start, rows, swizzle, leading, stride, is_transposed):
+    """Its 16-byte chunks, element by element as the PTX ISA lays them out."""
+    for row, k in itertools.product(range(rows), range(16)):
+        line, byte = (k, 2 * row) if is_transposed else (row, 2 * k)
+        outer, inner = (leading, stride) if is_transposed and swizzle == 16 else (stride, leading)
+        at = start + line % 8 * swizzle + line // 8 * outer + byte // swizzle * inner + byte % swizzle
+        yield (at ^ (at >> 7) % (swizzle // 16) << 4) // 16
+
 
 def source(kernels):
     return PRELUDE + "".join(f"KERNEL({name}, {row[0]})\n" for name, row in kernels.items())
@@ -123,7 +148,7 @@ class Code(RecorderTest):
 
     def run_in_order(self, kernels, reports, arch=90, **lanes):
         """Logs the instructions in the order of the code, each as `reports` has it by its name."""
-        cubin = (self.dir / self.compile(source(kernels), arch)).read_bytes()
+        cubin = (self.dir / self.compile(source(kernels), "90a" if arch == 90 else arch)).read_bytes()
         logs = {
             name: [
                 record_of(callback, *arguments, pc=16 * i, **lanes)
@@ -150,6 +175,37 @@ class Code(RecorderTest):
             for launch in self.run_in_order(kernels, reports)
         }
         self.assertEqual(counts, {name: {row[1]} for name, row in kernels.items()})
+
+    def test_an_mbarrier_that_starts_in_phase_1(self):
+        """Its waits are told as if it had started in phase 0."""
+        kernel = {"k": ('PTX("mbarrier.init.shared.b64 [%0], %2;")' + ARRIVE,)}
+        arrive, even, odd = (13, 1024, 2, 1), (13, 1024, 6, 0), (13, 1024, 6, 1)
+        for life, waits, unseen in (
+            ([odd, arrive, arrive, even, arrive, arrive, odd], [2, 1, 2], []),
+            ([even, arrive, arrive, odd, arrive, arrive, even], [2, 1, 2], []),
+            ([arrive, arrive, odd], [1], ["access"]),
+        ):
+            (launch,) = self.run_in_order(kernel, {0x1B2: [(13, 1024, 1, 0)], 0x1A7: life})
+            counts = [e["count"] for e in events_of(launch) if e["kind"][9:] in ("init", "wait")]
+            self.assertEqual((counts, list(launch["unseen"])), ([2, *waits], unseen))
+
+    def test_the_bytes_of_wgmma_operands(self):
+        kernels = {"unknown": (LOOP + "{" + WGMMA.format("*(long long *)global | 0", t=0) + "}",)}
+        for n, (swizzle, leading, stride, is_transposed) in enumerate(OPERANDS):
+            bits = leading << 12 | stride << 28 | [16, 128, 64, 32].index(swizzle) << 62
+            kernels[f"k{n}"] = (LOOP + "{" + WGMMA.format(hex(bits), t=is_transposed) + "}",)
+        report = 23, 1024, 2048, 16384, 256, 0, ALL
+        unknown, *launches = self.run_in_order(kernels, {0x1F0: [report]}, lanes=ALL)
+        self.assertEqual([e["flags"] for e in events_of(unknown)[:2]], [6, 6])
+        for launch, layout in zip(launches, OPERANDS, strict=True):
+            found = {
+                (piece + byte) // 16
+                for event in events_of(launch)
+                for piece in event["pieces"]
+                for byte in range(0, event["bytes"], 16)
+            }
+            wanted = {*chunks_of_operand(1024, 64, *layout), *chunks_of_operand(16384, 8, *layout)}
+            self.assertEqual(found, wanted, layout)
 
     def test_bulk_groups(self):
         found = {

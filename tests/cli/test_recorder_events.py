@@ -1,4 +1,4 @@
-"""Events and verdicts from what an H100 logged for tests/gpu/traced/handovers.cu."""
+"""Events and verdicts from what an H200 logged for handovers.cu and races.cu of tests/gpu/traced."""
 
 import functools
 import random
@@ -19,13 +19,14 @@ from recorder_support import (
 )
 from support import ROOT, SANITIZED
 from traced.cases import LAYOUT, NEED_A_NEWER_LIBRARY, check_verdicts
+from traced.race_cases import check_races
 
 A = 2048  # where the buffer `a` starts, after the reserved bytes and a red zone
 
 
 @functools.cache
-def saved_runs():
-    with tarfile.open(ROOT / "tests/data/recordings/handovers.tar.xz") as archive:
+def saved_runs(name="handovers"):
+    with tarfile.open(ROOT / f"tests/data/recordings/{name}.tar.xz") as archive:
         return {member.name: archive.extractfile(member).read() for member in archive}
 
 
@@ -62,6 +63,11 @@ class SavedRuns(RecorderTest):
         for name, undecided in ("13.5.spool", set()), ("13.0.spool", NEED_A_NEWER_LIBRARY):
             self.replay(saved_runs()[name], "--layout", LAYOUT, status=1)
             check_verdicts(self, self.report, undecided)
+
+    def test_every_race_is_found_at_its_lines_and_nothing_else(self):
+        for name, spool in saved_runs("races").items():
+            self.replay(spool, status=1)
+            check_races(self, self.report, knows_unused_words=name == "13.5.spool")
 
     def test_mbarriers(self):
         self.assertEqual(self.values("producer_consumer", "mbarrier-init", "count"), {(1,), (128,)})
@@ -104,6 +110,7 @@ class SavedRuns(RecorderTest):
             (0x00300, 0xFF000000, 0x00): 256 * 2,
             (0x00340, 0x1F000000, 0x01020406): 32 * 7 * 5 * 3 * 2 * 2,
             (0x06310, 0x3F000000, 0x06): 64 * 7 * 2,
+            (0x060B2, 0x3F000E00, 0x7F): 64 * 128 * 2,  # a step in a dimension of one element
             (0x06310, 0x0F000000, 0x06): 0,  # narrower than its swizzle
             (0x00310, 0x0F000008, 0x06): 0,  # every other row
             (0x00B20, 0x0F000000, 0x406): 0,  # interleaved

@@ -42,7 +42,13 @@ static void show_event(sp_json_writer *json, const sp_event *event, const sp_sit
         sp_json_int(json, NULL, event->unchanged[word]);
     sp_json_close(json, "]");
     if (sp_event_has_addresses(event->kind))
-        sp_json_int(json, "address", event->address[__builtin_ctz(event->lanes)]);
+        sp_json_int(json, "address", event->address[sp_first_lane(event->lanes)]);
+    sp_json_open(json, "pieces", "[");
+    SP_EACH_LANE(lane, event->kind == SP_EVENT_MMA_READ ? event->lanes : 0)
+    {
+        sp_json_int(json, NULL, event->address[lane]);
+    }
+    sp_json_close(json, "]");
     sp_json_close(json, "}");
 }
 

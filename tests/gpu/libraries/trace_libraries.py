@@ -1,4 +1,4 @@
-"""Traces kernels that others wrote, on an sm_90 GPU: none may fail. `make trace-libraries` runs it.
+"""Traces kernels that others wrote, on an sm_90 GPU: none may fail, but for known races.
 
 It takes CUB from the CUDA Toolkit, and needs PyTorch and `nvidia-cutlass==4.2.0.0` from PyPI.
 Programs, reports and recordings are kept in the folder that is named. Other arguments choose runs
@@ -15,6 +15,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
+from traced.known_races import is_known_race
 
 HERE = Path(__file__).resolve().parent
 BINARY = Path(os.environ.get("SMEMPLAN", "build/smemplan")).resolve()
@@ -95,7 +99,13 @@ def trace(folder, name, command):
     launches = json.loads((folder / f"{name}.json").read_text())["launches"]
     verdicts = collections.Counter(launch["verdict"] for launch in launches)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(verdicts.items()))
-    return f"{name}: {counts}", "fail" not in verdicts
+    known = [
+        is_known_race(launch["kernel"], finding)
+        for launch in launches
+        for finding in launch["findings"]
+        if finding["severity"] == "error"
+    ]
+    return f"{name}: {counts}; {sum(known)} of {len(known)} errors are known races", all(known)
 
 
 def build_and_trace(folder, name, flags, commands):

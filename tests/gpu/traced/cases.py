@@ -9,6 +9,8 @@ NAMES = re.findall(r"BOTH\((\w+)\),", (FOLDER / "handovers.cu").read_text())
 
 # Flags cannot be proved to order anything, and no library reports tensor stores.
 NEVER_DECIDED = {"flag<false>", "global_flag<false>", "tensor_store<false>", "tensor_store<true>"}
+# It copies over what was read with no proxy fence, as CUTLASS does: a warning.
+UNFENCED = {"producer_consumer"}
 # What the library of CUDA 13.0 does not report.
 NEED_A_NEWER_LIBRARY = {
     f"{name}<{fault}>" for name in ("barrier_arrive", "tensor_load") for fault in ("false", "true")
@@ -45,4 +47,5 @@ def check_verdicts(test, report, undecided):
                 test.assertIn(marked_lines(name), named)
             else:
                 # A handover within a warp holds only while both buffers start at the same byte.
-                test.assertLessEqual({f["code"] for f in launch["findings"]}, {"latent-lifetime"})
+                allowed = {"missing-fence" if name in UNFENCED else "latent-lifetime"}
+                test.assertLessEqual({f["code"] for f in launch["findings"]}, allowed)

@@ -14,10 +14,13 @@ WARNINGS = {
     *("shuffle_between", "shuffle_before", "vote_between", "mma_between"),
 }
 UNDECIDED = {
+    # A flag cannot be proved to order anything.
     *(f"{name}<false>" for name in ("released_flag", "volatile_flag", "atomic_flag", "lock")),
     *("relaxed_counter<false>", "global_flag<false>"),
-    "last_block<true>",
-    "warp_then_store<true>",
+    "last_block<true>",  # a fence and an atomic in global memory could order any threads
+    *("one_matrix<false>", "one_matrix<true>"),  # the data of stmatrix is not reported
+    *("too_few_arrivals<false>", "too_few_arrivals<true>"),
+    "warp_then_store<true>",  # the whole warp reports the store
 }
 
 
@@ -31,10 +34,13 @@ def marked_lines(name):
     raise LookupError(name)
 
 
-def check_races(test, report):
+def check_races(test, report, knows_unused_words):
+    """The library of CUDA 13.0 does not say which words of a load are used."""
     launches = {launch["kernel"]: launch for launch in report["launches"]}
     test.assertEqual(len(launches), 2 * len(NAMES))
     for kernel, launch in launches.items():
+        if kernel == "unused_words<false>" and not knows_unused_words:
+            continue
         with test.subTest(kernel):
             name, verdict = kernel.split("<")[0], launch["verdict"]
             if kernel in UNDECIDED:
