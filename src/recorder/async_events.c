@@ -19,9 +19,9 @@ void sp_on_group_wait(sp_translator *t)
     if (t->place.range->function &&
         sp_instruction_at(t->code, t->place).operation != SP_OP_GROUP_WAIT)
         return;
-    sp_emit_counted(t, SP_EVENT_COPY_WAIT, pending);
+    sp_add_counted(t, SP_EVENT_COPY_WAIT, pending);
     if (t->coverage->has_bulk_stores)
-        sp_emit_counted(t, SP_EVENT_BULK_WAIT, pending);
+        sp_add_counted(t, SP_EVENT_BULK_WAIT, pending);
 }
 
 /* How often in a row the warp logs the instruction at hand for the same lanes. */
@@ -53,7 +53,7 @@ static uint32_t lane_of_copy(sp_translator *t, uint32_t likely)
     *turns &= ~lane;
     if (lane)
         return lane;
-    sp_emit_meeting(t, lanes, SP_MAY_NOT_HAVE_RUN);
+    sp_add_meeting(t, lanes, SP_MAY_NOT_HAVE_RUN);
     return lowest_lane(lanes & likely ? lanes & likely : lanes);
 }
 
@@ -67,7 +67,7 @@ static sp_event new_bulk_event(sp_translator *t, sp_event_kind kind, uint32_t li
 }
 
 /* The arguments start with the destination, its mbarrier and the blocks of a multicast. */
-static void emit_bulk_load(sp_translator *t, uint32_t bytes)
+static void add_bulk_load(sp_translator *t, uint32_t bytes)
 {
     uint32_t mbarrier = t->record.arguments[1], blocks = t->record.arguments[2];
     sp_event event =
@@ -77,7 +77,7 @@ static void emit_bulk_load(sp_translator *t, uint32_t bytes)
     do {
         event.owner = blocks ? __builtin_ctz(blocks) : sp_rank_in(mbarrier);
         sp_set_mbarrier(&event, event.owner, mbarrier);
-        sp_emit(t, &event);
+        sp_add_event(t, &event);
     } while (blocks &= blocks - 1);
 }
 
@@ -89,13 +89,13 @@ static uint32_t bulk_bytes(uint32_t size)
 void sp_on_bulk_load(sp_translator *t)
 {
     if (bulk_bytes(t->record.arguments[3]))
-        emit_bulk_load(t, bulk_bytes(t->record.arguments[3]));
+        add_bulk_load(t, bulk_bytes(t->record.arguments[3]));
 }
 
 void sp_on_tensor_load(sp_translator *t)
 {
     bool is_tiled = t->code->launch->arch == 90 && !t->record.arguments[3];
-    emit_bulk_load(t, is_tiled ? sp_tensor_box_bytes(&t->record.arguments[4]) : 0);
+    add_bulk_load(t, is_tiled ? sp_tensor_box_bytes(&t->record.arguments[4]) : 0);
 }
 
 static uint32_t lanes_of_next_wait(sp_translator *t)
@@ -117,7 +117,7 @@ void sp_on_bulk_store(sp_translator *t)
     event.bytes = bulk_bytes(t->record.arguments[1]);
     t->warp->have_stored |= event.lanes;
     if (event.bytes)
-        sp_emit(t, &event);
+        sp_add_event(t, &event);
 }
 
 void sp_on_block_to_block(sp_translator *t)
@@ -129,16 +129,16 @@ void sp_on_block_to_block(sp_translator *t)
         return;
     event.flags = SP_HAS_MBARRIER;
     sp_set_mbarrier(&event, sp_rank_in(arguments[2]), arguments[2]);
-    sp_emit(t, &event);
+    sp_add_event(t, &event);
     event.kind = SP_EVENT_BULK_WRITE;
     event.flags = t->record.callback == SP_ON_BULK_REDUCTION_SHARED_TO_SHARED ? SP_REDUCES : 0;
     event.owner = sp_rank_in(arguments[1]);
     event.address[__builtin_ctz(event.lanes)] = sp_offset_in(arguments[1]);
-    sp_emit(t, &event);
+    sp_add_event(t, &event);
 }
 
 /* Without its layout, an operand's size only counts its elements: its rows may lie further apart. */
-static void emit_operand(sp_translator *t, int operand, uint32_t start, uint32_t bytes)
+static void add_operand(sp_translator *t, int operand, uint32_t start, uint32_t bytes)
 {
     sp_event event = sp_new_event(t, SP_EVENT_MMA_READ);
     event.owner = event.block;
@@ -154,7 +154,7 @@ static void emit_operand(sp_translator *t, int operand, uint32_t start, uint32_t
         int count = (int)sp_min(pieces.count - first, SP_WARP_LANES);
         event.lanes = SP_ALL_LANES >> (SP_WARP_LANES - count);
         memcpy(event.address, pieces.address + first, (size_t)count * sizeof *event.address);
-        sp_emit(t, &event);
+        sp_add_event(t, &event);
     }
 }
 
@@ -164,9 +164,9 @@ void sp_on_mma(sp_translator *t)
     const uint32_t *arguments = t->record.arguments;
     bool runs = arguments[5];
     if (runs && arguments[1])
-        emit_operand(t, 0, sp_offset_in(arguments[0]), arguments[1]);
+        add_operand(t, 0, sp_offset_in(arguments[0]), arguments[1]);
     if (runs && arguments[3])
-        emit_operand(t, 1, sp_offset_in(arguments[2]), arguments[3]);
+        add_operand(t, 1, sp_offset_in(arguments[2]), arguments[3]);
     if (arguments[4] & ENDS_GROUP)
-        sp_emit_counted(t, SP_EVENT_MMA_COMMIT, 0);
+        sp_add_counted(t, SP_EVENT_MMA_COMMIT, 0);
 }

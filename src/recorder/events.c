@@ -9,7 +9,7 @@
 
 /* The event's lanes take their addresses from the record, `skipped` bytes further on. There is one
  * event for each block that they reach. */
-static void emit_access(sp_translator *t, sp_event event, uint32_t skipped, bool may_be_remote)
+static void add_access(sp_translator *t, sp_event event, uint32_t skipped, bool may_be_remote)
 {
     uint32_t owners[SP_WARP_LANES] = {0};
     t->is_broken |= !t->record.addresses;
@@ -23,13 +23,13 @@ static void emit_access(sp_translator *t, sp_event event, uint32_t skipped, bool
     for (uint32_t left = event.lanes; left; left &= ~event.lanes) {
         event.owner = (int)owners[sp_first_lane(left)];
         event.lanes = sp_lanes_with(owners, left, (uint32_t)event.owner);
-        sp_emit(t, &event);
+        sp_add_event(t, &event);
     }
 }
 
 /* The compiler joins neighbouring loads into one, which can cover words that the kernel does not
  * use. `used` has a bit for each byte that it does. */
-static void emit_used_words(sp_translator *t, sp_event load, uint32_t used, bool may_be_remote)
+static void add_used_words(sp_translator *t, sp_event load, uint32_t used, bool may_be_remote)
 {
     enum { WORD = 4, WORD_MASK = 15, VECTOR = 16 };
     load.flags |= SP_PART_OF_VECTOR;
@@ -37,7 +37,7 @@ static void emit_used_words(sp_translator *t, sp_event load, uint32_t used, bool
         for (load.bytes = 0; used >> (start + load.bytes) & WORD_MASK;)
             load.bytes += WORD;
         if (load.bytes)
-            emit_access(t, load, start, may_be_remote);
+            add_access(t, load, start, may_be_remote);
     }
 }
 
@@ -55,13 +55,13 @@ static void on_access(sp_translator *t)
     sp_event event = sp_new_event(t, flags & SP_API_READS ? read : SP_EVENT_STORE);
     event.flags = sp_class_of(t->classes, &t->record, sp_instruction_at(t->code, t->place));
     bool meets = is_of_wmma(&t->code->launch->sites[event.site]);
-    sp_emit_meeting(t, meets ? t->record.lanes : 0, 0);
+    sp_add_meeting(t, meets ? t->record.lanes : 0, 0);
     bool may_be_remote = t->record.callback == SP_ON_REMOTE_SHARED_MEMORY_ACCESS;
     if (event.kind == SP_EVENT_LOAD && bytes == 16 && used && used < UINT16_MAX)
-        emit_used_words(t, event, used, may_be_remote);
+        add_used_words(t, event, used, may_be_remote);
     else
-        emit_access(t, event, 0, may_be_remote);
-    sp_emit_meeting(t, meets ? t->record.lanes : 0, 0);
+        add_access(t, event, 0, may_be_remote);
+    sp_add_meeting(t, meets ? t->record.lanes : 0, 0);
 }
 
 static void on_matrix_access(sp_translator *t)
@@ -70,7 +70,7 @@ static void on_matrix_access(sp_translator *t)
     sp_event event =
         sp_new_event(t, flags & SP_API_WRITES ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
     event.lanes &= matrices < 4 ? (1U << 8 * matrices) - 1 : UINT32_MAX;
-    emit_access(t, event, 0, false);
+    add_access(t, event, 0, false);
 }
 
 static void on_async_store(sp_translator *t)
@@ -78,7 +78,7 @@ static void on_async_store(sp_translator *t)
     sp_event event = sp_new_event(t, SP_EVENT_ASYNC_STORE);
     event.flags = t->record.callback == SP_ON_ASYNC_REDUCTION ? SP_REDUCES : 0;
     sp_set_mbarrier(&event, sp_rank_in(t->record.arguments[1]), t->record.arguments[1]);
-    emit_access(t, event, 0, true);
+    add_access(t, event, 0, true);
 }
 
 /* Newer libraries report bar.arrive, and its "release" too. */
@@ -90,14 +90,14 @@ static void on_barrier(sp_translator *t, sp_event_kind kind)
     event.barrier = (int)(t->record.arguments[0] % SP_NAMED_BARRIERS);
     event.count = t->record.arguments[1];
     if (kind == SP_EVENT_BARRIER_ARRIVE || !only_arrives)
-        sp_emit(t, &event);
+        sp_add_event(t, &event);
 }
 
 static void on_warp_barrier(sp_translator *t, sp_event_kind kind)
 {
     if (sp_instruction_at(t->code, t->place).operation != SP_OP_WHOLE_WARP_SYNC ||
         !sp_is_compilers_own(t->place))
-        sp_emit_counted(t, kind, t->record.arguments[0]);
+        sp_add_counted(t, kind, t->record.arguments[0]);
 }
 
 /* An arrival that releases has a fence before it. That which publishes an mbarrier's initialisation
@@ -107,30 +107,30 @@ static void on_cluster_arrival(sp_translator *t)
     sp_event event = sp_new_event(t, SP_EVENT_CLUSTER_ARRIVE);
     bool is_readable = sp_instruction_at(t->code, t->place).operation == SP_OP_CLUSTER_ARRIVE;
     event.flags = is_readable && !t->fenced_lanes && !t->mbarriers.count && t->coverage->knows_mbarriers ? SP_RELAXED : 0;
-    sp_emit(t, &event);
+    sp_add_event(t, &event);
 }
 
-static void emit_passed(sp_translator *t, const sp_trail *trail, sp_passing passing, sp_event *event)
+static void add_passed(sp_translator *t, const sp_trail *trail, sp_passing passing, sp_event *event)
 {
     event->lanes = trail->lanes;
     event->flags |= trail->paths.all & passing ? 0 : SP_MAY_NOT_HAVE_RUN;
     if (trail->paths.some & passing)
-        sp_emit(t, event);
+        sp_add_event(t, event);
 }
 
 /* Too few commits can only make a copy seem to last longer. */
-static void emit_commits(sp_translator *t, const sp_trail *trail)
+static void add_commits(sp_translator *t, const sp_trail *trail)
 {
     sp_event commit = sp_new_event(t, SP_EVENT_BULK_COMMIT);
     commit.lanes = trail->lanes & t->warp->have_stored;
     for (int i = 0; commit.lanes && i < trail->paths.fewest_commits; i++)
-        sp_emit(t, &commit);
+        sp_add_event(t, &commit);
     if (commit.lanes && trail->paths.most_commits > trail->paths.fewest_commits)
         t->coverage->lost_bulk_commit = true;
 }
 
 /* What the record's lanes passed on their way to it. These events are given its site. */
-static void emit_unreported(sp_translator *t)
+static void add_unreported(sp_translator *t)
 {
     sp_trail trails[SP_WARP_LANES];
     int count = sp_follow_trails(t->trails, &t->record, t->place, trails);
@@ -140,13 +140,13 @@ static void emit_unreported(sp_translator *t)
         sp_event fence = sp_new_event(t, SP_EVENT_FENCE), proxy = sp_new_event(t, SP_EVENT_PROXY_FENCE);
         fence.flags = SP_RELEASES | SP_ACQUIRES;
         fence.scope = is_wide ? SP_SCOPE_GPU : SP_SCOPE_BLOCK;
-        emit_passed(t, trail, is_wide ? SP_PASSES_WIDE_FENCE : SP_PASSES_FENCE, &fence);
-        emit_passed(t, trail, SP_PASSES_PROXY_FENCE, &proxy);
-        emit_commits(t, trail);
+        add_passed(t, trail, is_wide ? SP_PASSES_WIDE_FENCE : SP_PASSES_FENCE, &fence);
+        add_passed(t, trail, SP_PASSES_PROXY_FENCE, &proxy);
+        add_commits(t, trail);
         t->fenced_lanes |= trail->paths.some & SP_PASSES_FENCE ? trail->lanes : 0;
     }
     for (const sp_trail *trail = trails; trail < trails + count; trail++)
-        sp_emit_meeting(t, trail->meeting_lanes,
+        sp_add_meeting(t, trail->meeting_lanes,
                      trail->paths.all & SP_PASSES_MEETING ? 0 : SP_MAY_NOT_HAVE_RUN);
 }
 
@@ -162,7 +162,7 @@ static void translate(sp_translator *t)
         on_matrix_access(t);
         break;
     case SP_ON_MEMCPY_ASYNC:
-        emit_access(t, sp_new_event(t, SP_EVENT_COPY), 0, false);
+        add_access(t, sp_new_event(t, SP_EVENT_COPY), 0, false);
         break;
     case SP_ON_ASYNC_STORE:
     case SP_ON_ASYNC_REDUCTION:
@@ -181,20 +181,20 @@ static void translate(sp_translator *t)
         on_warp_barrier(t, SP_EVENT_WARP_LEAVE);
         break;
     case SP_ON_SHFL:
-        sp_emit_meeting(t, t->record.lanes, 0);
+        sp_add_meeting(t, t->record.lanes, 0);
         break;
     case SP_ON_CLUSTER_BARRIER_ARRIVE:
         on_cluster_arrival(t);
         break;
     case SP_ON_CLUSTER_BARRIER_WAIT:
-        sp_emit_counted(t, SP_EVENT_CLUSTER_LEAVE, 0);
+        sp_add_counted(t, SP_EVENT_CLUSTER_LEAVE, 0);
         break;
     case SP_ON_CUDA_BARRIER:
     case SP_ON_MEMCPY_ASYNC_BARRIER:
         sp_on_mbarrier(t);
         break;
     case SP_ON_PIPELINE_COMMIT:
-        sp_emit_counted(t, SP_EVENT_COPY_COMMIT, 0);
+        sp_add_counted(t, SP_EVENT_COPY_COMMIT, 0);
         break;
     case SP_ON_PIPELINE_WAIT:
         sp_on_group_wait(t);
@@ -221,7 +221,7 @@ static void translate(sp_translator *t)
         t->warp->mma_wait.count = arguments[0];
         break;
     case SP_ON_BLOCK_EXIT:
-        sp_emit_counted(t, SP_EVENT_EXIT, 0);
+        sp_add_counted(t, SP_EVENT_EXIT, 0);
         t->running -= __builtin_popcount(t->record.lanes);
         break;
     default:
@@ -252,9 +252,9 @@ sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_w
             break;
         t.warp = &t.warps[sp_warp_in_cluster(&t.record)];
         if (t.warp->mma_wait.lanes)
-            sp_emit(&t, &t.warp->mma_wait);
+            sp_add_event(&t, &t.warp->mma_wait);
         t.warp->mma_wait.lanes = 0;
-        emit_unreported(&t);
+        add_unreported(&t);
         translate(&t);
         if (sp_lane_count(t.record.lanes) == 1)
             t.warp->last_alone = t.record.lanes;

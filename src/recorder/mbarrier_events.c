@@ -110,5 +110,5 @@ void sp_on_mbarrier(sp_translator *t)
         t->starts_odd[index] = initialise(t, &event);
     else if (event.kind == SP_EVENT_MBARRIER_WAIT && t->starts_odd[index])
         event.count = event.count == EVEN ? ODD : EVEN;
-    sp_emit(t, &event);
+    sp_add_event(t, &event);
 }

@@ -42,9 +42,9 @@ typedef struct {
 /* An event of the record at hand, by all its lanes. */
 sp_event sp_new_event(const sp_translator *t, sp_event_kind kind);
 void sp_set_mbarrier(sp_event *event, int owner, uint32_t address);
-void sp_emit(sp_translator *t, const sp_event *event);
-void sp_emit_counted(sp_translator *t, sp_event_kind kind, uint32_t count);
+void sp_add_event(sp_translator *t, const sp_event *event);
+void sp_add_counted(sp_translator *t, sp_event_kind kind, uint32_t count);
 /* Nothing, for fewer than two lanes. */
-void sp_emit_meeting(sp_translator *t, uint32_t lanes, unsigned flags);
+void sp_add_meeting(sp_translator *t, uint32_t lanes, unsigned flags);
 
 #endif

@@ -87,7 +87,7 @@ class Launches(RecorderTest):
         }
         cases = [({"FAKE_FAILS": name}, reason) for name, reason in reasons.items()]
         for env, reason in [*cases, ({"FAKE_GPU_BYTES": "1000"}, "no room for its log")]:
-            (found,) = self.record(*LOAD, *launch(A), env=env, status=0)
+            (found,) = self.record(*LOAD, *launch(A), env=env, status=1)
             self.assertIn(reason, found["unseen"]["launch"])
             self.assertEqual(self.report["verdict"], "inconclusive")
 
