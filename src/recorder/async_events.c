@@ -57,7 +57,8 @@ static uint32_t lane_of_copy(sp_translator *t, uint32_t likely)
     return lowest_lane(lanes & likely ? lanes & likely : lanes);
 }
 
-static sp_event new_bulk_event(sp_translator *t, sp_event_kind kind, uint32_t likely, uint32_t address)
+static sp_event new_bulk_event(sp_translator *t, sp_event_kind kind, uint32_t likely,
+                               uint32_t address)
 {
     sp_event event = sp_new_event(t, kind);
     event.lanes = lane_of_copy(t, likely);
@@ -137,13 +138,15 @@ void sp_on_block_to_block(sp_translator *t)
     sp_add_event(t, &event);
 }
 
-/* Without its layout, an operand's size only counts its elements: its rows may lie further apart. */
+/* Without its layout, an operand's size only counts its elements: its rows may lie further apart.
+ */
 static void add_operand(sp_translator *t, int operand, uint32_t start, uint32_t bytes)
 {
     sp_event event = sp_new_event(t, SP_EVENT_MMA_READ);
     event.owner = event.block;
     sp_pieces pieces;
-    if (!sp_pieces_of_operand(sp_operand_layout_at(t->descriptors, t->place, operand), start, bytes, &pieces)) {
+    if (!sp_pieces_of_operand(sp_operand_layout_at(t->descriptors, t->place, operand), start, bytes,
+                              &pieces)) {
         event.flags = SP_WIDE_RANGE | SP_UNKNOWN_SIZE;
         pieces.bytes = bytes;
         pieces.count = 1;

@@ -56,7 +56,8 @@ static bool spins(sp_classes *classes, sp_code_walker *walker, uint64_t pc, sp_c
     return classes->spins[index];
 }
 
-static void add_flags(sp_classes *classes, const sp_record *record, const uint32_t words[SP_WARP_LANES], uint32_t lanes)
+static void add_flags(sp_classes *classes, const sp_record *record,
+                      const uint32_t words[SP_WARP_LANES], uint32_t lanes)
 {
     SP_EACH_LANE(lane, lanes)
     {
@@ -86,7 +87,8 @@ static void note_write(sp_classes *classes, const warp_past *past, const sp_reco
     uint32_t words[SP_WARP_LANES], lanes = record->lanes;
     words_of(record, words);
     bool is_one_word = sp_lanes_with(words, lanes, words[sp_first_lane(lanes)]) == lanes;
-    add_flags(classes, record, words, lanes & (is_one_word ? past->have_fenced : past->have_just_fenced));
+    add_flags(classes, record, words,
+              lanes & (is_one_word ? past->have_fenced : past->have_just_fenced));
     SP_EACH_LANE(lane, compares_and_swaps ? lanes & past->have_loaded : 0)
     {
         if (past->word[lane] == words[lane])
@@ -136,7 +138,8 @@ static bool touches_a_flag(const sp_classes *classes, const sp_record *record)
     words_of(record, words);
     SP_EACH_LANE(lane, record->lanes)
     {
-        if (sp_keys_find(&classes->flags, words[lane]) >= 0 || (is_double(record) && sp_keys_find(&classes->flags, words[lane] + 1) >= 0))
+        if (sp_keys_find(&classes->flags, words[lane]) >= 0 ||
+            (is_double(record) && sp_keys_find(&classes->flags, words[lane] + 1) >= 0))
             return true;
     }
     return false;

@@ -69,7 +69,8 @@ static void look_at(search *s, int64_t offset, sp_register name)
     sp_instruction instruction = sp_decode(function, HOPPER, offset);
     bool is_sure = instruction.guard == SP_ALWAYS;
     bool is_call = instruction.operation == SP_OP_CALL || instruction.operation == SP_OP_FAR_CALL;
-    if (is_sure && instruction.operation >= SP_OP_BRANCH && !is_call && !instruction.may_fall_through)
+    if (is_sure && instruction.operation >= SP_OP_BRANCH && !is_call &&
+        !instruction.may_fall_through)
         return;
     sp_setting setting = sp_setting_of(function->code + offset, name, s->half);
     if (setting.kind == SP_LEFT_ALONE || !is_sure)
@@ -164,10 +165,10 @@ static bool list_rows(sp_operand_layout layout, uint32_t start, uint32_t rows, s
 /* Only elements of two bytes can be transposed. Whole lines of the swizzle join into one piece. */
 static bool list_columns(sp_operand_layout layout, uint32_t start, uint32_t rows, sp_pieces *pieces)
 {
-    uint32_t width = 2 * rows, line = layout.swizzle;
-    bool is_whole = width % line == 0 && (start | layout.stride) % (CORE_ROWS * line) == 0 &&
-                    (width == line || layout.leading % (CORE_ROWS * line) == 0);
-    pieces->bytes = is_whole ? CORE_ROWS * line : CHUNK;
+    uint32_t width = 2 * rows, line = layout.swizzle, block = CORE_ROWS * line;
+    bool is_whole = width % line == 0 && (start | layout.stride) % block == 0 &&
+                    (width == line || layout.leading % block == 0);
+    pieces->bytes = is_whole ? block : CHUNK;
     for (uint32_t k = 0; k < TRANSPOSED_K; k += is_whole ? CORE_ROWS : 1) {
         for (uint32_t byte = 0; byte < width; byte += is_whole ? line : CHUNK)
             add_piece(pieces, layout,

@@ -106,7 +106,10 @@ static void on_cluster_arrival(sp_translator *t)
 {
     sp_event event = sp_new_event(t, SP_EVENT_CLUSTER_ARRIVE);
     bool is_readable = sp_instruction_at(t->code, t->place).operation == SP_OP_CLUSTER_ARRIVE;
-    event.flags = is_readable && !t->fenced_lanes && !t->mbarriers.count && t->coverage->knows_mbarriers ? SP_RELAXED : 0;
+    event.flags =
+        is_readable && !t->fenced_lanes && !t->mbarriers.count && t->coverage->knows_mbarriers
+            ? SP_RELAXED
+            : 0;
     sp_add_event(t, &event);
 }
 
@@ -137,7 +140,8 @@ static void add_unreported(sp_translator *t)
     t->fenced_lanes = 0;
     for (const sp_trail *trail = trails; trail < trails + count; trail++) {
         bool is_wide = trail->paths.some & SP_PASSES_WIDE_FENCE;
-        sp_event fence = sp_new_event(t, SP_EVENT_FENCE), proxy = sp_new_event(t, SP_EVENT_PROXY_FENCE);
+        sp_event fence = sp_new_event(t, SP_EVENT_FENCE),
+                 proxy = sp_new_event(t, SP_EVENT_PROXY_FENCE);
         fence.flags = SP_RELEASES | SP_ACQUIRES;
         fence.scope = is_wide ? SP_SCOPE_GPU : SP_SCOPE_BLOCK;
         add_passed(t, trail, is_wide ? SP_PASSES_WIDE_FENCE : SP_PASSES_FENCE, &fence);
@@ -147,7 +151,7 @@ static void add_unreported(sp_translator *t)
     }
     for (const sp_trail *trail = trails; trail < trails + count; trail++)
         sp_add_meeting(t, trail->meeting_lanes,
-                     trail->paths.all & SP_PASSES_MEETING ? 0 : SP_MAY_NOT_HAVE_RUN);
+                       trail->paths.all & SP_PASSES_MEETING ? 0 : SP_MAY_NOT_HAVE_RUN);
 }
 
 static void translate(sp_translator *t)
@@ -234,16 +238,17 @@ sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_w
 {
     const sp_recorded_launch *launch = code->launch;
     sp_translator t = {.code = code,
-                    .coverage = coverage,
-                    .records = records,
-                    .writer = sp_log_begin(scratch),
-                    .descriptors = sp_descriptors_new(scratch),
-                    .mbarriers = {.arena = scratch},
-                    .trails = sp_trails_new(scratch, code, walker),
-                    .classes = sp_find_classes(scratch, code, walker, records),
-                    .values = sp_values_new(scratch, launch),
-                    .warps = SP_NEW(scratch, sp_warp_state, launch->cluster_blocks * SP_MOST_WARPS),
-                    .running = (int64_t)launch->threads * launch->cluster_blocks};
+                       .coverage = coverage,
+                       .records = records,
+                       .writer = sp_log_begin(scratch),
+                       .descriptors = sp_descriptors_new(scratch),
+                       .mbarriers = {.arena = scratch},
+                       .trails = sp_trails_new(scratch, code, walker),
+                       .classes = sp_find_classes(scratch, code, walker, records),
+                       .values = sp_values_new(scratch, launch),
+                       .warps =
+                           SP_NEW(scratch, sp_warp_state, launch->cluster_blocks * SP_MOST_WARPS),
+                       .running = (int64_t)launch->threads * launch->cluster_blocks};
     for (; t.index < records.count && t.running > 0 && !t.is_broken; t.index++) {
         t.record = sp_record_at(records.items[t.index]);
         t.place = sp_place_of(code, t.record.pc);

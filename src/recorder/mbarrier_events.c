@@ -88,7 +88,8 @@ static bool is_doubtful(const sp_translator *t, mbarrier_life life)
 /* Sets the count, and gives whether the mbarrier starts in phase 1. */
 static bool initialise(sp_translator *t, sp_event *init)
 {
-    uint32_t constant = sp_mbarrier_init_count(t->place.range->function, t->code->launch->arch, t->place.offset);
+    uint32_t constant =
+        sp_mbarrier_init_count(t->place.range->function, t->code->launch->arch, t->place.offset);
     mbarrier_life life = look_ahead(t, init, !constant);
     init->count = constant && constant < life.arrivals ? constant : life.arrivals;
     if (!constant && is_doubtful(t, life))

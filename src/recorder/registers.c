@@ -111,7 +111,8 @@ static sp_register registers_written(const uint8_t *code, uint64_t name)
         return 0;
     if (size == FOUR_WORDS)
         return 4;
-    bool is_pair = (name & ~(uint64_t)UNIFORM_TWIN) == IMAD_WIDE || name == UIADD3_64 || name == CS2R;
+    bool is_pair =
+        (name & ~(uint64_t)UNIFORM_TWIN) == IMAD_WIDE || name == UIADD3_64 || name == CS2R;
     return size == TWO_WORDS || is_pair ? 2 : 1;
 }
 
@@ -134,5 +135,6 @@ sp_mma_operand sp_mma_operand_of(const uint8_t *instruction, int operand)
     return (sp_mma_operand){
         .is_dense = name >= HGMMA && name <= QGMMA && !sp_bits(instruction, 73, 1),
         .is_transposed = name == HGMMA && sp_bits(instruction, 61 + operand, 1),
-        .descriptor = FIRST_UNIFORM + (sp_register)sp_bits(instruction, field, 6) + 2 * (sp_register)operand};
+        .descriptor =
+            FIRST_UNIFORM + (sp_register)sp_bits(instruction, field, 6) + 2 * (sp_register)operand};
 }

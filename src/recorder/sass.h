@@ -52,7 +52,7 @@ typedef struct {
     int64_t value;
     unsigned guard;            /* equal for equal predicates; SP_ALWAYS for none */
     bool is_reported;          /* by every Sanitizer API, whenever it runs */
-    bool is_strong; /* for a load or store by a generic address */
+    bool is_strong;            /* for a load or store by a generic address */
     bool sets_predicates;      /* as a comparison does */
     bool compares_and_swaps;   /* for an atomic */
     bool drops, may_be_remote; /* for SP_OP_MBARRIER_ARRIVE */

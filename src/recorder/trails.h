@@ -8,8 +8,8 @@
 
 /* What some lanes of a record passed on their way to it. */
 typedef struct {
-    uint32_t lanes;
     sp_paths paths;
+    uint32_t lanes;
     uint32_t meeting_lanes; /* for a meeting that is not yet told: all that may have been at it */
 } sp_trail;
 

@@ -40,4 +40,3 @@ void sp_set_mbarrier(sp_event *event, int owner, uint32_t address)
     event->mbarrier_owner = owner;
     event->mbarrier = sp_offset_in(address);
 }
-

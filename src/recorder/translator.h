@@ -14,7 +14,8 @@ typedef struct {
     uint32_t lanes_to_copy; /* in a loop that runs a bulk copy for each lane in turn */
     uint32_t last_alone;    /* the last lane to be logged alone */
     uint32_t have_stored;   /* lanes that have started a bulk store */
-    sp_event mma_wait; /* logged before it ended, and so held back; it has no lanes if there is none */
+    sp_event
+        mma_wait; /* logged before it ended, and so held back; it has no lanes if there is none */
 } sp_warp_state;
 
 typedef struct {

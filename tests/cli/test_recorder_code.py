@@ -3,7 +3,15 @@
 import itertools
 import struct
 
-from recorder_support import ALL, MAY_BE_STRONG, MAY_NOT_HAVE_RUN, PROGRAM, RecorderTest, events_of, record_of
+from recorder_support import (
+    ALL,
+    MAY_BE_STRONG,
+    MAY_NOT_HAVE_RUN,
+    PROGRAM,
+    RecorderTest,
+    events_of,
+    record_of,
+)
 from support import SANITIZED
 
 PRELUDE = r"""
@@ -61,7 +69,10 @@ FENCE, PROXY = "__threadfence_block();", 'PTX("fence.proxy.async.shared::cta;")'
 PASSED = {
     "nothing": ("*global = 1;", ""),
     "fence": (FENCE, "fence"),
-    "either_way": ("if (*global) { __threadfence(); *global = 0; } else { global[n] = 1; __threadfence(); }", "fence"),
+    "either_way": (
+        "if (*global) { __threadfence(); *global = 0; } else { global[n] = 1; __threadfence(); }",
+        "fence",
+    ),
     "one_way": ("if (*global) { " + FENCE + " }", "fence?"),
     "in_loop": (LOOP + "{ global[i] = 1; " + FENCE + " }", "fence?"),
     "in_call": ("*global = fenced(n);", "fence"),
@@ -84,13 +95,19 @@ LOADS = {
 OPERANDS = [
     (swizzle, leading, stride, is_transposed)
     for swizzle, leading, stride in (
-        (16, 128, 256), (16, 2048, 128), (32, 256, 2048), (64, 2048, 512), (128, 2048, 1024), (128, 16, 1152)
+        (16, 128, 256),
+        (16, 2048, 128),
+        (32, 256, 2048),
+        (64, 2048, 512),
+        (128, 2048, 1024),
+        (128, 16, 1152),
     )
     for is_transposed in (0, 1)
 ]
 WGMMA = (
-    'float d[4] = {{}}; long long a = (at + i * 64 & 0x3fff) | {}LL; asm volatile("wgmma.fence.sync.aligned;'
-    " wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%0, %1, %2, %3}}, %4, %4, 1, 1, 1, {t}, {t};"
+    "float d[4] = {{}}; long long a = (at + i * 64 & 0x3fff) | {}LL;"
+    ' asm volatile("wgmma.fence.sync.aligned; wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16'
+    " {{%0, %1, %2, %3}}, %4, %4, 1, 1, 1, {t}, {t};"
     ' wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"'
     ' : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(a)); global[i] = d[0];'
 )
@@ -101,7 +118,13 @@ def chunks_of_operand(start, rows, swizzle, leading, stride, is_transposed):
     for row, k in itertools.product(range(rows), range(16)):
         line, byte = (k, 2 * row) if is_transposed else (row, 2 * k)
         outer, inner = (leading, stride) if is_transposed and swizzle == 16 else (stride, leading)
-        at = start + line % 8 * swizzle + line // 8 * outer + byte // swizzle * inner + byte % swizzle
+        at = (
+            start
+            + line % 8 * swizzle
+            + line // 8 * outer
+            + byte // swizzle * inner
+            + byte % swizzle
+        )
         yield (at ^ (at >> 7) % (swizzle // 16) << 4) // 16
 
 
@@ -148,7 +171,9 @@ class Code(RecorderTest):
 
     def run_in_order(self, kernels, reports, arch=90, **lanes):
         """Logs the instructions in the order of the code, each as `reports` has it by its name."""
-        cubin = (self.dir / self.compile(source(kernels), "90a" if arch == 90 else arch)).read_bytes()
+        cubin = (
+            self.dir / self.compile(source(kernels), "90a" if arch == 90 else arch)
+        ).read_bytes()
         logs = {
             name: [
                 record_of(callback, *arguments, pc=16 * i, **lanes)
@@ -213,7 +238,9 @@ class Code(RecorderTest):
                 " ".join(e["kind"][5:] for e in events_of(launch) if e["kind"].startswith("bulk")),
                 "bulk-wait" in launch["unseen"],
             )
-            for launch in self.run_in_order(GROUPS, {0x1BA: [(35, 1024, 1)], 0x11A: [(16, 1)], 0x11D: [(6, 0, 0)]})
+            for launch in self.run_in_order(
+                GROUPS, {0x1BA: [(35, 1024, 1)], 0x11A: [(16, 1)], 0x11D: [(6, 0, 0)]}
+            )
         }
         self.assertEqual(found, {name: row[1:] for name, row in GROUPS.items()})
 

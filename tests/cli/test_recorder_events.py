@@ -1,4 +1,4 @@
-"""Events and verdicts from what an H200 logged for handovers.cu and races.cu of tests/gpu/traced."""
+"""Events and verdicts from what an H200 logged for handovers.cu and races.cu."""
 
 import functools
 import random

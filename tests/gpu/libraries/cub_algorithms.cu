@@ -35,7 +35,10 @@ template <typename T, typename F> static T *filled(int count, F value)
     } while (0)
 
 template <int DIVISOR> struct IsMultiple {
-    __device__ bool operator()(int value) const { return value % DIVISOR == 0; }
+    __device__ bool operator()(int value) const
+    {
+        return value % DIVISOR == 0;
+    }
 };
 
 static void run(int n)
@@ -52,7 +55,8 @@ static void run(int n)
     [[maybe_unused]] float *reals = filled<float>(n, random), *sums = filled<float>(n, random);
     [[maybe_unused]] double *wide = filled<double>(n, random), *sorted = filled<double>(n, random);
     [[maybe_unused]] unsigned char *bytes8 = filled<unsigned char>(n, random),
-                                   *flags = filled<unsigned char>(n, [](unsigned i) { return i % 3 == 0; });
+                                   *flags = filled<unsigned char>(
+                                       n, [](unsigned i) { return i % 3 == 0; });
     [[maybe_unused]] const cuda::std::plus<> plus;
     [[maybe_unused]] const cuda::std::less<> less;
 #if PART == 0

@@ -1,4 +1,4 @@
-"""Races that NVIDIA's and PyTorch's kernels really have, by the PTX ISA. None was seen to do harm."""
+"""Races that others' kernels really have, by the PTX ISA. None was seen to do harm."""
 
 # A part of the kernel's name, and operations that the finding names.
 KNOWN = (
