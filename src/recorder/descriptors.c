@@ -81,7 +81,7 @@ static void look_at(search *s, int64_t offset, sp_register name)
         s->is_lost |= s->value >= 0 && s->value != setting.value;
         s->value = setting.value;
     }
-    s->is_lost |= setting.kind == SP_COMPUTED;
+    s->is_lost |= setting.kind == SP_UNTRACED;
 }
 
 /* -1 if it is not known. */

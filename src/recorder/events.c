@@ -245,7 +245,7 @@ sp_cluster_log sp_make_events(sp_arena *scratch, sp_launch_code *code, sp_code_w
                        .mbarriers = {.arena = scratch},
                        .trails = sp_trails_new(scratch, code, walker),
                        .classes = sp_find_classes(scratch, code, walker, records),
-                       .values = sp_values_new(scratch, launch),
+                       .values = sp_contents_new(scratch, launch),
                        .warps =
                            SP_NEW(scratch, sp_warp_state, launch->cluster_blocks * SP_MOST_WARPS),
                        .running = (int64_t)launch->threads * launch->cluster_blocks};

@@ -21,7 +21,7 @@ enum {
     QGMMA = 0x1f3
 };
 
-/* An operand. Its `kind` is SP_COMPUTED for a word of constant memory. */
+/* An operand. Its `kind` is SP_UNTRACED for a word of constant memory. */
 typedef sp_setting term;
 
 static term constant(uint64_t value)
@@ -49,7 +49,7 @@ static void read_terms(const uint8_t *code, bool is_uniform, term terms[3])
     if (form == B_IMMEDIATE || form == C_IMMEDIATE)
         *middle = constant(sp_bits(code, 32, 32));
     else if (form == B_MEMORY || form == C_MEMORY)
-        *middle = (term){.kind = SP_COMPUTED};
+        *middle = (term){.kind = SP_UNTRACED};
     else
         *middle = register_at(code, 32, is_uniform || form != REGISTERS);
 }
@@ -61,11 +61,11 @@ static sp_setting sum(term a, term b, sp_descriptor_half half)
         return constant(a.value + b.value);
     term number = a.kind == SP_CONSTANT ? a : b, other = a.kind == SP_CONSTANT ? b : a;
     if (number.kind != SP_CONSTANT)
-        return (sp_setting){.kind = SP_COMPUTED};
+        return (sp_setting){.kind = SP_UNTRACED};
     uint32_t upper = half == SP_LOW_HALF ? number.value >> 16 : number.value;
     if (upper == 0 || upper == (half == SP_LOW_HALF ? UINT16_MAX : UINT32_MAX))
         return other;
-    return half == SP_LOW_HALF ? number : (sp_setting){.kind = SP_COMPUTED};
+    return half == SP_LOW_HALF ? number : (sp_setting){.kind = SP_UNTRACED};
 }
 
 static bool is_constant(term operand, uint32_t value)
@@ -77,7 +77,7 @@ static sp_setting result_of(const uint8_t *code, uint64_t name, sp_descriptor_ha
 {
     enum { A_OR_B = 0xfc };
     bool is_uniform = name >> 7 == 1, is_low = half == SP_LOW_HALF;
-    term t[3], computed = {.kind = SP_COMPUTED};
+    term t[3], computed = {.kind = SP_UNTRACED};
     read_terms(code, is_uniform, t);
     if (name == R2UR)
         return register_at(code, 24, false);

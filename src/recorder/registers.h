@@ -13,7 +13,7 @@ typedef unsigned sp_register;
 typedef enum { SP_LOW_HALF, SP_HIGH_HALF } sp_descriptor_half;
 
 typedef struct {
-    enum { SP_LEFT_ALONE, SP_CONSTANT, SP_COPIED, SP_COMPUTED } kind;
+    enum { SP_LEFT_ALONE, SP_CONSTANT, SP_COPIED, SP_UNTRACED } kind;
     uint32_t value;
     sp_register from;
 } sp_setting;

@@ -15,7 +15,7 @@ void sp_add_event(sp_translator *t, const sp_event *event)
     if (t->is_broken)
         return;
     sp_event whole = *event;
-    sp_values_step(t->values, &t->record, &whole);
+    sp_contents_step(t->values, &t->record, &whole);
     sp_log_add(t->writer, &whole);
 }
 

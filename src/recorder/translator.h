@@ -30,7 +30,7 @@ typedef struct {
     bool *starts_odd;  /* in step with them */
     sp_trails *trails;
     const sp_classes *classes;
-    sp_values *values;
+    sp_contents *values;
     sp_warp_state *warps;
 
     size_t index; /* of the record at hand */

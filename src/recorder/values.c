@@ -13,21 +13,21 @@ enum { WORD = 4, MOST_BYTES = WORD * SP_MAX_LANE_WORDS, LARGEST_WINDOW = 1 << 20
 #define STORED (UINT64_C(1) << 32)
 #define COPIED (UINT64_C(2) << 32)
 
-struct sp_values {
+struct sp_contents {
     sp_arena *arena;
     uint32_t size;
     uint64_t *blocks[SP_MAX_CLUSTER_BLOCKS]; /* each NULL until it is written */
 };
 
-sp_values *sp_values_new(sp_arena *arena, const sp_recorded_launch *launch)
+sp_contents *sp_contents_new(sp_arena *arena, const sp_recorded_launch *launch)
 {
-    sp_values *values = SP_NEW(arena, sp_values, 1);
+    sp_contents *values = SP_NEW(arena, sp_contents, 1);
     values->arena = arena;
     values->size = (uint32_t)sp_min(launch->dynamic_start + launch->dynamic_bytes, LARGEST_WINDOW);
     return values;
 }
 
-static void forget(sp_values *values, const sp_event *event)
+static void forget(sp_contents *values, const sp_event *event)
 {
     uint64_t *block = values->blocks[event->owner];
     SP_EACH_LANE(lane, block ? event->lanes : 0)
@@ -51,7 +51,7 @@ static uint64_t content_of(const lane_data *data, sp_event_kind kind, uint32_t l
     return STORED | (data->words[byte / WORD][lane] >> byte % WORD * 8 & 0xff);
 }
 
-static void write_lanes(sp_values *values, const lane_data *data, sp_event *event)
+static void write_lanes(sp_contents *values, const lane_data *data, sp_event *event)
 {
     if (!values->blocks[event->owner])
         values->blocks[event->owner] = SP_NEW(values->arena, uint64_t, values->size + MOST_BYTES);
@@ -78,7 +78,7 @@ static bool has_all_data(const sp_record *record, const sp_event *event)
     return event->kind == SP_EVENT_STORE && (uint32_t)record->data_words * WORD >= event->bytes;
 }
 
-void sp_values_step(sp_values *values, const sp_record *record, sp_event *event)
+void sp_contents_step(sp_contents *values, const sp_record *record, sp_event *event)
 {
     sp_event_kind kind = event->kind;
     if (kind == SP_EVENT_ATOMIC || kind == SP_EVENT_BULK_WRITE) {

@@ -5,12 +5,12 @@
 #include "recorder/records.h"
 #include "recording/launch.h"
 
-typedef struct sp_values sp_values;
+typedef struct sp_contents sp_contents;
 
 /* For one cluster. */
-sp_values *sp_values_new(sp_arena *arena, const sp_recorded_launch *launch);
+sp_contents *sp_contents_new(sp_arena *arena, const sp_recorded_launch *launch);
 /* For each access, in order, with the record that it came from. Sets the `unchanged` of a write, or
  * SP_UNKNOWN_VALUE. */
-void sp_values_step(sp_values *values, const sp_record *record, sp_event *event);
+void sp_contents_step(sp_contents *values, const sp_record *record, sp_event *event);
 
 #endif
