@@ -175,7 +175,7 @@ static void run_next(grid *g)
         bool awaits_others = true;
         for (int i = 0; i < g->running_count; i++) {
             sp_run_round(g->running[i]);
-            awaits_others &= g->running[i]->idling & SP_POLLED_GLOBAL;
+            awaits_others &= (g->running[i]->idling & SP_POLLED_GLOBAL) != 0;
         }
         retire_ended(g);
         if (!g->running_count)
