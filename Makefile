@@ -18,7 +18,7 @@ LANGUAGE = -std=c11 -D_XOPEN_SOURCE=700 -Isrc -Iinclude
 COMPILE = $(CC) $(LANGUAGE) -fPIC -fvisibility=hidden $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 
-LIB_SOURCES = $(filter-out src/cli/% src/gpu/% src/recorder/%,$(wildcard src/*/*.c src/*/*/*.c))
+LIB_SOURCES = $(filter-out src/cli/% src/gpu/% src/recorder/% src/runtime/standin/%,$(wildcard src/*/*.c src/*/*/*.c))
 API_SOURCES = $(wildcard src/api/*.c)
 CLI_SOURCES = $(wildcard src/cli/*.c)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -38,7 +38,11 @@ all: $(BUILD)/smemplan $(BUILD)/lib/libsmemplan.a $(BUILD)/lib/libsmemplan.so $(
 # The parts that need more than C and cJSON. Each may add to these two lists, and to `all`.
 LIBS = -lcjson
 PROGRAM_OBJECTS = $(call objects,$(CLI_SOURCES))
--include src/gpu/gpu.mk $(wildcard src/kernel/*.mk src/recorder/*.mk)
+-include src/gpu/gpu.mk $(wildcard src/kernel/*.mk src/recorder/*.mk src/runtime/*.mk)
+
+# The recipe for NAME_bytes.o: a file's bytes, from sp_NAME to sp_NAME_end.
+EMBED = printf '%s\n' '.section .rodata' '.balign 16' '.globl sp_$*, sp_$*_end' '.hidden sp_$*, sp_$*_end' \
+	'sp_$*: .incbin "$^"' 'sp_$*_end:' '.section .note.GNU-stack,"",%progbits' | $(CC) -xassembler -c - -o $@
 
 $(BUILD)/%.o: %.c $(BUILD)/compile.settings
 	@mkdir -p $(@D)

@@ -65,11 +65,16 @@ static void free_arena(void *arena)
     sp_arena_free(arena);
 }
 
+int sp_core_count(void)
+{
+    return (int)sp_max(1, sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 void sp_run_jobs(sp_arena *arena, int count, int threads, void (*run)(void *data, sp_job job),
                  void *data)
 {
     queue jobs = {.run = run, .data = data, .count = count, .locale = uselocale((locale_t)0)};
-    threads = (int)sp_max(1, sp_min(threads > 0 ? threads : sysconf(_SC_NPROCESSORS_ONLN), count));
+    threads = (int)sp_max(1, sp_min(threads > 0 ? threads : sp_core_count(), count));
     worker *workers = SP_NEW(arena, worker, threads);
     for (int i = 0; i < threads; i++) {
         workers[i] = (worker){.jobs = &jobs, .arena = sp_arena_new(), .is_caller = i == 0};

@@ -15,5 +15,6 @@ typedef struct {
 /* Calls run(data, job) for each index below `count`. `threads` is 0 for one on each core. */
 void sp_run_jobs(sp_arena *arena, int count, int threads, void (*run)(void *data, sp_job job),
                  void *data);
+int sp_core_count(void);
 
 #endif

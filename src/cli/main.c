@@ -6,6 +6,7 @@
 #include "gpu/gpu.h"
 #include "recorder/recorder.h"
 #include "report/findings.h"
+#include "runtime/runtime.h"
 
 #include <stdio.h>
 
@@ -76,6 +77,7 @@ int main(int argc, char **argv)
     call.request.host = (sp_host){.query_gpu = sp_gpu_query,
                                   .open_gpu = sp_gpu_open,
                                   .record = sp_record_program,
+                                  .run_program = sp_serve_program,
                                   .saves_files = true,
                                   .progress = cli_show_progress,
                                   .data = &progress};

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "compile/workshop.h"
 #include "input/source.h"
+#include "process/nameless.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -203,8 +204,8 @@ static bool read_file_list(const nvcc_run *run, const char *path)
     return true;
 }
 
-/* Runs nvcc with these last words, and gives the text that it wrote. NULL after an error. */
-static const sp_source *run_nvcc(nvcc_run *run, const char *const *words)
+/* Runs nvcc with these last words, and gives the path of what it wrote. NULL after an error. */
+static const char *run_nvcc(nvcc_run *run, const char *const *words)
 {
     const sp_cuda_build *build = run->build;
     const char *out = sp_format(run->scratch, "%s/output", sp_workshop_folder(run->shop));
@@ -216,10 +217,17 @@ static const sp_source *run_nvcc(nvcc_run *run, const char *const *words)
     int64_t errors = run->findings->errors;
     if (sp_workshop_run(run->shop, build->flags.folder ? build->flags.folder : ".", run->command,
                         &printed, build->waiting, build->data))
-        return sp_source_load(run->scratch, run->findings, SP_NOWHERE, out, MAX_OUTPUT_MIB);
+        return out;
     if (run->findings->errors == errors)
         complain(run, &printed);
     return NULL;
+}
+
+static const sp_source *text_from_nvcc(nvcc_run *run, const char *const *words)
+{
+    const char *path = run_nvcc(run, words);
+    return path ? sp_source_load(run->scratch, run->findings, SP_NOWHERE, path, MAX_OUTPUT_MIB)
+                : NULL;
 }
 
 bool sp_preprocess(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
@@ -227,7 +235,7 @@ bool sp_preprocess(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
 {
     nvcc_run run = {arena, sp_arena_child(arena), findings, build, .mirror = ""};
     const char *const words[] = {"-E", "-Xcompiler", "-dD", NULL};
-    const sp_source *made = prepare(&run) ? run_nvcc(&run, words) : NULL;
+    const sp_source *made = prepare(&run) ? text_from_nvcc(&run, words) : NULL;
     if (made) {
         sp_text plain = without_mirror(&run, run.scratch, made->text);
         *outline = sp_outline_source(arena, sp_text_string(&plain), build->flags.folder);
@@ -241,7 +249,7 @@ static const sp_source *compile_to_ptx(nvcc_run *run)
 {
     const char *list = sp_format(run->scratch, "%s/files.d", sp_workshop_folder(run->shop));
     const char *const words[] = {"-ptx", "-lineinfo", "-MD", "-MF", list, NULL};
-    const sp_source *made = run_nvcc(run, words);
+    const sp_source *made = text_from_nvcc(run, words);
     if (!made || !read_file_list(run, list))
         return NULL;
     sp_text ptx = without_mirror(run, run->arena, made->text);
@@ -255,4 +263,32 @@ const sp_source *sp_compile_to_ptx(sp_arena *arena, sp_findings *findings, sp_cu
     const sp_source *ptx = prepare(&run) ? compile_to_ptx(&run) : NULL;
     sp_arena_free(run.scratch);
     return ptx;
+}
+
+static bool calls_the_driver(const sp_cuda_build *build)
+{
+    for (int i = 0; i < build->files.count; i++)
+        if (sp_has_ending(build->files.items[i], "/cuda.h"))
+            return true;
+    return false;
+}
+
+bool sp_compile_to_program(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
+                           sp_built_program *program)
+{
+    nvcc_run run = {arena, sp_arena_child(arena), findings, build, .mirror = ""};
+    const char *const words[] = {"-lineinfo", "-cudart=shared", "--no-compress",
+                                 calls_the_driver(build) ? "-lcuda" : NULL, NULL};
+    const bool is_prepared = prepare(&run);
+    const char *path = is_prepared ? run_nvcc(&run, words) : NULL;
+    const int file = path ? sp_nameless_copy(arena, findings, path) : -1;
+    if (is_prepared && !path)
+        sp_report(findings, SP_NOTE, SP_NOWHERE,
+                  "it has a main(), so it is linked by itself; build a program of several files "
+                  "with -cudart shared and "
+                  "give it after --, or give --threads to run a kernel alone");
+    *program =
+        (sp_built_program){sp_path_of_open_file(arena, file), sp_format(arena, "%s", run.mirror)};
+    sp_arena_free(run.scratch);
+    return file >= 0;
 }

@@ -28,4 +28,14 @@ bool sp_preprocess(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
 /* NULL after an error. */
 const sp_source *sp_compile_to_ptx(sp_arena *arena, sp_findings *findings, sp_cuda_build *build);
 
+/* A program that links the CUDA runtime as a shared library. */
+typedef struct {
+    const char *executable; /* a nameless file, which lasts as long as the arena */
+    const char *root;       /* before each path in its PTX; may be empty */
+} sp_built_program;
+
+/* The build's files must have been listed. False after an error. */
+bool sp_compile_to_program(sp_arena *arena, sp_findings *findings, sp_cuda_build *build,
+                           sp_built_program *program);
+
 #endif

@@ -175,6 +175,11 @@ const sp_code_info sp_codes[] = {
     [SP_TENSOR_LEAK] =
         {"tensor-leak", SP_ERROR, "Tensor memory is still allocated at the exit.",
          "Free every tcgen05.alloc with tcgen05.dealloc, on every way out of the kernel."},
+    [SP_NO_OPT_IN] = {"no-opt-in", SP_ERROR,
+                      "A launch has more dynamic shared memory than its kernel has opted in to.",
+                      "A block gets 48 KiB, its static bytes included, unless the program first "
+                      "calls cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize "
+                      "and at least the launch's bytes. The header's launcher does that."},
     [SP_LAYOUT_MISMATCH] =
         {"layout-mismatch", SP_ERROR,
          "The launch or the kernel is not the one that the layout describes.",

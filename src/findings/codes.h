@@ -41,6 +41,7 @@ typedef enum {
     SP_LAYOUT_MISMATCH,
     SP_OLD_DRIVER,
     SP_NOT_NATIVE,
+    SP_NO_OPT_IN,
     SP_CODE_COUNT
 } sp_code;
 

@@ -6,6 +6,7 @@
 #include "findings/outcome.h"
 #include "recording/recording.h"
 #include "report/style.h"
+#include "simulate/program.h"
 #include "verify/launcher.h"
 
 /* These are the program's exit statuses. */
@@ -40,7 +41,8 @@ typedef struct {
     sp_launcher *(*open_gpu)(sp_arena *arena, int ordinal, const char **why);
     /* As in recorder/recorder.h. */
     sp_record_function *record;
-    bool saves_files; /* it writes a result's `saved` to the file of --save */
+    sp_program_function *run_program; /* as in runtime/runtime.h */
+    bool saves_files;                 /* it writes a result's `saved` to the file of --save */
     /* Shows one line on how the work is going; a NULL line takes it away. */
     void (*progress)(void *data, const char *line);
     void *data;

@@ -66,7 +66,7 @@ static bool find_source(const sp_simulation *s, sp_cuda_build *build)
     return source != NULL;
 }
 
-static bool describes_a_launch(const sp_request *request)
+bool sp_describes_a_launch(const sp_request *request)
 {
     return request->kernel_alone || request->threads > 0 || request->arguments.count ||
            request->grid > 0 || request->cluster > 0 || request->dynamic_bytes >= 0;
@@ -91,12 +91,13 @@ sp_status sp_prepare_source(sp_simulation *s, const char *path, sp_source_build 
         return SP_STATUS_BAD_INPUT;
     source->target = target_of(s, &build->flags);
     build->arch = sp_arch_to_build(&build->flags, source->target);
-    if (describes_a_launch(s->request) && !s->subject.layout)
+    if (sp_describes_a_launch(s->request) && !s->subject.layout)
         return SP_STATUS_OK;
     if (!sp_preprocess(result->arena, &result->findings, build, &s->outline))
         return SP_STATUS_BAD_INPUT;
     note_files(s, build);
-    source->is_program = s->outline.has_main && !describes_a_launch(s->request);
+    source->is_program =
+        s->outline.has_main && s->request->files.count == 1 && !sp_describes_a_launch(s->request);
     if (!s->subject.layout)
         return SP_STATUS_OK;
     sp_room room = source->is_program ? SP_ROOM_FOR_A_PROGRAM : SP_ANY_ROOM;

@@ -109,11 +109,16 @@ static sp_status add_source(sp_simulation *s, const char *path, sp_ptx_kernels *
     sp_status status = sp_prepare_source(s, path, &source);
     if (status != SP_STATUS_OK)
         return status;
+    if (source.is_program) {
+        status = sp_complete_subject(s);
+        return status == SP_STATUS_OK ? sp_simulate_main(s, &source) : status;
+    }
     const sp_source *ptx = sp_source_to_ptx(s, &source);
     s->job.target = s->job.target ? s->job.target : source.target;
     return ptx && sp_add_kernels_of_text(kernels, ptx, false) ? SP_STATUS_OK : SP_STATUS_BAD_INPUT;
 }
 
+/* A source that is a program is run at once, and leaves its launches in place of kernels. */
 static sp_status find_kernels(sp_simulation *s, sp_ptx_kernels *kernels)
 {
     const sp_request *request = s->request;
@@ -124,7 +129,7 @@ static sp_status find_kernels(sp_simulation *s, sp_ptx_kernels *kernels)
         const char *path = request->files.items[i];
         sp_list_add(&from, "'%s'", path);
         sp_status status = is_source(path) ? add_source(s, path, kernels) : SP_STATUS_OK;
-        if (status != SP_STATUS_OK)
+        if (status != SP_STATUS_OK || s->trace.launch_count)
             return status;
         if (!is_source(path))
             *SP_PUSH(result->arena, built.items, built.count) = path;
@@ -209,12 +214,12 @@ sp_status sp_run_simulation(const sp_request *request, sp_result *result, sp_sim
     sp_status status = read_launch_flags(s) ? choose_target(s) : SP_STATUS_BAD_INPUT;
     sp_ptx_kernels kernels = {
         .arena = result->arena, .findings = &result->findings, .wanted = s->kernel};
-    if (status == SP_STATUS_OK)
+    if (status == SP_STATUS_OK && !request->runs_program)
         status = find_kernels(s, &kernels);
     if (status == SP_STATUS_OK)
         status = sp_complete_subject(s);
-    if (status == SP_STATUS_OK)
-        status = sp_simulate_kernels(s, &kernels);
+    if (status == SP_STATUS_OK && !s->trace.launch_count)
+        status = request->runs_program ? sp_simulate_command(s) : sp_simulate_kernels(s, &kernels);
     if (status == SP_STATUS_OK)
         add_drift(s);
     if (status == SP_STATUS_OK && request->is_layouts_run && !request->kernel)

@@ -38,10 +38,16 @@ typedef struct {
 /* Finds a .cu file's flags and architecture, whether it is to run as a program, and the headers to
  * put traced ones in place of. Those go into the subject. */
 sp_status sp_prepare_source(sp_simulation *s, const char *path, sp_source_build *source);
+/* Whether the flags are those of a kernel alone. */
+bool sp_describes_a_launch(const sp_request *request);
 /* NULL after an error. */
 const sp_source *sp_source_to_ptx(sp_simulation *s, sp_source_build *source);
 
 /* simulate_kernels.c: runs each kernel alone. */
 sp_status sp_simulate_kernels(sp_simulation *s, const sp_ptx_kernels *kernels);
+
+/* simulate_program.c: runs the command after "--", or a source that is a program. */
+sp_status sp_simulate_command(sp_simulation *s);
+sp_status sp_simulate_main(sp_simulation *s, sp_source_build *source);
 
 #endif

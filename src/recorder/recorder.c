@@ -4,59 +4,25 @@
  * That patches the kernels, and appends their logs to the spool. The library is carried inside
  * smemplan, and it and the spool are files with no name, reached through /proc: so there is nothing
  * to install, and nothing to clean up however the run ends. */
-#define _GNU_SOURCE /* NOLINT: for memfd_create() and O_TMPFILE */
 #include "recorder/recorder.h"
 
 #include "kernel/names.h"
+#include "process/child.h"
+#include "process/nameless.h"
 #include "recorder/assemble.h"
-#include "recorder/child.h"
 #include "recorder/find_api.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 extern const unsigned char sp_injected[], sp_injected_end[];
-
-static const char *temporary_folder(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-static void close_file(void *file)
-{
-    if (*(int *)file >= 0)
-        close(*(int *)file);
-}
-
-/* It is closed when the arena is freed. A large one goes on disk, where that can be nameless.
- * -1 after an error. */
-static int nameless_file(sp_arena *arena, sp_findings *findings, bool is_large, const void *bytes,
-                         size_t size)
-{
-    int *file = SP_NEW(arena, int, 1);
-    *file = is_large ? open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
-    if (*file < 0)
-        *file = memfd_create("smemplan", MFD_CLOEXEC);
-    sp_arena_defer(arena, close_file, file);
-    if (*file >= 0 && write(*file, bytes, size) == (ssize_t)size)
-        return *file;
-    sp_report(findings, SP_ERROR, SP_NOWHERE, "cannot make a temporary file: %s", strerror(errno));
-    return -1;
-}
 
 static sp_strings make_settings(sp_arena *arena, const sp_record_request *request, const char *api,
                                 int library, int spool)
 {
-    int self = getpid();
     const char *settings[] = {
-        sp_format(arena, "CUDA_INJECTION64_PATH=/proc/%d/fd/%d", self, library),
-        sp_format(arena, SP_ENV_SPOOL "=/proc/%d/fd/%d", self, spool),
+        sp_format(arena, "CUDA_INJECTION64_PATH=%s", sp_path_of_open_file(arena, library)),
+        sp_format(arena, SP_ENV_SPOOL "=%s", sp_path_of_open_file(arena, spool)),
         sp_format(arena, SP_ENV_API "=%s", api),
         sp_format(arena, SP_ENV_LAUNCHES "=%lld", (long long)request->launches),
         sp_format(arena, SP_ENV_BLOCKS "=%lld", (long long)request->blocks),
@@ -124,14 +90,19 @@ static sp_record_outcome record(sp_arena *arena, sp_arena *scratch, sp_findings 
     if (!api)
         return SP_RECORD_UNAVAILABLE;
     const sp_chunk start = {.kind = SP_CHUNK_START};
-    int library = nameless_file(scratch, findings, false, sp_injected,
-                                (size_t)(sp_injected_end - sp_injected));
-    int file = library < 0 ? -1 : nameless_file(scratch, findings, true, &start, sizeof start);
+    int library = sp_nameless_file(scratch, findings, false, sp_injected,
+                                   (size_t)(sp_injected_end - sp_injected));
+    int file = library < 0 ? -1 : sp_nameless_file(scratch, findings, true, &start, sizeof start);
     if (file < 0)
         return SP_RECORD_FAILED;
 
-    bool succeeded = sp_run_child(scratch, findings, request->command,
-                                  make_settings(scratch, request, api, library, file));
+    const sp_child child = {request->command,
+                            .settings = make_settings(scratch, request, api, library, file)};
+    sp_child_end end;
+    bool succeeded = sp_run_child(scratch, findings, &child, &end);
+    if (succeeded && (end.signal || end.status))
+        succeeded = sp_error(findings, SP_NOWHERE, "%s, so there is no verdict",
+                             sp_say_child_end(scratch, request->command.items[0], end));
     struct stat status = {0};
     fstat(file, &status);
     sp_spool_contents spool =
@@ -148,7 +119,7 @@ static sp_record_outcome record(sp_arena *arena, sp_arena *scratch, sp_findings 
         sp_report(
             findings, SP_ERROR, SP_NOWHERE,
             "part of the recording was lost, so there is no verdict; memory or '%s' may be full",
-            temporary_folder());
+            sp_temporary_folder());
         return SP_RECORD_FAILED;
     }
     if (!spool.launch_count) {

@@ -23,13 +23,10 @@ $(recorder)/injected.so: $(call objects,$(wildcard src/recorder/injected/*.c)) \
 		$(recorder)/functions.o $(recorder)/patches_bytes.o $(BUILD)/libsmemplan.a
 	$(LINK) -shared -s $^ -ldl -pthread -o $@
 
-# A file's bytes, from sp_NAME to sp_NAME_end.
 $(recorder)/patches_bytes.o: $(recorder)/patches.fatbin
 $(recorder)/injected_bytes.o: $(recorder)/injected.so
 $(recorder)/%_bytes.o:
-	printf '%s\n' '.section .rodata' '.balign 16' '.globl sp_$*, sp_$*_end' '.hidden sp_$*, sp_$*_end' \
-		'sp_$*: .incbin "$^"' 'sp_$*_end:' '.section .note.GNU-stack,"",%progbits' | \
-		$(CC) -xassembler -c - -o $@
+	$(EMBED)
 
 # For tests/cli: a pretended driver and Sanitizer API, a program that uses them, and a printer.
 pretended := $(BUILD)/tests/fake_sanitizer

@@ -31,3 +31,15 @@ $(CORPUS)/triton_sm%.stamp: tests/corpus/triton_kernels.py | $(CORPUS_SITE)/trit
 
 corpus mutants: $(BUILD)/smemplan $(CORPUS_INPUTS)
 	python3 -B tests/corpus/$@.py $< $(CORPUS) $(ONLY)
+
+# CUB's and Thrust's device algorithms, as a whole program that checks its own answers.
+$(CORPUS)/algorithms_%: tests/corpus/programs/algorithms.cu
+	@mkdir -p $(@D)
+	$(CUDA_HOME)/bin/nvcc -lineinfo -arch=compute_$* -cudart=shared -std=c++17 $< -o $@
+
+.PHONY: corpus-programs
+corpus: corpus-programs
+corpus-programs: $(BUILD)/smemplan $(CORPUS)/algorithms_80 $(CORPUS)/algorithms_90
+	for program in $(filter-out $<,$^); do \
+		$< simulate -- $$program 1 1000 100000 >$$program.txt && grep -c ': right$$' $$program.txt && \
+		! grep -E 'WRONG|mean nothing' $$program.txt || { cat $$program.txt; exit 1; }; done

@@ -1,0 +1,34 @@
+/* Copies and fills, from the forms in which programs give them. Each makes work for a stream or a
+ * graph. Memory tells its own side, so a cudaMemcpyKind need only be one. */
+#ifndef SP_RUNTIME_STANDIN_COPIES_H
+#define SP_RUNTIME_STANDIN_COPIES_H
+
+#include "runtime/standin/work.h"
+
+/* cudaPitchedPtr; cudaExtent and cudaPos; cudaMemcpy3DParms. */
+typedef struct {
+    void *start;
+    size_t pitch, width, height;
+} sp_pitched_pointer;
+
+typedef struct {
+    size_t width, height, depth;
+} sp_extent;
+
+typedef struct {
+    struct {
+        void *array;
+        sp_extent place;
+        sp_pitched_pointer memory;
+    } from, to;
+    sp_extent size;
+    unsigned kind;
+} sp_copy_3d;
+
+sp_cuda_status sp_describe_copy(sp_stream_work *work, void *to, void *from, size_t size,
+                                unsigned kind);
+sp_cuda_status sp_describe_copy_3d(sp_stream_work *work, const sp_copy_3d *copy);
+sp_cuda_status sp_describe_fill(sp_stream_work *work, sp_memory_rows to, unsigned value,
+                                unsigned element_bytes, sp_extent size);
+
+#endif

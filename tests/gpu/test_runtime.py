@@ -1,0 +1,19 @@
+"""The real CUDA runtime prints for the tour what the stand-in must."""
+
+import subprocess
+
+from gpu_support import ROOT, GpuTest
+
+TOUR = ROOT / "tests/programs/tour.cu"
+
+
+class Tour(GpuTest):
+    def test_what_it_prints(self):
+        self.require_hopper()
+        program = self.dir / "tour"
+        subprocess.run([self.tool("nvcc"), "-arch=sm_90", TOUR, "-o", program], check=True)
+        printed = (
+            subprocess.check_output([program, *words], text=True, timeout=60)
+            for words in ([], ["refusals"])
+        )
+        self.assertEqual("".join(printed), TOUR.with_suffix(".txt").read_text())
