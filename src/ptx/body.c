@@ -160,11 +160,12 @@ static bool read_block(sp_ptx_parser *parser, sp_ptx_stop_test *stops)
     return true;
 }
 
-static void declare_parameters(sp_ptx_parser *parser, const sp_ptx_operand *items, int count)
+static void declare_parameters(sp_ptx_parser *parser, const sp_ptx_function *outline,
+                               const sp_ptx_operand *items, int count)
 {
     for (int i = 0; i < count; i++) {
         const char *name = items[i].kind == SP_PTX_REGISTER
-                               ? parser->body.registers[items[i].index].name
+                               ? outline->registers[items[i].index].name
                                : parser->module->variables[items[i].index].name;
         if (strcmp(name, "_") != 0)
             sp_ptx_declare(parser, (sp_ptx_token){SP_TOKEN_WORD, 0, name, strlen(name)}, items[i]);
@@ -186,8 +187,8 @@ bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, sp_ptx_stop_test 
     parser->lexer.token = parser->spans[function].open;
     for (int i = 0; i < outline->register_count; i++)
         *SP_PUSH(arena, body->registers, body->register_count) = outline->registers[i];
-    declare_parameters(parser, outline->results, outline->result_count);
-    declare_parameters(parser, outline->parameters, outline->parameter_count);
+    declare_parameters(parser, outline, outline->results, outline->result_count);
+    declare_parameters(parser, outline, outline->parameters, outline->parameter_count);
     return read_block(parser, stops);
 }
 

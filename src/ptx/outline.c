@@ -78,12 +78,15 @@ static void read_target(sp_ptx_parser *parser)
     sp_ptx_token word;
     do {
         word = sp_ptx_expect_name(lexer, "a target such as sm_80");
-        const char *end = word.text + word.length, *at = memchr(word.text, '_', word.length);
-        int arch = at ? (at++, small_number(&at, end, 4)) : -1;
         module->debug |= sp_ptx_spells(word, "debug");
+        const char *end = word.text + word.length, *at = memchr(word.text, '_', word.length);
+        if (!at)
+            continue;
+        at++;
+        int arch = small_number(&at, end, 4);
         if (arch > module->target && end - at <= 1) {
             module->target = arch;
-            module->target_suffix = at < end ? *at : (char)0;
+            module->target_suffix = (char)(at < end ? *at : 0);
         }
     } while (sp_ptx_accept(lexer, ','));
     if (!module->target)

@@ -86,13 +86,13 @@ static sp_ptx_module *read_module(sp_arena *arena, const char *text, size_t size
                                   sp_ptx_error *error)
 {
     sp_ptx_parser *parser = sp_ptx_new_parser(arena, text, size);
-    sp_ptx_module *module =
-        sp_ptx_attempt(parser, read_outline, &with_bodies, error) ? parser->module : NULL;
-    if (!module || with_bodies) {
-        parser->module->parser = NULL;
+    sp_ptx_module *module = parser->module;
+    bool whole = sp_ptx_attempt(parser, read_outline, &with_bodies, error);
+    if (!whole || with_bodies) {
+        module->parser = NULL;
         sp_arena_free(parser->scratch);
     }
-    return module;
+    return whole ? module : NULL;
 }
 
 sp_ptx_module *sp_ptx_parse(sp_arena *arena, const char *text, size_t size, sp_ptx_error *error)

@@ -162,7 +162,7 @@ static void test_variables(sp_arena *arena)
     CHECK(v[0].managed && !v[0].is_extern && v[0].bytes == 12 && v[0].alignment == 2, "grid");
     CHECK(v[0].initial_bytes == 8 && !memcmp(v[0].initial, "\1\0\xfe\xff\0\0\3\0", 8), "its data");
     CHECK(v[1].bytes == 12 && !v[1].unsized && v[1].space == SP_PTX_CONST &&
-              !memcmp(v[1].initial, (float[]){1, 2, 3}, 12),
+              !memcmp(v[1].initial, (uint32_t[]){0x3f800000, 0x40000000, 0x40400000}, 12),
           "reals");
     const sp_ptx_relocation *byte = v[2].relocations;
     CHECK(v[2].relocation_count == 1 && !memcmp(v[2].initial, "\7\0\x12", 3), "packed");

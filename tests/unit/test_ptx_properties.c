@@ -116,6 +116,7 @@ static void check_damaged(sp_arena *arena, uint64_t *seed, const sp_text *sound)
     static const char bytes[] = "{}[]()<>;:,.@!%\"/*\n\r0_ \xff";
     size_t size = (size_t)random_in(seed, 1, 3 * (int64_t)sound->length);
     size = size < sound->length ? size : sound->length;
+    CHECK(size > 0, "an empty module");
     char *text = sp_copy(arena, sound->data, size, 1);
     text[random_in(seed, 0, (int64_t)size - 1)] = bytes[random_in(seed, 0, sizeof bytes - 1)];
     check_ptx(arena, text, size);
