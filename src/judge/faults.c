@@ -19,7 +19,11 @@ static bool follows_from(const sp_recorded_launch *recorded, const sp_fault *fau
         (found->finding.severity != SP_ERROR && !found->undecided))
         return false;
     for (int i = 0; i < found->access_count; i++) {
-        if (is_same_line(found->accesses[i].site, &recorded->sites[fault->accesses->site]))
+        const sp_shown_access *access = &found->accesses[i];
+        const sp_site *site = &recorded->sites[fault->accesses->site];
+        /* All of an inlined library is on one line, so a store there need not be the reader. */
+        bool may_be_it = fault->code != SP_UNWRITTEN_READ || !access->writes;
+        if (access->site == site || (may_be_it && is_same_line(access->site, site)))
             return true;
     }
     return false;

@@ -105,8 +105,11 @@ static unsigned doubts_of_accesses(const sp_pairs *pairs, const sp_event *event,
         return doubts | (tells & SP_TELLS_PROXY_FENCES ? 0 : 1U << SP_DOUBT_PROXY);
     bool both_store = first->traits & second->traits & SP_IS_WRITE &&
                       !((first->traits | second->traits) & (SP_IS_STRONG | SP_IS_OF_MBARRIER));
+    /* What a tensor core made is not, as a rule, what a copy brings from global memory. */
+    bool one_is_a_copy = (first->kind == SP_EVENT_COPY && !(first->flags & SP_UNKNOWN_VALUE)) ||
+                         (second->kind == SP_EVENT_COPY && !(second->flags & SP_UNKNOWN_VALUE));
     if (both_store && pair->memory < SP_MAX_CLUSTER_BLOCKS &&
-        (flags & SP_UNKNOWN_VALUE || !(tells & SP_TELLS_VALUES)))
+        ((flags & SP_UNKNOWN_VALUE && !one_is_a_copy) || !(tells & SP_TELLS_VALUES)))
         doubts |= 1U << SP_DOUBT_VALUE;
     if (!(first->traits & second->traits & SP_IS_STRONG) && event->bytes <= LARGEST_FLAG &&
         may_be_strong(pairs, first) && may_be_strong(pairs, second))

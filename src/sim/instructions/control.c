@@ -81,8 +81,8 @@ bool sp_decode_exit(sp_decoder *d)
 
 static void run_trap(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
-    warp->run->launch->simulated->trapped |= !warp->run->stopped;
-    sp_stop_thread(warp, op, (uint32_t)sp_first_lane(lanes), "trapped");
+    warp->run->launch->simulated->trapped |= !warp->run->stopped && !warp->run->last_rounds;
+    sp_trap_lanes(warp, op, lanes, "trapped");
 }
 
 bool sp_decode_trap(sp_decoder *d)

@@ -1,6 +1,7 @@
 /* cp.async. The bytes move at once: it is for the judge to say whether they are read too soon. */
 #include "sim/instructions/families.h"
 #include "sim/machine/access.h"
+#include "sim/machine/bounds.h"
 #include "sim/machine/events.h"
 #include "sim/machine/registers.h"
 
@@ -55,8 +56,15 @@ static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         words[w].marks.made_up |= marks.made_up;
         words[w].marks.facts |= lanes & ~words[w].marks.made_up ? marks.facts : 0;
     }
+    sp_access_coverage *coverage = sp_coverage_of(warp, op);
+    const uint32_t covered = coverage ? coverage->lanes : 0;
     sp_begin_access(&access, warp, op, &c->to, lanes, op->sources[0], op->offset);
     sp_write_all(&access, words);
+    /* Zeros do not race with each other, so arguments are sought with which the copy has data. */
+    if (coverage) {
+        coverage->lanes = covered | reading;
+        warp->run->telling_arguments |= marks.facts & SP_ARGUMENT_FACTS;
+    }
 }
 
 bool sp_decode_cp_async(sp_decoder *d)

@@ -149,9 +149,11 @@ static void run_assert(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_text_printf(&line, "%s:%u: assertion `%s` failed\n",
                    string_at(&r, sp_lane_value(warp, op->sources[1], lane)),
                    (uint32_t)sp_lane_value(warp, op->sources[2], lane), condition);
-    print(run, &line);
-    run->launch->simulated->asserted |= !run->stopped;
-    sp_stop_thread(warp, op, lane, sp_format(run->arena, "failed the assert `%s`", condition));
+    if (!run->stopped && !run->last_rounds) {
+        print(run, &line);
+        run->launch->simulated->asserted = true;
+    }
+    sp_trap_lanes(warp, op, lanes, sp_format(run->arena, "failed the assert `%s`", condition));
 }
 
 /* The heap is memory that nobody has filled, and it is never used again. */

@@ -180,6 +180,10 @@ static void run_next(grid *g)
         retire_ended(g);
         if (!g->running_count)
             return;
+        if (run->last_rounds) {
+            run->stopped |= !--run->last_rounds;
+            continue;
+        }
         check_limits(g);
         if (run->changes != changes || (awaits_others && start_next(g))) {
             watch = (sp_hang_watch){0};

@@ -26,6 +26,15 @@ static inline sp_bounds sp_bounds_of(const sp_sim_run *run, uint32_t origins)
     return origins & (origins - 1) ? (sp_bounds){0, 0} : run->bounds[sp_first_lane(origins)];
 }
 
+/* NULL unless arguments are being tried out. */
+static inline sp_access_coverage *sp_coverage_of(const sp_sim_warp *warp, const sp_sim_op *op)
+{
+    const sp_sim_run *run = warp->run;
+    return run->coverage && op->access >= 0
+               ? &run->coverage[op->access * run->warps_per_block + warp->index]
+               : NULL;
+}
+
 static inline void sp_note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                                     sp_marks marks)
 {
@@ -33,9 +42,9 @@ static inline void sp_note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint
     if (op->access < 0)
         return;
     run->ran[op->access] = true;
-    if (!run->coverage)
+    sp_access_coverage *coverage = sp_coverage_of(warp, op);
+    if (!coverage)
         return;
-    sp_access_coverage *coverage = &run->coverage[op->access * run->warps_per_block + warp->index];
     coverage->lanes |= lanes;
     coverage->times += warp->block->rank == 0;
     run->telling_arguments |= marks.facts & SP_ARGUMENT_FACTS;

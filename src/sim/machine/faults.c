@@ -115,6 +115,18 @@ void sp_stop_thread(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane, const
                 in_doubt ? how_to_settle(run, causes) : "");
 }
 
+void sp_trap_lanes(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const char *what)
+{
+    enum { LAST_ROUNDS = 3 };
+    sp_sim_run *run = warp->run;
+    warp->running &= ~lanes;
+    if (run->stopped || run->last_rounds)
+        return;
+    sp_stop_thread(warp, op, (uint32_t)sp_first_lane(lanes), what);
+    run->stopped = false;
+    run->last_rounds = LAST_ROUNDS;
+}
+
 sp_fault *sp_begin_fault(sp_sim_run *run, sp_code code, sp_severity severity, sp_marks causes,
                          const char *buffer, sp_fault_access access)
 {

@@ -9,6 +9,9 @@
 SP_PRINTF(3, 4) void sp_stop_run(sp_sim_run *run, const sp_sim_op *op, const char *format, ...);
 /* The same for what a thread did, such as "trapped". It adds the place, and what was made up. */
 void sp_stop_thread(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane, const char *what);
+/* The same for a trap or an assert, at the end of a segment. These lanes never go on, but the other
+ * threads get their turn first, since the cause may be a race with what they are about to do. */
+void sp_trap_lanes(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const char *what);
 
 /* Counts the host's memory that a launch takes. Past the limit it stops the launch, and is false.
  */

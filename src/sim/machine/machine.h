@@ -215,6 +215,7 @@ struct sp_sim_run {
     int64_t instructions, work, budget; /* work is instructions, and what else takes time */
     int64_t bytes;                      /* of the host's memory in use */
     bool stopped;
+    int last_rounds;  /* that are left after a trap; 0 before one */
     uint64_t changes; /* goes up with all that may let a waiting thread go on */
     uint64_t clock;   /* time that has passed in waiting */
 

@@ -43,6 +43,8 @@ static void spread(study *s, sp_sim_op *op)
         add_use(s, address_of(op), SP_INDEXES | SP_POINTS);
     if (op->traits & SP_HAS_SOURCE_ADDRESS)
         add_use(s, op->sources[1], SP_INDEXES | SP_POINTS);
+    if (op->traits & SP_HAS_SOURCE_ADDRESS && op->source_count > 2) /* how much it copies */
+        add_use(s, op->sources[2], SP_DECIDES);
     if (op->traits & SP_SWAPS)
         add_use(s, op->sources[1], SP_AS_GUESS);
     if (op->guard) {
