@@ -17,11 +17,24 @@ enum { CALL_ABS = 0x143, LDCU = 0x1ac, CONSTANT_THIRD = 3, CONSTANT_SECOND = 5 }
 static bool has_no_effect(unsigned operation)
 {
     static const uint16_t operations[] = {
-        0x002 /* MOV */,   0x005 /* CS2R */,   0x010 /* IADD3 */, 0x024 /* IMAD */,
-        0x031 /* HFMA2 */, 0x035 /* IADD */,   0x082 /* UMOV */,  0x090 /* UIADD3 */,
-        0x0b9 /* ULDC */,  0x118 /* NOP */,    0x147 /* BRA */,   0x14d /* EXIT */,
-        0x14e /* LEPC */,  0x15c /* BPT */,    0x182 /* LDC */,   0x187 /* STL */,
-        LDCU,              CALL_ABS,
+        0x002 /* MOV */,
+        0x005 /* CS2R */,
+        0x010 /* IADD3 */,
+        0x024 /* IMAD */,
+        0x031 /* HFMA2 */,
+        0x035 /* IADD */,
+        0x082 /* UMOV */,
+        0x090 /* UIADD3 */,
+        0x0b9 /* ULDC */,
+        0x118 /* NOP */,
+        0x147 /* BRA */,
+        0x14d /* EXIT */,
+        0x14e /* LEPC */,
+        0x15c /* BPT */,
+        0x182 /* LDC */,
+        0x187 /* STL */,
+        LDCU,
+        CALL_ABS,
     };
     for (int i = 0; i < SP_COUNT(operations); i++)
         if (operations[i] == operation)

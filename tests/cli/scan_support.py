@@ -189,7 +189,9 @@ def library(*fatbins, section=".nv_fatbin"):
 
 def built(archs, *kernels, **options):
     """A library with these kernels for each architecture of "80 90a"."""
-    return library(fatbin(*(image(arch, *kernels, packing="zstd", **options) for arch in archs.split())))
+    return library(
+        fatbin(*(image(arch, *kernels, packing="zstd", **options) for arch in archs.split()))
+    )
 
 
 def static_library(members):

@@ -211,7 +211,12 @@ class Launches(ScanTest):
         dice = random.Random(5)
         words = ["tile", "n::", "::", "<", ">", "float", "double", ", 8", "*", "?", "hidden", " "]
         names = ["".join(dice.choices(words, k=dice.randint(1, 4))) for _ in range(40)]
-        names += ["void n::tile<double, 8>(T1 *)", "(anonymous namespace)::hidden", "_ZN1n*", *TILES]
+        names += [
+            "void n::tile<double, 8>(T1 *)",
+            "(anonymous namespace)::hidden",
+            "_ZN1n*",
+            *TILES,
+        ]
         chosen = {
             name: pick(self.scan(content, "--kernel", name, status=(0, 2))["kernels"], "mangled")
             for name in names

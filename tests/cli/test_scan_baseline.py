@@ -206,7 +206,9 @@ class Gates(ScanTest):
     def test_a_scan_that_failed_or_is_a_summary(self):
         self.write_all({"good": cubin(80, K), "cut": cubin(80, K)[:99]})
         for args, words in ((["cut"], "could not read all"), (["--summary"], "without --summary")):
-            self.write(self.smemplan("scan", "good", *args, "-f", "json", status=(0, 2)).stdout, "b")
+            self.write(
+                self.smemplan("scan", "good", *args, "-f", "json", status=(0, 2)).stdout, "b"
+            )
             self.assertIn(words, self.smemplan("scan", "good", "--baseline", "b", status=2).stderr)
 
     def test_libraries_pair_with_themselves(self):
@@ -230,7 +232,9 @@ class Gates(ScanTest):
             objects = static_library({"b.o": built("80 90", Kernel("b"))})
             return self.write(wheel({"p/_C.so": built(archs, kernel), "p/b.a": objects}), "p.whl")
 
-        self.assertEqual(self.answer("scan", package("80 90", K), "--baseline", saved)["changes"], [])
+        self.assertEqual(
+            self.answer("scan", package("80 90", K), "--baseline", saved)["changes"], []
+        )
         for worse in (("80", K), ("80 90", replace(K, stack=8))):
             found = self.answer("scan", package(*worse), "--baseline", saved, status=1)
             self.assertEqual(set(pick(found["findings"], "code")), {"regression"})

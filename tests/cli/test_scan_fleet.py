@@ -63,7 +63,11 @@ class Libraries(ScanTest):
         self.assertEqual(pick(found["coverage"], "ok"), [True, False])
 
     def test_other_numbers_in_names_are_no_versions(self):
-        for names in (["_sm80.so", "_sm90.so"], ["a_cu12.so", "b_cu13.so"], ["ecu12.so", "ecu13.so"]):
+        for names in (
+            ["_sm80.so", "_sm90.so"],
+            ["a_cu12.so", "b_cu13.so"],
+            ["ecu12.so", "ecu13.so"],
+        ):
             members = dict(zip(names, (built("80", A), built("90", A)), strict=True))
             self.both_ways(members, "-t", "sm_80", status=1)
 

@@ -103,7 +103,9 @@ class LessInformation(ScanTest):
                 saved = self.smemplan("scan", "old", "-f", "json", *only, status=(0, 1))
                 self.write(saved.stdout, case.baseline)
             flags += ["--baseline", case.baseline]
-        return self.smemplan("scan", "new", *flags, *more, status=(0, 1, 2), env={"LC_ALL": "C.UTF-8"})
+        return self.smemplan(
+            "scan", "new", *flags, *more, status=(0, 1, 2), env={"LC_ALL": "C.UTF-8"}
+        )
 
     def test_a_failure_never_becomes_a_tick(self):
         dice, seen = random.Random(20), collections.Counter()

@@ -52,7 +52,10 @@ class Text(ScanTest):
                 "runs on sm_90 once the driver has compiled its PTX",
             ),
             ("-t", "sm_90", "--threads", 512): (1, "1 kernel not judged on sm_90"),
-            ("-t", "sm_120"): (0, f"has code for sm_120 as PTX, except for some kernels; {unknown}"),
+            ("-t", "sm_120"): (
+                0,
+                f"has code for sm_120 as PTX, except for some kernels; {unknown}",
+            ),
             ("-t", "T4,V100,A100", "--threads", 64): (1, "does not run on T4, V100; runs on A100"),
             ("-t", "sm_86", "--dynamic", "100K"): (1, "2 kernels cannot launch on sm_86"),
             ("--baseline", "lib"): (0, "no regressions"),
@@ -106,7 +109,10 @@ class Text(ScanTest):
         content = cubin(86, Kernel(stack=-1))
         self.assertRegex(self.text(content), r"no bound +256\?")
         self.assertIn("| no bound | 256? |", self.text(content, "-f", "markdown"))
-        self.assertIn("new, with a stack with no bound", self.text(content, "--baseline", "old", "--fail-on", "none"))
+        self.assertIn(
+            "new, with a stack with no bound",
+            self.text(content, "--baseline", "old", "--fail-on", "none"),
+        )
         layout = self.write({"block": 32, "buffers": []})
         for command in ("check", "plan"):
             said = self.smemplan(command, layout, "--binary", "lib", "-t", "sm_86").stdout
