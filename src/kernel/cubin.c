@@ -266,7 +266,7 @@ static int64_t volume(record r)
 static void read_cluster(record r, sp_kernel *kernel)
 {
     kernel->cluster_size = volume(r);
-    for (size_t d = 0; kernel->cluster_size != SP_UNKNOWN && d < 3; d++)
+    for (size_t d = 0; r.bytes && kernel->cluster_size != SP_UNKNOWN && d < 3; d++)
         kernel->cluster_dims[d] = sp_u32(r.bytes + 4 * d);
 }
 

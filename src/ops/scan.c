@@ -93,8 +93,9 @@ static sp_status read_options(scan_run *run)
         sp_report(&result->findings, SP_ERROR, SP_NOWHERE,
                   "--emit-layout writes a layout file, so it goes with no --baseline and no other "
                   "format");
-    run->options =
-        (sp_scan_options){.threads = request->threads, .dynamic_bytes = request->dynamic_bytes};
+    run->options = (sp_scan_options){.threads = request->threads,
+                                     .dynamic_bytes = request->dynamic_bytes,
+                                     .block_dims = request->block_dims};
     const sp_source *launches =
         request->launches_file
             ? sp_load_input(request, result, request->launches_file, SP_MAX_FILE_MIB)

@@ -115,6 +115,8 @@ static void set_up(trial *t, const sp_kernel *kernel, const sp_scan_launch *laun
     };
     t->shape = (sp_launch_shape){.max_threads = kernel->max_threads,
                                  .required_threads = kernel->required_threads};
+    for (int d = 0; launch->block_dims && d < 3; d++)
+        t->shape.block[d] = launch->block_dims[d];
     t->check = sp_check_launch(&t->target, &t->launch, &t->shape);
     /* A block size that nobody stated must not stop a launch: bounds are only a ceiling. */
     bool may_shrink = !knows_threads(kernel, launch);

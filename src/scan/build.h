@@ -25,7 +25,8 @@ typedef struct {
 
 typedef struct {
     sp_launch_figure threads, dynamic_bytes;
-    int64_t min_blocks; /* 0 for no requirement */
+    const int64_t *block_dims; /* x, y and z if they were stated; else NULL */
+    int64_t min_blocks;        /* 0 for no requirement */
 } sp_scan_launch;
 
 /* Why a launch may need more than a build's figures say. */

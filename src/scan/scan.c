@@ -225,6 +225,8 @@ static void judge(scanner *s, sp_scanned_build *build)
     build->library = scan->kernels[build->identity].library;
     build->launch =
         sp_launch_for(kernel, whole->rule, s->options->threads, s->options->dynamic_bytes);
+    if (!whole->rule || whole->rule->threads < 0)
+        build->launch.block_dims = s->options->block_dims;
     if (!scan->target_count) {
         gets[0] = (uint8_t)sp_max(gets[0], gets_of(kernel));
         load(s, build, own_target(s, kernel->arch), 0);

@@ -11,6 +11,7 @@ typedef struct {
     int target_count;
     sp_launch_rules rules;
     int64_t threads, dynamic_bytes; /* -1 if absent */
+    const int64_t *block_dims;      /* of `threads`; may be NULL */
     const sp_read_remarks *remarks; /* may be NULL */
     bool lists_all;                 /* also the builds that no target would pick */
     /* The targets are bare architectures, for which the kernels were not read. No launch is judged,

@@ -142,6 +142,8 @@ class Launches(ScanTest):
     def test_bounds_and_clusters(self):
         found = self.scan(cubin(80, Kernel(bounds=128)), "--threads", 129, status=1)
         self.assertEqual(pick(found["findings"], "code"), ["too-many-threads"])
+        self.scan(cubin(80, A), "--threads", "1x2x64")
+        self.scan(cubin(80, A), "--threads", "1x1x128", status=1)
         found = self.scan(cubin(90, Kernel(cluster=2, required=32)))
         self.assertEqual(pick(found["kernels"][0]["targets"], "blocks_per_sm"), [8])
 

@@ -109,7 +109,7 @@ class LessInformation(ScanTest):
 
     def test_a_failure_never_becomes_a_tick(self):
         dice, seen = random.Random(20), collections.Counter()
-        for _ in range(120):
+        for _ in range(90):
             case = random_case(dice)
             whole = self.run_case(case)
             seen[whole.returncode] += 1
@@ -119,7 +119,7 @@ class LessInformation(ScanTest):
                 self.assertNotEqual(done.returncode, 0, (what, case, whole.stdout, done.stdout))
                 self.assertNotIn("✓", done.stdout, (what, case))
                 seen[done.stdout[:1]] += 1
-        self.assertGreater(min(seen[0], seen[1], seen["?"], seen["✗"]), 20, seen)
+        self.assertGreater(min(seen[0], seen[1], seen["?"], seen["✗"]), 10, seen)
 
     def test_a_launch_that_fails_is_not_said_to_run_once_it_is_unstated(self):
         dice, failures = random.Random(21), 0

@@ -5,6 +5,7 @@ import unittest
 
 from project_support import keys_of
 from simulation_support import exchange, module
+from scan_support import Kernel, built, fatbin, image, ptx, wheel
 from support import ROOT, CliTest
 from verify_support import PINNED_CASES, FakeGpuTest, every_probe, random_layout, transpose_tile
 
@@ -116,6 +117,15 @@ class Outputs(SchemaTest):
         self.assert_describes("device-list", self.ask("device", "--list"))
         device = self.ask("device", "-t", "H100")
         self.assert_describes("device", device, unseen=["$schema", "description"])
+
+    def test_scan(self):
+        members = {"x_cu12.so": built("80", Kernel(stack=8)), "x_cu13.so": built("90", Kernel())}
+        members["y.so"] = fatbin(image(80, Kernel(stub=True)), ptx(90, "k"))
+        new = self.write(wheel(members), "new")
+        old = self.write(wheel({"x_cu12.so": built("80", Kernel())}), "old")
+        flags = ["-t", "A100,H100", "--threads", 32, "--driver", 470, "--require", "native"]
+        answers = [self.ask("scan", new, *flags, "--baseline", old), self.ask("scan", old, "absent")]
+        self.assert_describes("scan", *answers, self.ask("scan", new, "--summary"))
 
     def test_pack(self):
         self.assert_describes("pack", self.ask("pack", "-", input="id,lower,upper,size\na,0,2,8\n"))
