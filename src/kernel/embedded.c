@@ -9,8 +9,8 @@
 
 /* Small enough to stay in the cache between reading and searching. */
 enum { CHUNK_BYTES = 1 << 16 };
-/* Each header has a byte that is rare in other data, at this offset. */
-enum { CUBIN_MARK_AT = offsetof(Elf64_Ehdr, e_machine), FATBIN_MARK = 0xba, FATBIN_MARK_AT = 3 };
+/* So many places are tested at once. */
+enum { RUN = 64 };
 
 typedef struct {
     sp_arena *arena;
@@ -33,37 +33,42 @@ static uint64_t cubin_size(const uint8_t header[SP_ELF_HEADER])
                             (int64_t)elf.e_phoff + (int64_t)elf.e_phnum * elf.e_phentsize);
 }
 
-/* The first find among the chunk's `starts` first bytes, and before `*best`, replaces that. */
-static void find_first(const uint8_t *chunk, size_t starts, uint64_t room, bool fatbins,
-                       size_t *best, uint64_t *best_size)
+/* Whether a run has the first two bytes of either header. Compilers make vector code of this. */
+static bool may_have_header(const uint8_t *run)
 {
-    const uint8_t *marks = chunk + (fatbins ? FATBIN_MARK_AT : CUBIN_MARK_AT);
-    const uint8_t *end = marks + (starts < *best ? starts : *best);
-    for (const uint8_t *mark = marks;
-         (mark = memchr(mark, fatbins ? FATBIN_MARK : EM_CUDA, (size_t)(end - mark))); mark++) {
-        size_t at = (size_t)(mark - marks);
-        if (chunk[at] != (fatbins ? 0x50 : ELFMAG0))
+    uint8_t found = 0;
+    for (int i = 0; i < RUN; i++)
+        found |= (uint8_t)(((run[i] == ELFMAG0) & (run[i + 1] == ELFMAG1)) |
+                           ((run[i] == 0x50) & (run[i + 1] == 0xed)));
+    return found;
+}
+
+/* The first find among the chunk's `starts` first bytes; else `starts`, with a size of 0. */
+static size_t find_first(const uint8_t *chunk, size_t starts, uint64_t room, uint64_t *size)
+{
+    for (size_t run = 0; run < starts; run += RUN) {
+        if (!may_have_header(chunk + run))
             continue;
-        uint64_t size = fatbins ? sp_fatbin_size(chunk + at) : cubin_size(chunk + at);
-        if (size && size <= room - at) {
-            *best = at;
-            *best_size = size;
-            return;
+        for (size_t at = run; at < run + RUN && at < starts; at++) {
+            *size =
+                sp_is_fatbin(chunk + at, 4) ? sp_fatbin_size(chunk + at) : cubin_size(chunk + at);
+            if (*size && *size <= room - at)
+                return at;
         }
     }
+    *size = 0;
+    return starts;
 }
 
 static sp_damage search_in(search *s, sp_bytes bytes)
 {
     for (uint64_t offset = 0; offset + SP_ELF_HEADER <= bytes.size;) {
         size_t length = (size_t)sp_min((int64_t)(bytes.size - offset), CHUNK_BYTES);
-        size_t starts = length - SP_ELF_HEADER + 1, at = starts;
-        uint64_t size = 0;
         sp_damage damage = sp_bytes_read(bytes, offset, length, s->chunk);
         if (damage)
             return damage;
-        find_first(s->chunk, starts, bytes.size - offset, false, &at, &size);
-        find_first(s->chunk, starts, bytes.size - offset, true, &at, &size);
+        uint64_t size;
+        size_t at = find_first(s->chunk, length - SP_ELF_HEADER + 1, bytes.size - offset, &size);
         if (size)
             *SP_PUSH(s->arena, s->found, s->count) = (sp_embedded_code){
                 sp_bytes_part(bytes, offset + at, size), sp_is_fatbin(s->chunk + at, 4)};
@@ -88,7 +93,7 @@ static bool holds_arrays(const sp_section *section)
 sp_damage sp_find_embedded_code(sp_arena *arena, const sp_elf *elf, sp_embedded_code **found,
                                 int *count)
 {
-    search s = {.arena = arena, .chunk = SP_NEW(arena, uint8_t, CHUNK_BYTES)};
+    search s = {.arena = arena, .chunk = SP_NEW(arena, uint8_t, CHUNK_BYTES + RUN)};
     sp_damage damage = elf->section_count ? NULL : search_in(&s, elf->file);
     /* Sections that share bytes could make a small file take any time. */
     uint64_t unspent = elf->file.size;
