@@ -125,7 +125,9 @@ class Outputs(SchemaTest):
         old = self.write(wheel({"x_cu12.so": built("80", Kernel())}), "old")
         flags = ["-t", "A100,H100", "--threads", 32, "--driver", 470, "--require", "native"]
         answers = [self.ask("scan", new, *flags, "--baseline", old), self.ask("scan", old, "absent")]
-        self.assert_describes("scan", *answers, self.ask("scan", new, "--summary"))
+        answers.append(self.ask("scan", new, "--summary"))
+        # Only a kernel that was compiled with a generated header has these.
+        self.assert_describes("scan", *answers, unseen=["layout", "layout_cluster_size"])
 
     def test_pack(self):
         self.assert_describes("pack", self.ask("pack", "-", input="id,lower,upper,size\na,0,2,8\n"))
