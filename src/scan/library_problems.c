@@ -48,7 +48,7 @@ static void check_code(lister *l, sp_matrix_cell *cell)
         add(l, cell, SP_NO_IMAGE, SP_ERROR,
             sp_format(l->arena, "it has only stubs, whose bodies were compiled away: %s",
                       families_phrase(l->arena, cell)));
-    } else if (cell->has_nothing) {
+    } else if (cell->has_nothing && cell->target) {
         add(l, cell, SP_NO_IMAGE, SP_ERROR,
             sp_format(l->arena, "it has no code for sm_%d: it is built for %s", cell->target->arch,
                       sp_kinds_phrase(l->arena, cell->library->kinds)));

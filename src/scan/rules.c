@@ -76,10 +76,10 @@ sp_rule_index *sp_index_rules(sp_arena *arena, sp_launch_rules rules, sp_rule_us
 {
     sp_rule_index *index = SP_NEW(arena, sp_rule_index, 1);
     *index = (sp_rule_index){.rules = rules,
-                             .uses = uses,
                              .entries = SP_NEW(arena, entry, rules.count),
                              .last_tried = SP_NEW(arena, int64_t, rules.count),
                              .scratch = sp_arena_child(arena)};
+    index->uses = uses;
     sp_names taken = {.arena = arena};
     int *counts = SP_NEW(arena, int, rules.count);
     for (int i = 0; i < rules.count; i++)

@@ -121,6 +121,7 @@ static int identify(scanner *s, const sp_kernel *kernel, const sp_kernel *previo
     const char *key = kernel->origin == SP_FROM_TRITON
                           ? sp_format(s->scratch, "%s %s", kernel->file, kernel->mangled)
                           : kernel->mangled;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each library has its symbols */
     sp_names *tree = sp_tree_for(s->symbols[library], key);
     int known = sp_names_find(tree, key);
     if (known < 0) {

@@ -38,7 +38,7 @@ def parse_arch(arch):
 
 
 def elf(sections, machine=62, kind=3, flags=0, abi=0):
-    """Each section is (name, type, bytes or a size, link, info, flags, alignment), numbered from 1."""
+    """Each section is (name, type, bytes or a size, link, info, flags, alignment), from 1 on."""
     sections = [("", 0, b""), *sections, (".shstrtab", STRTAB, b"")]
     names, starts = bytearray(), []
     for name, *_ in sections:

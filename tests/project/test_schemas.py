@@ -4,8 +4,8 @@ import json
 import unittest
 
 from project_support import keys_of
-from simulation_support import exchange, module
 from scan_support import Kernel, built, fatbin, image, ptx, wheel
+from simulation_support import exchange, module
 from support import ROOT, CliTest
 from verify_support import PINNED_CASES, FakeGpuTest, every_probe, random_layout, transpose_tile
 
@@ -124,7 +124,10 @@ class Outputs(SchemaTest):
         new = self.write(wheel(members), "new")
         old = self.write(wheel({"x_cu12.so": built("80", Kernel())}), "old")
         flags = ["-t", "A100,H100", "--threads", 32, "--driver", 470, "--require", "native"]
-        answers = [self.ask("scan", new, *flags, "--baseline", old), self.ask("scan", old, "absent")]
+        answers = [
+            self.ask("scan", new, *flags, "--baseline", old),
+            self.ask("scan", old, "absent"),
+        ]
         answers.append(self.ask("scan", new, "--summary"))
         # Only a kernel that was compiled with a generated header has these.
         self.assert_describes("scan", *answers, unseen=["layout", "layout_cluster_size"])
