@@ -126,6 +126,10 @@ static void find_conflicts(sp_arena *arena, sp_traced_launch *launch, const sp_s
 {
     for (int i = 0; i < launch->recorded->site_count; i++) {
         const sp_site_summary *site = &survey->sites[i];
+        const char *operation = launch->recorded->sites[i].operation;
+        /* PTX does not say in which order wmma touches its tile. */
+        if (operation && !strncmp(operation, "wmma", strlen("wmma")))
+            continue;
         launch->worst_wavefronts = (int)sp_max(launch->worst_wavefronts, site->worst);
         if (site->excess)
             *SP_PUSH(arena, launch->conflicts, launch->conflict_count) =

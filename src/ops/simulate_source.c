@@ -14,7 +14,7 @@ static bool read_build_flags(const sp_simulation *s, const char *path, sp_nvcc_f
 {
     sp_result *result = s->result;
     const char *given = s->request->build_folder;
-    const char *file = sp_has_ending(given, ".json")
+    const char *file = sp_is_regular_file(given) || sp_is_supplied(s->request, given)
                            ? given
                            : sp_format(result->arena, "%s/compile_commands.json", given);
     const sp_source *database =

@@ -53,7 +53,7 @@ class Builds(SimulateTest):
             self.assertRegex(self.call(*flags)[1], rf"-arch=compute_{arch}\|.*-lineinfo")
 
     def test_flags_that_say_where_to_write_are_dropped(self):
-        _, words = self.call("--nvcc-flags", "-DA='1 2' -c -o k.o -keep -G", "--nvcc-flags", "-O3")
+        _, words = self.call("--nvcc-flags", "-DA='1 2' -c\u00a0-o k.o -keep -G", "--nvcc-flags", "-O3")
         self.assertIn("-D|A=1 2|-O3|", words)
         self.assertNotRegex(words, r"k\.o|-keep|-G")
 
