@@ -1,5 +1,6 @@
 #include "kernel/names.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char anonymous[] = "(anonymous namespace)::";
@@ -86,6 +87,30 @@ const char *sp_unqualified(const char *name)
     for (const char *inner; (inner = inner_name(name));)
         name = inner;
     return name;
+}
+
+/* A local variable's symbol is its function's, "E", the length of its name, that name, and for a
+ * repeat "_" and a number. This works where the function is too long to demangle. */
+static const char *local_name(sp_arena *arena, const char *symbol)
+{
+    for (const char *at = symbol + strlen(symbol); at > symbol; at--) {
+        size_t digits = at[-1] == 'E' ? strspn(at, "0123456789") : 0;
+        size_t length = digits && digits < 5 ? (size_t)strtol(at, NULL, 10) : 0;
+        const char *name = at + digits;
+        if (length && strnlen(name, length) == length &&
+            (!name[length] ||
+             (name[length] == '_' && !name[length + strspn(name + length, "_0123456789")])))
+            return sp_substring(arena, name, length);
+    }
+    return NULL;
+}
+
+const char *sp_variable_in_source(sp_arena *arena, const char *symbol)
+{
+    if (strstr(symbol, "_impl_arena"))
+        return "arena";
+    const char *local = strstr(symbol, "_ZZ") ? local_name(arena, symbol) : NULL;
+    return local ? local : sp_unqualified(sp_demangle(arena, symbol));
 }
 
 sp_name_match sp_match_kernel(const sp_kernel *kernel, const char *wanted)

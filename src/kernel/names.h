@@ -21,6 +21,9 @@ char *sp_significant_name(sp_arena *arena, const char *name);
  * that two stay apart. */
 enum { SP_USUAL_NAME_BYTES = 200 };
 const char *sp_short_kernel_name(sp_arena *arena, const sp_kernel *kernel, size_t most_bytes);
+/* A variable's name in the source: "tile" of a kernel's "_ZZ1kILi8EEvPfE4tile". That of a generated
+ * header's arena is "arena". */
+const char *sp_variable_in_source(sp_arena *arena, const char *symbol);
 
 /* How well `wanted` names a kernel; the better match is the greater. */
 typedef enum {

@@ -94,7 +94,7 @@ int sp_buffers_named_by(sp_arena *arena, const sp_layout *layout, const sp_ptx_k
     for (int i = 0; i < kernel->module->variable_count; i++) {
         const sp_ptx_variable *variable = &kernel->module->variables[i];
         if (reach.variables[i] && variable->space == SP_PTX_SHARED)
-            add_array(&arrays, sp_unqualified(sp_demangle(arena, variable->name)), i);
+            add_array(&arrays, sp_variable_in_source(arena, variable->name), i);
     }
     int count = 0;
     int64_t offset;

@@ -53,7 +53,9 @@ class Builds(SimulateTest):
             self.assertRegex(self.call(*flags)[1], rf"-arch=compute_{arch}\|.*-lineinfo")
 
     def test_flags_that_say_where_to_write_are_dropped(self):
-        _, words = self.call("--nvcc-flags", "-DA='1 2' -c\u00a0-o k.o -keep -G", "--nvcc-flags", "-O3")
+        _, words = self.call(
+            "--nvcc-flags", "-DA='1 2' -c\u00a0-o k.o -keep -G", "--nvcc-flags", "-O3"
+        )
         self.assertIn("-D|A=1 2|-O3|", words)
         self.assertNotRegex(words, r"k\.o|-keep|-G")
 
@@ -91,7 +93,11 @@ class Builds(SimulateTest):
         return self.write(keys, f"{name}.smem.json")
 
     def test_a_constant_that_has_drifted_from_its_param(self):
-        self.layout(params={"TILE": 64, "N": 3, "HALF": "TILE / 2"}, runtime=["N"], runs=[{"args": {"1": 3}}])
+        self.layout(
+            params={"TILE": 64, "N": 3, "HALF": "TILE / 2"},
+            runtime=["N"],
+            runs=[{"args": {"1": 3}}],
+        )
         for text, line in [
             ("#define TILE 64u\n#define N 5\nconstexpr int HALF = TILE / 2;", None),
             ("#define TILE K_TILE\nvoid f() {\n  const int HALF = 1;\n}", None),

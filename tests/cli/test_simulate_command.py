@@ -184,6 +184,7 @@ class Launches(SimulateTest):
         got = self.answer("simulate", self.ptx(known, exchange(), kernel("idle", "")), status=1)
         self.assertEqual([x["verdict"] for x in got["launches"]], ["pass", "inconclusive"])
         self.assertIn("1 kernel", got["notes"][0])
+        self.assertIn("block is unknown: k;", self.smemplan("simulate", "k.ptx", status=1).stdout)
 
     def test_the_dynamic_bytes_that_it_needs(self):
         file = self.ptx(exchange(array="pool"))
@@ -256,6 +257,18 @@ class BeforeThePort(SimulateTest):
         self.launch(self.ptx(two_arrays(False)), *BLOCK, "--save", "k.rec")
         load = "trace", "--load", "k.rec", "--layout", self.write(layout())
         self.assertIn("[wrong-lifetime]", self.smemplan(*load, status=1).stdout)
+
+    def test_the_arrays_of_a_template(self):
+        own = "_ZZ1kILN2ns4KindE0EEvPiE"
+        text = two_arrays(False)
+        for name, symbol in [("a", "1a"), ("b", "1a_0")]:
+            text = text.replace(f" {name}[", f" {own}{symbol}[").replace(
+                f" {name};", f" {own}{symbol};"
+            )
+        (finding,) = self.launch(self.ptx(text), "--layout", self.write(layout("a_2")), status=1)[
+            "findings"
+        ]
+        self.assertEqual((finding["code"], finding["buffers"]), ("wrong-lifetime", ["a", "a_2"]))
 
     def test_parts_of_dynamic_memory(self):
         body = store("pool", STORE) + "bar.sync 0;\n" + load("pool", LOAD)

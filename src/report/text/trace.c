@@ -2,8 +2,10 @@
  * kernels, so past a few the sound ones get a row of a table each. */
 #include "report/trace.h"
 
+#include "kernel/names.h"
 #include "layout/describe.h"
 #include "report/findings.h"
+#include "report/phrases.h"
 #include "report/text/trace_findings.h"
 
 #include <string.h>
@@ -232,13 +234,17 @@ static void write_launches(const sp_trace_page *p)
         {"never ran", SP_COLUMN_RIGHT},     {"verdict", SP_COLUMN_LEFT}};
     sp_table table = {.arena = p->arena, .columns = columns, .column_count = SP_COUNT(columns)};
     int sections = 0, without_memory = 0;
+    sp_strings without_block = {0};
     for (int verdict = SP_TRACE_FAIL; verdict >= SP_TRACE_PASS; verdict--) {
         for (const sp_traced_launch *launch = p->trace->launches;
              launch < p->trace->launches + p->trace->launch_count; launch++) {
             if ((int)launch->verdict != verdict)
                 continue;
             const sp_recorded_launch *recorded = launch->recorded;
-            if (needs_section(p, launch, sections)) {
+            if (!recorded->block[0]) {
+                *SP_PUSH(p->arena, without_block.items, without_block.count) =
+                    sp_clip(p->arena, p->style, sp_unqualified(launch->name), TABLE_NAME_COLUMNS);
+            } else if (needs_section(p, launch, sections)) {
                 write_section(p, launch);
                 sections++;
             } else if (verdict == SP_TRACE_PASS && !recorded->static_bytes &&
@@ -249,7 +255,12 @@ static void write_launches(const sp_trace_page *p)
             }
         }
     }
-    sp_text_repeat(p->out, "\n", table.cell_count || without_memory);
+    sp_text_repeat(p->out, "\n", table.cell_count || without_memory || without_block.count);
+    if (without_block.count)
+        sp_paragraph(p->out, p->style, SP_TONE_WARN, "not judged: ",
+                     "%s whose block is unknown: %s; give --kernel and --threads for each",
+                     sp_counted(p->arena, without_block.count, "kernel"),
+                     sp_name_list(p->arena, without_block.items, without_block.count));
     if (table.cell_count) {
         sp_table_write(p->out, p->style, &table, 0);
         sp_line(p->out, p->style, SP_TONE_DIM, 0, "--kernel NAME shows one of these in full.");

@@ -6,8 +6,6 @@
 #include "base/arith.h"
 #include "kernel/names.h"
 
-#include <string.h>
-
 enum { LEAST_DYNAMIC_ALIGNMENT = 16 };
 
 static int64_t place(int64_t *end, const sp_ptx_variable *variable)
@@ -23,8 +21,7 @@ static void add_array(sp_arena *arena, sp_window *window, const sp_ptx_module *m
     const sp_ptx_variable *variable = &module->variables[index];
     const uint32_t origin = 1U << window->array_count % 32;
     *SP_PUSH(arena, window->arrays, window->array_count) = (sp_shared_array){
-        .name = strstr(variable->name, "_impl_arena") /* of a generated header */
- ? "arena" : sp_unqualified(sp_demangle(arena, variable->name)),
+        .name = sp_variable_in_source(arena, variable->name),
         .start = (uint32_t)start,
         .bytes = (uint32_t)variable->bytes,
         .alignment = (uint32_t)sp_min(variable->alignment, SP_MAX_WINDOW),
