@@ -108,6 +108,11 @@ void sp_json_int_or_null(sp_json_writer *json, const char *key, int64_t value)
         sp_json_int(json, key, value);
 }
 
+void sp_json_digits(sp_json_writer *json, const char *key, const char *digits)
+{
+    write_word(json, key, digits);
+}
+
 void sp_json_real(sp_json_writer *json, const char *key, double value)
 {
     char digits[32];

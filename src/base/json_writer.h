@@ -28,6 +28,8 @@ void sp_json_int(sp_json_writer *json, const char *key, int64_t value);
 void sp_json_int_or_null(sp_json_writer *json, const char *key, int64_t value);
 /* With the digits that read back exactly; null unless finite. */
 void sp_json_real(sp_json_writer *json, const char *key, double value);
+/* A number that is spelt as JSON already. */
+void sp_json_digits(sp_json_writer *json, const char *key, const char *digits);
 void sp_json_bool(sp_json_writer *json, const char *key, bool value);
 
 #endif

@@ -144,6 +144,13 @@ static const char *has_arguments_of(sp_header_writer *w, const sp_resolved *plan
     return test.data;
 }
 
+static void write_column_tags(sp_header_writer *w, const sp_resolved *tensor)
+{
+    for (int i = 0; i < tensor->buffer_count; i++)
+        sp_header_line(w, "%s += %s;", sp_header_figure(w, tensor->buffers[i].desc, SP_OFFSET),
+                       literal(w, sp_column_tag(tensor, i)));
+}
+
 /* The branch for one plan, or with -1 for all other arguments. */
 static void write_branch(sp_header_writer *w, int listed)
 {
@@ -162,6 +169,8 @@ static void write_branch(sp_header_writer *w, int listed)
         sp_stack columns = stack_of(w->keep, placement->tensor);
         sp_header_write_places(w, &columns);
         sp_header_assign(w, "all.tmem_columns", "top");
+        if (w->plans.apart && w->plans.apart[general ? 0 : listed]->tags_columns)
+            write_column_tags(w, placement->tensor->resolved);
     }
     sp_stack stack = stack_of(w->keep, placement);
     sp_header_write_places(w, &stack);

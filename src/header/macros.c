@@ -120,8 +120,11 @@ static void add_buffers(macros *table, const sp_stack *stack)
     const sp_resolved *space = stack->placement->resolved;
     for (int i = 0; i < space->buffer_count; i++) {
         const sp_buffer *buffer = &space->buffers[i];
-        const int64_t values[SP_FIGURE_COUNT] = {stack->placement->offsets[i], buffer->bytes,
-                                                 buffer->row_stride, buffer->stage_stride};
+        bool is_tagged =
+            space->space == SP_TENSOR && w->plans.apart && w->plans.apart[0]->tags_columns;
+        const int64_t values[SP_FIGURE_COUNT] = {
+            stack->placement->offsets[i] + (is_tagged ? sp_column_tag(space, i) : 0), buffer->bytes,
+            buffer->row_stride, buffer->stage_stride};
         const bool varies[SP_FIGURE_COUNT] = {stack->slots[i].offset_varies,
                                               stack->slots[i].size_varies,
                                               sp_row_stride_varies(w->layout, buffer->desc),

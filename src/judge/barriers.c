@@ -43,8 +43,7 @@ struct sp_barriers {
     barrier cluster;
     warp_state *warps;
     barrier_round *free_rounds;
-    sp_block_barrier last;
-    sp_clock *last_clock, *known_to_all;
+    sp_block_barrier last[SP_MAX_CLUSTER_BLOCKS];
 };
 
 static barrier new_barrier(sp_allowance *memory, int first_warp, int warp_count)
@@ -73,9 +72,9 @@ sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency
     return b;
 }
 
-sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers)
+sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers, int block)
 {
-    return (sp_block_barrier){barriers->last.count, barriers->last.site, barriers->last_clock};
+    return barriers->last[block];
 }
 
 static barrier_round *open_round(sp_barriers *b)
@@ -170,16 +169,17 @@ static void trust_missing_arrivals(sp_barriers *b, barrier *bar)
 
 const sp_clock *sp_known_to_all(const sp_barriers *barriers)
 {
-    return barriers->known_to_all;
+    const sp_threads *threads = barriers->threads;
+    return threads->warp_count == threads->warps_per_block ? barriers->last->clock : NULL;
 }
 
 /* Those that wait in a block's barrier do nothing else until they have left it. */
 static bool holds_everyone(const sp_barriers *b, const barrier *bar)
 {
-    if (bar == &b->cluster || bar->warp_count != b->threads->warp_count)
+    if (bar == &b->cluster)
         return false;
     int living = 0;
-    for (int warp = 0; warp < bar->warp_count; warp++)
+    for (int warp = bar->first_warp; warp < bar->first_warp + bar->warp_count; warp++)
         living += sp_lane_count(~(b->threads->warps[warp].exited | b->threads->warps[warp].absent));
     return bar->open->users - 1 == living;
 }
@@ -189,13 +189,12 @@ static void close_round(sp_barriers *b, barrier *bar, int site)
     barrier_round *r = bar->open;
     if (b->leniency == SP_LENIENT)
         trust_missing_arrivals(b, bar);
-    if (!bar->first_warp && (!bar->needed || bar->arrived_warps == bar->warp_count)) {
-        b->last.count++;
-        b->last.site = site;
-        sp_clock_share(&b->threads->clocks, &b->last_clock, r->clock);
+    if (holds_everyone(b, bar)) {
+        sp_block_barrier *last = &b->last[bar->first_warp / bar->warp_count];
+        last->count++;
+        last->site = site;
+        sp_clock_share(&b->threads->clocks, &last->clock, r->clock);
     }
-    if (holds_everyone(b, bar))
-        sp_clock_share(&b->threads->clocks, &b->known_to_all, r->clock);
     memset(bar->arrived, 0, (size_t)bar->warp_count * sizeof *bar->arrived);
     bar->arrived_warps = 0;
     bar->open = NULL;

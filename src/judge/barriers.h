@@ -14,14 +14,14 @@ sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency
 /* Any event; those of other kinds are ignored. */
 void sp_barriers_step(sp_barriers *b, const sp_event *event);
 
-/* The last barrier that all threads of the first block have passed together. */
+/* The last barrier that all threads of a block have passed together. */
 typedef struct {
     int64_t count;   /* of such barriers so far */
     int site;        /* of this one */
     sp_clock *clock; /* what is over before it; NULL while `count` is 0 */
 } sp_block_barrier;
 
-sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers);
+sp_block_barrier sp_last_block_barrier(const sp_barriers *barriers, int block);
 /* What every thread of the cluster knows before its next access, or NULL. It changes only when all
  * of them wait at one barrier. */
 const sp_clock *sp_known_to_all(const sp_barriers *barriers);

@@ -38,7 +38,8 @@ void sp_remember(sp_history *history, sp_past **chain, const sp_event *event, in
 
 static uint32_t unknown_lanes(const sp_history *history, const sp_past *past, const sp_view *view)
 {
-    return sp_unordered_lanes(history->threads, view, past->column, past->lanes, past->time);
+    int column = history->in_pipeline && sp_is_in_pipeline(past->kind) ? past->warp : past->column;
+    return sp_unordered_lanes(history->threads, view, column, past->lanes, past->time);
 }
 
 void sp_forget_known(sp_history *history, sp_past **chain, const sp_view *view)

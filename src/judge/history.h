@@ -18,6 +18,7 @@ typedef struct sp_past {
 typedef struct {
     const sp_threads *threads;
     sp_past *unused;
+    bool in_pipeline; /* the access that asks is: see sp_is_in_pipeline() */
 } sp_history;
 
 /* Adds an access that some lanes of the event make now. */

@@ -9,7 +9,9 @@ void sp_add_overrun(sp_overruns *list, const sp_recorded_launch *recorded, sp_ov
     int known = sp_names_add(&list->keys, key, list->count);
     if (known < 0)
         *SP_PUSH(list->keys.arena, list->items, list->count) = item;
-    else if (item.distance > list->items[known].distance)
+    else if (item.made_up == list->items[known].made_up
+                 ? item.distance > list->items[known].distance
+                 : !item.made_up)
         list->items[known] = item;
 }
 
@@ -34,7 +36,7 @@ void sp_explain_overruns(sp_arena *arena, sp_traced_launch *launch, const sp_sur
         const sp_site_summary *site = &survey->sites[i];
         if (site->overrun)
             sp_add_overrun(&list, recorded,
-                           (sp_overrun){site->overrunner, -1, false, site->overrun});
+                           (sp_overrun){site->overrunner, -1, .distance = site->overrun});
     }
     int64_t bytes = recorded->dynamic_bytes ? recorded->dynamic_bytes : recorded->static_bytes;
     for (const sp_overrun *item = list.items; list.count--; item++) {

@@ -11,6 +11,7 @@ typedef struct {
     int buffer; /* -1 for none */
     bool before;
     int64_t distance;
+    bool made_up; /* made-up values may be the cause */
 } sp_overrun;
 
 /* Start with {.keys = {.arena = arena}}. */

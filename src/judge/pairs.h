@@ -61,14 +61,11 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
 /* The doubts that made-up values cast on an access. */
 unsigned sp_made_up_doubts(unsigned flags);
 
-/* The column in which `later` must know `earlier`. The operations of tcgen05 run in the order of
- * their issue, so for two of those it is that of the plain accesses. */
+/* The column in which `later` must know `earlier`. */
 static inline int sp_column_to_know(const sp_kept_access *earlier, const sp_kept_access *later)
 {
-    bool in_pipeline =
-        earlier->kind >= SP_EVENT_TENSOR_MMA_READ && earlier->kind <= SP_EVENT_TENSOR_MMA_WRITE &&
-        later->kind >= SP_EVENT_TENSOR_MMA_READ && later->kind <= SP_EVENT_TENSOR_MMA_WRITE;
-    return in_pipeline ? earlier->warp : earlier->column;
+    return sp_is_in_pipeline(earlier->kind) && sp_is_in_pipeline(later->kind) ? earlier->warp
+                                                                              : earlier->column;
 }
 
 #endif

@@ -57,8 +57,7 @@ static const char *const causes[SP_DOUBT_COUNT] = {
     [SP_DOUBT_CLASS] =
         "the recording does not show whether they belong to a flag or to a compare-and-swap loop",
     [SP_DOUBT_PROXY] = "proxy fences were not recorded",
-    [SP_DOUBT_LOCKSTEP] = "lanes met at a shuffle, a vote or a matrix instruction, which on a GPU "
-                          "may order them",
+    [SP_DOUBT_LOCKSTEP] = "a shuffle or a matrix instruction may order them on a GPU",
 };
 
 /* The recorder's own words, which have the cure, where it has some for this doubt. */

@@ -69,6 +69,10 @@ typedef struct {
     int64_t static_bytes, dynamic_bytes, needed_dynamic_bytes;
     bool has_dynamic_bytes; /* something gave them; else they are what it needed */
     const char *assumed;    /* of the launch, with the flag that settles it; may be NULL */
+    /* For drawing a layout; otherwise NULL. There is a type for each of the launch's arrays. */
+    const struct sp_code_map *code_map;
+    const struct sp_debug_type *array_types;
+    bool is_from_program;
 } sp_simulation_facts;
 
 typedef struct {

@@ -177,6 +177,7 @@ bool sp_survey_event(sp_surveyor *s, const sp_event *event, const sp_touches *to
         return !s->out->limit;
     sp_site_summary *site = &s->out->sites[event->site];
     site->kind = event->kind;
+    site->flags |= event->flags;
     site->bytes = touches->items->bytes;
     note_wavefronts(site, sp_count_wavefronts(touches->items->shape, event));
     widen(site, touches->items->low, touches->items->high);

@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
     sp_event_kind kind;
+    unsigned flags;     /* of all its events */
     uint32_t bytes;     /* a lane */
     uint32_t low, high; /* the range that it is sure to have touched; 0, 0 for none */
     int64_t runs;       /* by a warp, of an instruction whose wavefronts are counted */

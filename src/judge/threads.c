@@ -246,7 +246,8 @@ void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
         uint32_t count = commits ? commits->count[0] : 0;
         if (count >= ended + KEPT_GROUPS)
             continue;
-        uint32_t time = count < ended ? threads->now : commits->times[(ended - 1) % KEPT_GROUPS][0];
+        uint32_t time =
+            !commits || count < ended ? threads->now : commits->times[(ended - 1) % KEPT_GROUPS][0];
         int column = sp_column_of(threads, other, SP_ENDS_WITH_MMA_GROUP);
         for (int i = 0; i < own->view_count; i++)
             sp_clock_raise(&threads->clocks, &own->views[i].clock, column, SP_ALL_LANES, time);

@@ -63,6 +63,13 @@ bool sp_uses_mbarrier(const sp_event *event);
 /* The end of the launch's bytes in the window; 0 if that is past SP_MAX_TRACED_WINDOW. */
 uint32_t sp_window_end(const sp_recorded_launch *launch);
 
+/* The operations of tcgen05 run in the order of their issue. So one of them need only know that
+ * another was issued, which is in the column of that warp's plain accesses. */
+static inline bool sp_is_in_pipeline(sp_event_kind kind)
+{
+    return kind == SP_EVENT_TENSOR_MMA_READ || kind == SP_EVENT_TENSOR_MMA_WRITE;
+}
+
 static inline uint32_t sp_mbarrier_key(const sp_event *event)
 {
     return (uint32_t)event->mbarrier_owner * SP_MAX_WINDOW + event->mbarrier;

@@ -15,6 +15,8 @@ sp_partners *sp_partners_of(sp_arena *arena, const sp_clash_search *search)
 
 int sp_granule_shift(const sp_clash_search *search)
 {
+    if (sp_is_of_columns(&search->zones->arena))
+        return 0;
     return __builtin_ctz(search->survey->granule | search->zones->granule);
 }
 

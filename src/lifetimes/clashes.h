@@ -22,6 +22,7 @@ typedef struct {
     uint32_t low, high; /* in the window; 0, 0 for none */
     int zone;
     sp_witness witness;
+    bool made_up; /* made-up values may be the cause of all of them */
 } sp_stray;
 
 /* One search of all the logs of a launch. Tables of pairs are by sp_pair_index(). */

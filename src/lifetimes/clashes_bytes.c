@@ -119,6 +119,7 @@ static void visit(void *data, const sp_piece *piece)
     s->replay.stop = !s->search->wanted_count;
     if (!s->partners[piece->zone].count)
         return;
+    s->history.in_pipeline = sp_is_in_pipeline(piece->event->kind);
     step at = {.piece = piece, .reads = sp_counts_as_read(s->search, piece)};
     uint32_t granule = 1U << s->shift;
     SP_EACH_LANE(lane, piece->lanes)
@@ -126,7 +127,7 @@ static void visit(void *data, const sp_piece *piece)
         sp_view views[SP_WARP_LANES];
         int count = sp_order_views(s->replay.order, piece->event,
                                    piece->as_one ? piece->as_one : 1U << lane, views);
-        at.lane = (int)lane;
+        at.lane = piece->as_one ? sp_first_lane(piece->as_one) : (int)lane;
         uint32_t begin = piece->address[lane] - s->search->zones->arena.base;
         for (at.offset = begin & -granule; at.offset < begin + piece->bytes; at.offset += granule) {
             for (int i = 0; i < count; i++) {
@@ -148,7 +149,8 @@ void sp_search_bytes(sp_clash_search *search)
                       .replay = sp_replay_for(scratch, search, i),
                       .shift = shift,
                       .partners = sp_partners_of(scratch, search),
-                      .pages = SP_NEW(scratch, cell *, launch->cluster_blocks * page_count),
+                      .pages = SP_NEW(scratch, cell *,
+                                      sp_arena_copies(&search->zones->arena, launch) * page_count),
                       .page_count = page_count};
         s.history.threads = &s.replay.order->threads;
         s.replay.visit = visit;

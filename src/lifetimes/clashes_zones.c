@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     uint32_t time, lanes;
     int owner;
+    bool in_pipeline; /* and so needed less */
 } clearance;
 
 typedef struct {
@@ -49,8 +50,9 @@ static zone_state *state_of(const searcher *s, int owner, int zone)
 
 static sp_witness witness_in(const sp_piece *piece, uint32_t lanes)
 {
-    int lane = sp_first_lane(piece->lanes & lanes);
-    return sp_witness_of(piece->event, lane, piece->address[lane]);
+    int lane = sp_first_lane(piece->as_one ? piece->lanes : piece->lanes & lanes);
+    return sp_witness_of(piece->event, piece->as_one ? sp_first_lane(piece->as_one) : lane,
+                         piece->address[lane]);
 }
 
 /* Among the accesses from `since` on. `lanes` gets those of the piece that do not know it. */
@@ -219,8 +221,11 @@ static uint32_t renew_clearance(searcher *s, const sp_piece *piece, int side)
         *row = SP_SPEND(&order->memory, clearance, 2 * order->threads.warp_count);
     clearance *last = &(*row)[2 * sp_warp_of(&order->threads, piece->event) + side];
     uint32_t lanes = sp_lanes_of_piece(piece);
-    uint32_t since = last->owner == piece->owner && !(lanes & ~last->lanes) ? last->time : 0;
-    *last = (clearance){order->threads.now, lanes, piece->owner};
+    uint32_t since = last->owner == piece->owner && last->in_pipeline <= s->history.in_pipeline &&
+                             !(lanes & ~last->lanes)
+                         ? last->time
+                         : 0;
+    *last = (clearance){order->threads.now, lanes, piece->owner, s->history.in_pipeline};
     return since;
 }
 
@@ -228,8 +233,12 @@ static void note_stray(sp_stray *stray, const sp_piece *piece)
 {
     if (stray->high && stray->zone != piece->zone)
         return;
-    if (!stray->high)
-        *stray = (sp_stray){.low = piece->low, .zone = piece->zone};
+    bool made_up = piece->event->made_up_arguments ||
+                   piece->event->flags & (SP_MADE_UP_ADDRESS | SP_MADE_UP_PATH);
+    if (stray->high && made_up && !stray->made_up)
+        return;
+    if (!stray->high || made_up != stray->made_up)
+        *stray = (sp_stray){.low = piece->low, .zone = piece->zone, .made_up = made_up};
     stray->low = piece->low < stray->low ? piece->low : stray->low;
     if (piece->high > stray->high) {
         stray->high = piece->high;
@@ -257,6 +266,7 @@ static void visit(void *data, const sp_piece *piece)
     if (!s->partners[piece->zone].count)
         return;
     zone_state *state = state_of(s, piece->owner, piece->zone);
+    s->history.in_pipeline = sp_is_in_pipeline(piece->event->kind);
     if (piece->writes)
         look_for_races(s, piece, renew_clearance(s, piece, WRITES));
     if (sp_counts_as_read(s->search, piece)) {
@@ -282,7 +292,8 @@ void sp_search_whole_zones(sp_clash_search *search)
                       .replay = sp_replay_for(scratch, search, i),
                       .shift = sp_granule_shift(search),
                       .partners = sp_partners_of(scratch, search),
-                      .states = SP_NEW(scratch, zone_state, launch->cluster_blocks * zone_count),
+                      .states = SP_NEW(scratch, zone_state,
+                                       sp_arena_copies(&search->zones->arena, launch) * zone_count),
                       .clearances = SP_NEW(scratch, clearance *, zone_count)};
         s.history.threads = &s.replay.order->threads;
         s.replay.visit = visit;

@@ -95,6 +95,18 @@ static void explain_stale_read(sp_arena *arena, sp_trace_finding *out, const sid
         keep_apart(arena, sides));
 }
 
+static void leave_undecided(sp_arena *arena, sp_trace_finding *out)
+{
+    out->undecided = true;
+    out->finding.severity = SP_WARNING;
+    out->finding.message =
+        sp_format(arena, "%s, but made-up values may be the cause", out->finding.message);
+    out->cure = sp_format(arena,
+                          "to settle it, give the numbers with --arg, or run the kernel from a "
+                          "program; if it is real, %s",
+                          out->cure);
+}
+
 void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
                       const sp_zones *zones, const sp_clash *clash, sp_code code)
 {
@@ -122,9 +134,9 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_survey
     const char *sharing =
         sp_format(arena,
                   latent ? "this plan is safe, but the layout lets another put %s and %s on the "
-                           "same bytes"
-                         : "%s and %s share bytes",
-                  sides[lower].names, sides[!lower].names);
+                           "same %ss"
+                         : "%s and %s share %ss",
+                  sides[lower].names, sides[!lower].names, sp_spaces[resolved->space].unit);
     if (clash->kind == SP_RACE)
         explain_race(arena, survey, out, sides, sharing);
     else
@@ -133,6 +145,10 @@ void sp_explain_clash(sp_arena *arena, sp_traced_launch *launch, const sp_survey
         out->cure = sp_format(
             arena, "%s; or, if the kernel relies on how they lie now, pin both with \"offset\"",
             out->cure);
+    if (!latent && (survey->sites[clash->accesses[0].site].flags |
+                    survey->sites[clash->accesses[1].site].flags) &
+                       (SP_MADE_UP_ADDRESS | SP_MADE_UP_PATH))
+        leave_undecided(arena, out);
 }
 
 const char *sp_explain_doubt(sp_arena *arena, const sp_recorded_launch *recorded,
@@ -189,8 +205,8 @@ static sp_overrun blame_neighbour(const sp_traced_arena *traced, const sp_site_s
         below < 0 ||
         (from_below != from_above ? from_above : ceiling - stray->high < stray->low - floor);
     if (before && above >= 0)
-        return (sp_overrun){stray->witness, above, true, ceiling - stray->low};
-    return (sp_overrun){stray->witness, below, false, stray->high - floor};
+        return (sp_overrun){stray->witness, above, true, ceiling - stray->low, stray->made_up};
+    return (sp_overrun){stray->witness, below, false, stray->high - floor, stray->made_up};
 }
 
 void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
@@ -210,20 +226,24 @@ void sp_explain_strays(sp_arena *arena, sp_traced_launch *launch, const sp_surve
             out->cure = "add its buffer to the layout";
             continue;
         }
-        const sp_buffer *buffer = &launch->arena->real->resolved->buffers[item->buffer];
+        const sp_resolved *resolved = launch->arena->real->resolved;
+        const sp_buffer *buffer = &resolved->buffers[item->buffer];
+        const char *unit = sp_spaces[resolved->space].unit;
         out->finding.message = sp_format(arena, "%s reaches %s %s of '%s', which has %s", access,
-                                         sp_counted(arena, item->distance, "byte"),
+                                         sp_counted(arena, item->distance, unit),
                                          item->before ? "before the start" : "past the end",
-                                         buffer->name, sp_counted(arena, buffer->bytes, "byte"));
+                                         buffer->name, sp_counted(arena, buffer->bytes, unit));
         if (item->before)
             out->cure = "mend the index";
-        else if (out->accesses->writes)
+        else if (out->accesses->writes || resolved->space == SP_TENSOR)
             out->cure = sp_format(arena, "mend the index, or make '%s' larger", buffer->name);
         else
             out->cure = sp_format(arena,
                                   "mend the index, or make '%s' larger; if the value is never "
                                   "used, give it an \"overread\"",
                                   buffer->name);
+        if (item->made_up)
+            leave_undecided(arena, out);
     }
 }
 
@@ -243,4 +263,6 @@ void sp_explain_short_launch(sp_arena *arena, sp_traced_launch *launch, const sp
                                      "the real plan %s would be past the launch's bytes",
                                      sp_counted(arena, shortfall, "byte"), access);
     out->cure = "launch with the header's LAUNCH_BYTES";
+    if (first->made_up)
+        leave_undecided(arena, out);
 }

@@ -159,7 +159,7 @@ static void try_the_end_first(judge *j, const sp_clash_search *whole, sp_clash_s
 static int64_t shortfall_of(const judge *j)
 {
     const sp_traced_arena *traced = j->out->arena;
-    if (traced->is_of_arrays)
+    if (traced->is_of_arrays || sp_is_of_columns(traced))
         return 0;
     return sp_max(0, traced->base + traced->apart->bytes - j->survey->end);
 }
@@ -234,10 +234,14 @@ static void name_unjudged_pairs(judge *j)
                 continue;
             if (sp_buffers_overlap(resolved, traced->apart->offsets, a, b) || unplaced[a] ||
                 unplaced[b])
-                add_unjudged(j, a, b,
-                             "there was no room to lay them apart; give the header and trace a "
-                             "roomier GPU with -t, or smaller tiles with -D",
-                             true);
+                add_unjudged(
+                    j, a, b,
+                    sp_is_of_columns(traced)
+                        ? "tensor memory is judged only by simulate, from a source that uses the "
+                          "header"
+                        : "there was no room to lay them apart; give the header and trace a "
+                          "roomier GPU with -t, or smaller tiles with -D",
+                    true);
             else if (j->out->unseen.count)
                 add_unjudged(j, a, b, "not all accesses were seen", true);
         }
@@ -288,6 +292,21 @@ static sp_buffer_names name_buffers(sp_arena *arena, const sp_traced_arena *trac
     return (sp_buffer_names){items, count};
 }
 
+static void judge_columns(sp_arena *arena, sp_traced_launch *out, const sp_survey *survey)
+{
+    const sp_traced_arena *shared = out->arena;
+    const sp_placement *ran = shared->apart->real->tensor;
+    sp_apart apart = {ran, SP_NEW(arena, int64_t, ran->resolved->buffer_count),
+                      .bytes = SP_TENSOR_BAND};
+    for (int i = 0; i < ran->resolved->buffer_count; i++)
+        apart.offsets[i] =
+            ran->offsets[i] + (shared->apart->tags_columns ? sp_column_tag(ran->resolved, i) : 0);
+    out->arena = &(sp_traced_arena){&apart, shared->real->tensor,
+                                    .is_of_arrays = !shared->apart->tags_columns};
+    judge_layout(arena, out, survey);
+    out->arena = shared;
+}
+
 sp_traced_launch sp_judge_with_layout(sp_arena *arena, sp_judge *streamed,
                                       const sp_traced_arena *traced)
 {
@@ -295,6 +314,8 @@ sp_traced_launch sp_judge_with_layout(sp_arena *arena, sp_judge *streamed,
     sp_traced_launch out = sp_judge_result(arena, streamed, &buffers);
     out.arena = sp_copy(arena, traced, 1, sizeof *traced);
     judge_layout(arena, &out, sp_judge_survey(streamed));
+    if (traced->real->tensor && traced->apart->real->tensor)
+        judge_columns(arena, &out, sp_judge_survey(streamed));
     out.verdict = sp_verdict_of_launch(&out);
     return out;
 }

@@ -66,6 +66,17 @@ static void visit_unsure(sp_replay *replay, const sp_touch *touch, sp_piece piec
     }
 }
 
+static void visit_bands(sp_replay *replay, const sp_touch *touch, sp_piece piece)
+{
+    SP_EACH_LANE(lane, touch->lanes)
+    {
+        int64_t column = touch->address[lane] % SP_TENSOR_BAND;
+        piece.owner = touch->owner * SP_TENSOR_BANDS +
+                      (int)(touch->address[lane] / SP_TENSOR_BAND % SP_TENSOR_BANDS);
+        visit_range(replay, piece, lane, column, column + touch->bytes);
+    }
+}
+
 static void visit_touch(sp_replay *replay, const sp_event *event, const sp_touch *touch)
 {
     const sp_zones *zones = replay->zones;
@@ -83,6 +94,10 @@ static void visit_touch(sp_replay *replay, const sp_event *event, const sp_touch
                       .writes = touch->writes,
                       .refills = touch->writes,
                       .sure = true};
+    if (touch->in_tensor_memory) {
+        visit_bands(replay, touch, piece);
+        return;
+    }
     if (touch->most_bytes > touch->bytes) {
         visit_unsure(replay, touch, piece);
         return;
@@ -119,7 +134,9 @@ void sp_run_replay(sp_replay *replay)
         if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;
         sp_touches_of(event, touches);
-        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory; i++)
-            visit_touch(replay, event, &touches->items[i]);
+        for (int i = 0; i < touches->count; i++) {
+            if (touches->items[i].in_tensor_memory == sp_is_of_columns(&replay->zones->arena))
+                visit_touch(replay, event, &touches->items[i]);
+        }
     }
 }

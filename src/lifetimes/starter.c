@@ -1,250 +1,209 @@
-/* Each instruction touches a range of addresses, and ranges that overlap make a region. A barrier
- * of the whole block starts a phase, the same one each time that its line is passed. A region is
- * live in every phase that the block is in between its first access and the end of its last. So two
- * regions that have no phase in common were never in use together, and a barrier lay between. */
+/* A region is held in each stretch that uses it, and on every way from one use to the next, unless
+ * that one writes it anew. This is worked out on all the ways that the code has, not only on those
+ * that ran. The stretches that ran then become the phases, and a region is live wherever it is
+ * held. So two regions with no phase in common are never in use together, and a barrier lies
+ * between. */
 #include "lifetimes/starter.h"
 
 #include "base/arith.h"
-#include "judge/history.h"
-#include "judge/order.h"
-#include "pack/pack.h"
-#include "recording/log.h"
-
-#include <stdio.h>
-
-enum {
-    MAX_PHASES = 1000,
-    PADDING = 128, /* regions that are live alike are one, if no more than this lies between */
-    MAX_OPERAND_SPREAD = 4, /* wgmma reads 32 bytes of each row, and a swizzled row has 128 */
-    PLAIN_ALIGN = 16,
-    BULK_ALIGN = 128,
-    MMA_ALIGN = 1024 /* of the widest swizzle */
-};
+#include "lifetimes/stretches.h"
 
 typedef struct {
-    bool started, always_live;
-    sp_run passed;      /* the phases since its first access */
-    sp_past *under_way; /* asynchronous accesses that no barrier has come after yet */
-} region_use;
-
-typedef struct {
-    sp_arena *arena;
+    sp_arena *arena, *scratch;
     sp_starter *out;
-    int64_t start; /* of the memory in the window */
-    sp_order *order;
-    sp_history history;
-    region_use *uses;
-    sp_names phase_names;
-    int phase;
-} reader;
+    sp_stretches stretches;
+    int barrier_count;
+    bool *held, *fresh; /* for each stretch and region */
+    int *phase_of;      /* for each stretch */
+    int *stretch_of;    /* for each phase, the first */
+} drawing;
 
-static void join_regions(sp_region *kept, const sp_region *next)
+static size_t at(const drawing *d, int stretch, int region)
 {
-    kept->bytes = sp_max(kept->bytes, next->offset + next->bytes - kept->offset);
-    kept->align = sp_max(kept->align, next->align);
+    return (size_t)stretch * (size_t)d->out->regions.count + (size_t)region;
 }
 
-/* Joins each region to the one before it, if less than `gap` bytes lie between them. */
-static void join_neighbours(sp_starter *out, int64_t gap, bool only_alike)
+/* Marks each barrier that a marked one leads to, or with `backward` that leads to a marked one. The
+ * way may not go through a stretch that is `closed`, which may be NULL. */
+static void spread(const drawing *d, bool *marked, bool backward, const bool *closed)
 {
-    int count = 0;
-    for (int i = 0; i < out->region_count; i++) {
-        sp_region *next = &out->regions[i], *last = count ? &out->regions[count - 1] : NULL;
-        bool joins = last && next->offset < last->offset + last->bytes + gap;
-        if (joins && only_alike)
-            joins = last->live.begin == next->live.begin && last->live.end == next->live.end &&
-                    last->site && next->site && last->site->line == next->site->line &&
-                    last->kind == next->kind;
-        if (joins)
-            join_regions(last, next);
-        else
-            out->regions[count++] = *next;
+    for (bool grows = true; grows;) {
+        grows = false;
+        for (int i = 0; i < d->stretches.count; i++) {
+            const sp_stretch *stretch = &d->stretches.items[i];
+            int source = backward ? stretch->to : stretch->from,
+                next = backward ? stretch->from : stretch->to;
+            if (source && marked[source] && !marked[next] && !(closed && closed[i]))
+                grows = marked[next] = true;
+        }
     }
-    out->region_count = count;
 }
 
-/* One wgmma reads two operands, which are found by the instructions that wrote them. */
-static void find_regions(reader *r, sp_arena *scratch, const sp_survey *survey)
+/* One trip does not show whether a loop writes a region every time, or only the first. */
+static bool has_shown_its_habits(const drawing *d, const sp_stretch *stretch)
 {
-    sp_starter *out = r->out;
-    sp_keyed *order = SP_NEW(scratch, sp_keyed, out->launch->site_count);
-    for (int i = 0; i < out->launch->site_count; i++) {
-        const sp_site_summary *site = &survey->sites[i];
-        if (site->high > r->start && site->low < r->start + out->launched_bytes &&
-            (site->kind != SP_EVENT_MMA_READ || out->incomplete))
-            order[out->region_count++] = (sp_keyed){sp_max(site->low - r->start, 0), i};
-    }
-    sp_sort_keyed(order, out->region_count);
-    out->regions = SP_NEW(r->arena, sp_region, out->region_count + 1);
-    for (int i = 0; i < out->region_count; i++) {
-        int64_t end = sp_min(survey->sites[order[i].index].high - r->start, out->launched_bytes);
-        out->regions[i] =
-            (sp_region){.offset = order[i].key, .bytes = end - order[i].key, .align = 1};
-    }
-    join_neighbours(out, 0, false);
-    for (int64_t gap = 1; out->region_count > SP_MAX_TRACED_BUFFERS; gap *= 2)
-        join_neighbours(out, gap, false);
+    if (stretch->times != 1)
+        return stretch->times > 1;
+    bool *reached = SP_NEW(d->scratch, bool, d->barrier_count);
+    reached[stretch->to] = true;
+    spread(d, reached, false, NULL);
+    return !stretch->from || !reached[stretch->from];
 }
 
-static void cover(sp_run *run, sp_run more)
+static void find_where_held(drawing *d, int region, const bool *is_trusted)
 {
-    *run = run->end ? (sp_run){(int)sp_min(run->begin, more.begin), (int)sp_max(run->end, more.end)}
-                    : more;
+    const sp_stretch *items = d->stretches.items;
+    bool *has_contents = SP_NEW(d->scratch, bool, d->barrier_count);
+    bool *is_needed = SP_NEW(d->scratch, bool, d->barrier_count);
+    bool *fresh = SP_NEW(d->scratch, bool, d->stretches.count);
+    for (int i = 0; i < d->stretches.count; i++) {
+        sp_stretch_use use = items[i].uses[region];
+        d->fresh[at(d, i, region)] = fresh[i] = use.written && !use.carried && is_trusted[i];
+        has_contents[items[i].to] |= use.used;
+        is_needed[items[i].from] |= use.used && !fresh[i];
+    }
+    spread(d, has_contents, false, NULL);
+    spread(d, is_needed, true, fresh);
+    for (int i = 0; i < d->stretches.count; i++)
+        d->held[at(d, i, region)] =
+            items[i].uses[region].used ||
+            (items[i].from && items[i].to && has_contents[items[i].from] && is_needed[items[i].to]);
 }
 
-static void pass_barrier(reader *r, sp_block_barrier barrier)
+static bool holds_all_of(const drawing *d, int stretch, int other)
 {
-    sp_starter *out = r->out;
-    const sp_site *site = &out->launch->sites[barrier.site];
-    char name[32];
-    snprintf(name, sizeof name, site->file ? "after_line_%u" : "after_0x%x",
-             site->file ? (unsigned)site->line : site->offset);
-    int known = sp_names_find(&r->phase_names, name);
-    if (known < 0 && out->phases.count < MAX_PHASES) {
-        known = out->phases.count;
-        *SP_PUSH(r->arena, out->phases.items, out->phases.count) = sp_format(r->arena, "%s", name);
-        sp_names_add(&r->phase_names, out->phases.items[known], known);
+    for (int i = 0; i < d->out->regions.count; i++) {
+        if (d->held[at(d, other, i)] && !d->held[at(d, stretch, i)] &&
+            !d->out->regions.items[i].kept_because)
+            return false;
     }
-    r->phase = known < 0 ? r->phase : known;
-    for (int i = 0; i < out->region_count; i++) {
-        region_use *use = &r->uses[i];
-        if (!use->started)
+    return true;
+}
+
+static const char *name_phase(const drawing *d, sp_names *taken, const sp_site *site)
+{
+    const char *plain = !site        ? "start"
+                        : site->file ? sp_format(d->arena, "after_line_%d", site->line)
+                                     : sp_format(d->arena, "after_0x%x", site->offset);
+    const char *name = plain;
+    for (int repeat = 2; sp_names_add(taken, name, 0) >= 0; repeat++)
+        name = sp_format(d->arena, "%s_%d", plain, repeat);
+    return name;
+}
+
+/* A stretch needs no phase of its own if another from its barrier holds all that it does. If it
+ * never ran, any other will do. */
+static void choose_phases(drawing *d)
+{
+    sp_strings *phases = &d->out->phases;
+    sp_names taken = {.arena = d->scratch};
+    for (int i = 0; i < d->stretches.count; i++) {
+        const sp_stretch *stretch = &d->stretches.items[i];
+        int phase = 0;
+        while (
+            phase < phases->count &&
+            !((!stretch->times || d->stretches.items[d->stretch_of[phase]].from == stretch->from) &&
+              holds_all_of(d, d->stretch_of[phase], i)))
+            phase++;
+        d->phase_of[i] = phase;
+        if (phase < phases->count)
             continue;
-        cover(&use->passed, (sp_run){r->phase, r->phase + 1});
-        sp_forget_known(&r->history, &use->under_way, &(sp_view){barrier.clock, SP_ALL_LANES, 0});
-        if (use->under_way)
-            out->regions[i].live = use->passed;
+        d->stretch_of[phase] = i;
+        *SP_PUSH(d->arena, phases->items, phases->count) = name_phase(d, &taken, stretch->site);
     }
 }
 
-static int64_t alignment_for(const sp_event *event, const sp_touch *touch)
+static void find_loops(drawing *d)
 {
-    if (touch->of_mbarrier)
-        return SP_MBARRIER_BYTES;
-    if (event->kind == SP_EVENT_MMA_READ)
-        return MMA_ALIGN;
-    return event->kind >= SP_EVENT_BULK_WRITE ? BULK_ALIGN : PLAIN_ALIGN;
+    sp_starter *out = d->out;
+    for (int phase = 0; phase < out->phases.count; phase++) {
+        int stretch = d->stretch_of[phase], next = d->stretches.items[stretch].earliest_next;
+        if (next >= 0 && next <= stretch && d->phase_of[next] <= phase)
+            *SP_PUSH(d->arena, out->loops, out->loop_count) =
+                (sp_run){d->phase_of[next], phase + 1};
+    }
 }
 
-static void use_region(reader *r, int index, const sp_event *event, const sp_touch *touch)
+static bool is_in_a_loop(const sp_starter *starter, int phase)
 {
-    sp_region *region = &r->out->regions[index];
-    region_use *use = &r->uses[index];
-    /* The block's barriers say nothing of when another block's accesses are over. */
-    use->always_live |= event->block != touch->owner;
-    if (event->block)
-        return;
-    if (!use->started) {
-        use->started = true;
-        use->passed = (sp_run){r->phase, r->phase + 1};
-        region->site = &r->out->launch->sites[event->site];
-        region->kind = event->kind;
+    for (int i = 0; i < starter->loop_count; i++) {
+        if (phase >= starter->loops[i].begin && phase < starter->loops[i].end)
+            return true;
     }
-    region->live = use->passed;
-    region->align = sp_max(region->align, alignment_for(event, touch));
-    if (touch->ending != SP_ENDS_AT_ONCE)
-        sp_remember(&r->history, &use->under_way, event,
-                    sp_order_column(r->order, event, touch->ending), event->lanes, touch->low);
+    return false;
 }
 
-static void follow_touch(reader *r, const sp_event *event, const sp_touch *touch)
+static void give_lifetime(const drawing *d, int index)
 {
-    sp_starter *out = r->out;
-    bool is_operand = event->kind == SP_EVENT_MMA_READ;
-    int64_t low = touch->low - r->start, high = touch->high - r->start;
-    out->incomplete |= touch->most_bytes > touch->bytes && !is_operand;
-    /* An operand's rows may lie in several regions, if several instructions wrote them. */
-    if (is_operand)
-        high = low + MAX_OPERAND_SPREAD * (int64_t)event->bytes;
-    for (int i = 0; i < out->region_count && out->regions[i].offset < high; i++) {
-        if (out->regions[i].offset + out->regions[i].bytes > low)
-            use_region(r, i, event, touch);
+    sp_starter *out = d->out;
+    sp_region *region = &out->regions.items[index];
+    sp_run *live = SP_NEW(d->arena, sp_run, out->phases.count),
+           *fresh = SP_NEW(d->arena, sp_run, out->phases.count);
+    int live_count = 0, fresh_count = 0;
+    for (int phase = 0; !region->kept_because && phase < out->phases.count; phase++) {
+        size_t own = at(d, d->stretch_of[phase], index);
+        if (d->fresh[own] && (live_count || is_in_a_loop(out, phase)))
+            fresh[fresh_count++] = (sp_run){phase, phase + 1};
+        if (d->held[own])
+            live[live_count++] = (sp_run){phase, phase + 1};
     }
+    if (!live_count)
+        live[live_count++] = (sp_run){0, out->phases.count};
+    region->live = sp_runs_from(live, live_count);
+    region->fresh = sp_runs_from(fresh, fresh_count);
 }
 
-static void follow_log(reader *r, const sp_survey *survey)
+static void draw_lifetimes(drawing *d)
 {
-    int64_t barriers = 0;
-    sp_touches *touches = sp_touches_new(r->order->memory.arena, survey->launch);
-    sp_log_reader *log = sp_log_open(r->order->memory.arena, survey->launch->clusters);
-    for (const sp_event *event; (event = sp_log_next(log)) && sp_order_step(r->order, event);) {
-        sp_block_barrier last = sp_last_block_barrier(r->order->barriers);
-        if (last.count > barriers)
-            pass_barrier(r, last);
-        barriers = last.count;
-        sp_touches_of(event, touches);
-        for (int i = 0; i < touches->count && !touches->items[i].in_tensor_memory &&
-                        !survey->sites[event->site].is_mark;
-             i++)
-            follow_touch(r, event, &touches->items[i]);
+    int count = d->stretches.count, regions = d->out->regions.count;
+    for (int i = 0; i < count; i++) {
+        if (d->stretches.items[i].to >= d->barrier_count ||
+            d->stretches.items[i].from >= d->barrier_count)
+            d->barrier_count =
+                1 + (int)sp_max(d->stretches.items[i].to, d->stretches.items[i].from);
     }
-    r->out->incomplete |= r->order->gave_up;
+    d->held = SP_NEW(d->scratch, bool, at(d, count, 0));
+    d->fresh = SP_NEW(d->scratch, bool, at(d, count, 0));
+    d->phase_of = SP_NEW(d->scratch, int, count);
+    d->stretch_of = SP_NEW(d->scratch, int, count);
+    bool *is_trusted = SP_NEW(d->scratch, bool, count);
+    for (int i = 0; i < count; i++)
+        is_trusted[i] = has_shown_its_habits(d, &d->stretches.items[i]);
+    for (int i = 0; i < regions; i++)
+        find_where_held(d, i, is_trusted);
+    choose_phases(d);
+    find_loops(d);
+    for (int i = 0; i < regions; i++)
+        give_lifetime(d, i);
 }
 
-static void fill_memory(sp_starter *out)
+static bool misses_accesses(const sp_survey *survey)
 {
-    if (!out->region_count)
-        out->regions[out->region_count++].align = PLAIN_ALIGN;
-    out->regions->offset = 0;
-    for (int i = 0; i < out->region_count; i++) {
-        int64_t end = i + 1 < out->region_count ? out->regions[i + 1].offset : out->launched_bytes;
-        out->regions[i].bytes = end - out->regions[i].offset;
-    }
+    const sp_recorded_launch *launch = survey->launch;
+    bool misses = false;
+    for (int i = 0; i < launch->cluster_count; i++)
+        misses |= launch->clusters[i].cut;
+    for (int i = 0; i < launch->unseen_count; i++)
+        misses |= sp_hides_accesses(launch->unseen[i].kind);
+    for (int i = 0; i < launch->site_count; i++)
+        misses |= (survey->sites[i].flags & (SP_UNKNOWN_SIZE | SP_WIDE_RANGE)) == SP_UNKNOWN_SIZE;
+    return misses;
 }
 
-static void settle_regions(const reader *r)
-{
-    sp_starter *out = r->out;
-    if (out->incomplete && out->launched_bytes)
-        fill_memory(out);
-    for (int i = 0; i < out->region_count; i++) {
-        if (out->incomplete || !r->uses[i].started || r->uses[i].always_live)
-            out->regions[i].live = (sp_run){0, out->phases.count};
-    }
-    join_neighbours(out, PADDING, true);
-    /* A region can need no more alignment than its place has. */
-    for (sp_region *region = out->regions; region < out->regions + out->region_count; region++) {
-        int64_t address = r->start + region->offset;
-        if (address)
-            region->align = sp_min(region->align, address & -address);
-    }
-}
-
-static int64_t pack_regions(sp_arena *scratch, const sp_starter *starter)
-{
-    sp_item *items = SP_NEW(scratch, sp_item, starter->region_count);
-    for (int i = 0; i < starter->region_count; i++) {
-        const sp_region *region = &starter->regions[i];
-        items[i] = (sp_item){region->bytes, region->align, -1, {&region->live, 1}, 0};
-    }
-    sp_pack_problem problem = {items, starter->region_count, starter->phases.count};
-    return sp_pack(scratch, &problem,
-                   &(sp_pack_options){.effort = SP_DEFAULT_EFFORT, .capacity = -1})
-        .bytes;
-}
-
-sp_starter sp_starter_of(sp_arena *arena, const sp_survey *survey)
+sp_starter sp_starter_of(sp_arena *arena, const sp_survey *survey, const sp_code_map *map)
 {
     const sp_recorded_launch *launch = survey->launch;
     sp_starter out = {.launch = launch,
                       .is_static = !launch->dynamic_bytes && launch->static_bytes,
-                      .incomplete = launch->clusters->cut};
-    out.launched_bytes = out.is_static ? launch->static_bytes : launch->dynamic_bytes;
-    for (int i = 0; i < launch->unseen_count; i++)
-        out.incomplete |= sp_hides_accesses(launch->unseen[i].kind);
-    *SP_PUSH(arena, out.phases.items, out.phases.count) = "start";
-    sp_arena *scratch = sp_arena_child(arena);
-    reader r = {.arena = arena,
-                .out = &out,
-                .start = out.is_static ? launch->static_start : launch->dynamic_start,
-                .order = sp_order_new(scratch, launch, SP_STRICT),
-                .phase_names = {.arena = scratch}};
-    r.history.threads = &r.order->threads;
-    find_regions(&r, scratch, survey);
-    r.uses = SP_NEW(scratch, region_use, out.region_count + 1);
-    follow_log(&r, survey);
-    settle_regions(&r);
-    out.packed_bytes = pack_regions(scratch, &out);
-    sp_arena_free(scratch);
+                      .incomplete = misses_accesses(survey)};
+    out.regions = sp_find_regions(arena, survey, map, out.incomplete);
+    out.launched_bytes = out.regions.bytes + (launch->array_count ? launch->static_bytes : 0);
+    drawing d = {arena, sp_arena_child(arena), &out, .barrier_count = 1};
+    d.stretches = sp_find_stretches(d.scratch, survey, map, &out.regions);
+    for (int i = 0; d.stretches.incomplete && i < out.regions.count; i++)
+        out.regions.items[i].kept_because = "the kernel has too many barriers to follow";
+    draw_lifetimes(&d);
+    sp_settle_regions(&out.regions);
+    sp_arena_free(d.scratch);
     return out;
 }

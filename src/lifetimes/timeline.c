@@ -99,7 +99,7 @@ static void visit(void *data, const sp_piece *piece)
     const sp_zone *zone = &b->replay.zones->items[piece->zone];
     if (piece->owner || !piece->sure || zone->owner_count != 1)
         return;
-    int64_t barriers = sp_last_block_barrier(b->replay.order->barriers).count;
+    int64_t barriers = sp_last_block_barrier(b->replay.order->barriers, 0).count;
     if (barriers > b->barriers) {
         end_stretch(b);
         b->replay.stop = b->work > MAX_WORK || b->out->count > MAX_ITEMS;

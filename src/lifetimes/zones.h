@@ -4,6 +4,7 @@
 #define SP_LIFETIMES_ZONES_H
 
 #include "plan/apart.h"
+#include "recording/launch.h"
 
 /* A launch's arena: the offsets that it ran with, and those that it is judged by. */
 typedef struct sp_traced_arena {
@@ -14,6 +15,17 @@ typedef struct sp_traced_arena {
      * and the simulator has found the overruns. */
     bool is_of_arrays;
 } sp_traced_arena;
+
+static inline bool sp_is_of_columns(const sp_traced_arena *arena)
+{
+    return arena->real->resolved->space == SP_TENSOR;
+}
+
+/* How many memories of a cluster hold the arena. In tensor memory each band of lanes is one. */
+static inline int sp_arena_copies(const sp_traced_arena *arena, const sp_recorded_launch *launch)
+{
+    return launch->cluster_blocks * (sp_is_of_columns(arena) ? SP_TENSOR_BANDS : 1);
+}
 
 typedef struct {
     uint32_t begin, end; /* offsets in the traced arena */

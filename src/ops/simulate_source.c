@@ -78,6 +78,17 @@ static void note_files(const sp_simulation *s, const sp_cuda_build *build)
         sp_note_input(s->result, build->files.items[i]);
 }
 
+/* Only -G tells the types of arrays. A kernel that does not build with it has them as bytes. */
+static const sp_source *build_for_types(sp_arena *arena, sp_cuda_build build)
+{
+    sp_strings flags = {0};
+    for (int i = 0; i <= build.flags.kept.count; i++)
+        *SP_PUSH(arena, flags.items, flags.count) = i ? build.flags.kept.items[i - 1] : "-G";
+    build.flags.kept = flags;
+    build.complaints = &(sp_text){.arena = arena};
+    return sp_compile_to_ptx(arena, &(sp_findings){.arena = arena, .muted = true}, &build);
+}
+
 sp_status sp_prepare_source(sp_simulation *s, const char *path, sp_source_build *source)
 {
     sp_result *result = s->result;
@@ -91,6 +102,8 @@ sp_status sp_prepare_source(sp_simulation *s, const char *path, sp_source_build 
         return SP_STATUS_BAD_INPUT;
     source->target = target_of(s, &build->flags);
     build->arch = sp_arch_to_build(&build->flags, source->target);
+    if (s->job.draws_layout)
+        s->job.debug_ptx = build_for_types(result->arena, *build);
     if (sp_describes_a_launch(s->request) && !s->subject.layout)
         return SP_STATUS_OK;
     if (!sp_preprocess(result->arena, &result->findings, build, &s->outline))

@@ -62,6 +62,7 @@ static bool read_launch_flags(sp_simulation *s)
     memcpy(launch->block, request->block_dims, sizeof launch->block);
     memcpy(launch->grid, request->grid_dims, sizeof launch->grid);
     memcpy(launch->cluster, request->cluster_dims, sizeof launch->cluster);
+    s->job.draws_layout = request->emit_layout;
     s->job.keeps_events = request->save || request->emit_layout;
     for (int i = 0; i < request->arguments.count; i++)
         if (!read_argument(s->result, request->arguments.items[i], &arguments[i]))

@@ -149,9 +149,12 @@ static const sp_apart *lay_apart(sp_arena *arena, sp_findings *findings, const s
         return NULL;
     }
     sp_apart *out = SP_NEW(arena, sp_apart, 1);
-    *out = (sp_apart){.real = real,
-                      .offsets = SP_NEW(arena, int64_t, count),
-                      .groups = SP_NEW(arena, int, count)};
+    *out =
+        (sp_apart){.real = real,
+                   .offsets = SP_NEW(arena, int64_t, count),
+                   .groups = SP_NEW(arena, int, count),
+                   .tags_columns = wide && real->tensor &&
+                                   real->tensor->resolved->buffer_count <= SP_MAX_TAGGED_BUFFERS};
     sp_arena *scratch = sp_arena_child(arena);
     grouping s = {.out = out,
                   .count = count,

@@ -6,6 +6,16 @@
 #include "plan/plan.h"
 #include "recording/mark.h"
 
+/* Tensor memory has no room to spare, but a column's number has: 16 bits. So for the simulator each
+ * tensor buffer's columns get a multiple of this added, which it takes off again to reach the data.
+ */
+enum { SP_COLUMN_TAG = 1024, SP_MAX_TAGGED_BUFFERS = 63 };
+
+static inline int64_t sp_column_tag(const sp_resolved *tensor, int buffer)
+{
+    return SP_COLUMN_TAG * (int64_t)(sp_outermost(tensor, buffer) + 1);
+}
+
 enum { SP_MAX_TRACED_BUFFERS = 256, SP_USUAL_RED_ZONE = 128 };
 
 /* When `all_apart` holds, the offsets follow a rule that a header can repeat for other sizes. In
@@ -24,6 +34,7 @@ typedef struct {
      * For each buffer, the first one of its group; an alias is in its host's. */
     int *groups;
     bool all_apart; /* no group has more than a buffer and its aliases, and the rule holds */
+    bool tags_columns;
 } sp_apart;
 
 /* The most bytes that the arena may take on all the targets of these plans. */
@@ -32,7 +43,7 @@ int64_t sp_room_for_trace(const sp_plan *plans, int count);
 const sp_apart *sp_lay_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                              int64_t room);
 /* The same with red zones as wide as all the buffers, if `room` allows: then no index that reaches
- * another buffer in the real plan reaches one here. */
+ * another buffer in the real plan reaches one here. Tensor buffers get their tags. */
 const sp_apart *sp_lay_far_apart(sp_arena *arena, sp_findings *findings, const sp_placement *real,
                                  int64_t room);
 

@@ -31,7 +31,7 @@ enum {
 
 /* Tensor memory is taken as bands of 16 of its 128 lanes. An address in it is
  * band * SP_TENSOR_BAND + column, and a size counts columns. */
-enum { SP_TENSOR_BAND = 1024, SP_TENSOR_BANDS = 8 };
+enum { SP_TENSOR_BAND = 1 << 16, SP_TENSOR_BANDS = 8 };
 
 typedef enum {
     /* Each lane in `lanes` touches `bytes` at its own `address`, in the block `owner`. A load

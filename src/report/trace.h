@@ -3,7 +3,6 @@
 #define SP_REPORT_TRACE_H
 
 #include "judge/result.h"
-#include "lifetimes/starter.h"
 #include "lifetimes/timeline.h"
 #include "report/style.h"
 
@@ -26,11 +25,6 @@ typedef struct {
 
 void sp_write_trace_svg(sp_text *out, const sp_trace_result *trace, const sp_drawn_launch *drawn,
                         int count);
-
-/* The layout file of `trace --emit-layout`. `kernel` is its demangled name. */
-void sp_write_traced_layout(sp_text *out, const sp_starter *starter, const char *kernel);
-/* What packing the regions would save, as a sentence without its full stop. */
-const char *sp_starter_saving(sp_arena *arena, const sp_starter *starter);
 
 /* The words for a trace, which the text and the picture share. They are not yet printable. "fail: 1
  * error in 1 launch". */

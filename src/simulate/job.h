@@ -17,6 +17,8 @@ typedef struct {
     const sp_plan *named_instance; /* the subject's that the kernel's name tells; may be NULL */
     bool is_from_program;          /* so its launch bytes may be those of a traced header */
     bool keeps_events;
+    bool draws_layout;
+    const sp_source *debug_ptx; /* for that: the same source built with -G; may be NULL */
 } sp_launch_job;
 
 #endif

@@ -4,9 +4,12 @@
 #include "judge/judge.h"
 #include "lifetimes/lifetimes.h"
 #include "lifetimes/match.h"
+#include "ptx/debug_types.h"
 #include "recording/stream.h"
+#include "sim/program/window.h"
 #include "simulate/arrays.h"
 #include "simulate/causes.h"
+#include "simulate/map_code.h"
 #include "simulate/refusals.h"
 #include "simulate/sites.h"
 
@@ -262,6 +265,24 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
     return NULL;
 }
 
+static void read_code(const runner *r, const sp_recorded_launch *ran, sp_simulation_facts *facts)
+{
+    const sp_ptx_kernel *kernel = &r->job->kernel;
+    const sp_source *debug = r->job->debug_ptx ? r->job->debug_ptx : kernel->ptx;
+    const sp_debug_types *known = sp_read_debug_types(r->arena, debug->text);
+    sp_window window = sp_lay_out_window(r->arena, kernel->module, kernel->function, ran->arch);
+    sp_debug_type *types = SP_NEW(r->arena, sp_debug_type, window.array_count);
+    int *variables = SP_NEW(r->arena, int, window.array_count);
+    for (int i = 0; i < window.array_count; i++) {
+        variables[i] = window.arrays[i].variable;
+        types[i] = sp_debug_type_of(known, kernel->module->variables[variables[i]].name);
+    }
+    facts->array_types = types;
+    facts->code_map =
+        sp_map_code(r->arena, kernel->module, kernel->function, variables, window.array_count);
+    facts->is_from_program = r->job->is_from_program;
+}
+
 static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_judge *judge)
 {
     sp_traced_arena traced;
@@ -277,6 +298,8 @@ static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_j
                                       : ran->simulated->needed_dynamic_bytes;
     if (!facts->has_dynamic_bytes)
         facts->dynamic_bytes = ran->dynamic_bytes;
+    if (r->job->draws_layout)
+        read_code(r, ran, facts);
     launch.facts = facts;
     launch.name = r->job->kernel.name;
     launch.has_header = r->subject != NULL;

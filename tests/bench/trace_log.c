@@ -43,7 +43,7 @@ static void load_stage(kernel *k, int step, bool bulk)
     }
 }
 
-static void add_tile(kernel *k, bool bulk, bool handover)
+static void add_tile(kernel *k, bool bulk)
 {
     for (int step = 0; step < STEPS; step++) {
         load_stage(k, step, bulk);
@@ -54,8 +54,7 @@ static void add_tile(kernel *k, bool bulk, bool handover)
         for (int warp = 0; bulk && warp < WARPS; warp++)
             add(k, (sp_event){SP_EVENT_PROXY_FENCE, .warp = warp});
     }
-    if (handover)
-        add_syncthreads(k, 10);
+    add_syncthreads(k, 10);
     for_each_warp(k, (sp_event){SP_EVENT_STORE, .site = 11, .bytes = 16}, C, 0, 24);
     add_syncthreads(k, 12);
     for_each_warp(k, (sp_event){SP_EVENT_LOAD, .site = 13, .bytes = 16}, C, 0, 24);
@@ -71,15 +70,14 @@ static void run(sp_arena *arena)
     CHECK(layout, "%s", findings.items->message);
     kernel *k =
         start_kernel(arena, lay_apart(arena, layout->text, ROOMY), WARPS * SP_WARP_LANES, 1);
-    bool bulk = !strcmp(arguments[2], "bulk"), faulty = !strcmp(arguments[2], "faulty");
+    bool bulk = !strcmp(arguments[2], "bulk");
     k->launch.tells = SP_TELLS_ALL & ~(unsigned)SP_TELLS_VOLATILE; /* as a recorder's */
     add_mark(k, sp_mark_of(k->apart), ARENA_BASE);
     add(k, (sp_event){SP_EVENT_MBARRIER_INIT, .lanes = 1, .count = 1,
                       .mbarrier = address_of(k, M, 0)});
     add_syncthreads(k, 0);
     while (sp_log_end(k->log).event_count < strtoll(arguments[3], NULL, 10))
-        add_tile(k, bulk, true);
-    add_tile(k, bulk, !faulty);
+        add_tile(k, bulk);
     sp_text stored = store_kernel(k);
     CHECK(fwrite(stored.data, 1, stored.length, stdout) == stored.length, "cannot write");
 }
@@ -91,7 +89,7 @@ static void body(void *arena)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc == 4, "usage: trace_log LAYOUT copies|bulk|faulty EVENTS");
+    CHECK(argc == 4, "usage: trace_log LAYOUT copies|bulk EVENTS");
     arguments = argv;
     sp_arena *arena = sp_arena_new();
     CHECK(arena && sp_arena_try(arena, body, arena), "out of memory");

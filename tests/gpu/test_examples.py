@@ -7,6 +7,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from gpu_support import ROOT, GpuTest
+from porting import ported
 
 INVALID_VALUE = 1
 
@@ -47,6 +48,20 @@ class Programs(GpuTest):
         self.assertEqual(status, 0, said[-3000:])
         self.assertRegex(said, r"SUMMARY: 0 (errors|hazards)")
         self.assertIn("wrong=0", said)
+
+    def test_a_kernel_computes_the_same_with_the_layout_that_was_drawn_from_it(self):
+        source = (ROOT / "examples/adopt/smooth.cu").read_text()
+        before = self.succeeds(self.build(self.write(source, "smooth.cu"), "before"))
+        alone = ["--threads", 256, "--arg", "2=168"]
+        drawn = self.smemplan("simulate", "smooth.cu", *alone, "--emit-layout", "-o", "k.smem.json")
+        self.smemplan("header", "k.smem.json")
+        self.write(ported(source, drawn.stderr), "smooth.cu")
+        after = self.succeeds(self.build("smooth.cu", "after"))
+        (old_sum, old_blocks), (new_sum, new_blocks) = (
+            map(int, re.findall(r"\d+", said)) for said in (before, after)
+        )
+        self.assertEqual(new_sum, old_sum)
+        self.assertGreater(new_blocks, old_blocks)
 
     def check_example(self, name, *arguments):
         """Gives what it prints. Without its handover's barrier the same check must fail."""
