@@ -168,7 +168,9 @@ def convert():
             mode = ""
         yield from each(f"cvt{mode}{ftz}{sat}.{to}.{source}", to, source)
     for kind in "f16", "bf16":
-        yield from each(f"cvt.{{rn,rz}}{{.relu,.satfinite,.relu.satfinite}}.{kind}.f32", kind, "f32")
+        yield from each(
+            f"cvt.{{rn,rz}}{{.relu,.satfinite,.relu.satfinite}}.{kind}.f32", kind, "f32"
+        )
         yield from each(f"cvt.{{rn,rz}}{{,.relu}}{{,.satfinite}}.{kind}x2.f32", "i32", "f32 f32")
     yield from each("cvt.{rna,rna.satfinite,rn,rz,rn.relu,rz.relu}.tf32.f32", "i32", "f32")
     yield from each("cvt.rn.satfinite{,.relu}.{e4m3x2,e5m2x2}.f32", "i16", "f32 f32")
@@ -178,26 +180,28 @@ def convert():
     yield from same("cvt.pack.sat.{u,s}{2,4,8}.s32.b32", "i32", 3)
     # Registers may be wider than the types.
     for kind in "i32", "i64":
-        yield from each(f"cvt.{{u8,s8,u16,s16,u32,s32}}.{{s8,u16,s32}} d, a /* {kind} */", kind, kind)
+        yield from each(
+            f"cvt.{{u8,s8,u16,s16,u32,s32}}.{{s8,u16,s32}} d, a /* {kind} */", kind, kind
+        )
         yield from each(f"cvt.rzi.{{u8,s8,u16,s16}}.f32 d, a /* {kind} */", kind, "f32")
 
 
 def video():
     types, scalar = f"{SIGNS}.{SIGNS}.{SIGNS}", "{vadd,vsub,vabsdiff,vmin,vmax}"
     alike = "{u32.u32.u32,s32.s32.s32}"
-    yield from same(f"{scalar}.{types}{{,.sat}}", "i32", 2)
-    yield from same(f"{scalar}.{alike}{{,.sat}}.{{add,min,max}}", "i32", 3)
-    yield from same(f"{scalar}.{alike}{{,.sat}} d, a.{{b1,h1}}, b.{{b3,h0}}", "i32", 2)
-    yield from same(f"{scalar}.{alike}{{,.sat}} d.{{b0,b2,h0,h1}}, a.h0, b.b2, c", "i32", 3)
-    shift = f"{{vshl,vshr}}.{SIGNS}.{SIGNS}.u32{{,.sat}}.{{clamp,wrap}}"
-    yield from each(f"{shift}.add", "i32", "i32 amount i32")
-    yield from each(f"{shift} d, a{{,.h1}}, b{{,.b0}}", "i32", "i32 amount")
-    yield from same(f"vmad.{types}{{,.po}}{{,.sat}}{{,.shr7,.shr15}}", "i32", 3)
-    yield from same(f"vmad.{alike}{{,.sat}} d, {{,-}}a.{{h0,b1}}, b.h1, c", "i32", 3)
-    yield from same(f"vmad.{alike}{{,.sat}} d, a, b, -c", "i32", 3)
+    modelled = "{u32.u32.u32,s32.s32.s32,s32.s32.s32.sat}"
+    yield from same(f"{scalar}.{types}", "i32", 2)
+    yield from same(f"{scalar}.s32.{SIGNS}.{SIGNS}.sat", "i32", 2)
+    yield from same(f"{scalar}.{modelled}.add", "i32", 3)
+    yield from same(f"{scalar}.{modelled} d, a.{{b1,h1}}, b.{{b3,h0}}", "i32", 2)
+    for shift in f"{{vshl,vshr}}.{SIGNS}.{SIGNS}.u32", f"vshr.s32.{SIGNS}.u32.sat":
+        yield from each(f"{shift}.{{clamp,wrap}}.add", "i32", "i32 amount i32")
+        yield from each(f"{shift}.{{clamp,wrap}} d, a{{,.h1}}, b{{,.b0}}", "i32", "i32 amount")
+    yield from same(f"vmad.{types}{{,.po}}", "i32", 3)
+    yield from same(f"vmad.{alike} d, {{,-}}a.{{h0,b1}}, b.h1, c", "i32", 3)
+    yield from same(f"vmad.{alike} d, a, b, -c", "i32", 3)
     yield from same(f"vset.{SIGNS}.{SIGNS}.{{{ORDERED}}}", "i32", 2)
-    yield from same("vset.s32.u32.lt.{add,min,max} d, a.b1, b.h0, c", "i32", 3)
-    yield from same("vset.u32.s32.ge d.b1, a, b, c", "i32", 3)
+    yield from same("vset.s32.u32.lt.add d, a.b1, b.h0, c", "i32", 3)
     simd = "{vadd,vsub,vavrg,vabsdiff,vmin,vmax}"
     yield from same(f"{simd}{{2,4}}.{types}{{,.sat,.add}}", "i32", 3)
     yield from same(f"vset{{2,4}}.{SIGNS}.{SIGNS}.{{{ORDERED}}}{{,.add}}", "i32", 3)
@@ -235,7 +239,9 @@ def atomic():
         text = f"atom.{space}.{operation} e, [{at}], {'b, c' if count == 3 else 'b'}"
         yield from each(around % text, f"{kind} {kind}", " ".join([kind] * count))
         if count == 2:
-            yield from same(around % f"red.{space}.{operation.replace(',exch', '')} [{at}], b", kind, 2)
+            yield from same(
+                around % f"red.{space}.{operation.replace(',exch', '')} [{at}], b", kind, 2
+            )
     yield from same(
         "mov.u32 x, tile; st.shared.b32 [slot], a; bar.sync 0; and.b32 y, t, 3; "
         "mad.lo.u32 x, y, 16, x; red.shared.{add.u32,min.s32,max.u32,xor.b32} [x], b; bar.sync 0; "

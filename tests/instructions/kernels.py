@@ -30,6 +30,13 @@ class Form(NamedTuple):
     def result_bytes(self):
         return sum(self.widths) * CASES
 
+    def cleaned(self, data):
+        """ptxas leaves other bits above the 16 of a set.f16, though the kernel clears them."""
+        data = bytearray(data)
+        if self.text.startswith("set.") and bits_of(self.results[0]) == 16:
+            data[2::4] = data[3::4] = bytes(CASES)
+        return bytes(data)
+
     def unpack(self, data):
         """The results of each case."""
         columns, offset = [], 0
@@ -79,7 +86,9 @@ def kernel(name, tried):
         lines.append(f"st.global.b{width * 8} [%w+{offset}], %{result};")
         offset += width * CASES
     body = "\n".join(lines)
-    return f".visible .entry {name}(.param .u64 sources, .param .u64 results)\n{{\n{body}\nret;\n}}\n"
+    return (
+        f".visible .entry {name}(.param .u64 sources, .param .u64 results)\n{{\n{body}\nret;\n}}\n"
+    )
 
 
 def module(forms):

@@ -180,7 +180,6 @@ static sp_reg computed(sp_decoder *d, sp_op_function *run, sp_reg source, int bi
 
 static uint64_t literal(const sp_ptx_operand *operand, int bits)
 {
-    const uint32_t low = (uint32_t)operand->value;
     double wide;
     float narrow;
     uint64_t value = 0;
@@ -188,10 +187,6 @@ static uint64_t literal(const sp_ptx_operand *operand, int bits)
         memcpy(&wide, &operand->value, sizeof wide);
         narrow = (float)wide;
         memcpy(&value, &narrow, sizeof narrow);
-    } else if (operand->kind == SP_PTX_FLOAT32 && bits == 64) {
-        memcpy(&narrow, &low, sizeof narrow);
-        wide = narrow;
-        memcpy(&value, &wide, sizeof wide);
     } else {
         value = (uint64_t)operand->value;
     }

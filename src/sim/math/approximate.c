@@ -78,7 +78,8 @@ uint64_t sp_op_tanh(const sp_math *math, sp_lane *x)
 static uint64_t reciprocal(const sp_math *math, uint64_t a, bool of_root)
 {
     const bool coarse = math->types[0] == SP_PTX_F64 && SP_WITH(math, FTZ);
-    const sp_real_format format = coarse ? (sp_real_format){11, 20} : sp_real_format_of(math->types[0]);
+    const sp_real_format format =
+        coarse ? (sp_real_format){11, 20} : sp_real_format_of(math->types[0]);
     const int dropped = coarse ? 32 : 0;
     sp_real value = sp_real_unpack(format, a >> dropped, math->modifiers);
     if (value.kind == SP_REAL_NAN && math->types[0] == SP_PTX_F64 && !coarse)

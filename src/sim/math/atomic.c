@@ -1,5 +1,6 @@
 /* The arithmetic of atom and red. Bits above the type may hold anything, in the result too. */
 #include "sim/math/families.h"
+#include "sim/math/real.h"
 
 static uint64_t add_reals(sp_ptx_type type, uint64_t modifiers, uint64_t a, uint64_t b)
 {
@@ -10,6 +11,13 @@ static uint64_t add_reals(sp_ptx_type type, uint64_t modifiers, uint64_t a, uint
 static uint64_t add_halves(sp_ptx_type type, uint64_t a, uint64_t b)
 {
     return add_reals(type, 0, a >> 16, b >> 16) << 16 | add_reals(type, 0, a, b);
+}
+
+/* There a NaN in f64 is passed on as it is, and not made quiet. */
+static uint64_t add_in_global_memory(uint64_t old, uint64_t b)
+{
+    const uint64_t infinity = sp_infinity_bits(sp_real_format_of(SP_PTX_F64)) << 1;
+    return b << 1 > infinity ? b : old << 1 > infinity ? old : add_reals(SP_PTX_F64, 0, old, b);
 }
 
 #define ATOMIC(name, T, value)                                                                     \
@@ -44,7 +52,7 @@ ATOMIC(add_bf16, uint16_t, add_reals(SP_PTX_BF16, 0, old, b))
 ATOMIC(add_f16x2, uint32_t, add_halves(SP_PTX_F16, old, b))
 ATOMIC(add_bf16x2, uint32_t, add_halves(SP_PTX_BF16, old, b))
 ATOMIC(add_f32, uint32_t, add_reals(SP_PTX_F32, shared ? 0 : SP_MOD(FTZ), old, b))
-ATOMIC(add_f64, uint64_t, add_reals(SP_PTX_F64, 0, old, b))
+ATOMIC(add_f64, uint64_t, shared ? add_reals(SP_PTX_F64, 0, b, old) : add_in_global_memory(old, b))
 
 sp_math_atomic *sp_math_find_atomic(const sp_ptx_instruction *instruction)
 {

@@ -36,7 +36,8 @@ uint64_t sp_op_lop3(const sp_math *math, sp_lane *x)
     uint64_t result = 0;
     for (int row = 0; row < 8; row++)
         if (x->d >> row & 1)
-            result |= (row & 4 ? x->a : ~x->a) & (row & 2 ? x->b : ~x->b) & (row & 1 ? x->c : ~x->c);
+            result |=
+                (row & 4 ? x->a : ~x->a) & (row & 2 ? x->b : ~x->b) & (row & 1 ? x->c : ~x->c);
     x->second = sp_combine(math, (uint32_t)result != 0, x->e);
     return result;
 }
@@ -48,7 +49,8 @@ static uint64_t shift_left(uint64_t value, uint64_t count)
 
 static uint64_t shift_right(const sp_math *math, uint64_t value, uint64_t count)
 {
-    return (uint64_t)(sp_integer_of(value, math->operands[0].is_signed) >> (count < 64 ? count : 64));
+    return (uint64_t)(sp_integer_of(value, math->operands[0].is_signed) >>
+                      (count < 64 ? count : 64));
 }
 
 uint64_t sp_op_shl(const sp_math *math, sp_lane *x)

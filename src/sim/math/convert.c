@@ -2,10 +2,11 @@
 #include "sim/math/families.h"
 #include "sim/math/real.h"
 
-/* Here .ftz is only about f32. */
+/* Here .ftz is only about f32, and the GPU leaves it out on the way to f16. */
 static uint64_t modifiers_for(const sp_math *math, int type)
 {
-    return type == SP_PTX_F32 ? math->modifiers : math->modifiers & ~SP_MOD(FTZ);
+    const bool flushes = type == SP_PTX_F32 && math->types[0] != SP_PTX_F16;
+    return flushes ? math->modifiers : math->modifiers & ~SP_MOD(FTZ);
 }
 
 static sp_real source(const sp_math *math, uint64_t bits)
@@ -69,7 +70,8 @@ uint64_t sp_op_cvt_real(const sp_math *math, sp_lane *x)
     if (!math->modifiers && to == SP_PTX_F32 && from == SP_PTX_BF16)
         return x->a << 16;
     sp_real value = source(math, x->a);
-    if (value.kind == SP_REAL_NAN && !SP_WITH(math, SAT) && (to == SP_PTX_F64 || from == SP_PTX_F64))
+    if (value.kind == SP_REAL_NAN && !SP_WITH(math, SAT) &&
+        (to == SP_PTX_F64 || from == SP_PTX_F64))
         return carried_nan(math, x->a);
     if (math->modifiers & (SP_MOD(RNI) | SP_MOD(RZI) | SP_MOD(RMI) | SP_MOD(RPI)))
         value = sp_real_whole(value, math->modifiers);

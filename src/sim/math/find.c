@@ -10,11 +10,10 @@ static int relation_named(const char *name)
         char name[4];
         int orders;
     } relations[] = {
-        {"eq", E},          {"ne", L | G},      {"lt", L},      {"le", L | E},
-        {"gt", G},          {"ge", G | E},      {"lo", L},      {"ls", L | E},
-        {"hi", G},          {"hs", G | E},      {"equ", E | N}, {"neu", L | G | N},
-        {"ltu", L | N},     {"leu", L | E | N}, {"gtu", G | N}, {"geu", G | E | N},
-        {"num", L | E | G}, {"nan", N},
+        {"eq", E},          {"ne", L | G},      {"lt", L},      {"le", L | E},      {"gt", G},
+        {"ge", G | E},      {"lo", L},          {"ls", L | E},  {"hi", G},          {"hs", G | E},
+        {"equ", E | N},     {"neu", L | G | N}, {"ltu", L | N}, {"leu", L | E | N}, {"gtu", G | N},
+        {"geu", G | E | N}, {"num", L | E | G}, {"nan", N},
     };
     for (size_t i = 0; i < sizeof relations / sizeof *relations; i++)
         if (!strcmp(name, relations[i].name))

@@ -50,7 +50,8 @@ uint64_t sp_op_fmul(const sp_math *math, sp_lane *x)
 uint64_t sp_op_fma(const sp_math *math, sp_lane *x)
 {
     sp_real product = sp_real_multiply(source(math, x->a), source(math, x->b));
-    return result(math, sp_real_add(product, source(math, x->c), math->modifiers), x->b, x->c, x->a);
+    return result(math, sp_real_add(product, source(math, x->c), math->modifiers), x->b, x->c,
+                  x->a);
 }
 
 uint64_t sp_op_fdiv(const sp_math *math, sp_lane *x)

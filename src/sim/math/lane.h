@@ -17,18 +17,18 @@ struct sp_lane {
 };
 
 /* The modifiers besides types and comparisons: the constant's name, and the spelling. */
+/* clang-format off */
 #define SP_MATH_MODIFIERS(X)                                                                       \
-    X(RN, "rn") X(RZ, "rz") X(RM, "rm") X(RP, "rp") X(RNA, "rna")                                  \
-    X(RNI, "rni") X(RZI, "rzi") X(RMI, "rmi") X(RPI, "rpi")                                        \
-    X(FTZ, "ftz") X(SAT, "sat") X(RELU, "relu") X(SATFINITE, "satfinite")                          \
-    X(NAN, "NaN") X(XORSIGN, "xorsign") X(ABS, "abs") X(APPROX, "approx") X(FULL, "full")          \
-    X(LO, "lo") X(HI, "hi") X(WIDE, "wide") X(CC, "cc") X(SHIFTAMT, "shiftamt")                    \
-    X(CLAMP, "clamp") X(WRAP, "wrap") X(LEFT, "l") X(RIGHT, "r") X(PACK, "pack")                   \
-    X(F4E, "f4e") X(B4E, "b4e") X(RC8, "rc8") X(ECL, "ecl") X(ECR, "ecr") X(RC16, "rc16")          \
-    X(AND, "and") X(OR, "or") X(XOR, "xor") X(ADD, "add") X(MIN, "min") X(MAX, "max")              \
-    X(PO, "po") X(SHR7, "shr7") X(SHR15, "shr15")                                                  \
-    X(FINITE, "finite") X(INFINITE, "infinite") X(NUMBER, "number")                                \
-    X(NOTANUMBER, "notanumber") X(NORMAL, "normal") X(SUBNORMAL, "subnormal")
+    X(RN, "rn") X(RZ, "rz") X(RM, "rm") X(RP, "rp") X(RNA, "rna") X(RNI, "rni") X(RZI, "rzi")      \
+    X(RMI, "rmi") X(RPI, "rpi") X(FTZ, "ftz") X(SAT, "sat") X(RELU, "relu")                        \
+    X(SATFINITE, "satfinite") X(NAN, "NaN") X(XORSIGN, "xorsign") X(ABS, "abs")                    \
+    X(APPROX, "approx") X(FULL, "full") X(LO, "lo") X(HI, "hi") X(WIDE, "wide") X(CC, "cc")        \
+    X(SHIFTAMT, "shiftamt") X(CLAMP, "clamp") X(WRAP, "wrap") X(LEFT, "l") X(RIGHT, "r")           \
+    X(PACK, "pack") X(F4E, "f4e") X(B4E, "b4e") X(RC8, "rc8") X(ECL, "ecl") X(ECR, "ecr")          \
+    X(RC16, "rc16") X(AND, "and") X(OR, "or") X(XOR, "xor") X(ADD, "add") X(PO, "po")              \
+    X(FINITE, "finite") X(INFINITE, "infinite") X(NUMBER, "number") X(NOTANUMBER, "notanumber")    \
+    X(NORMAL, "normal") X(SUBNORMAL, "subnormal")
+/* clang-format on */
 
 #define SP_MODIFIER_INDEX(name, text) SP_MODIFIER_##name,
 enum { SP_MATH_MODIFIERS(SP_MODIFIER_INDEX) SP_MODIFIER_COMPARISON };

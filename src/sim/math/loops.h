@@ -36,7 +36,8 @@ extern const sp_loop_row sp_integer_loops[], sp_float_loops[];
  * instruction for a * b + c, which the oldest x86-64 lacks. */
 #if defined(__x86_64__)
 #if defined(__clang__)
-#define SP_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma"), min_vector_width(512)))
+#define SP_AVX512                                                                                  \
+    __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma"), min_vector_width(512)))
 #else
 #define SP_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma")))
 #endif
@@ -81,7 +82,8 @@ extern const sp_loop_row sp_integer_loops[], sp_float_loops[];
     SP_LANES(name, D, A, A, C, value)                                                              \
     SP_LOOPS(name, name##_lanes(math, rows[0], rows[1], rows[2], rows[3]))
 
-/* Each lane's bit, from a table because the oldest vectors cannot shift lanes by different counts. */
+/* Each lane's bit, from a table because the oldest vectors cannot shift lanes by different counts.
+ */
 SP_INLINE uint32_t sp_lane_bit(int lane)
 {
 #define SP_FOUR_BITS(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
@@ -115,8 +117,9 @@ SP_INLINE uint32_t sp_mask_if(bool condition)
         }                                                                                          \
         return truth ^ none;                                                                       \
     }                                                                                              \
-    SP_LOOPS(name, sp_set_predicates(math, rows,                                                   \
-                                     name##_lanes(math, rows[math->results], rows[math->results + 1])))
+    SP_LOOPS(name,                                                                                 \
+             sp_set_predicates(math, rows,                                                         \
+                               name##_lanes(math, rows[math->results], rows[math->results + 1])))
 
 SP_INLINE void sp_set_predicates(const sp_math *math, void *const *rows, uint32_t truth)
 {

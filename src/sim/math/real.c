@@ -41,7 +41,8 @@ static sp_real finite(bool negative, sp_u128 digits, int exponent)
 
 sp_real sp_real_unpack(sp_real_format format, uint64_t bits, uint64_t modifiers)
 {
-    const uint64_t unit = UINT64_C(1) << format.fraction_bits, size = bits & (sp_sign_bit(format) - 1);
+    const uint64_t unit = UINT64_C(1) << format.fraction_bits,
+                   size = bits & (sp_sign_bit(format) - 1);
     const bool negative = bits & sp_sign_bit(format);
     const int exponent = least_exponent(format) - format.fraction_bits;
     if (size > largest_bits(format))

@@ -23,12 +23,11 @@
 #define LOGICAL (M(AND) | M(OR) | M(XOR))
 #define COMPARE (HALVES | LOGICAL | M(FTZ))
 #define ROUND (M(RN) | M(RZ) | M(RM) | M(RP) | M(FTZ))
-#define WHOLE (M(RNI) | M(RZI) | M(RMI) | M(RPI) | M(FTZ))
+#define WHOLE (M(RNI) | M(RZI) | M(RMI) | M(RPI))
 #define NARROW (ROUND | M(RELU) | M(SATFINITE))
 #define EXTREME (M(FTZ) | M(NAN) | M(XORSIGN) | M(ABS))
 #define PERMUTE (M(F4E) | M(B4E) | M(RC8) | M(ECL) | M(ECR) | M(RC16))
 #define CLASS (M(FINITE) | M(INFINITE) | M(NUMBER) | M(NOTANUMBER) | M(NORMAL) | M(SUBNORMAL))
-#define SECOND (M(ADD) | M(MIN) | M(MAX))
 
 #define OTHER SP_MATH_OTHER
 #define BITS SP_MATH_BITS
@@ -112,7 +111,7 @@ const sp_math_row sp_math_rows[] = {
 
     {"cvt", ANY_INT, ANY_INT, 0, 0, "t=s", sp_op_cvt_integer, SP_MATH_RESIZE},
     {"cvt", ANY_INT, ANY_INT, M(SAT), 0, "t=s", sp_op_cvt_integer, OTHER},
-    {"cvt", ANY_INT, FULL | HALF, 0, WHOLE | M(SAT), "t=s", sp_op_cvt_to_integer, OTHER},
+    {"cvt", ANY_INT, FULL | HALF, 0, WHOLE | M(FTZ) | M(SAT), "t=s", sp_op_cvt_to_integer, OTHER},
     {"cvt", FULL | HALF, ANY_INT, 0, ROUND | M(SAT), "t=s", sp_op_cvt_from_integer, OTHER},
     {"cvt", FULL | HALF, FULL | HALF, 0, NARROW | WHOLE | M(SAT), "t=s", sp_op_cvt_real, OTHER},
     {"cvt", HALF_X2 | FP8_X2, T(F32), 0, NARROW, "t=ss", sp_op_cvt_pair, OTHER},
@@ -120,15 +119,15 @@ const sp_math_row sp_math_rows[] = {
     {"cvt", T(TF32), T(F32), 0, NARROW | M(RNA), "u=s", sp_op_cvt_tf32, OTHER},
     {"cvt", PACKS & ~LONG, T(S32), M(PACK) | M(SAT), 0, "u=uuU", sp_op_cvt_pack, OTHER},
 
-    {"vadd", I32, I32, 0, M(SAT) | SECOND, "u=uuU", sp_op_vadd, OTHER},
-    {"vsub", I32, I32, 0, M(SAT) | SECOND, "u=uuU", sp_op_vsub, OTHER},
-    {"vabsdiff", I32, I32, 0, M(SAT) | SECOND, "u=uuU", sp_op_vabsdiff, OTHER},
-    {"vmin", I32, I32, 0, M(SAT) | SECOND, "u=uuU", sp_op_vmin, OTHER},
-    {"vmax", I32, I32, 0, M(SAT) | SECOND, "u=uuU", sp_op_vmax, OTHER},
-    {"vshl", I32, I32, 0, M(SAT) | SECOND | LIMIT, "u=uuU", sp_op_vshl, OTHER},
-    {"vshr", I32, I32, 0, M(SAT) | SECOND | LIMIT, "u=uuU", sp_op_vshr, OTHER},
-    {"vset", I32, I32, M(COMPARISON), SECOND, "u=uuU", sp_op_vset, OTHER},
-    {"vmad", I32, I32, 0, M(SAT) | M(PO) | M(SHR7) | M(SHR15), "u=uuu", sp_op_vmad, OTHER},
+    {"vadd", I32, I32, 0, M(SAT) | M(ADD), "u=uuU", sp_op_vadd, OTHER},
+    {"vsub", I32, I32, 0, M(SAT) | M(ADD), "u=uuU", sp_op_vsub, OTHER},
+    {"vabsdiff", I32, I32, 0, M(SAT) | M(ADD), "u=uuU", sp_op_vabsdiff, OTHER},
+    {"vmin", I32, I32, 0, M(SAT) | M(ADD), "u=uuU", sp_op_vmin, OTHER},
+    {"vmax", I32, I32, 0, M(SAT) | M(ADD), "u=uuU", sp_op_vmax, OTHER},
+    {"vshl", I32, I32, 0, M(ADD) | LIMIT, "u=uuU", sp_op_vshl, OTHER},
+    {"vshr", I32, I32, 0, M(SAT) | M(ADD) | LIMIT, "u=uuU", sp_op_vshr, OTHER},
+    {"vset", I32, I32, M(COMPARISON), M(ADD), "u=uuU", sp_op_vset, OTHER},
+    {"vmad", I32, I32, 0, M(PO), "u=uuu", sp_op_vmad, OTHER},
     {"vadd2", I32, I32, 0, M(SAT) | M(ADD), "u=uuu", sp_op_vadd, OTHER},
     {"vadd4", I32, I32, 0, M(SAT) | M(ADD), "u=uuu", sp_op_vadd, OTHER},
     {"vsub2", I32, I32, 0, M(SAT) | M(ADD), "u=uuu", sp_op_vsub, OTHER},

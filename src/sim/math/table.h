@@ -9,8 +9,9 @@ typedef struct {
     const char *opcode;
     uint64_t types, second_types; /* sets of SP_TYPE(); the second is 0 if there is no such type */
     uint64_t needed, allowed;     /* sets of SP_MOD() */
-    /* Results, '=', sources: `t` has the first type, `s` the second and `w` twice the first's width;
-     * `u` is 32 bits and `p` a predicate. A capital may be absent. A last `c` reads the carry. */
+    /* Results, '=', sources: `t` has the first type, `s` the second and `w` twice the first's
+     * width; `u` is 32 bits and `p` a predicate. A capital may be absent. A last `c` reads the
+     * carry. */
     const char *operands;
     sp_lane_function *each;
     sp_math_kind kind;

@@ -3,7 +3,11 @@
  * One takes a word, half or byte of a and b, computes without overflow, may saturate, and then
  * merges the result into c or accumulates it there. The forms that end in 2 or 4 do so for each
  * half or byte. In `selected`, such a form has a nibble for each part of a and b that numbers the
- * parts of both, and a mask of parts for d. A scalar form has its part's place * 256 + width. */
+ * parts of both, and a mask of parts for d. A scalar form has its part's place * 256 + width.
+ *
+ * Where a scalar form merges into d, shifts its sum, ends in .min or .max, or saturates a left
+ * shift, a product or an unsigned result, the GPU does not give what the ISA says. Those are left
+ * unmodelled. */
 #include "sim/math/families.h"
 
 #include <string.h>
@@ -49,11 +53,13 @@ bool sp_read_selectors(const sp_ptx_instruction *instruction, sp_math *math)
         const sp_ptx_operand *operand = &instruction->operands[i];
         const char *name = operand->kind == SP_PTX_REGISTER ? operand->name : NULL;
         math->negated |= (uint8_t)(operand->negated << i);
-        if (i <= B && !(last == '2' || last == '4' ? read_parts(name, i, last - '0', &math->selected[i])
-                                                   : read_scalar(name, &math->selected[i])))
+        if (i <= B &&
+            !(last == '2' || last == '4' ? read_parts(name, i, last - '0', &math->selected[i])
+                                         : read_scalar(name, &math->selected[i])))
             return false;
     }
-    return true;
+    return math->selected[D] >> PARTS_SHIFT ||
+           (math->selected[D] == 32 && (!SP_WITH(math, SAT) || sp_type_is_signed(math->types[D])));
 }
 
 /* vset names no type for d. */
@@ -85,16 +91,10 @@ typedef sp_s128 video_operation(const sp_math *math, sp_s128 a, sp_s128 b);
 
 static uint64_t run_scalar(const sp_math *math, const sp_lane *x, video_operation *operation)
 {
-    const int place = math->selected[D] >> 8, bits = math->selected[D] & 0xff;
-    sp_s128 value = operation(math, scalar_source(math, A, x->a), scalar_source(math, B, x->b));
-    const sp_s128 c = part_of(x->c, 0, 32, is_signed(math, D));
-    if (SP_WITH(math, SAT))
-        value = sp_saturate(value, bits, is_signed(math, D));
-    if (SP_WITH(math, ADD))
-        value += c;
-    if ((SP_WITH(math, MIN) && c < value) || (SP_WITH(math, MAX) && c > value))
-        value = c;
-    return merge(x->c, value, place, bits);
+    const sp_s128 value =
+        operation(math, scalar_source(math, A, x->a), scalar_source(math, B, x->b));
+    return (uint64_t)(SP_WITH(math, SAT) ? sp_saturate(value, 32, true) : value) +
+           (SP_WITH(math, ADD) ? x->c : 0);
 }
 
 static uint64_t run(const sp_math *math, const sp_lane *x, video_operation *operation)
@@ -107,12 +107,15 @@ static uint64_t run(const sp_math *math, const sp_lane *x, video_operation *oper
     for (int i = 0; i < parts; i++) {
         if (!(math->selected[D] >> i & 1))
             continue;
-        sp_s128 a = part_of(both, (math->selected[A] >> 4 * i & 7) * bits, bits, is_signed(math, A));
-        sp_s128 b = part_of(both, (math->selected[B] >> 4 * i & 7) * bits, bits, is_signed(math, B));
+        sp_s128 a =
+            part_of(both, (math->selected[A] >> 4 * i & 7) * bits, bits, is_signed(math, A));
+        sp_s128 b =
+            part_of(both, (math->selected[B] >> 4 * i & 7) * bits, bits, is_signed(math, B));
         sp_s128 value = operation(math, a, b);
         if (SP_WITH(math, SAT))
             value = sp_saturate(value, bits, is_signed(math, D));
-        result = SP_WITH(math, ADD) ? result + (uint64_t)value : merge(result, value, i * bits, bits);
+        result =
+            SP_WITH(math, ADD) ? result + (uint64_t)value : merge(result, value, i * bits, bits);
     }
     return result;
 }
@@ -147,10 +150,7 @@ uint64_t sp_op_vmad(const sp_math *math, sp_lane *x)
 {
     const bool minus_product = (math->negated >> A ^ math->negated >> B) & 1;
     const bool minus_c = math->negated >> 3 & 1;
-    const bool sign = is_signed(math, A) || is_signed(math, B) || minus_product || minus_c;
-    sp_s128 product = scalar_source(math, A, x->a) * scalar_source(math, B, x->b);
-    sp_s128 c = part_of(x->c, 0, 32, sign);
-    sp_s128 sum = (minus_product ? -product : product) + (minus_c ? -c : c) + SP_WITH(math, PO);
-    sum >>= SP_WITH(math, SHR7) ? 7 : SP_WITH(math, SHR15) ? 15 : 0;
-    return (uint64_t)(SP_WITH(math, SAT) ? sp_saturate(sum, 32, sign) : sum);
+    const uint64_t product =
+        (uint64_t)(scalar_source(math, A, x->a) * scalar_source(math, B, x->b));
+    return (minus_product ? -product : product) + (minus_c ? -x->c : x->c) + SP_WITH(math, PO);
 }
