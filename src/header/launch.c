@@ -1,10 +1,9 @@
-/* k_prepare() and k_launch(), or prepare() and launch() in a template's struct. Each passes the
- * layout's figures to a helper that is not a template. */
+/* k_prepare() and k_launch(), or prepare() and launch() in a template's struct. They keep no state,
+ * but ask the runtime what is set already. So they need no lock, and outlive a reset of the device.
+ */
 #include "header/writer.h"
 
 #include "base/arith.h"
-
-enum { REMEMBERED_KERNELS = 64 };
 
 void sp_header_open_host_code(sp_header_writer *w)
 {
@@ -16,11 +15,6 @@ void sp_header_open_host_code(sp_header_writer *w)
 bool sp_header_has_launch(const sp_header_writer *w)
 {
     return w->layout->block.count > 0 && !sp_header_is_users_name(w, "launch");
-}
-
-static bool may_be_cooperative(const sp_header_writer *w)
-{
-    return w->layout->cooperative && !sp_never(&w->on, w->layout->cooperative);
 }
 
 static bool has_cluster(const sp_header_writer *w)
@@ -104,24 +98,12 @@ static void write_cluster(sp_header_writer *w)
                         sp_format(w->arena, "RequiredCluster%s", axes[i]), sizes[i]);
 }
 
-/* What both helpers take after the kernel. `type` is "int " to declare them, or "". */
-static const char *attributes(sp_header_writer *w, const char *type)
-{
-    sp_text list = {.arena = w->arena};
-    sp_list_add(&list, "%sbytes", *type ? "long long " : "");
-    if (tests_alignment(w))
-        sp_list_add(&list, "%salign", type);
-    if (w->layout->carveout)
-        sp_list_add(&list, "%scarveout", type);
-    if (has_cluster(w))
-        sp_list_add(&list, "%sx, %sy, %sz", type, type, type);
-    return list.data;
-}
-
 static void write_prepare_helper(sp_header_writer *w)
 {
-    sp_header_line(w, "static inline cudaError_t $_impl_prepare(const void *entry, %s)",
-                   attributes(w, "int "));
+    sp_header_line(
+        w, "static inline cudaError_t $_impl_prepare(const void *entry, long long bytes%s%s%s)",
+        tests_alignment(w) ? ", int align" : "", w->layout->carveout ? ", int carveout" : "",
+        has_cluster(w) ? ", int x, int y, int z" : "");
     sp_header_code(w, "{\n"
                       "    cudaFuncAttributes now = {};\n"
                       "    int device = 0, limit = 0;\n"
@@ -143,83 +125,29 @@ static void write_prepare_helper(sp_header_writer *w)
     write_attribute(w, " && bytes > now.maxDynamicSharedSizeBytes", "MaxDynamicSharedMemorySize",
                     "room");
     if (w->layout->carveout)
-        write_attribute(w, "", "PreferredSharedMemoryCarveout", "carveout");
+        write_attribute(w, " && now.preferredShmemCarveout != carveout",
+                        "PreferredSharedMemoryCarveout", "carveout");
     if (has_cluster(w))
         write_cluster(w);
     sp_header_code(w, "    return error;\n}\n");
-}
-
-/* Gives the call that launches. */
-static const char *write_configuration(sp_header_writer *w)
-{
-    if (!has_cluster(w) && !may_be_cooperative(w))
-        return "cudaLaunchKernel(entry, grid, block, args, (size_t)bytes, stream)";
-    sp_header_code(w,
-                   "    cudaLaunchAttribute wanted[2] = {};\n"
-                   "    cudaLaunchConfig_t config = {grid, block, (size_t)bytes, stream, wanted, "
-                   "0};\n");
-    if (has_cluster(w))
-        sp_header_code(w,
-                       "    wanted[0].id = cudaLaunchAttributeClusterDimension;\n"
-                       "    wanted[0].val.clusterDim = {(unsigned)x, (unsigned)y, (unsigned)z};\n"
-                       "    config.numAttrs += x * y * z > 1;\n");
-    if (may_be_cooperative(w))
-        sp_header_code(w, "    wanted[config.numAttrs].id = cudaLaunchAttributeCooperative;\n"
-                          "    wanted[config.numAttrs++].val.cooperative = cooperative;\n");
-    return "cudaLaunchKernelExC(&config, entry, args)";
-}
-
-/* Each thread remembers what it has prepared, so there is no lock. Kernels past the table's size
- * take turns in its last entry. */
-static void write_launch_helper(sp_header_writer *w)
-{
-    sp_header_code(w, "\ntemplate <typename T> struct $_impl_same { typedef T type; };\n");
-    sp_header_line(w,
-                   "static inline cudaError_t $_impl_launch(const void *entry, dim3 grid, "
-                   "dim3 block, cudaStream_t stream, void **args, %s%s)",
-                   attributes(w, "int "), may_be_cooperative(w) ? ", int cooperative" : "");
-    sp_header_code(
-        w,
-        "{\n"
-        "    static thread_local struct { const void *entry; int device; long long bytes; } "
-        "ready[%d];\n"
-        "    int device = 0, i = 0;\n"
-        "    cudaError_t error = cudaGetDevice(&device);\n"
-        "    while (i < %d && ready[i].entry && (ready[i].entry != entry || ready[i].device != "
-        "device))\n"
-        "        i++;\n",
-        REMEMBERED_KERNELS, REMEMBERED_KERNELS - 1);
-    const char *launch = write_configuration(w);
-    sp_header_code(
-        w,
-        "    if (ready[i].entry == entry && ready[i].device == device && 0 <= bytes &&\n"
-        "        bytes <= ready[i].bytes) {\n"
-        "        if (%s == cudaSuccess)\n"
-        "            return cudaSuccess;\n"
-        "        (void)cudaGetLastError(); /* a reset of the device may have undone the opt-in */\n"
-        "    }\n"
-        "    if (error != cudaSuccess || (error = $_impl_prepare(entry, %s)) != cudaSuccess)\n"
-        "        return error;\n"
-        "    ready[i] = {entry, device, bytes};\n"
-        "    return %s;\n"
-        "}\n",
-        launch, attributes(w, ""), launch);
 }
 
 void sp_header_write_host_helpers(sp_header_writer *w)
 {
     write_prepare_helper(w);
     if (sp_header_has_launch(w))
-        write_launch_helper(w);
+        sp_header_code(w, "template <typename T> struct $_impl_same { typedef T type; };\n");
 }
 
-static const char *arguments(sp_header_writer *w)
+static const char *launch_bytes(const sp_header_writer *w)
+{
+    return w->has_runtime ? "layout.bytes" : w->is_template ? "launch_bytes" : "@_LAUNCH_BYTES";
+}
+
+static const char *prepare_arguments(sp_header_writer *w)
 {
     sp_text list = {.arena = w->arena};
-    sp_list_add(&list, "%s",
-                w->has_runtime   ? "layout.bytes"
-                : w->is_template ? "launch_bytes"
-                                 : "@_LAUNCH_BYTES");
+    sp_list_add(&list, "%s", launch_bytes(w));
     if (tests_alignment(w))
         sp_list_add(&list, "%s", w->is_template ? "align" : "@_SMEM_ALIGN");
     if (w->layout->carveout)
@@ -244,7 +172,7 @@ static void write_prepare(sp_header_writer *w)
         w, "template <typename Kernel> static inline cudaError_t %sprepare(Kernel *kernel%s)",
         w->is_template ? "" : "$_", w->has_runtime ? ", struct $_layout layout" : "");
     sp_header_open(w, "");
-    sp_header_line(w, "return $_impl_prepare((const void *)kernel, %s);", arguments(w));
+    sp_header_line(w, "return $_impl_prepare((const void *)kernel, %s);", prepare_arguments(w));
     sp_header_close(w);
 }
 
@@ -261,29 +189,42 @@ static const char *block_size(sp_header_writer *w)
     return list.data;
 }
 
-/* The arguments take the kernel's own types, so they convert as they do in <<<...>>>. */
+/* `arguments` is the code for all of them. */
+static void write_launch_call(sp_header_writer *w, const char *arguments)
+{
+    const sp_expr *cooperative = w->layout->cooperative;
+    if (cooperative && sp_expr_depends(&w->on, cooperative)) {
+        sp_header_line(w, "if (impl.cooperative)");
+        sp_header_line(w, "    return cudaLaunchCooperativeKernel(%s);", arguments);
+    }
+    sp_header_line(w, "return cudaLaunch%sKernel(%s);",
+                   cooperative && sp_always(&w->on, cooperative) ? "Cooperative" : "", arguments);
+}
+
+/* The arguments take the kernel's own types, so they convert as they do in <<<...>>>. The cluster
+ * is an attribute of the kernel, which prepare() has set. */
 static void write_launch(sp_header_writer *w)
 {
     const char *types = sp_header_local_name(w, "Params"), *args = sp_header_local_name(w, "args");
     const char *grid = sp_header_local_name(w, "grid"), *stream = sp_header_local_name(w, "stream");
-    const char *pointers = sp_header_local_name(w, "pointers"), *cooperative = "";
-    if (may_be_cooperative(w))
-        cooperative = sp_always(&w->on, w->layout->cooperative) ? ", 1" : ", (int)impl.cooperative";
+    const char *pointers = sp_header_local_name(w, "pointers");
+    const char *error = sp_header_local_name(w, "error"), *owner = w->is_template ? "" : "$_";
     sp_header_code(w, "\n");
-    sp_header_comment(w,
-                      "Launches with the layout's block and bytes%s. It prepares the kernel once "
-                      "for each device.",
-                      has_cluster(w) ? ", in its clusters" : "");
+    sp_header_comment(w, "Prepares the kernel, and launches it with the layout's block and bytes.");
     sp_header_line(w, "template <typename... %s>", types);
     sp_header_line(w,
                    "static inline cudaError_t %slaunch(void (*kernel)(%s...)%s, dim3 %s, "
                    "cudaStream_t %s, const typename $_impl_same<%s>::type &...%s)",
-                   w->is_template ? "" : "$_", types,
-                   w->has_runtime ? ", struct $_layout layout" : "", grid, stream, types, args);
+                   owner, types, w->has_runtime ? ", struct $_layout layout" : "", grid, stream,
+                   types, args);
     sp_header_open(w, "");
     sp_header_line(w, "void *%s[] = {const_cast<%s *>(&%s)..., nullptr};", pointers, types, args);
-    sp_header_line(w, "return $_impl_launch((const void *)kernel, %s, dim3(%s), %s, %s, %s%s);",
-                   grid, block_size(w), stream, pointers, arguments(w), cooperative);
+    sp_header_line(w, "if (const cudaError_t %s = %sprepare(kernel%s))", error, owner,
+                   w->has_runtime ? ", layout" : "");
+    sp_header_line(w, "    return %s;", error);
+    write_launch_call(w,
+                      sp_format(w->arena, "(const void *)kernel, %s, dim3(%s), %s, (size_t)%s, %s",
+                                grid, block_size(w), pointers, launch_bytes(w), stream));
     sp_header_close(w);
 }
 

@@ -118,10 +118,9 @@ void sp_header_claim_own_names(sp_header_writer *w)
 {
     static const char *const macros[] = {"SMEM_DECLARE",   "IMPL_JOIN", "IMPL_ARENA", "IMPL_FN",
                                          "IMPL_CONSTEXPR", "IMPL_MIN",  "IMPL_MAX"};
-    static const char *const functions[] = {"prepare",      "impl_arena",    "impl_launch",
-                                            "impl_same",    "impl_swizzled", "impl_dynamic_bytes",
-                                            "impl_prepare", "impl_mark",     "impl_tag",
-                                            "impl_checked"};
+    static const char *const functions[] = {"prepare",       "impl_arena",         "impl_same",
+                                            "impl_swizzled", "impl_dynamic_bytes", "impl_prepare",
+                                            "impl_mark",     "impl_tag",           "impl_checked"};
     static const char *const runtime[] = {"layout", "layout_for"};
     static const char *const of_template[] = {"smem", "element_bits", "four_bits"};
     note_users_names(w);

@@ -264,7 +264,7 @@ class Names(HeaderTest):
             (named("smem"), "K_SMEM_BYTES"),
             (named("Launch"), "K_LAUNCH_BYTES"),
             (named("prepare"), "k_prepare"),
-            (named("impl_launch"), "k_impl_launch"),
+            (named("impl_same"), "k_impl_same"),
             (named("layout", **runtime), "k_layout"),
             (named("layout_for", **runtime), "k_layout_for"),
             (named("a", params={"n": 1, "N": 2}), "K_PARAM_N"),

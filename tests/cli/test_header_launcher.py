@@ -9,7 +9,6 @@ enum cudaError_t { cudaSuccess, cudaErrorInvalidValue, cudaErrorMisalignedAddres
 enum { cudaDevAttrMaxSharedMemoryPerBlockOptin, cudaFuncAttributeMaxDynamicSharedMemorySize,
        cudaFuncAttributeNonPortableClusterSizeAllowed, cudaFuncAttributeRequiredClusterWidth,
        cudaFuncAttributeRequiredClusterHeight, cudaFuncAttributeRequiredClusterDepth,
-       cudaLaunchAttributeClusterDimension, cudaLaunchAttributeCooperative,
        cudaDevAttrOversizedSharedMemoryPerBlock, cudaFuncAttributeSharedMemoryMode,
        cudaSharedMemoryModeAllowOversizedSharedMemory };
 struct dim3 { unsigned x, y, z;
@@ -20,29 +19,24 @@ struct cudaFuncAttributes {
     int maxDynamicSharedSizeBytes;
     int requiredClusterWidth, requiredClusterHeight, requiredClusterDepth;
 };
-struct cudaLaunchAttribute {
-    int id; union { struct { unsigned x, y, z; } clusterDim; int cooperative; } val; };
-struct cudaLaunchConfig_t {
-    dim3 grid, block; size_t bytes; cudaStream_t stream; cudaLaunchAttribute *attrs;
-    unsigned numAttrs; };
 
 void one(long long, float) { puts("one"); }
 void two(long long, float) { puts("two"); }
 int current, raised[2][2];
 int &raised_for(const void *entry) { return raised[current][entry == (const void *)two]; }
 cudaError_t cudaGetDevice(int *device) { *device = current; return cudaSuccess; }
-cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaDeviceGetAttribute(int *limit, int which, int) {
     *limit = which == cudaDevAttrOversizedSharedMemoryPerBlock ? 334848 : 100000;
     return cudaSuccess;
 }
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *now, const void *entry) {
     now->maxDynamicSharedSizeBytes = raised_for(entry) ? raised_for(entry) : 49152;
-    printf("prepare ");
     return cudaSuccess;
 }
 cudaError_t cudaFuncSetAttribute(const void *entry, int attribute, int value) {
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) raised_for(entry) = value;
+    if (attribute == cudaFuncAttributeRequiredClusterWidth) printf("cluster=%d ", value);
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
+        raised_for(entry) = value, printf("opt-in ");
     if (attribute == cudaFuncAttributeSharedMemoryMode) raised_for(entry) = printf("oversized ");
     return cudaSuccess;
 }
@@ -53,11 +47,10 @@ cudaError_t cudaLaunchKernel(const void *entry, dim3 grid, dim3 block, void **ar
            *(long long *)args[0], (double)*(float *)args[1]);
     return cudaSuccess;
 }
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *c, const void *entry, void **args) {
-    for (auto *a = c->attrs; a < c->attrs + c->numAttrs; a++)
-        if (a->id == cudaLaunchAttributeCooperative) printf("cooperative=%d ", a->val.cooperative);
-        else printf("cluster=%ux%u ", a->val.clusterDim.x, a->val.clusterDim.y);
-    return cudaLaunchKernel(entry, c->grid, c->block, args, c->bytes, c->stream);
+cudaError_t cudaLaunchCooperativeKernel(const void *entry, dim3 grid, dim3 block, void **args,
+                                        size_t bytes, cudaStream_t stream) {
+    printf("cooperative ");
+    return cudaLaunchKernel(entry, grid, block, args, bytes, stream);
 }
 #include "k.h"
 #define SHOW(...) printf("%d\n", __VA_ARGS__)
@@ -73,22 +66,22 @@ class Launcher(HeaderTest):
         self.command(*HOST_COMPILERS[2], *STRICT, "use.cpp", "-o", "use")
         return self.command("use").splitlines()
 
-    def test_it_prepares_once_for_each_kernel_and_device(self):
+    def test_it_opts_in_once_for_each_kernel_and_device(self):
         steps = ["", "", "kernel = two;", "current = 1;", "current = 0;", "kernel = one;"]
         steps += ["raised[0][0] = 0; /* a reset */", ""]
         body = "auto kernel = one;" + "".join(
             f"{s} SHOW(k_launch(kernel, 3, 0, 7, 2));" for s in steps
         )
         launch = "<<<3, 32x2x1, 60000>>>(7, 2) 0"
-        wanted = ["prepare " * prepares + launch for prepares in (1, 0, 1, 1, 0, 0, 1, 0)]
+        wanted = ["opt-in " * first + launch for first in (1, 0, 1, 1, 0, 0, 1, 0)]
         self.assertEqual(self.lines(LARGE, body), wanted)
 
     def test_run_time_sizes(self):
         layout = LARGE | {"block": [32, "N > 9 ? 2 : 1"], "runtime": ["N"]}
         sizes = [8, 4, 15000, -1, 30000, 10]
         body = "".join(f"SHOW(k_launch(one, k_layout_for({n}), 1, 0, 0, 0));" for n in sizes)
-        wanted = ["prepare <<<1, 32x1x1, 32>>>(0, 0) 0", "<<<1, 32x1x1, 16>>>(0, 0) 0"]
-        wanted += ["prepare <<<1, 32x2x1, 60000>>>(0, 0) 0", "prepare 1", "prepare 1"]
+        wanted = ["<<<1, 32x1x1, 32>>>(0, 0) 0", "<<<1, 32x1x1, 16>>>(0, 0) 0"]
+        wanted += ["opt-in <<<1, 32x2x1, 60000>>>(0, 0) 0", "1", "1"]
         self.assertEqual(self.lines(layout, body), [*wanted, "<<<1, 32x2x1, 40>>>(0, 0) 0"])
 
     def test_the_oversized_mode(self):
@@ -97,16 +90,16 @@ class Launcher(HeaderTest):
         body = "".join(
             f"SHOW(k_launch(one, k_layout_for({n}), 1, 0, 0, 0));" for n in (83712, 83713)
         )
-        wanted = ["prepare oversized <<<1, 32x2x1, 334848>>>(0, 0) 0", "prepare 1"]
+        wanted = ["oversized <<<1, 32x2x1, 334848>>>(0, 0) 0", "1"]
         self.assertEqual(self.lines(layout, body), wanted)
 
     def test_clusters_and_cooperative_launches(self):
         layout = LARGE | {"params": {"N": 2}, "template": ["N"], "block": [32, "N"]}
         layout |= {"cluster": ["N", 1], "cooperative": "N == 4"}
         body = "".join(f"SHOW(k_smem<{n}>::launch(one, 8, 0, 0, 0));" for n in (4, 2, 1))
-        wanted = ["prepare cluster=4x1 cooperative=1 <<<8, 32x4x1, 16>>>(0, 0) 0"]
-        wanted += ["cluster=2x1 cooperative=0 <<<8, 32x2x1, 8>>>(0, 0) 0"]
-        wanted += ["cooperative=0 <<<8, 32x1x1, 4>>>(0, 0) 0"]
+        wanted = ["cluster=4 cooperative <<<8, 32x4x1, 16>>>(0, 0) 0"]
+        wanted += ["cluster=2 <<<8, 32x2x1, 8>>>(0, 0) 0"]
+        wanted += ["<<<8, 32x1x1, 4>>>(0, 0) 0"]
         self.assertEqual(self.lines(layout, body), wanted)
 
     def test_the_header_is_stale_once_the_launch_becomes_cooperative(self):

@@ -227,7 +227,7 @@ class RandomTemplates(HeaderTest):
 
     def test_listed_arguments_get_their_plan_and_all_others_a_safe_layout(self):
         outcomes = collections.Counter()
-        for layout, values, listed, got in self.make_cases(70):
+        for layout, values, listed, got in self.make_cases(85):
             with self.subTest(layout=json.dumps(layout), values=values, got=got):
                 outcomes[self.check(layout, values, listed, got)] += 1
         for outcome in "listed", "refused", "placed", "shares":

@@ -133,3 +133,12 @@ class Code(HeaderTest):
         self.smemplan("scan", "old/k.fatbin", "--baseline", "old.json")
         said = self.smemplan("scan", "new/k.fatbin", "--baseline", "old.json", status=1).stdout
         self.assertIn("80,000", said)
+
+    def test_a_debug_build_stops_at_a_wrong_launch_in_the_simulator(self):
+        code = '#include "k.h"\n__global__ void k(int *out) { K_SMEM_DECLARE(b); '
+        code += "k_tile_at(b, 0, threadIdx.y, threadIdx.x) = 0; }"
+        self.command("nvcc", "-ptx", "-DSMEMPLAN_DEBUG", "-DNDEBUG", self.write(code, "k.cu"))
+        self.smemplan("simulate", "k.ptx")
+        for flags, words in (["--threads", "32x4"], "the block"), (["--dynamic", 17404], "bytes"):
+            done = self.smemplan("simulate", "k.ptx", *flags, status=1)
+            self.assertRegex(done.stdout + done.stderr, f"{words}.* of the layout k")
