@@ -92,13 +92,25 @@ static uint64_t arrays_touched(const sp_recorded_launch *launch, const sp_site_s
     return arrays;
 }
 
-/* The arrays that some place in the source can access, but did not in this run. */
-static uint64_t arrays_with_unrun_accesses(sp_arena *arena, const sp_survey *survey,
-                                           const sp_code_map *map)
+static const char *say_never_ran(sp_arena *arena, const sp_recorded_launch *launch, int line)
+{
+    for (int i = 0; i < launch->site_count; i++) {
+        if ((int)launch->sites[i].offset == line)
+            return sp_format(arena, "its access at %s never ran",
+                             sp_site_name(arena, &launch->sites[i]));
+    }
+    return "an access to it never ran";
+}
+
+/* For each array, modulo 64, why it must be kept if some place in the source can access it but did
+ * not in this run. */
+static const char **find_unrun_accesses(sp_arena *arena, const sp_survey *survey,
+                                        const sp_code_map *map)
 {
     const sp_recorded_launch *launch = survey->launch;
-    uint64_t *touched = SP_NEW(arena, uint64_t, map->place_count), unrun = 0;
-    for (int i = 0; i < launch->site_count; i++) {
+    const char **reasons = SP_NEW(arena, const char *, 64);
+    uint64_t *touched = SP_NEW(arena, uint64_t, map ? map->place_count : 0);
+    for (int i = 0; map && i < launch->site_count; i++) {
         SP_EACH_MAPPED(item, map, &launch->sites[i])
         {
             touched[item->place] |= arrays_touched(launch, &survey->sites[i]);
@@ -107,11 +119,16 @@ static uint64_t arrays_with_unrun_accesses(sp_arena *arena, const sp_survey *sur
                 touched[item->place] |= item->arrays;
         }
     }
-    for (const sp_mapped_instruction *item = map->items; item < map->items + map->count; item++) {
+    for (int i = 0; map && i < map->count; i++) {
+        const sp_mapped_instruction *item = &map->items[i];
         bool is_unknown = item->is_shared && !item->arrays && !touched[item->place];
-        unrun |= is_unknown ? UINT64_MAX : item->arrays & ~touched[item->place];
+        uint64_t unrun = is_unknown ? UINT64_MAX : item->arrays & ~touched[item->place];
+        for (; unrun; unrun &= unrun - 1) {
+            const char **reason = &reasons[__builtin_ctzll(unrun)];
+            *reason = *reason ? *reason : say_never_ran(arena, launch, item->line);
+        }
     }
-    return unrun;
+    return reasons;
 }
 
 static bool rests_on_made_up_values(const sp_survey *survey, const sp_regions *regions)
@@ -126,18 +143,17 @@ static bool rests_on_made_up_values(const sp_survey *survey, const sp_regions *r
 sp_regions sp_find_regions(sp_arena *arena, const sp_survey *survey, const sp_code_map *map,
                            bool missing)
 {
-    static const char never_ran[] = "an access to it never ran";
     const sp_recorded_launch *launch = survey->launch;
     bool is_static = !launch->array_count && !launch->dynamic_bytes;
     sp_regions regions = {.start = is_static ? launch->static_start : launch->dynamic_start,
                           .bytes = is_static ? launch->static_bytes : launch->dynamic_bytes};
-    uint64_t unrun = map ? arrays_with_unrun_accesses(arena, survey, map) : 0;
+    const char **unrun = find_unrun_accesses(arena, survey, map);
     const char *kept_whole =
         rests_on_made_up_values(survey, &regions) ? "made-up values went into its addresses" : NULL;
     int dynamic = -1;
     for (int i = 0; i < launch->array_count; i++) {
         const sp_array *array = &launch->arrays[i];
-        const char *kept = unrun >> i % 64 & 1 ? never_ran : NULL;
+        const char *kept = unrun[i % 64];
         if (array->start >= launch->static_start + launch->static_bytes) {
             dynamic = dynamic < 0 ? i : dynamic;
             kept_whole = kept ? kept : kept_whole;

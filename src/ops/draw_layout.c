@@ -13,6 +13,8 @@
 
 #include <string.h>
 
+enum { REPORT_WIDTH = 100 };
+
 /* NULL after an error. */
 static const sp_traced_launch *choose_launch(sp_result *result, const sp_trace_result *trace)
 {
@@ -95,7 +97,7 @@ static bool is_fit_to_draw(const sp_request *request, sp_result *result, sp_trac
 {
     sp_reach_verdict(request, result, trace);
     if (trace->verdict != SP_TRACE_PASS)
-        sp_write_trace_text(&result->messages, trace, &(sp_style){.width = request->style.width});
+        sp_write_trace_text(&result->messages, trace, &(sp_style){.width = REPORT_WIDTH});
     if (trace->verdict == SP_TRACE_FAIL)
         sp_report(&result->findings, SP_ERROR, SP_NOWHERE,
                   "no layout is written for a kernel that fails; mend it, or accept a finding with "

@@ -138,7 +138,7 @@ class Drawn(CliTest):
             body.replace("__syncthreads();", "", 1), *self.launch(5, 0), status=1
         )
         self.assertIsNone(layout)
-        self.assertRegex(said, r"(?s)\[race\].*no layout is written")
+        self.assertRegex(said, r"(?s)nothing orders.*\[race\].*no layout is written")
 
     def test_the_example_in_three_commands(self):
         shutil.copy(ROOT / "examples/adopt/smooth.cu", self.dir)

@@ -33,7 +33,7 @@ static void write_saving(sp_text *out, const sp_drawn_layout *drawn, sp_drawn_ga
         if (starter->regions.items[i].kept_because)
             sp_text_printf(out, "'%s' lives throughout, since %s.\n",
                            sp_printable(arena, drawn->buffers[i].name),
-                           starter->regions.items[i].kept_because);
+                           sp_printable(arena, starter->regions.items[i].kept_because));
     }
 }
 
@@ -75,7 +75,11 @@ void sp_write_drawn_advice(sp_text *out, const sp_drawn_layout *drawn, sp_drawn_
                    sp_printable(arena, header), upper);
     for (int i = 0; i < drawn->starter.regions.count; i++)
         write_declaration(out, &drawn->buffers[i], prefix);
+    sp_text_put(out, "\nEach function that declared one needs the first line.\n");
     if (!drawn->starter.is_static)
-        sp_text_printf(out, "\nThen launch it with %s_launch(), or with %s_LAUNCH_BYTES.\n", prefix,
-                       upper);
+        sp_text_printf(
+            out,
+            "Regions have the sizes of this run: give any that follow from arguments as params.\n"
+            "Then launch it with %s_launch(), or with %s_LAUNCH_BYTES.\n",
+            prefix, upper);
 }
