@@ -73,6 +73,15 @@ static void account_for_opt_in(account *a, const sp_served_process *process,
                            found.items->finding.message));
 }
 
+static const char *say_other_code(sp_arena *arena, const sp_loaded_kernel *kernel)
+{
+    const char *arch = sp_arch_text(arena, kernel->other_code);
+    return sp_format(arena,
+                     "the code for %s, which the GPU would run, since the PTX is for sm_%d and may "
+                     "differ; build with -arch=%s, which keeps its PTX",
+                     arch, kernel->ptx.module->target, arch);
+}
+
 static void account_for_kernel(account *a, const sp_served_process *process,
                                const sp_loaded_kernel *kernel)
 {
@@ -85,6 +94,8 @@ static void account_for_kernel(account *a, const sp_served_process *process,
         account_for_opt_in(a, process, kernel);
     else if (kernel->launches && !kernel->is_wanted)
         add_once(a, &a->other_kernels, kernel->ptx.name);
+    else if (kernel->launches && kernel->other_code.arch)
+        add_once(a, &a->unseen, say_other_code(a->arena, kernel));
 }
 
 /* NVIDIA's libraries each hold a runtime too, and cannot be rebuilt. */

@@ -27,8 +27,9 @@ struct sp_loaded_module {
     int part_count;
     int64_t variable_bytes;
     bool has_managed;
-    bool has_code;          /* that the target would run */
-    sp_kernel_list figures; /* of the machine code that the target would run */
+    bool has_code;             /* that the target would run */
+    sp_kernel_list figures;    /* of the machine code that the target would run */
+    sp_arch_name machine_arch; /* and its architecture */
     sp_text built_for;
 };
 
@@ -121,6 +122,7 @@ static sp_damage add_fatbin(sp_modules *modules, sp_loaded_module *module, const
         sp_list_add(&module->built_for, "%s",
                     sp_arch_text(modules->arena, fatbin->images[i].kind.arch));
     if (cubin && is_first) {
+        module->machine_arch = cubin->kind.arch;
         sp_image_job job = {.image = *cubin, .is_final = true};
         if (!read_image(modules, modules->arena, &job))
             module->figures = job.kernels;
@@ -279,6 +281,10 @@ static void take_figures(const sp_modules *modules, const sp_loaded_module *modu
     const sp_ptx_function *function = &kernel->ptx.module->functions[kernel->ptx.function];
     facts->static_bytes = (int)sp_min(
         sp_sim_static_bytes(modules->arena, kernel->ptx.module, kernel->ptx.function), INT32_MAX);
+    const sp_arch_name machine = module->machine_arch;
+    const sp_ptx_module *ptx = kernel->ptx.module;
+    if (machine.arch / 10 > ptx->target / 10 || (machine.suffix && !ptx->target_suffix))
+        kernel->other_code = machine;
     facts->registers = NOMINAL_REGISTERS;
     facts->ptx_arch = kernel->ptx.module->target;
     facts->binary_arch = modules->target->arch;
@@ -287,7 +293,8 @@ static void take_figures(const sp_modules *modules, const sp_loaded_module *modu
         facts->cluster[d] = (uint32_t)function->reqnctapercluster[d];
     for (int i = 0; i < module->figures.count; i++) {
         const sp_kernel *built = &module->figures.items[i];
-        if (built->registers > 0 && !strcmp(built->mangled, kernel->mangled)) {
+        if (built->registers > 0 && !kernel->other_code.arch &&
+            !strcmp(built->mangled, kernel->mangled)) {
             kernel->registers_known = true;
             facts->registers = (int)built->registers;
             facts->local_bytes = (int)sp_max(built->stack_bytes, 0);

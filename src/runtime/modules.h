@@ -16,6 +16,9 @@ typedef struct {
     sp_ptx_kernel ptx;
     const char *problem; /* why it cannot run: a clause, with the cure */
     bool lacks_image;    /* the problem is one that the GPU would have too */
+    /* The target would run machine code of this architecture, which is not built from this PTX; or
+     * 0. */
+    sp_arch_name other_code;
     const char *mangled;
     const uint64_t *variables; /* for sp_sim_device */
     int variable_count;

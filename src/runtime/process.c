@@ -255,6 +255,7 @@ static void *serve(void *data)
         sp_unmap_all(&process->launches.allocations);
     }
     process->ran_short |= process->launches.ran_short;
+    process->has_gone = true;
     return NULL;
 }
 
@@ -276,14 +277,17 @@ sp_served_process *sp_start_process(sp_program_run *run, int connection)
 bool sp_is_connected(const sp_served_process *process)
 {
     struct pollfd state = {.fd = process->connection};
-    return poll(&state, 1, 0) == 0;
+    return process->connection >= 0 && poll(&state, 1, 0) == 0;
 }
 
 void sp_end_process(sp_served_process *process)
 {
+    if (process->connection < 0)
+        return;
     shutdown(process->connection, SHUT_RDWR);
     pthread_join(process->thread, NULL);
     close(process->connection);
+    process->connection = -1;
 }
 
 void sp_free_process(sp_served_process *process)

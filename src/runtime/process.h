@@ -16,7 +16,8 @@ typedef struct sp_served_process {
     sp_program_run *run;
     int connection;
     pthread_t thread;
-    sp_arena *arena; /* a root of its own */
+    _Atomic bool has_gone; /* and its thread is about to end */
+    sp_arena *arena;       /* a root of its own */
 
     /* These may be read once the thread has ended. */
     sp_modules modules;
@@ -31,7 +32,7 @@ typedef struct sp_served_process {
 sp_served_process *sp_start_process(sp_program_run *run, int connection);
 /* Whether the other end is still open. */
 bool sp_is_connected(const sp_served_process *process);
-/* Shuts the connection, and waits for the launches. */
+/* Shuts the connection, and waits for the launches, unless that has been done. */
 void sp_end_process(sp_served_process *process);
 void sp_free_process(sp_served_process *process);
 

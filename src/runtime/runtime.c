@@ -35,11 +35,20 @@ static bool is_same_user(int connection)
     return !getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == geteuid();
 }
 
+/* A test suite may start more processes than we may have open files. */
+static void end_those_gone(const server *s)
+{
+    for (sp_served_process *process = s->processes; process; process = process->next)
+        if (process->has_gone)
+            sp_end_process(process);
+}
+
 /* A shut socket gives EINVAL. After any other error nobody is answered, so it is shut then too. */
 static void *accept_all(void *data)
 {
     server *s = data;
     for (sp_served_process **last = &s->processes; !s->lost_a_process;) {
+        end_those_gone(s);
         const int connection = accept4(s->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection < 0 && errno == EINVAL)
             return NULL;

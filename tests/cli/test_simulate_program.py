@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -275,6 +276,19 @@ class Fates(ProgramTest):
             [launch["verdict"] for launch in report["launches"]], ["pass", "fail", "pass"]
         )
         self.assertEqual(report["printed"], "CUDA_ERROR_NOT_INITIALIZED\n163\n")
+
+    def test_more_processes_than_open_files(self):
+        script = """
+            for _ in range(60):
+                if not os.fork(): start(); os._exit(0)
+                os.wait()
+            begin(); rotate()
+        """
+        self.smemplan(
+            "simulate",
+            *self.command(script),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)),
+        )
 
     def test_a_process_that_is_left_behind(self):
         script = """

@@ -92,6 +92,13 @@ class Programs(CliTest):
             (printed, finding["code"]), ("0 cudaErrorNoKernelImageForDevice\n", "no-image")
         )
 
+    def test_ptx_that_is_older_than_the_machine_code(self):
+        codes = "-gencode=arch=compute_90a,code=sm_90a", "-gencode=arch=compute_80,code=compute_80"
+        self.build(*codes, "-cudart=shared")
+        self.smemplan("simulate", "-t", "A100", "--", "./k")
+        done = self.smemplan("simulate", "-t", "H100", "--", "./k", status=1)
+        self.assertIn("-arch=sm_90a", done.stdout)
+
     def test_every_function_of_the_real_libraries_is_exported(self):
         toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
         real = [*toolkit.glob("lib*/libcudart.so.1[23]"), *toolkit.glob("lib*/stubs/libcuda.so")]
