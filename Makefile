@@ -1,5 +1,5 @@
 # make               build/smemplan and the library in build/lib; installs nothing
-# make demo          plans an example; installs what is missing first
+# make demo          plans an example and finds a race; installs what is missing first
 # make test          see tests/tests.mk, for test-gpu, bench and coverage too
 # make lint          see .ci/lint.mk, for format too
 # make install       see share/install.mk, for uninstall, dist and deb too
@@ -95,7 +95,9 @@ demo:
 	@$(SETUP) build
 	@echo 'Building $(BUILD)/smemplan'
 	@$(MAKE) $(SUBMAKE_FLAGS) -s all
-	$(BUILD)/smemplan plan examples/kernels/fa2_bwd_d128.smem.json
+	$(BUILD)/smemplan plan examples/reuse.smem.json
+	@echo; echo 'This kernel lacks a barrier, so status 1 is the right answer:'
+	$(BUILD)/smemplan simulate examples/race/sum.ptx --threads 256; test $$? = 1
 
 generated-docs: $(BUILD)/smemplan
 	$< plan examples/attention.smem.json -f svg -o docs/attention.svg

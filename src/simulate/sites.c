@@ -1,5 +1,9 @@
 #include "simulate/sites.h"
 
+#include "base/path.h"
+
+#include <string.h>
+
 sp_source_line sp_start_of_kernel(const sp_ptx_kernel *kernel)
 {
     const sp_ptx_module *module = kernel->module;
@@ -14,7 +18,9 @@ sp_source_line sp_start_of_kernel(const sp_ptx_kernel *kernel)
 }
 
 typedef struct {
+    sp_arena *arena;
     const char *file;
+    const char *folder; /* of a .ptx file, where a source with a relative path may lie; or NULL */
     sp_event_sink next;
 } liner;
 
@@ -25,6 +31,9 @@ static void begin_launch(void *data, sp_recorded_launch *launch)
         if (!site->file) {
             site->file = l->file;
             site->line = (int)site->offset;
+        } else if (l->folder && *site->file != '/') {
+            const char *beside = sp_format(l->arena, "%s/%s", l->folder, site->file);
+            site->file = sp_is_regular_file(beside) ? beside : site->file;
         }
     }
     l->next.begin_launch(l->next.data, launch);
@@ -52,6 +61,9 @@ sp_event_sink sp_with_ptx_lines(sp_arena *arena, const sp_ptx_kernel *kernel, sp
 {
     liner *l = SP_NEW(arena, liner, 1);
     *l = (liner){
-        kernel->is_text ? kernel->ptx->name : sp_format(arena, "%s(PTX)", kernel->ptx->name), next};
+        arena, kernel->is_text ? kernel->ptx->name : sp_format(arena, "%s(PTX)", kernel->ptx->name),
+        kernel->is_text && strchr(kernel->ptx->name, '/') ? sp_folder_of(arena, kernel->ptx->name)
+                                                          : NULL,
+        next};
     return (sp_event_sink){l, begin_launch, begin_cluster, take_event, end_cluster};
 }
