@@ -107,11 +107,30 @@ static void a_null_request_is_short_of_memory(void)
     CHECK(!*smemplan_result_output(result) && smemplan_result_status(result) == 2, "an answer");
 }
 
+static void supplied_ptx_is_simulated_and_its_source_quoted(void)
+{
+    static const char ptx[] = ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"k.cu\"\n"
+                              ".entry k() {\n.reg .b32 t;\n.shared .b32 flag;\n.loc 1 2 0\n"
+                              "mov.u32 t, %tid.x;\nst.shared.u32 [flag], t;\nret;\n}\n";
+    static const char source[] = "__shared__ int flag;\nflag = threadIdx.x;\n";
+    smemplan_request *request = smemplan_request_new("simulate");
+    smemplan_request_supply(request, "k.ptx", ptx, strlen(ptx));
+    smemplan_request_supply(request, "k.cu", source, strlen(source));
+    smemplan_request_add_file(request, "k.ptx");
+    smemplan_request_set(request, "--threads", "64");
+    smemplan_result_free(run_for(request, 1, "\"code\": \"race\""));
+    smemplan_request_set(request, "-f", "text");
+    smemplan_result_free(run_for(request, 1, "2 | flag = threadIdx.x;"));
+    smemplan_request_set(request, "--save", "k.rec");
+    expect(request, 2, "writes no files");
+}
+
 int main(void)
 {
     a_request_can_grow_and_run_again();
     each_command_answers();
     a_header_is_written_and_checked_in_memory();
+    supplied_ptx_is_simulated_and_its_source_quoted();
     mistakes_are_reported_by_the_run();
     a_null_request_is_short_of_memory();
     return 0;
