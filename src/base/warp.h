@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { SP_WARP_LANES = 32 };
+enum { SP_WARP_LANES = 32, SP_MAX_WARPS = 32 /* of any block that can launch */ };
 
 #define SP_ALL_LANES UINT32_MAX
 

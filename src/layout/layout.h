@@ -4,6 +4,7 @@
 #define SP_LAYOUT_LAYOUT_H
 
 #include "base/runs.h"
+#include "base/warp.h"
 #include "layout/expr.h"
 #include "layout/space.h"
 
@@ -20,7 +21,6 @@ enum {
     SP_MAX_WARPGROUPS = 8,
     SP_MAX_WRAPPED_LISTS = 256,       /* `concurrent` lists that go round a loop */
     SP_MAX_ACCESSES = 100000,         /* one that uses `warp` counts as SP_MAX_WARPS */
-    SP_MAX_WARPS = 32,                /* of any block that can launch */
     SP_MAX_INHERITED_ITEMS = 1000000, /* of `live`, that aliases take from their hosts */
     SP_MAX_ALIGN = 1024,
     SP_ASSUMED_THREADS = 256

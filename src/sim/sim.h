@@ -17,6 +17,14 @@ typedef struct {
     const char *value; /* a whole number, perhaps in hex, or a decimal fraction */
 } sp_given_argument;
 
+/* A buffer that a generated header has laid out inside one array. */
+typedef struct {
+    const char *name;
+    int64_t start, bytes; /* the first counts from the array's start */
+    int64_t overread;     /* bytes past its end that may be read */
+    bool is_alias;
+} sp_sim_buffer;
+
 typedef struct {
     const sp_ptx_module *module;
     int kernel;         /* one of its functions, whose body has been read */
@@ -30,10 +38,11 @@ typedef struct {
     int argument_count;
     int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */
     int64_t budget; /* 0 for SP_SIM_BUDGET */
-    /* For faults to name: the buffers inside one array, each `start` counting from that array's.
-     * The array is the module's variable `arena`, or for -1 the dynamic bytes. */
-    const sp_array *buffers;
-    int buffer_count, arena;
+    /* For faults to name: the buffers inside the module's variable `arena`, or for -1 inside the
+     * dynamic bytes. A traced header adds word n of a constant array of zeros to the address of
+     * buffer n. If `zeros` is 1 + that variable, such an address must stay inside its buffer. */
+    const sp_sim_buffer *buffers;
+    int buffer_count, arena, zeros;
     /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
     void (*progress)(void *data, int64_t done, int64_t total);
     void *progress_data;

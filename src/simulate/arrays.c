@@ -48,13 +48,16 @@ void sp_name_buffers(sp_arena *arena, const sp_subject *subject, const sp_apart 
     launch->arena =
         is_static ? find_variable(arena, subject, launch->module, launch->kernel, "_impl_arena")
                   : -1;
-    sp_array *buffers = NULL;
+    sp_sim_buffer *buffers = NULL;
     for (int i = 0; (!is_static || launch->arena >= 0) && i < resolved->buffer_count; i++) {
         const sp_buffer *buffer = &resolved->buffers[i];
-        if (buffer->host < 0 && buffer->bytes)
-            *SP_PUSH(arena, buffers, launch->buffer_count) =
-                (sp_array){buffer->name, apart->offsets[i], buffer->bytes, buffer->align};
+        *SP_PUSH(arena, buffers, launch->buffer_count) = (sp_sim_buffer){
+            buffer->name, apart->offsets[i], buffer->bytes, buffer->overread, buffer->host >= 0};
     }
+    /* Otherwise the kernel may have other sizes than these. */
+    if (!subject->layout->runtime_count && !subject->layout->template_arg_count)
+        launch->zeros =
+            1 + find_variable(arena, subject, launch->module, launch->kernel, "_impl_zeros");
     launch->buffers = buffers;
 }
 

@@ -72,6 +72,11 @@ class Layouts(SimulateTest):
         self.assertEqual((finding["code"], finding["buffers"]), ("unwritten-read", ["b"]))
         self.assertNotIn("impl", finding["message"] + finding["cure"])
 
+    def test_an_index_that_jumps_the_red_zone(self):
+        args = self.project(layout(), between=SYNC + " a[t + 96] = 0;")
+        (finding,) = self.launch(*args, status=1)["findings"]
+        self.assertEqual((finding["code"], finding["buffers"]), ("out-of-bounds", ["a"]))
+
     def test_too_few_bytes(self):
         codes = self.codes(*self.project(layout()), "--dynamic", 200)
         self.assertEqual(codes, ["layout-mismatch", "out-of-bounds"])

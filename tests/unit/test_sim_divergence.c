@@ -29,8 +29,12 @@ static uint32_t run_alone(const step *steps, int count, uint32_t thread)
         } else if (s->kind == STORE) {
             local[r[s->b] % 4] = r[s->to];
         } else if (s->kind != JUMP) {
-            const uint32_t values[] = {r[s->a] + r[s->b], r[s->a] * s->number,
-                                       r[s->a] ^ r[s->b] >> 3, s->number, 0, local[r[s->b] % 4],
+            const uint32_t values[] = {r[s->a] + r[s->b],
+                                       r[s->a] * s->number,
+                                       r[s->a] ^ r[s->b] >> 3,
+                                       s->number,
+                                       0,
+                                       local[r[s->b] % 4],
                                        r[s->b] % 2 ? r[s->b] * 3 + 1 : r[s->b] / 2};
             r[s->to] = values[s->kind];
         }
@@ -53,7 +57,8 @@ static void write_step(sp_text *out, const step *s, int at)
     else if (s->kind == MULTIPLY)
         sp_text_printf(out, "%smul.lo.u32 %%r%d, %%r%d, %u;", guard, s->to, s->a, s->number);
     else if (s->kind == MIX)
-        sp_text_printf(out, "div.u32 y, %%r%d, 8; %sxor.b32 %%r%d, %%r%d, y;", s->b, guard, s->to, s->a);
+        sp_text_printf(out, "div.u32 y, %%r%d, 8; %sxor.b32 %%r%d, %%r%d, y;", s->b, guard, s->to,
+                       s->a);
     else if (s->kind == SET)
         sp_text_printf(out, "%smov.u32 %%r%d, %u;", guard, s->to, s->number);
     else if (s->kind == STORE)
@@ -63,7 +68,8 @@ static void write_step(sp_text *out, const step *s, int at)
     else if (s->kind == CALL)
         sp_text_printf(out, "%scall (%%r%d), collatz, (%%r%d);", guard, s->to, s->b);
     else
-        sp_text_printf(out, "setp.ne%s.u32 q, %%r15, 0%s; @q sub.u32 %%r15, %%r15, 1; @q bra step%d;",
+        sp_text_printf(out,
+                       "setp.ne%s.u32 q, %%r15, 0%s; @q sub.u32 %%r15, %%r15, 1; @q bra step%d;",
                        *guard ? ".and" : "", *guard ? ", p" : "", s->target);
     sp_text_put(out, "}\n");
 }
@@ -71,10 +77,13 @@ static void write_step(sp_text *out, const step *s, int at)
 static const char *write_body(sp_arena *arena, const step *steps, int count)
 {
     sp_text out = {.arena = arena};
-    sp_text_printf(&out, ".local .align 16 .b8 own[16]; st.local.v4.u32 [own], {0, 0, 0, 0};"
-                         "mov.u32 %%r15, %d;\n", FUEL);
+    sp_text_printf(&out,
+                   ".local .align 16 .b8 own[16]; st.local.v4.u32 [own], {0, 0, 0, 0};"
+                   "mov.u32 %%r15, %d;\n",
+                   FUEL);
     for (int i = 0; i < REGISTERS; i += 2)
-        sp_text_printf(&out, "mul.lo.u32 %%r%d, %%t, %d; mov.u32 %%r%d, %d;\n", i, i + 1, i + 1, i + 1);
+        sp_text_printf(&out, "mul.lo.u32 %%r%d, %%t, %d; mov.u32 %%r%d, %d;\n", i, i + 1, i + 1,
+                       i + 1);
     for (int at = 0; at < count; at++)
         write_step(&out, &steps[at], at);
     sp_text_printf(&out, "step%d: bar.sync 0;\n", count);

@@ -36,8 +36,8 @@ static void test_moves(sp_arena *arena)
     EXPECT(0x3fc00000, "mov.f32 %v, 1.5;");
     EXPECT(t < 5 ? 0 : 3, "setp.lt.u32 %p0, %t, 5; @!%p0 mov.u32 %v, 3;");
     EXPECT((1U << t % 32) - 1, "mov.u32 %v, %lanemask_lt;");
-    EXPECT(b * 10 + b % 2, "mov.u32 %r0, %cluster_ctarank; mad.lo.u32 %v, %b, 10, %r0;", .blocks = 4,
-           .cluster = 2);
+    EXPECT(b * 10 + b % 2, "mov.u32 %r0, %cluster_ctarank; mad.lo.u32 %v, %b, 10, %r0;",
+           .blocks = 4, .cluster = 2);
     EXPECT(t > 0, "add.cc.u32 %r0, %t, -1; addc.u32 %v, 0, 0;");
     EXPECT(1, "cvta.shared.u64 %d0, s; isspacep.shared %p0, %d0; isspacep.global %p1, %m;"
               "isspacep.local %p2, %d0; and.pred %p0, %p0, %p1; setp.eq.and.u32 %p0, 0, 0, %p0;"
@@ -53,7 +53,9 @@ static void test_memory(sp_arena *arena)
                             "ld.shared.s8 %d0, [%r0]; shr.u64 %d0, %d0, 1; shl.b64 %d0, %d0, 1;"
                             "cvt.u32.u64 %v, %d0; and.b32 %r1, %r1, 1; or.b32 %v, %v, %r1;");
     /* One generic load, whose lanes reach shared, local and global memory. */
-    EXPECT(t % 3 == 0 ? t : t % 3 == 1 ? 77 : 0,
+    EXPECT(t % 3 == 0   ? t
+           : t % 3 == 1 ? 77
+                        : 0,
            ".local .align 4 .b8 own[8];" FILL "st.local.u32 [own+4], 77; cvt.u64.u32 %d0, %r0;"
            "cvta.shared.u64 %d0, %d0; cvta.local.u64 %d1, own; add.u64 %d1, %d1, 4;"
            "add.u64 %d2, %m, 8000; rem.u32 %r1, %t, 3; setp.eq.u32 %p0, %r1, 1;"
@@ -63,8 +65,9 @@ static void test_memory(sp_arena *arena)
            ".local .align 4 .b8 own[4]; st.local.u32 [own], 0x11111111; mov.u32 %r0, own;"
            "and.b32 %r1, %t, 3; add.u32 %r0, %r0, %r1; st.local.u8 [%r0], %t;"
            "ld.local.u32 %v, [own];");
-    EXPECT(10 + t % 2, "ld.global.u64 %d0, [pointer]; and.b32 %r0, %t, 1;"
-                       "mad.wide.u32 %d0, %r0, 4, %d0; ld.u32 %v, [%d0];",
+    EXPECT(10 + t % 2,
+           "ld.global.u64 %d0, [pointer]; and.b32 %r0, %t, 1;"
+           "mad.wide.u32 %d0, %r0, 4, %d0; ld.u32 %v, [%d0];",
            .functions = ".const .u32 table[2] = {10, 11}; .global .u64 pointer = generic(table);");
     EXPECT((t ^ 1) + 100 * (b ^ 1),
            "mad.lo.u32 %r0, %t, 4, %s; mad.lo.u32 %r1, %b, 100, %t; st.shared.u32 [%r0], %r1;"
@@ -81,21 +84,26 @@ static void test_memory(sp_arena *arena)
 
 static void test_atomics(sp_arena *arena)
 {
-    EXPECT(t / 4 + t % 4, FILL "and.b32 %r1, %t, 3; mad.lo.u32 %r1, %r1, 4, %s;"
-                               "atom.shared.add.u32 %v, [%r1], 1;", .threads = 32);
-    EXPECT(t ? 1 : 0, FILL "add.u32 %r1, %t, 1; atom.shared.cas.b32 %v, [s], 0, %r1;", .threads = 32);
+    EXPECT(t / 4 + t % 4,
+           FILL "and.b32 %r1, %t, 3; mad.lo.u32 %r1, %r1, 4, %s;"
+                "atom.shared.add.u32 %v, [%r1], 1;",
+           .threads = 32);
+    EXPECT(t ? 1 : 0, FILL "add.u32 %r1, %t, 1; atom.shared.cas.b32 %v, [s], 0, %r1;",
+           .threads = 32);
     EXPECT(t ? t - 1 : 0, "cvt.u64.u32 %d0, %t; atom.exch.b64 %d1, [%m+8000], %d0;"
                           "cvt.u32.u64 %v, %d1;");
-    EXPECT(0x42800000, "red.global.add.f32 [%m+8000], 1.0; bar.sync 0; ld.global.u32 %v, [%m+8000];");
+    EXPECT(0x42800000,
+           "red.global.add.f32 [%m+8000], 1.0; bar.sync 0; ld.global.u32 %v, [%m+8000];");
     /* Every thread takes one lock in turn, which needs the lanes to go on by themselves. */
     EXPECT(64 + 1, FILL "lock: atom.acquire.cta.shared.cas.b32 %r1, [s], 0, 1;"
                         "setp.ne.u32 %p0, %r1, 0; @%p0 bra lock; ld.shared.u32 %r2, [s+4];"
                         "add.u32 %r2, %r2, 1; st.shared.u32 [s+4], %r2;"
                         "st.release.cta.shared.u32 [s], 0; bar.sync 0; ld.shared.u32 %v, [s+4];");
     /* A barrier of the whole grid: the first block waits for the last. */
-    EXPECT(5, "setp.eq.u32 %p0, %t, 0; @!%p0 bra met; atom.global.add.u32 %r0, [%m+8000], 1;"
-              "spin: ld.acquire.gpu.u32 %r0, [%m+8000]; setp.lt.u32 %p0, %r0, 5; @%p0 bra spin;"
-              "st.shared.u32 [s], %r0; met: bar.sync 0; ld.shared.u32 %v, [s];",
+    EXPECT(5,
+           "setp.eq.u32 %p0, %t, 0; @!%p0 bra met; atom.global.add.u32 %r0, [%m+8000], 1;"
+           "spin: ld.acquire.gpu.u32 %r0, [%m+8000]; setp.lt.u32 %p0, %r0, 5; @%p0 bra spin;"
+           "st.shared.u32 [s], %r0; met: bar.sync 0; ld.shared.u32 %v, [s];",
            .blocks = 5);
 }
 
@@ -112,9 +120,10 @@ static void test_warps(sp_arena *arena)
                   "even: shfl.sync.bfly.b32 %v, %v, 1, 31, -1; done:");
     EXPECT(t < 32 ? 0xffffffe0 : 0xff, "setp.lt.u32 %p0, %t, 5; vote.sync.ballot.b32 %v, !%p0, -1;",
            .threads = 40);
-    EXPECT(t < 32 ? 2 : 4, "setp.lt.u32 %p0, %t, 5; vote.sync.all.pred %p1, %p0, -1;"
-                           "vote.sync.any.pred %p2, %p0, -1; vote.sync.uni.pred %p3, %p0, -1;"
-                           "@%p1 add.u32 %v, %v, 1; @%p2 add.u32 %v, %v, 2; @%p3 add.u32 %v, %v, 4;");
+    EXPECT(t < 32 ? 2 : 4,
+           "setp.lt.u32 %p0, %t, 5; vote.sync.all.pred %p1, %p0, -1;"
+           "vote.sync.any.pred %p2, %p0, -1; vote.sync.uni.pred %p3, %p0, -1;"
+           "@%p1 add.u32 %v, %v, 1; @%p2 add.u32 %v, %v, 2; @%p3 add.u32 %v, %v, 4;");
     EXPECT(0xfU << t % 32 / 4 * 4, "shr.u32 %r0, %t, 2; mov.b64 %d0, {0, %r0};"
                                    "match.any.sync.b64 %v, %d0, -1;");
     EXPECT(t / 32 * 1024 + 496, "redux.sync.add.u32 %v, %t, -1;");
@@ -133,19 +142,22 @@ static void test_barriers(sp_arena *arena)
     EXPECT(40, "setp.lt.u32 %p0, %t, 40; bar.red.popc.u32 %v, 0, %p0;", .threads = 70);
     EXPECT(2, "setp.eq.u32 %p0, %t, 63; bar.red.and.pred %p1, 1, 64, %p0;"
               "bar.red.or.pred %p2, 1, %p0; selp.u32 %v, 2, 0, %p2; @%p1 mov.u32 %v, 1;");
-    EXPECT(t < 32 ? 8 : 0, "setp.lt.u32 %p0, %t, 32; @!%p0 st.shared.u32 [s], 8;"
-                           "@!%p0 bar.arrive 3, 64; @%p0 bar.sync 3, 64; @%p0 ld.shared.u32 %v, [s];");
+    EXPECT(t < 32 ? 8 : 0,
+           "setp.lt.u32 %p0, %t, 32; @!%p0 st.shared.u32 [s], 8;"
+           "@!%p0 bar.arrive 3, 64; @%p0 bar.sync 3, 64; @%p0 ld.shared.u32 %v, [s];");
     EXPECT(t < 10 ? 9 - t : 0, "setp.ge.u32 %p0, %t, 10; @%p0 exit;" FILL
                                "mad.lo.u32 %r1, %t, -4, %s; ld.shared.u32 %v, [%r1+36];");
-    EXPECT(t ^ 32, "setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [s+1024], 64; bar.sync 0;"
-                   "mad.lo.u32 %r0, %t, 4, %s; st.shared.u32 [%r0], %t;"
-                   "mbarrier.arrive.shared.b64 %d0, [s+1024];" WAIT(".shared.b64 %p3, [s+1024], %d0")
-                   "xor.b32 %r0, %r0, 128; ld.shared.u32 %v, [%r0];");
+    EXPECT(t ^ 32,
+           "setp.eq.u32 %p0, %t, 0; @%p0 mbarrier.init.shared.b64 [s+1024], 64; bar.sync 0;"
+           "mad.lo.u32 %r0, %t, 4, %s; st.shared.u32 [%r0], %t;"
+           "mbarrier.arrive.shared.b64 %d0, [s+1024];" WAIT(
+               ".shared.b64 %p3, [s+1024], %d0") "xor.b32 %r0, %r0, 128; ld.shared.u32 %v, [%r0];");
     /* A phase ends only when its bytes have come too. */
-    EXPECT(2, "mbarrier.init.shared.b64 [s], 1; mbarrier.arrive.expect_tx.shared.b64 _, [s], 48;"
-              "mbarrier.test_wait.parity.shared.b64 %p0, [s], 0; mbarrier.complete_tx.b64 [s], 48;"
-              "mbarrier.test_wait.parity.shared.b64 %p1, [s], 0; selp.u32 %v, 2, 0, %p1;"
-              "@%p0 mov.u32 %v, 1;",
+    EXPECT(2,
+           "mbarrier.init.shared.b64 [s], 1; mbarrier.arrive.expect_tx.shared.b64 _, [s], 48;"
+           "mbarrier.test_wait.parity.shared.b64 %p0, [s], 0; mbarrier.complete_tx.b64 [s], 48;"
+           "mbarrier.test_wait.parity.shared.b64 %p1, [s], 0; selp.u32 %v, 2, 0, %p1;"
+           "@%p0 mov.u32 %v, 1;",
            .threads = 1);
 }
 
@@ -162,9 +174,10 @@ static void test_matrices(sp_arena *arena)
                        "ldmatrix.sync.aligned.m8n8.x2.b16 {%r1, %r2}, [%d0];"
                        "movmatrix.sync.aligned.m8n8.trans.b16 %v, %r2;",
            .threads = 32);
-    EXPECT(t * 77777, "mad.lo.u32 %r0, %t, 16, %s; mul.lo.u32 %r1, %t, 77777;"
-                      "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%r0], {%r1};"
-                      "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%v}, [%r0];",
+    EXPECT(t * 77777,
+           "mad.lo.u32 %r0, %t, 16, %s; mul.lo.u32 %r1, %t, 77777;"
+           "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%r0], {%r1};"
+           "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {%v}, [%r0];",
            .threads = 32);
 }
 

@@ -29,14 +29,16 @@ static void test_limits(sp_arena *arena)
     stops(arena, NULL, "again: add.u32 %v, %v, 1; bra again;", "budget");
     stops(arena, NULL, "again: bar.sync 0; bra again;", "budget");
     stops(arena, ".func f() { call f; }", "call f;", "255 calls deep");
-    stops(arena, ".func f() { .local .b8 a[400000]; st.local.u8 [a], 0; call f; }", "call f;", "stack");
+    stops(arena, ".func f() { .local .b8 a[400000]; st.local.u8 [a], 0; call f; }", "call f;",
+          "stack");
     stops(arena, ".extern .func f();", "call f;", "called 'f'");
     stops(arena, NULL, "kind: .callprototype _ (); call %m, kind;", "no function");
     stops(arena, NULL, "quantum.sync.aligned [s];", "'quantum.sync.aligned'");
     stops(arena, NULL, "ways: .branchtargets done; brx.idx %t, ways; done:", "past its list");
     stops(arena, NULL, "bar.sync 16;", "past number 15");
     stops(arena, NULL, "trap;", "trapped");
-    stops(arena, NULL, "spin: ld.volatile.global.u32 %v, [%m]; setp.eq.u32 %p0, %v, 0; @%p0 bra spin;",
+    stops(arena, NULL,
+          "spin: ld.volatile.global.u32 %v, [%m]; setp.eq.u32 %p0, %v, 0; @%p0 bra spin;",
           "global memory");
     refuses(arena, "ld.shared.v2.u32 %v, [s];", "do not suit 'ld.shared.v2.u32'");
     refuses(arena, "shfl.sync.idx.b32 %v, %t;", "too few operands");
@@ -47,20 +49,22 @@ static void test_limits(sp_arena *arena)
 static void test_wild_pointers(sp_arena *arena)
 {
     const sim_case *c = launch(
-        arena, (sim_case){.body = "mov.u64 %d0, 1; again: cvt.u64.u32 %d1, %t; mul.lo.u64 %d1, %d1, %d0;"
-                                  "st.u64 [%d1], %d0; st.local.u64 [%d1], %d0; ld.u32 %v, [%d1+-1];"
-                                  "ld.local.u8 %v, [%d1]; atom.add.u32 %v, [%d1], 1;"
-                                  "st.shared.u8 [%d1], 0; shl.b64 %d0, %d0, 1;"
-                                  "setp.ne.u64 %p0, %d0, 0; @%p0 bra again;"});
+        arena,
+        (sim_case){.body = "mov.u64 %d0, 1; again: cvt.u64.u32 %d1, %t; mul.lo.u64 %d1, %d1, %d0;"
+                           "st.u64 [%d1], %d0; st.local.u64 [%d1], %d0; ld.u32 %v, [%d1+-1];"
+                           "ld.local.u8 %v, [%d1]; atom.add.u32 %v, [%d1], 1;"
+                           "st.shared.u8 [%d1], 0; shl.b64 %d0, %d0, 1;"
+                           "setp.ne.u64 %p0, %d0, 0; @%p0 bra again;"});
     CHECK(c->launch->simulated->complete && c->launch->fault_count, "it runs to its end");
 }
 
 static void test_first_and_last(sp_arena *arena)
 {
-    const sim_case *c =
-        launch(arena, (sim_case){.body = "mov.u32 %v, 7;", .threads = 1, .blocks = 4000, .budget = 20000});
+    const sim_case *c = launch(
+        arena, (sim_case){.body = "mov.u32 %v, 7;", .threads = 1, .blocks = 4000, .budget = 20000});
     CHECK(c->clusters == 2 && c->last_block == 3999 && !c->launch->unseen_count, "two blocks");
     CHECK(c->words[0] == 7 && !c->words[1] && c->words[3999] == 7, "the first and the last");
+    CHECK(c->marks[4] == SP_BYTE_MADE_UP, "the last does not trust what the others did not write");
     CHECK(!c->launch->simulated->complete && c->launch->simulated->blocks == 2, "and it says so");
 }
 
@@ -74,13 +78,14 @@ static void test_printing(sp_arena *arena)
         sp_text_printf(&functions, "%d, ", *at);
     sp_text_put(&functions, "0};");
     const sim_case *c = launch(
-        arena, (sim_case){functions.data,
-                          ".local .align 8 .b8 list[40]; sub.u32 %r0, %t, 1; st.local.u32 [list], %r0;"
-                          "st.local.f64 [list+8], 2.5; cvta.global.u64 %d0, word;"
-                          "st.local.u64 [list+16], %d0; st.local.u64 [list+24], 0x123456789;"
-                          "st.local.u32 [list+32], 65; cvta.global.u64 %d0, format;"
-                          "cvta.local.u64 %d1, list; call (%v), vprintf, (%d0, %d1);",
-                          .threads = 2});
+        arena,
+        (sim_case){functions.data,
+                   ".local .align 8 .b8 list[40]; sub.u32 %r0, %t, 1; st.local.u32 [list], %r0;"
+                   "st.local.f64 [list+8], 2.5; cvta.global.u64 %d0, word;"
+                   "st.local.u64 [list+16], %d0; st.local.u64 [list+24], 0x123456789;"
+                   "st.local.u32 [list+32], 65; cvta.global.u64 %d0, format;"
+                   "cvta.local.u64 %d1, list; call (%v), vprintf, (%d0, %d1);",
+                   .threads = 2});
     const char *printed = c->launch->simulated->printed;
     CHECK(!strcmp(printed, "-1|  2.5|hi|0x123456789|%|A  |\n0|  2.5|hi|0x123456789|%|A  |\n"), "%s",
           printed);
@@ -96,28 +101,40 @@ static unsigned flags_of(sp_arena *arena, const char *body, sp_event_kind kind)
 
 static void test_flags(sp_arena *arena)
 {
-    CHECK_EQUAL(flags_of(arena, "spin: mov.u32 %r0, s; ld.volatile.shared.u32 %v, [%r0];"
-                                "setp.eq.u32 %p0, %v, 0; @%p0 bra spin;", SP_EVENT_LOAD),
+    CHECK_EQUAL(flags_of(arena,
+                         "spin: mov.u32 %r0, s; ld.volatile.shared.u32 %v, [%r0];"
+                         "setp.eq.u32 %p0, %v, 0; @%p0 bra spin;",
+                         SP_EVENT_LOAD),
                 SP_VOLATILE | SP_POLLS);
-    CHECK_EQUAL(flags_of(arena, "ld.volatile.shared.u32 %v, [s]; setp.eq.u32 %p0, %v, 0; @%p0 exit;",
+    CHECK_EQUAL(flags_of(arena,
+                         "ld.volatile.shared.u32 %v, [s]; setp.eq.u32 %p0, %v, 0; @%p0 exit;",
                          SP_EVENT_LOAD),
                 SP_VOLATILE);
-    CHECK_EQUAL(flags_of(arena, "ld.shared.u32 %r0, [s]; again: add.u32 %r1, %r0, 1;"
-                                "atom.shared.cas.b32 %r2, [s], %r0, %r1; setp.ne.u32 %p0, %r2, %r0;"
-                                "mov.u32 %r0, %r2; @%p0 bra again;", SP_EVENT_LOAD),
+    CHECK_EQUAL(flags_of(arena,
+                         "ld.shared.u32 %r0, [s]; again: add.u32 %r1, %r0, 1;"
+                         "atom.shared.cas.b32 %r2, [s], %r0, %r1; setp.ne.u32 %p0, %r2, %r0;"
+                         "mov.u32 %r0, %r2; @%p0 bra again;",
+                         SP_EVENT_LOAD),
                 SP_POLLS);
     CHECK_EQUAL(flags_of(arena, "red.release.cta.shared.add.u32 [s], 1;", SP_EVENT_ATOMIC),
                 SP_STRONG | SP_RELEASES | SP_REDUCES);
-    CHECK_EQUAL(flags_of(arena, "membar.gl; st.volatile.global.u32 [%m], 1;", SP_EVENT_GLOBAL_STORE),
-                SP_VOLATILE);
-    CHECK_EQUAL(flags_of(arena, "ld.global.u32 %r0, [0x7000000000]; and.b32 %r0, %r0, 4;"
-                                "add.u32 %r0, %r0, %s; st.shared.u32 [%r0], 0;", SP_EVENT_STORE),
+    CHECK_EQUAL(
+        flags_of(arena, "membar.gl; st.volatile.global.u32 [%m], 1;", SP_EVENT_GLOBAL_STORE),
+        SP_VOLATILE);
+    CHECK_EQUAL(flags_of(arena,
+                         "ld.global.u32 %r0, [0x7000000000]; and.b32 %r0, %r0, 4;"
+                         "add.u32 %r0, %r0, %s; st.shared.u32 [%r0], 0;",
+                         SP_EVENT_STORE),
                 SP_MADE_UP_ADDRESS);
-    CHECK_EQUAL(flags_of(arena, "mov.u32 %r0, %clock; setp.eq.u32 %p0, %r0, 0; @%p0 bra met;"
-                                "st.shared.u32 [s], 0; met: ld.shared.u32 %v, [s];", SP_EVENT_STORE),
+    CHECK_EQUAL(flags_of(arena,
+                         "mov.u32 %r0, %clock; setp.eq.u32 %p0, %r0, 0; @%p0 bra met;"
+                         "st.shared.u32 [s], 0; met: ld.shared.u32 %v, [s];",
+                         SP_EVENT_STORE),
                 SP_MADE_UP_PATH);
-    CHECK_EQUAL(flags_of(arena, "mov.u32 %r0, %clock; setp.eq.u32 %p0, %r0, 0; @%p0 bra met;"
-                                "st.shared.u32 [s], 0; met: ld.shared.u32 %v, [s];", SP_EVENT_LOAD),
+    CHECK_EQUAL(flags_of(arena,
+                         "mov.u32 %r0, %clock; setp.eq.u32 %p0, %r0, 0; @%p0 bra met;"
+                         "st.shared.u32 [s], 0; met: ld.shared.u32 %v, [s];",
+                         SP_EVENT_LOAD),
                 0);
     CHECK_EQUAL(flags_of(arena, "quantum.b32 %v, %t; st.shared.u32 [s], %v;", SP_EVENT_STORE),
                 SP_UNKNOWN_VALUE);

@@ -5,6 +5,7 @@
 #include "sim/machine/lanes.h"
 #include "sim/machine/local.h"
 #include "sim/machine/specials.h"
+#include "sim/program/window.h"
 
 #include <string.h>
 
@@ -47,8 +48,9 @@ sp_reg sp_new_register(sp_decoder *d, int bits)
 
 static int *slot_of(const sp_decoder *d, const sp_preset *wanted)
 {
-    for (uint32_t at = sp_mix((uint32_t)wanted->value ^ sp_mix((uint32_t)(wanted->value >> 32)));;
-         at++) {
+    for (uint32_t at =
+             sp_scramble((uint32_t)wanted->value ^ sp_scramble((uint32_t)(wanted->value >> 32)));
+         ; at++) {
         int *slot = &d->preset_slots[at & (d->preset_room - 1)];
         const sp_preset *preset = *slot ? &d->program->presets[*slot - 1] : NULL;
         if (!preset || (preset->value == wanted->value && preset->kind == wanted->kind &&
@@ -80,6 +82,11 @@ static sp_reg preset(sp_decoder *d, sp_preset_kind kind, uint64_t value, uint32_
 sp_reg sp_constant(sp_decoder *d, uint64_t value, int bits)
 {
     return preset(d, SP_PRESET_NUMBER, value, 0, bits);
+}
+
+sp_reg sp_buffers_zero(sp_decoder *d, int buffer)
+{
+    return preset(d, SP_PRESET_NUMBER, 0, d->program->window.buffers[buffer].origin, 32);
 }
 
 static sp_sim_op *add_op(sp_decoder *d, sp_op_function *run, unsigned traits, const sp_reg *results,
@@ -198,6 +205,13 @@ static sp_reg special(sp_decoder *d, const char *name, int bits)
     const int found = sp_find_special(name);
     if (found >= 0)
         return preset(d, SP_PRESET_SPECIAL, (uint64_t)found, 0, bits);
+    if (sp_is_reserved_offset(name)) {
+        const bool is_end = strstr(name, "_end") || strstr(name, "_cap");
+        const uint64_t offset = is_end               ? SP_RESERVED_BYTES
+                                : strstr(name, "_1") ? SP_RESERVED_BYTES / 16
+                                                     : 0;
+        return preset(d, SP_PRESET_SHARED, offset, SP_RESERVED_ORIGIN, bits);
+    }
     const bool is_time = !strncmp(name, "%clock", 6) || !strncmp(name, "%globaltimer", 12);
     return computed(d, is_time ? sp_run_clock : sp_run_made_up, SP_NO_REG, bits);
 }

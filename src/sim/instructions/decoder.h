@@ -62,6 +62,8 @@ static inline sp_reg sp_width_of(int bits)
 
 sp_reg sp_new_register(sp_decoder *d, int bits);
 sp_reg sp_constant(sp_decoder *d, uint64_t value, int bits);
+/* A 0 that marks the addresses it goes into as those of one of the request's buffers. */
+sp_reg sp_buffers_zero(sp_decoder *d, int buffer);
 /* A register of just that width with the operand's value. With 0 bits, the operand's own width. */
 sp_reg sp_value_of(sp_decoder *d, const sp_ptx_operand *operand, int bits);
 /* The operand's register, of whatever width; a new one for `_`. */

@@ -173,9 +173,27 @@ static void note_parameter_reads(sp_decoder *d, const sp_transfer *transfer, int
                                     d->results[i]};
 }
 
+/* The buffer whose zero a load reads, or -1: see sp_sim_request. */
+static int buffer_marked_by(sp_decoder *d)
+{
+    const sp_ptx_operand *address = sp_operand(d, 1);
+    const bool is_of_zeros = address->kind == SP_PTX_ADDRESS &&
+                             address->items->kind == SP_PTX_VARIABLE &&
+                             address->items->index + 1 == d->request->zeros && d->form->vector == 1;
+    return is_of_zeros && address->value >= 0 && address->value / 4 < d->request->buffer_count
+               ? (int)(address->value / 4)
+               : -1;
+}
+
 bool sp_decode_ld(sp_decoder *d)
 {
+    const int buffer = buffer_marked_by(d);
     sp_transfer transfer;
+    if (buffer >= 0) {
+        const sp_reg zero = sp_buffers_zero(d, buffer);
+        sp_emit_copy(d, sp_destination(d, sp_operand(d, 0)), zero, 0, false);
+        return true;
+    }
     if (!sp_read_transfer(d, SP_EVENT_LOAD, &transfer))
         return false;
     const int64_t offset = sp_add_address(d, sp_operand(d, 1), &transfer.form.space);

@@ -149,7 +149,7 @@ static void add_to_whole(sp_word *whole, uint32_t *hash, const sp_word *word, ui
 static void make_up_part(sp_word *whole, uint32_t hash, uint32_t index, sp_word words[2])
 {
     for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
-        whole->lanes[lane] = sp_mix(hash + lane);
+        whole->lanes[lane] = sp_scramble(hash + lane);
     sp_make_up_result(whole, (int)index, words);
     sp_spoil_like(words, whole, SP_ALL_LANES);
 }

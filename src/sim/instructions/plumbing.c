@@ -68,7 +68,7 @@ static void hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first
             fold_in(hash->lanes, words[w].lanes);
     }
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
-        hash->lanes[lane] = sp_mix(hash->lanes[lane]);
+        hash->lanes[lane] = sp_scramble(hash->lanes[lane]);
     warp->run->work += op->source_count / 4 + op->result_count / 2;
 }
 
@@ -82,7 +82,7 @@ void sp_hash_sources(const sp_sim_warp *warp, const sp_sim_op *op, int first, sp
 
 void sp_make_up_result(const sp_word *restrict hash, int index, sp_word words[restrict 2])
 {
-    const uint32_t salt = sp_mix((uint32_t)index);
+    const uint32_t salt = sp_scramble((uint32_t)index);
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
         words[0].lanes[lane] = words[1].lanes[lane] = sp_modest_float(hash->lanes[lane] + salt);
     words[0].marks = words[1].marks =

@@ -1,6 +1,7 @@
 /* Clusters run one after another. But one that spins on global memory may be waiting for a later
  * one, as in grid.sync(), so then the next starts beside it. The sink takes one cluster at a time:
- * the events of the others wait in logs. */
+ * the events of the others wait in logs. If what it spins on is made up, small numbers are tried.
+ */
 #include "sim/launch/grid.h"
 
 #include "base/arith.h"
@@ -13,7 +14,7 @@
 #include "sim/machine/turns.h"
 #include "sim/math/math.h"
 
-enum { MOST_RESIDENT = 8192, LOGGED_EVENT_BYTES = 32 };
+enum { MOST_RESIDENT = 8192, MOST_GUESSES = 1100, LOGGED_EVENT_BYTES = 32 };
 /* Nanoseconds that pass in a round in which all threads wait, so that their timeouts end. */
 enum { IDLE_TIME = 1 << 20 };
 
@@ -169,13 +170,15 @@ static void run_next(grid *g)
 {
     sp_sim_run *run = g->run;
     sp_hang_watch watch = {0};
+    uint32_t guesses = 0;
+    run->guess = 0;
     start_next(g);
     while (g->running_count && !run->stopped) {
         const uint64_t changes = run->changes;
-        bool awaits_others = true;
+        unsigned idling = ~0U; /* in all of them */
         for (int i = 0; i < g->running_count; i++) {
             sp_run_round(g->running[i]);
-            awaits_others &= (g->running[i]->idling & SP_POLLED_GLOBAL) != 0;
+            idling &= g->running[i]->idling;
         }
         retire_ended(g);
         if (!g->running_count)
@@ -185,7 +188,11 @@ static void run_next(grid *g)
             continue;
         }
         check_limits(g);
-        if (run->changes != changes || (awaits_others && start_next(g))) {
+        const bool awaits_others = run->changes == changes && idling & SP_POLLED_GLOBAL;
+        guesses = run->changes == changes ? guesses : 0;
+        run->guess =
+            awaits_others && idling & SP_POLLED_MADE_UP && guesses < MOST_GUESSES ? ++guesses : 0;
+        if (run->changes != changes || run->guess || (awaits_others && start_next(g))) {
             watch = (sp_hang_watch){0};
             continue;
         }
@@ -208,6 +215,7 @@ static void skip_if_too_costly(grid *g, int64_t cost)
     if (g->may_skip && clusters > 1 &&
         left / g->costliest < (g->ended == 1 ? clusters : sp_min(clusters, 4))) {
         g->next = g->end - 1;
+        sp_doubt_outputs(g->run);
     }
 }
 

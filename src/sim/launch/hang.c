@@ -46,7 +46,7 @@ bool sp_are_stuck(sp_hang_watch *watch, sp_sim_cluster *const *clusters, int cou
     uint64_t state = 0;
     bool any_can_run = false;
     for (int c = 0; c < count; c++) {
-        idling |= clusters[c]->idling;
+        idling |= clusters[c]->idling & ~(unsigned)SP_POLLED_MADE_UP;
         for (int i = 0; i < run->launch->cluster_blocks * run->warps_per_block; i++) {
             const sp_sim_warp *warp =
                 &clusters[c]->blocks[i / run->warps_per_block].warps[i % run->warps_per_block];

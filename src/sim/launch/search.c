@@ -197,8 +197,7 @@ void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const s
     bool any_matters = false;
     for (int i = 0; i < arguments->count; i++) {
         const sp_argument_field *field = &arguments->fields[i];
-        any_matters |=
-            field->fact && field->uses & (is_number(field) ? SP_DECIDES | SP_INDEXES : SP_DECIDES);
+        any_matters |= field->fact && field->uses & (is_number(field) ? SP_USED : SP_DECIDES);
     }
     if (!any_matters || !program->access_count)
         return;

@@ -104,6 +104,20 @@ bool sp_next_part(sp_sim_access *access)
     return event->lanes != 0;
 }
 
+/* For a read that may be waiting for a flag. */
+static void guess_flags(const sp_sim_access *access, sp_word *words)
+{
+    const uint32_t guess = access->warp->run->guess;
+    for (uint32_t w = 0; w * 4 < access->form->bytes; w++) {
+        const uint32_t made_up = words[w].marks.made_up & access->event.lanes;
+        access->warp->cluster->idling |= made_up ? SP_POLLED_MADE_UP : 0;
+        SP_EACH_LANE(lane, guess ? made_up : 0)
+        {
+            words[w].lanes[lane] = access->element_bytes == 8 && w % 2 ? 0 : guess - 1;
+        }
+    }
+}
+
 static void read_global(sp_sim_access *access, sp_word *words)
 {
     const uint32_t lanes = access->event.lanes, first = (uint32_t)sp_first_lane(lanes);
@@ -112,6 +126,8 @@ static void read_global(sp_sim_access *access, sp_word *words)
     run->work += varies ? 4 : 0;
     sp_load_global(run, access->far, varies ? lanes : 1U << first, access->form->bytes,
                    access->op->result_uses, access->element_bytes, words);
+    if (access->op->traits & SP_ENDS_SEGMENT && !access->op->together)
+        guess_flags(access, words);
     for (uint32_t w = 0; w * 4 < access->form->bytes && !varies; w++) {
         sp_marks marks = words[w].marks;
         marks.made_up = marks.made_up ? SP_ALL_LANES : 0;

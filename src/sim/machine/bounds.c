@@ -4,17 +4,23 @@
 #include "sim/machine/faults.h"
 #include "sim/machine/widths.h"
 
+static void add_bounds(sp_sim_run *run, const sp_shared_array *arrays, int count)
+{
+    uint32_t seen = 0;
+    for (int i = 0; i < count && arrays[i].origin; i++) {
+        const uint32_t end = (uint32_t)sp_min(sp_array_end(run, &arrays[i]), run->window_end);
+        run->bounds[sp_first_lane(arrays[i].origin)] =
+            seen & arrays[i].origin ? (sp_bounds){0, 0} : (sp_bounds){arrays[i].start, end};
+        seen |= arrays[i].origin;
+    }
+}
+
 void sp_set_bounds(sp_sim_run *run)
 {
     const sp_window *window = &run->program->window;
-    uint32_t seen = 0;
-    for (int i = 0; i < window->array_count; i++) {
-        const sp_shared_array *array = &window->arrays[i];
-        run->bounds[sp_first_lane(array->origin)] =
-            seen & array->origin ? (sp_bounds){0, 0}
-                                 : (sp_bounds){array->start, sp_array_end(run, array)};
-        seen |= array->origin;
-    }
+    add_bounds(run, window->arrays, window->array_count);
+    add_bounds(run, window->buffers, window->buffer_count);
+    run->bounds[sp_first_lane(SP_RESERVED_ORIGIN)] = (sp_bounds){0, (uint32_t)window->static_start};
 }
 
 /* The rank in an address, as the instruction takes it. One just below a window is that window's. */
@@ -32,20 +38,20 @@ static int64_t distance(int64_t offset, uint32_t bytes, sp_bounds bounds)
     return sp_max(0, sp_max(bounds.start - offset, offset + bytes - bounds.end));
 }
 
-/* Of the arrays that the address may have been made from, the nearest. NULL if it is from none. */
-static const sp_shared_array *nearest_array(sp_sim_run *run, uint32_t origins, int64_t offset,
-                                            uint32_t bytes, int64_t *outside)
+/* Of the arrays or buffers that the address may have been made from, the nearest, and then it sets
+ * `*outside`. NULL if it is from none. */
+static const sp_shared_array *nearest_of(sp_sim_run *run, const sp_shared_array *arrays, int count,
+                                         uint32_t origins, int64_t offset,
+                                         const sp_access_form *form, int64_t *outside)
 {
-    const sp_window *window = &run->program->window;
     const sp_shared_array *nearest = NULL;
-    *outside = distance(offset, bytes, sp_bounds_of(run, 0));
-    run->work += window->array_count / 16;
-    for (int i = 0; i < window->array_count; i++) {
-        const sp_shared_array *array = &window->arrays[i];
+    run->work += count / 16;
+    for (int i = 0; i < count; i++) {
+        const sp_shared_array *array = &arrays[i];
         if (!(array->origin & origins))
             continue;
-        const int64_t far =
-            distance(offset, bytes, (sp_bounds){array->start, sp_array_end(run, array)});
+        const uint32_t end = sp_array_end(run, array) + (form->writes ? 0 : array->overread);
+        const int64_t far = distance(offset, form->bytes, (sp_bounds){array->start, end});
         if (!nearest || far < *outside) {
             nearest = array;
             *outside = far;
@@ -86,8 +92,20 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
                        uint32_t lane, int64_t offset, sp_marks marks)
 {
     sp_sim_run *run = warp->run;
-    int64_t outside;
-    const sp_shared_array *array = nearest_array(run, marks.origins, offset, form->bytes, &outside);
+    const sp_window *window = &run->program->window;
+    int64_t outside =
+        distance(offset, form->bytes, sp_bounds_of(run, marks.origins & SP_RESERVED_ORIGIN));
+    int64_t outside_buffer = 0;
+    const sp_shared_array *array = marks.origins & SP_RESERVED_ORIGIN && !outside
+                                       ? NULL
+                                       : nearest_of(run, window->arrays, window->array_count,
+                                                    marks.origins, offset, form, &outside);
+    const sp_shared_array *buffer = nearest_of(run, window->buffers, window->buffer_count,
+                                               marks.origins, offset, form, &outside_buffer);
+    if (outside_buffer) {
+        array = buffer;
+        outside = outside_buffer;
+    }
     if (!outside && offset % form->alignment == 0)
         return true;
 
@@ -95,7 +113,8 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
     int64_t *needed = &run->launch->simulated->needed_dynamic_bytes;
     if (outside && array && array->is_dynamic && !causes.made_up && offset < SP_MAX_WINDOW / 64)
         *needed = sp_max(*needed, offset + form->bytes - array->start);
-    array = sp_buffer_near(run, array, offset);
+    if (!outside_buffer)
+        array = sp_buffer_near(run, array, offset);
     warp->cluster->dropped_store |= form->writes;
     sp_fault *fault =
         sp_begin_fault(run, outside ? SP_OUT_OF_BOUNDS : SP_MISALIGNED, SP_ERROR, causes,

@@ -21,6 +21,8 @@ void sp_set_bounds(sp_sim_run *run);
 /* Where every address with these origins may lie; empty if that takes a closer look. */
 static inline sp_bounds sp_bounds_of(const sp_sim_run *run, uint32_t origins)
 {
+    if (origins & run->program->window.buffer_origins)
+        origins &= run->program->window.buffer_origins;
     if (!origins)
         return (sp_bounds){(uint32_t)run->program->window.static_start, run->window_end};
     return origins & (origins - 1) ? (sp_bounds){0, 0} : run->bounds[sp_first_lane(origins)];

@@ -197,7 +197,7 @@ const sp_shared_array *sp_buffer_near(const sp_sim_run *run, const sp_shared_arr
          buffer < window->buffers + window->buffer_count; buffer++) {
         const int64_t far =
             sp_max(buffer->start - offset, offset - buffer->start - buffer->bytes + 1);
-        if (far < least) {
+        if (far < least && buffer->bytes && !buffer->is_alias) {
             least = far;
             array = buffer;
         }

@@ -15,7 +15,7 @@ enum {
 };
 /* So are the zeros of a variable, past this many. */
 enum { MOST_ZEROS = 1 << 20 };
-enum { WORKSPACE_BYTES = 64, SMALL_NUMBERS = 128 };
+enum { WORKSPACE_BYTES = 64, SMALL_NUMBERS = 128, MOST_OUTPUTS = 64 };
 #define WORKSPACE_AT (SP_PARAMETERS_AT / 2)
 
 struct sp_global_memory {
@@ -25,6 +25,8 @@ struct sp_global_memory {
     sp_allocation **pages; /* NULL until the first */
     int page_count;
     uint64_t first_page, last_page;
+    uint64_t outputs[MOST_OUTPUTS]; /* where a program's allocations start */
+    int output_count;
 };
 
 static sp_allocation allocate(sp_sim_run *run, uint64_t address, int64_t size, sp_byte_mark mark)
@@ -99,7 +101,8 @@ uint64_t sp_grid_workspace(const sp_sim_run *run)
 
 static sp_allocation **page_slot(const struct sp_global_memory *global, uint64_t start)
 {
-    uint32_t slot = sp_mix((uint32_t)(start / PAGE_BYTES) ^ (uint32_t)(start >> 32) * 0x9e3779b9U);
+    uint32_t slot =
+        sp_scramble((uint32_t)(start / PAGE_BYTES) ^ (uint32_t)(start >> 32) * 0x9e3779b9U);
     while (global->pages[slot % PAGE_SLOTS] && global->pages[slot % PAGE_SLOTS]->address != start)
         slot++;
     return &global->pages[slot % PAGE_SLOTS];
@@ -109,6 +112,26 @@ static bool holds(const sp_allocation *allocation, uint64_t address, uint32_t si
 {
     return allocation && address - allocation->address < allocation->size &&
            size <= allocation->size - (address - allocation->address);
+}
+
+static void note_output(struct sp_global_memory *global, uint64_t address)
+{
+    for (int i = 0; i < global->output_count; i++)
+        if (global->outputs[i] == address)
+            return;
+    if (global->output_count < MOST_OUTPUTS)
+        global->outputs[global->output_count++] = address;
+}
+
+void sp_doubt_outputs(sp_sim_run *run)
+{
+    const sp_sim_device *device = run->request->device_memory;
+    for (int i = 0; i < run->global->output_count; i++) {
+        const sp_allocation *output =
+            device->reach(device->data, run->global->outputs[i], SP_WRITES_MEMORY);
+        if (output)
+            memset(output->marks, SP_BYTE_MADE_UP, output->size);
+    }
 }
 
 static const sp_allocation *find(const sp_sim_run *run, uint64_t address, unsigned use)
@@ -125,6 +148,8 @@ static const sp_allocation *find(const sp_sim_run *run, uint64_t address, unsign
     }
     if (device) {
         const sp_allocation *reached = device->reach(device->data, address, use);
+        if (reached && use & SP_WRITES_MEMORY)
+            note_output(run->global, reached->address);
         return holds(reached, address, 1) ? reached : NULL;
     }
     return page >= global->first_page && page <= global->last_page ? *page_slot(global, page)
@@ -164,7 +189,7 @@ static shape shape_for(unsigned uses, uint32_t element_bytes)
 
 static inline uint32_t hash_of(uint64_t address)
 {
-    return sp_mix((uint32_t)(address / 4) + (uint32_t)(address >> 34) * 0x9e3779b9U + 1);
+    return sp_scramble((uint32_t)(address / 4) + (uint32_t)(address >> 34) * 0x9e3779b9U + 1);
 }
 
 /* The word that holds the address. */
@@ -312,9 +337,24 @@ void sp_load_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], ui
     }
 }
 
+/* True if that changed anything. */
+static bool store_words(const sp_allocation *allocation, uint64_t offset, uint32_t count,
+                        const uint32_t *words, const uint32_t *marks)
+{
+    uint32_t change = allocation->marks[offset] == SP_BYTE_UNFILLED, old;
+    for (uint32_t w = 0; w < count; w++, offset += 4) {
+        memcpy(&old, allocation->bytes + offset, 4);
+        memcpy(allocation->bytes + offset, &words[w], 4);
+        memcpy(allocation->marks + offset, &marks[w], 4);
+        change |= old ^ words[w];
+    }
+    return change;
+}
+
 void sp_store_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], uint32_t lanes,
                      uint32_t size, const sp_word *words, bool signal)
 {
+    const sp_allocation *last = NULL;
     uint32_t made_up[8] = {0}, bytes[8], marks[8], real = 0;
     const uint32_t count = (size + 3) / 4;
     for (uint32_t w = 0; w < count; w++) {
@@ -329,7 +369,14 @@ void sp_store_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], u
             bytes[w] = words[w].lanes[lane];
             marks[w] = word_of_marks(made_up[w] >> lane & 1 ? SP_BYTE_MADE_UP : SP_BYTE_REAL);
         }
-        sp_write_global(run, addresses[lane], size, (const uint8_t *)bytes, (const uint8_t *)marks,
-                        signal);
+        if (size % 4 == 0 && !holds(last, addresses[lane], size))
+            last = find(run, addresses[lane], SP_WRITES_MEMORY);
+        if (size % 4 == 0 && holds(last, addresses[lane], size)) {
+            run->changes += store_words(last, addresses[lane] - last->address, count, bytes, marks);
+        } else {
+            sp_write_global(run, addresses[lane], size, (const uint8_t *)bytes,
+                            (const uint8_t *)marks, signal);
+            last = NULL;
+        }
     }
 }

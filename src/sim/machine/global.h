@@ -31,6 +31,10 @@ void sp_load_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], ui
 void sp_store_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], uint32_t lanes,
                      uint32_t size, const sp_word *words, bool signal);
 
+/* Marks as made up all of a program's allocations that the launch has written to so far, since
+ * blocks that do not run would have done so too. */
+void sp_doubt_outputs(sp_sim_run *run);
+
 /* Where grid.sync() keeps its counter. */
 uint64_t sp_grid_workspace(const sp_sim_run *run);
 

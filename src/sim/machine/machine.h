@@ -4,7 +4,7 @@
 
 #include "sim/program/program.h"
 
-enum { SP_MAX_WARPS = 32, SP_MAX_CALL_DEPTH = 255, SP_POLL_SLOTS = 4 };
+enum { SP_MAX_CALL_DEPTH = 255, SP_POLL_SLOTS = 4 };
 
 /* What goes beside the values of a register. A result's marks are, as a rule, those of its sources
  * joined by `or`. */
@@ -162,7 +162,13 @@ struct sp_sim_block {
 };
 
 /* What the threads of a cluster did in the last round of turns, if they changed nothing. */
-enum { SP_POLLED_MBARRIER = 1, SP_POLLED_SHARED = 2, SP_POLLED_GLOBAL = 4, SP_COMPUTED = 8 };
+enum {
+    SP_POLLED_MBARRIER = 1,
+    SP_POLLED_SHARED = 2,
+    SP_POLLED_GLOBAL = 4,
+    SP_COMPUTED = 8,
+    SP_POLLED_MADE_UP = 16 /* in global memory */
+};
 
 struct sp_sim_cluster {
     sp_sim_run *run;
@@ -217,7 +223,10 @@ struct sp_sim_run {
     bool stopped;
     int last_rounds;  /* that are left after a trap; 0 before one */
     uint64_t changes; /* goes up with all that may let a waiting thread go on */
-    uint64_t clock;   /* time that has passed in waiting */
+    /* If not 0, flags in global memory that are made up read as one less, to end the waits on them.
+     */
+    uint32_t guess;
+    uint64_t clock; /* time that has passed in waiting */
 
     uint32_t window_end, touched_end;
     sp_bounds bounds[32]; /* by origin; empty where several arrays have one */
@@ -247,7 +256,7 @@ static inline int sp_thread_of(const sp_sim_warp *warp, uint32_t lane)
     return warp->index * SP_WARP_LANES + (int)lane;
 }
 
-static inline uint32_t sp_mix(uint32_t bits)
+static inline uint32_t sp_scramble(uint32_t bits)
 {
     bits = (bits ^ bits >> 16) * 0x21f0aaadU;
     bits = (bits ^ bits >> 15) * 0x735a2d97U;

@@ -18,7 +18,7 @@ uint32_t sp_label_of(sp_sim_run *run, sp_marks marks)
     const sp_marks kept = {.origins = marks.origins, .facts = marks.facts & ~SP_VARIES};
     if (!kept.origins && !kept.facts)
         return 0;
-    uint32_t slot = sp_mix(kept.origins * 31 + kept.facts) % LABEL_SLOTS;
+    uint32_t slot = sp_scramble(kept.origins * 31 + kept.facts) % LABEL_SLOTS;
     for (uint32_t label; (label = labels->slots[slot]); slot = (slot + 1) % LABEL_SLOTS)
         if (labels->marks[label].origins == kept.origins &&
             labels->marks[label].facts == kept.facts)

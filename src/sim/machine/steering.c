@@ -70,10 +70,28 @@ static void remove_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_
     steering->lanes &= ~(lanes & here);
 }
 
+/* A register that another way would have written is in doubt too, though it kept its value. */
+static void doubt_written(sp_sim_warp *warp, const sp_segment *join, uint32_t made_up, bool steered)
+{
+    const sp_reg *written = warp->run->program->written;
+    warp->run->work += (join->end_written - join->first_written) / 8;
+    for (int i = join->first_written; i < join->end_written; i++) {
+        sp_marks *marks = sp_marks_of(warp, written[i]);
+        marks->made_up |= made_up;
+        marks->facts |= steered ? SP_STEERED : 0;
+    }
+}
+
 void sp_rejoin(sp_sim_warp *warp, uint32_t lanes, int segment)
 {
+    const uint32_t by_memory = warp->by_memory.lanes, by_arguments = warp->by_arguments.lanes;
     remove_lanes(warp, &warp->by_memory, lanes, segment);
     remove_lanes(warp, &warp->by_arguments, lanes, segment);
+    if (by_memory == warp->by_memory.lanes && by_arguments == warp->by_arguments.lanes)
+        return;
+    if (segment != SP_NO_SEGMENT)
+        doubt_written(warp, &warp->run->program->segments[segment],
+                      by_memory & ~warp->by_memory.lanes, by_arguments != warp->by_arguments.lanes);
     update_path(warp);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     int first, count; /* of its segments */
     list *after, *before;
     int64_t work;
+    int *ranked;
 } graph;
 
 /* Nodes in the order in which a search finishes them, and each one's place there or -1. */
@@ -143,7 +144,12 @@ static void rank_segments(graph *g)
     }
     const ordering order = search(g, g->after, 0);
     for (int node = 0; node < g->count; node++)
-        g->segments[node].rank = g->first + order.count - 1 - order.place[node];
+        g->ranked[g->first + node] = -1;
+    for (int i = order.count - 1, rank = g->first; i >= 0; i--)
+        if (order.nodes[i] < g->count) {
+            g->segments[order.nodes[i]].rank = rank;
+            g->ranked[rank++] = g->first + order.nodes[i];
+        }
 }
 
 /* Each node's nearest node on every way to the end; -1 for one that never gets there, such as a
@@ -177,44 +183,68 @@ static int *find_joins(graph *g, const ordering *order)
     return joins;
 }
 
-static void gather_traits(graph *g, const ordering *order, const int *joins)
+/* Some segments: their traits, and the ranks from `first` to before `end`, which hold them all. */
+typedef struct {
+    unsigned traits;
+    int first, end;
+} stretch;
+
+static bool widen(stretch *to, stretch more)
 {
-    unsigned *own = SP_NEW(g->arena, unsigned, g->count);
-    for (int node = 0; node < g->count; node++)
-        for (const sp_sim_op *op = g->segments[node].first; op < g->segments[node].end; op++)
-            own[node] |= op->traits;
+    const stretch old = *to;
+    to->traits |= more.traits;
+    to->first = more.end && (!to->end || more.first < to->first) ? more.first : to->first;
+    to->end = more.end > to->end ? more.end : to->end;
+    return to->traits != old.traits || to->first != old.first || to->end != old.end;
+}
+
+/* For each node, all that lies between it and its join. */
+static const stretch *find_stretches(graph *g, const ordering *order, const int *joins)
+{
+    stretch *own = SP_NEW(g->arena, stretch, g->count),
+            *between = SP_NEW(g->arena, stretch, g->count);
+    for (int node = 0; node < g->count; node++) {
+        const sp_segment *segment = &g->segments[node];
+        own[node] = (stretch){0, segment->rank, segment->rank + 1};
+        for (const sp_sim_op *op = segment->first; op < segment->end; op++)
+            own[node].traits |= op->traits;
+    }
     for (bool changed = true; changed && g->work > 0;) {
         changed = false;
         for (int i = order->count - 2; i >= 0 && g->work > 0; i--) {
             const int node = order->nodes[i];
-            unsigned between = g->segments[node].between;
             for (int a = 0; a < g->after[node].count && g->work > 0; a++)
                 for (int at = g->after[node].items[a];
                      at != joins[node] && at != g->count && joins[at] >= 0; at = joins[at]) {
-                    between |= own[at] | g->segments[at].between;
+                    changed |= widen(&between[node], own[at]);
+                    changed |= widen(&between[node], between[at]);
                     g->work--;
                 }
-            changed |= between != g->segments[node].between;
-            g->segments[node].between = between;
         }
     }
+    return between;
 }
 
+/* It leaves ranks in first_written and end_written, for sp_assign_rows() to turn into indices. */
 static void join_segments(graph *g)
 {
     const ordering order = search(g, g->before, g->count);
     const int *joins = find_joins(g, &order);
-    gather_traits(g, &order, joins);
+    const stretch *between = find_stretches(g, &order, joins);
     for (int node = 0; node < g->count; node++) {
         sp_segment *segment = &g->segments[node];
         const sp_sim_op *last = segment->end - 1;
-        if (g->work <= 0 || joins[node] < 0) {
-            segment->between = ~0U;
-        } else if (joins[node] < g->count && (last->guard || last->source_count)) {
-            segment->join = g->first + joins[node];
-            g->segments[joins[node]].is_join = true;
-        }
-        segment->between |= last->traits;
+        const bool is_known = g->work > 0 && joins[node] >= 0;
+        segment->between = is_known ? between[node].traits | last->traits : ~0U;
+        if (!is_known || joins[node] == g->count || (!last->guard && !last->source_count))
+            continue;
+        sp_segment *join = &g->segments[joins[node]];
+        stretch written = {0, join->first_written, join->end_written};
+        widen(&written, between[node]);
+        segment->join = g->first + joins[node];
+        join->is_join = true;
+        join->first_written = written.first;
+        join->end_written = written.end;
     }
 }
 
@@ -222,6 +252,7 @@ void sp_find_flow(sp_arena *arena, sp_program *program)
 {
     sp_arena *scratch = sp_arena_child(arena);
     cut_segments(arena, scratch, program);
+    program->ranked = SP_NEW(arena, int, program->segment_count);
     for (int f = 0; f < program->module->function_count; f++) {
         sp_routine *routine = &program->routines[f];
         if (!routine->decoded)
@@ -231,10 +262,14 @@ void sp_find_flow(sp_arena *arena, sp_program *program)
         routine->end_segment = program->ops[routine->end_op - 1].segment + 1;
         const int count = routine->end_segment - routine->first_segment;
         const int64_t work = WORK_PER_NODE * (int64_t)count;
-        graph g = {
-            scratch, program->segments + routine->first_segment, routine->first_segment,
-            count,   SP_NEW(scratch, list, count + 1),           SP_NEW(scratch, list, count + 1),
-            work};
+        graph g = {scratch,
+                   program->segments + routine->first_segment,
+                   routine->first_segment,
+                   count,
+                   SP_NEW(scratch, list, count + 1),
+                   SP_NEW(scratch, list, count + 1),
+                   work,
+                   program->ranked};
         link_segments(&g);
         rank_segments(&g);
         g.work = work;

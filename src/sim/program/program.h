@@ -112,6 +112,9 @@ typedef struct {
     int join;
     unsigned between;
     bool is_join;
+    /* For a join: the program's `written` between these are the registers that its ways may write.
+     */
+    int first_written, end_written;
     bool may_end_loop;
     int loop;       /* the first segment of the innermost loop around it, or -1 */
     int outer_loop; /* for the first segment of a loop: that of the loop around it, or -1 */
@@ -144,19 +147,24 @@ typedef struct {
     uint32_t origins; /* see sp_marks */
 } sp_preset;
 
+/* That of the bytes which the driver reserves, where cooperative groups keep their scratch. */
+#define SP_RESERVED_ORIGIN (1U << 31)
+
 /* A part of the shared window that an address may be made from. */
 typedef struct {
     const char *name;
     uint32_t start, bytes; /* the dynamic part has as many bytes as the launch gives it */
     uint32_t alignment;
-    uint32_t origin; /* one bit; past 32 arrays, they repeat */
-    bool is_dynamic;
+    uint32_t origin; /* one bit; where they run out, they repeat */
+    uint32_t overread;
+    bool is_dynamic, is_alias;
     int variable;
 } sp_shared_array;
 
 typedef struct {
     sp_shared_array *arrays;
-    sp_shared_array *buffers; /* the request's, which only give names */
+    sp_shared_array *buffers; /* the request's */
+    uint32_t buffer_origins;  /* the bits that are theirs */
     int array_count, buffer_count;
     int64_t static_start, static_bytes, dynamic_start;
 } sp_window;
@@ -176,6 +184,8 @@ typedef struct {
     int op_count, access_count;
     sp_segment *segments;
     int segment_count;
+    int *ranked;          /* the segment of each rank; -1 for one that is left over */
+    sp_reg *written;      /* the results of the segments that outlast them, in order of rank */
     sp_routine *routines; /* for each of the module's functions */
     sp_preset *presets;
     int preset_count;

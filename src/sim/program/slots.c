@@ -82,6 +82,26 @@ static sp_reg lasting(assigner *a, sp_reg reg)
     return renumbered(a, reg);
 }
 
+/* Call this before the ops' registers are renumbered. */
+static void list_written(assigner *a, sp_arena *arena, sp_arena *scratch)
+{
+    sp_program *program = a->program;
+    int *starts = SP_NEW(scratch, int, program->segment_count + 1), count = 0;
+    for (int rank = 0; rank < program->segment_count; rank++) {
+        const sp_segment *segment =
+            program->ranked[rank] < 0 ? NULL : &program->segments[program->ranked[rank]];
+        for (const sp_sim_op *op = segment ? segment->first : NULL; op && op < segment->end; op++)
+            for (int r = 0; r < op->result_count; r++)
+                if (a->lives[op->results[r] / SP_REG_STEP].lasts)
+                    *SP_PUSH(arena, program->written, count) = renumbered(a, op->results[r]);
+        starts[rank + 1] = count;
+    }
+    for (int i = 0; i < program->segment_count; i++) {
+        program->segments[i].first_written = starts[program->segments[i].first_written];
+        program->segments[i].end_written = starts[program->segments[i].end_written];
+    }
+}
+
 void sp_assign_rows(sp_arena *arena, sp_program *program)
 {
     sp_arena *scratch = sp_arena_child(arena);
@@ -102,6 +122,7 @@ void sp_assign_rows(sp_arena *arena, sp_program *program)
         program->presets[i].reg = lasting(&a, program->presets[i].reg);
     program->preset_rows = program->row_count;
     program->exchange = lasting(&a, program->exchange);
+    list_written(&a, arena, scratch);
     for (int f = 0; f < program->module->function_count; f++) {
         sp_routine *routine = &program->routines[f];
         if (!routine->decoded)

@@ -6,7 +6,9 @@
 #include "base/arith.h"
 #include "kernel/names.h"
 
-enum { LEAST_DYNAMIC_ALIGNMENT = 16 };
+#include <string.h>
+
+enum { LEAST_DYNAMIC_ALIGNMENT = 16, ORIGINS = 31, ARRAY_ORIGINS = 7 /* beside buffers */ };
 
 static int64_t place(int64_t *end, const sp_ptx_variable *variable)
 {
@@ -19,7 +21,7 @@ static void add_array(sp_arena *arena, sp_window *window, const sp_ptx_module *m
                       int64_t start)
 {
     const sp_ptx_variable *variable = &module->variables[index];
-    const uint32_t origin = 1U << window->array_count % 32;
+    const uint32_t origin = 1U << window->array_count % ORIGINS;
     *SP_PUSH(arena, window->arrays, window->array_count) = (sp_shared_array){
         .name = sp_variable_in_source(arena, variable->name),
         .start = (uint32_t)start,
@@ -31,11 +33,34 @@ static void add_array(sp_arena *arena, sp_window *window, const sp_ptx_module *m
     };
 }
 
+bool sp_is_reserved_offset(const char *special)
+{
+    static const char start[] = "%reserved_smem_offset_";
+    return !strncmp(special, start, sizeof start - 1);
+}
+
+static bool uses_reserved_bytes(const sp_ptx_module *module, const bool *functions)
+{
+    for (int f = 0; f < module->function_count; f++)
+        for (int i = 0; functions[f] && i < module->functions[f].instruction_count; i++) {
+            const sp_ptx_instruction *instruction = &module->functions[f].instructions[i];
+            if (instruction->operand_count == 2 &&
+                instruction->operands[1].kind == SP_PTX_SPECIAL &&
+                sp_is_reserved_offset(instruction->operands[1].name))
+                return true;
+        }
+    return false;
+}
+
 sp_window sp_lay_out_window(sp_arena *arena, const sp_ptx_module *module, int kernel, int arch)
 {
-    const bool *reached = sp_ptx_reached(arena, module, kernel).variables;
+    const sp_ptx_reach reach = sp_ptx_reached(arena, module, kernel);
+    const bool *reached = reach.variables;
     const sp_ptx_variable *variables = module->variables;
-    sp_window window = {.static_start = arch >= 90 ? SP_RESERVED_BYTES : 0};
+    /* Before sm_90 they really come last, which no kernel can tell. */
+    const bool reserves =
+        arch >= 90 || (arch >= 80 && uses_reserved_bytes(module, reach.functions));
+    sp_window window = {.static_start = reserves ? SP_RESERVED_BYTES : 0};
     int64_t end = window.static_start, dynamic_alignment = 1;
     for (int i = 0; i < module->variable_count; i++) {
         if (variables[i].space != SP_PTX_SHARED || !reached[i])
@@ -63,10 +88,19 @@ void sp_place_buffers(sp_arena *arena, sp_window *window, const sp_sim_request *
     int64_t base = window->dynamic_start;
     for (int i = 0; i < window->array_count; i++)
         base = window->arrays[i].variable == request->arena ? window->arrays[i].start : base;
-    for (const sp_array *buffer = request->buffers;
-         buffer < request->buffers + request->buffer_count; buffer++)
+    for (int i = 0; request->zeros && i < window->array_count; i++)
+        window->arrays[i].origin = 1U << i % ARRAY_ORIGINS;
+    for (int i = 0; i < request->buffer_count; i++) {
+        const sp_sim_buffer *buffer = &request->buffers[i];
+        const uint32_t origin =
+            request->zeros ? 1U << (ARRAY_ORIGINS + i % (ORIGINS - ARRAY_ORIGINS)) : 0;
+        window->buffer_origins |= origin;
         *SP_PUSH(arena, window->buffers, window->buffer_count) =
             (sp_shared_array){.name = buffer->name,
                               .start = (uint32_t)(base + buffer->start),
-                              .bytes = (uint32_t)buffer->bytes};
+                              .bytes = (uint32_t)buffer->bytes,
+                              .origin = origin,
+                              .overread = (uint32_t)buffer->overread,
+                              .is_alias = buffer->is_alias};
+    }
 }
