@@ -116,6 +116,32 @@ static void look_for_main(reader *r, const char *at, const char *end)
     }
 }
 
+static void look_for_launch(reader *r, const char *line, const char *end)
+{
+    for (const char *at = line; r->file && at + 2 < end; at++) {
+        if (!strncmp(at, "<<<", 3)) {
+            *SP_PUSH(r->arena, r->out.launches, r->out.launch_count) = (sp_source_launch){
+                sp_substring(r->arena, line, (size_t)(at - line)), r->file, r->line};
+            return;
+        }
+    }
+}
+
+const sp_source_launch *sp_launch_in_source(const sp_source_outline *source, const char *name)
+{
+    const sp_source_launch *found = NULL;
+    for (int i = 0; i < source->launch_count; i++) {
+        const char *at = source->launches[i].text;
+        bool names_it = false;
+        while (*at && !(names_it = take_word(&at, name)))
+            at += sp_word_length(at) ? sp_word_length(at) : 1;
+        if (names_it && found)
+            return NULL;
+        found = names_it ? &source->launches[i] : found;
+    }
+    return found;
+}
+
 sp_source_outline sp_outline_source(sp_arena *arena, const char *text, const char *folder)
 {
     reader r = {.arena = arena, .folder = folder, .seen.arena = arena};
@@ -128,6 +154,7 @@ sp_source_outline sp_outline_source(sp_arena *arena, const char *text, const cha
         } else if (r.is_users) {
             read_declaration(&r, at, end);
             look_for_main(&r, at, end);
+            look_for_launch(&r, at, end);
         }
         at = end + (*end == '\n');
     }

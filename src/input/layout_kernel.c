@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MAX_ARGUMENTS = 4096 };
 
@@ -13,6 +14,14 @@ const char *sp_read_name_of_kernel(const sp_reader *r, const cJSON *node)
     if (name && !*name)
         SP_BAD(r, node, "'kernel' is empty");
     return name;
+}
+
+/* Whether a folder's path, which ends in a slash, and ".." cancel out: not if it is a link. */
+static bool can_step_out(sp_arena *arena, const char *folder, int length)
+{
+    const char *path = sp_substring(arena, folder, (size_t)length - 1), *name = sp_last_part(path);
+    struct stat status;
+    return strspn(name, ".") < strlen(name) && !lstat(path, &status) && S_ISDIR(status.st_mode);
 }
 
 sp_named_file sp_read_named_file(const sp_reader *r, const cJSON *node, const char *what)
@@ -27,6 +36,10 @@ sp_named_file sp_read_named_file(const sp_reader *r, const cJSON *node, const ch
         SP_BAD(r, node, "%s must be the path of a file, from the layout's folder", what);
     const char *own = r->layout->source->name;
     int folder = *path == '/' ? 0 : (int)(sp_last_part(own) - own);
+    for (; folder && !strncmp(path, "../", 3) && can_step_out(r->scratch, own, folder); path += 3) {
+        for (folder--; folder && own[folder - 1] != '/';)
+            folder--;
+    }
     /* A file that is called "-" is not standard input. */
     return (sp_named_file){sp_format(r->json.arena, "%.*s%s%s", folder, own,
                                      !folder && *path == '-' ? "./" : "", path),

@@ -2,6 +2,7 @@
 #include "ops/simulation.h"
 
 #include "base/path.h"
+#include "kernel/names.h"
 #include "lifetimes/zones.h"
 #include "ops/header.h"
 #include "ops/numbers.h"
@@ -104,6 +105,21 @@ static bool is_source(const char *path)
     return false;
 }
 
+/* A finding with no access and no buffer is about the launch itself. */
+static void point_at_launch(const sp_simulation *s, const sp_traced_launch *launch)
+{
+    const char *name = sp_unqualified(launch->name);
+    const sp_source_launch *found = sp_launch_in_source(
+        &s->outline, sp_substring(s->result->arena, name, sp_word_length(name)));
+    for (sp_trace_finding *item = launch->findings;
+         found && item < launch->findings + launch->finding_count; item++) {
+        if (!item->access_count && !item->buffers.count) {
+            item->finding.file = found->file;
+            item->finding.line = found->line;
+        }
+    }
+}
+
 static sp_status add_source(sp_simulation *s, const char *path, sp_ptx_kernels *kernels)
 {
     sp_source_build source;
@@ -112,7 +128,11 @@ static sp_status add_source(sp_simulation *s, const char *path, sp_ptx_kernels *
         return status;
     if (source.is_program) {
         status = sp_complete_subject(s);
-        return status == SP_STATUS_OK ? sp_simulate_main(s, &source) : status;
+        if (status == SP_STATUS_OK)
+            status = sp_simulate_main(s, &source);
+        for (int i = 0; i < s->trace.launch_count; i++)
+            point_at_launch(s, &s->trace.launches[i]);
+        return status;
     }
     const sp_source *ptx = sp_source_to_ptx(s, &source);
     s->job.target = s->job.target ? s->job.target : source.target;

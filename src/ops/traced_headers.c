@@ -87,9 +87,8 @@ static const sp_apart *lay_apart(const replacer *r, const sp_plan *plan)
     bool may_have_descriptors =
         r->room == SP_ROOM_FOR_DESCRIPTORS ||
         (r->room == SP_ROOM_FOR_A_PROGRAM && r->target->arch >= SP_FIRST_A_ARCH);
-        const sp_apart *apart = NULL;
-    for (int i = r->room != SP_ROOM_FOR_A_PROGRAM; i < SP_ROOM_COUNT - may_have_descriptors;
-         i++) {
+    const sp_apart *apart = NULL;
+    for (int i = r->room != SP_ROOM_FOR_A_PROGRAM; i < SP_ROOM_COUNT - may_have_descriptors; i++) {
         apart = sp_lay_far_apart(r->result->arena, &r->result->findings, plan->placement,
                                  sp_simulated_room(plan, i));
         if (!apart || (apart->all_apart && apart->red_zone >= SP_USUAL_RED_ZONE))
@@ -109,7 +108,8 @@ static const sp_placement *shipped_placement(const replacer *r, const sp_plan *p
                   "%s is not right for this layout with these -t and -D: %s", r->path, why);
         return NULL;
     }
-    if (why && !shipped && !r->request->defines.count && !r->request->no_overlap)
+    bool is_checked = r->request->simulate && r->subject->layout->header.path;
+    if (why && !shipped && !is_checked && !r->request->defines.count && !r->request->no_overlap)
         sp_report(&r->result->findings, SP_WARNING, SP_NOWHERE,
                   "%s is stale, so a new plan was judged in its place: %s", r->path, why);
     return shipped ? shipped : plan->placement;
@@ -186,6 +186,7 @@ bool sp_is_past_descriptors(const sp_subject *subject, const char *ptx)
 {
     bool is_large = false;
     for (int i = 0; subject->prefixes.count && i < subject->count; i++)
-        is_large |= subject->aparts[i]->bytes + subject->plans[i]->static_bytes > SP_DESCRIPTOR_ROOM;
+        is_large |=
+            subject->aparts[i]->bytes + subject->plans[i]->static_bytes > SP_DESCRIPTOR_ROOM;
     return is_large && (strstr(ptx, "wgmma.mma_async") || strstr(ptx, "tcgen05."));
 }

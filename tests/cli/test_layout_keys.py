@@ -25,6 +25,12 @@ class Keys(CliTest):
             "smemplan header ../plans/k.smem.json", (self.dir / "include/k.h").read_text()
         )
 
+    def test_a_path_climbs_out_of_the_folder_that_a_link_leads_to(self):
+        self.write(layout(header="../k.h"), "deep/plans/k.smem.json")
+        (self.dir / "link").symlink_to("deep/plans")
+        self.smemplan("header", "link/k.smem.json")
+        self.smemplan("check", "deep/plans")
+
     def test_header_replaces_no_other_file(self):
         self.write("my kernel", "k.cu")
         self.assertIn("is not a header", self.refused("header", self.write(layout(header="k.cu"))))

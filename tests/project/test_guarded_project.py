@@ -118,11 +118,16 @@ class Guarded(CliTest):
 
     def test_too_few_launch_bytes(self):
         self.edit(CU, "SMOOTH_LAUNCH_BYTES", "1024")
+        self.assert_caught("layout-mismatch", CU, "<<<")
         self.assert_caught("out-of-bounds", CUH, r"\[t\] =")
+
+    def test_launch_bytes_that_are_typed_out_and_right(self):
+        self.edit(CU, "SMOOTH_LAUNCH_BYTES", "2048")
+        self.check(status=0)
 
     def test_another_block_size(self):
         self.edit(CU, "SMOOTH_THREADS", "128")
-        self.assert_caught("layout-mismatch", JSON, '"block"')
+        self.assert_caught("layout-mismatch", CU, "<<<1, 128")
 
     def test_a_stale_header(self):
         self.edit(JSON, '"mean", "type": "float"', '"mean", "align": 64, "type": "float"')

@@ -57,6 +57,11 @@ static void add_finding(lister *l, const sp_traced_launch *launch, const sp_trac
 {
     sp_finding finding = item->finding;
     finding.message = sp_format(l->arena, "%s; cure: %s", finding.message, item->cure);
+    if (finding.file && finding.loc.source) {
+        sp_finding *related = SP_PUSH(l->arena, finding.related, finding.related_count);
+        related->message = "in the layout";
+        put_at(l, related, finding.loc.source->name, sp_locate(finding.loc).line);
+    }
     if (finding.file)
         put_at(l, &finding, finding.file, finding.line);
     for (const sp_shown_access *access = item->accesses;

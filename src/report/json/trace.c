@@ -48,11 +48,12 @@ static void write_finding(sp_json_writer *json, const sp_trace_finding *item)
     sp_json_string(json, "message", item->finding.message);
     sp_json_string(json, "cure", item->cure);
     const sp_finding *own = &item->finding;
-    sp_json_string(json, "file", own->loc.source ? own->loc.source->name : own->file);
+    bool in_layout = !own->file && own->loc.source;
+    sp_json_string(json, "file", in_layout ? own->loc.source->name : own->file);
     sp_json_int_or_null(json, "line",
-                        own->loc.source ? sp_locate(own->loc).line
-                        : own->file     ? own->line
-                                        : -1);
+                        in_layout   ? sp_locate(own->loc).line
+                        : own->file ? own->line
+                                    : -1);
     sp_json_open(json, "accesses", "[");
     for (int i = 0; i < item->access_count; i++) {
         const sp_shown_access *access = &item->accesses[i];

@@ -76,13 +76,13 @@ static void write_finding(const sp_trace_page *p, const sp_traced_launch *launch
                  sp_format(p->arena, "  %s: ", sp_severity_name(finding->severity)), "%s [%s]",
                  finding->message, sp_code_name(finding->code));
     write_accesses(p, launch, item);
-    if (!item->access_count && finding->loc.source)
-        write_layout_line(p, finding->loc);
     if (finding->file)
         sp_line(p->out, p->style, SP_TONE_BOLD, DETAIL_INDENT,
                 "%s:%d:", sp_short_path(p->arena, finding->file), finding->line);
     if (item->source)
         quote(p, finding->line, item->source);
+    if (!item->access_count && finding->loc.source)
+        write_layout_line(p, finding->loc);
     sp_paragraph(p->out, p->style, SP_TONE_ACCENT, "    cure: ", "%s", item->cure);
 }
 
