@@ -75,7 +75,9 @@ def against_sentryward():
 def against_c():
     compiler = os.environ.get("CC", "cc").split()
     program = SCRATCH / "loops"
-    subprocess.run([*compiler, "-O2", "-xc", "-", "-o", program], input=LOOPS, text=True, check=True)
+    subprocess.run(
+        [*compiler, "-O2", "-xc", "-", "-o", program], input=LOOPS, text=True, check=True
+    )
     ours, theirs = compare([simulate(512, "16x16"), [program, 512]], repeat=5)
     check_blocks(ours, 256)
     slower = ours.cpu / theirs.cpu

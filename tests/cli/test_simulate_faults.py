@@ -114,7 +114,8 @@ class Bounds(Kernels):
 
     def test_cooperative_groups_may_use_the_reserved_bytes(self):
         for target in ("sm_80", "sm_90"):
-            body = FILL + "mov.u32 %r0, %reserved_smem_offset_1; st.shared.u32 [%r0+<0|4096>], 0;"
+            body = FILL + "mov.u32 %r0, %reserved_smem_offset_1; ld.shared.u32 %v, [%r0+<0|4096>];"
+            body += OUT
             self.twins(body, "out-of-bounds", 1, target=target)
 
 
@@ -176,7 +177,9 @@ class Hangs(Kernels):
         self.assertIn("64 of 96", found["message"])
 
     def test_a_mask_with_lanes_that_never_come(self):
-        body = "setp.lt.u32 %p0, %t, 8;\n@%p0 shfl.sync.idx.b32 %v, %t, 0, 31, <255|-1>;\nbar.sync 0;"
+        body = (
+            "setp.lt.u32 %p0, %t, 8;\n@%p0 shfl.sync.idx.b32 %v, %t, 0, 31, <255|-1>;\nbar.sync 0;"
+        )
         self.twins(body, "hang", 2)
 
     def test_a_flag_that_nobody_sets(self):
@@ -215,7 +218,9 @@ class Mbarriers(Kernels):
         self.twins(body, "bad-mbarrier", 2)
 
     def test_its_bytes_are_used_again(self):
-        body = INIT.format(1) + "<@%p0 mbarrier.inval.shared.b64 [b];|>\n@%p0 st.shared.u8 [b+5], 0;"
+        body = (
+            INIT.format(1) + "<@%p0 mbarrier.inval.shared.b64 [b];|>\n@%p0 st.shared.u8 [b+5], 0;"
+        )
         self.twins(body, "bad-mbarrier", 2, verdict="pass")
 
 
@@ -238,9 +243,27 @@ class MadeUp(Kernels):
         self.finding(body, "out-of-bounds", 2, verdict="inconclusive")
 
     def test_memory_may_be_the_cause(self):
-        body = "ld.global.u32 %r0, [%data]; mad.lo.u32 %r0, %r0, 4, %own; st.shared.u32 [%r0+256], 0;"
+        body = (
+            "ld.global.u32 %r0, [%data]; mad.lo.u32 %r0, %r0, 4, %own; st.shared.u32 [%r0+256], 0;"
+        )
         found = self.finding(body, "out-of-bounds", 1, verdict="inconclusive")
         self.assertIn("made-up memory", found["cure"])
+
+    def test_an_index_that_goes_through_shared_memory_is_small(self):
+        body = "ld.global.u32 %r0, [%data]; st.shared.u32 [%own], %r0; ld.shared.u32 %r1, [%own];"
+        self.sound(body + "mov.u32 %r2, b; mad.lo.u32 %r1, %r1, 4, %r2; ld.shared.u32 %v, [%r1];")
+
+    def test_a_flag_in_global_memory_starts_clear(self):
+        body = "setp.eq.u32 %p0, %t, 63; @%p0 bra set; w: ld.acquire.gpu.u32 %v, [%data];"
+        body += "setp.eq.u32 %p0, %v, 0; @%p0 bra w;\nld.shared.u32 %v, [a]; ret;\n"
+        body += "set: add.u32 %v, %v, 1; setp.lt.u32 %p0, %v, 9000; @%p0 bra set;"
+        body += "st.shared.u32 [a], 1; st.<release|relaxed>.gpu.u32 [%data], 1;"
+        self.twins(body, "race", 2)
+
+    def test_a_count_of_64_bits_that_only_a_callee_uses(self):
+        loop = ".func f(.reg .b64 n) { .reg .pred p; w: sub.u64 n, n, 1; setp.gt.s64 p, n, 0;"
+        launch = self.sound("call f, (%data);" + FILL, functions=loop + "@p bra w; }")
+        self.assertEqual(launch["made_up"][0]["value"], "16")
 
     def test_guards_are_opened(self):
         body = "ld.param.u32 %r0, [more+12]; setp.ne.u32 %p0, %n, 12345; @%p0 bra next;\n"
@@ -251,7 +274,9 @@ class MadeUp(Kernels):
         self.assertEqual(values, ["a pointer", "12345", "a struct with +12=-71"])
 
     def test_a_ring_wraps_around(self):
-        body = "mov.u32 %r0, 0; mov.u32 %r3, b; w: rem.u32 %r1, %r0, 4; mad.lo.u32 %r1, %r1, 256, %r3;"
+        body = (
+            "mov.u32 %r0, 0; mov.u32 %r3, b; w: rem.u32 %r1, %r0, 4; mad.lo.u32 %r1, %r1, 256, %r3;"
+        )
         body += "mad.lo.u32 %r1, %t, 4, %r1;\nst.shared.u32 [%r1], %r0; xor.b32 %r1, %r1, 128;"
         body += "setp.lt.u32 %p1, %r0, 4; <|@%p1> bar.sync 0;\nld.shared.u32 %v, [%r1];"
         body += "add.u32 %r0, %r0, 1; setp.lt.s32 %p0, %r0, %n; @%p0 bra w;"

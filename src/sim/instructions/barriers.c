@@ -44,7 +44,8 @@ static void release(sp_sim_warp *warp, uint32_t number, bool has_ended)
     for (int i = warp->waiting_count - 1; i >= 0; i--) {
         const sp_waiting_group *group = &warp->waiting[i];
         const uint32_t kind = group->op->variant;
-        if (group->kind != SP_AT_BARRIER || group->what != number || (kind == ARRIVE) == has_ended)
+        if (group->kind != SP_AT_BARRIER || group->what != number ||
+            (kind == ARRIVE) == has_ended || group->lanes & barrier->present[warp->index])
             continue;
         if (has_ended)
             tell_barrier(warp, group->op, SP_EVENT_BARRIER_LEAVE, group->lanes, number);

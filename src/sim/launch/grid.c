@@ -176,9 +176,11 @@ static void run_next(grid *g)
     while (g->running_count && !run->stopped) {
         const uint64_t changes = run->changes;
         unsigned idling = ~0U; /* in all of them */
+        bool computed = false;
         for (int i = 0; i < g->running_count; i++) {
             sp_run_round(g->running[i]);
             idling &= g->running[i]->idling;
+            computed |= (g->running[i]->idling & SP_COMPUTED) != 0;
         }
         retire_ended(g);
         if (!g->running_count)
@@ -188,7 +190,8 @@ static void run_next(grid *g)
             continue;
         }
         check_limits(g);
-        const bool awaits_others = run->changes == changes && idling & SP_POLLED_GLOBAL;
+        const bool awaits_others =
+            run->changes == changes && idling & SP_POLLED_GLOBAL && !computed;
         guesses = run->changes == changes ? guesses : 0;
         run->guess =
             awaits_others && idling & SP_POLLED_MADE_UP && guesses < MOST_GUESSES ? ++guesses : 0;

@@ -8,7 +8,7 @@
 #include "sim/launch/grid.h"
 
 /* A ring of stages shows its faults only once it has wrapped around. */
-enum { ENOUGH_TRIPS = 8, MOST_TRIALS = 96, TRIALS_IN_BUDGET = 50 };
+enum { ENOUGH_TRIPS = 8, SMALL_COUNT = 16, MOST_TRIALS = 96, TRIALS_IN_BUDGET = 50 };
 
 /* In the order of their weight. More is better. */
 enum { FINISHES, PLACES, ACCESSES, THREADS, TRIPS, SOUNDNESS, CRITERIA };
@@ -181,6 +181,18 @@ static void try_comparisons(search *s)
         }
 }
 
+/* Where the code does not show what becomes of 64 bits, we take them for a pointer. A run that does
+ * not finish suggests that they are a count. */
+static void try_pointers_as_numbers(search *s)
+{
+    for (int i = 0; i < s->arguments->count && !s->best.score[FINISHES]; i++) {
+        sp_argument_field *field = &s->arguments->fields[i];
+        if (field->kind == SP_POINTER && field->fact & s->best.telling &&
+            !(field->uses & (SP_CONVERTED | SP_POINTS)) && try_for_one(s, field, SMALL_COUNT))
+            field->kind = SP_WHOLE_NUMBER;
+    }
+}
+
 void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
                          const sp_recorded_launch *launch, sp_arguments *arguments)
 {
@@ -197,13 +209,19 @@ void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const s
     bool any_matters = false;
     for (int i = 0; i < arguments->count; i++) {
         const sp_argument_field *field = &arguments->fields[i];
-        any_matters |= field->fact && field->uses & (is_number(field) ? SP_USED : SP_DECIDES);
+        any_matters |=
+            field->fact && field->uses & (field->uses & (SP_CONVERTED | SP_POINTS | SP_AS_FLOAT) &&
+                                                  !is_number(field)
+                                              ? SP_DECIDES
+                                              : SP_USED);
     }
     if (!any_matters || !program->access_count)
         return;
 
     const int64_t common[] = {sp_max(threads, 64), 1024, 16, 8 * sp_max(threads, 512), 1};
-    for (int i = 0; i < SP_COUNT(common) && (!i || (s.best.telling && may_go_on(&s))); i++)
+    try_for_all(&s, common[0]);
+    try_pointers_as_numbers(&s);
+    for (int i = 1; i < SP_COUNT(common) && s.best.telling && may_go_on(&s); i++)
         try_for_all(&s, common[i]);
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));

@@ -104,6 +104,11 @@ bool sp_next_part(sp_sim_access *access)
     return event->lanes != 0;
 }
 
+static bool is_signal(const sp_access_form *form)
+{
+    return form->flags & (SP_STRONG | SP_VOLATILE);
+}
+
 /* For a read that may be waiting for a flag. */
 static void guess_flags(const sp_sim_access *access, sp_word *words)
 {
@@ -125,7 +130,8 @@ static void read_global(sp_sim_access *access, sp_word *words)
     sp_sim_run *run = access->warp->run;
     run->work += varies ? 4 : 0;
     sp_load_global(run, access->far, varies ? lanes : 1U << first, access->form->bytes,
-                   access->op->result_uses, access->element_bytes, words);
+                   access->op->result_uses | (is_signal(access->form) ? SP_AS_SIGNAL : 0),
+                   access->element_bytes, words);
     if (access->op->traits & SP_ENDS_SEGMENT && !access->op->together)
         guess_flags(access, words);
     for (uint32_t w = 0; w * 4 < access->form->bytes && !varies; w++) {
@@ -150,11 +156,6 @@ void sp_read_part(sp_sim_access *access, sp_word *words)
         marks->facts |= access->marks.facts & (lanes & ~marks->made_up ? UINT32_MAX : SP_VARIES);
         marks->made_up |= access->marks.made_up;
     }
-}
-
-static bool is_signal(const sp_access_form *form)
-{
-    return form->flags & (SP_STRONG | SP_VOLATILE);
 }
 
 void sp_write_part(sp_sim_access *access, sp_word *words)

@@ -3,6 +3,7 @@
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
+#include "sim/machine/shared.h"
 #include "sim/machine/specials.h"
 
 #include <string.h>
@@ -92,6 +93,9 @@ static void start_block(sp_sim_cluster *cluster, sp_sim_block *block, const int6
     }
     memset(block->words, 0, touched);
     memset(block->states, 0, touched);
+    /* Cooperative groups count on zeros in the reserved bytes. */
+    for (int64_t word = 0; word < run->program->window.static_start / 4; word++)
+        block->states[word] = SP_WRITTEN_BYTES;
     memset(block->barriers, 0, sizeof block->barriers);
     block->mbarrier_count = 0;
     block->live_warps = run->warps_per_block;

@@ -175,8 +175,8 @@ static const sp_allocation *add_page(sp_sim_run *run, uint64_t address, bool sig
 }
 
 /* Random bits would make loops endless and indices wild. So what the kernel counts or indexes with
- * is small, what it follows is a pointer, and all else is a modest float. */
-typedef enum { MODEST, SMALL, POINTER } shape;
+ * is small, a flag is clear, what it follows is a pointer, and all else is a modest float. */
+typedef enum { MODEST, SMALL, ZERO, POINTER } shape;
 
 static shape shape_for(unsigned uses, uint32_t element_bytes)
 {
@@ -184,7 +184,7 @@ static shape shape_for(unsigned uses, uint32_t element_bytes)
         return MODEST;
     if (element_bytes == 8 && (uses & SP_CONVERTED || (uses & SP_POINTS && !(uses & SP_AS_NUMBER))))
         return POINTER;
-    return uses & (SP_DECIDES | SP_INDEXES) ? SMALL : MODEST;
+    return !(uses & (SP_DECIDES | SP_INDEXES)) ? MODEST : uses & SP_AS_SIGNAL ? ZERO : SMALL;
 }
 
 static inline uint32_t hash_of(uint64_t address)
@@ -200,7 +200,7 @@ static uint32_t make_up(uint64_t address, shape wanted, uint32_t element_bytes)
         return sp_modest_float(bits);
     if (wanted == POINTER)
         return address & 4 ? (uint32_t)(2 * SP_MADE_UP_AT >> 32) | bits >> 22 : bits << 20;
-    if (element_bytes >= 8 && address & 4)
+    if (wanted == ZERO || (element_bytes >= 8 && address & 4))
         return 0;
     return bits & (SMALL_NUMBERS - 1) * (element_bytes == 1   ? 0x01010101U
                                          : element_bytes == 2 ? 0x00010001U

@@ -15,6 +15,7 @@ typedef struct {
     uint16_t *uses;
     int *last_writer, *writer_count; /* of each register */
     bool changed;
+    unsigned shared_uses; /* SP_INDEXES, if anything that is read from shared memory does */
 } study;
 
 static void add_use(study *s, sp_reg reg, unsigned uses)
@@ -32,13 +33,21 @@ static void spread(study *s, sp_sim_op *op)
         if (uses)
             op->used_results = (uint16_t)(i + 1);
     }
+    const unsigned kept = op->traits & SP_MAY_WRITE_SHARED ? s->shared_uses : 0;
+    if (op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED) &&
+        op->result_uses & SP_INDEXES & ~s->shared_uses) {
+        s->shared_uses = SP_INDEXES;
+        s->changed = true;
+    }
+    if (op->traits & SP_HAS_SOURCE_ADDRESS)
+        op->result_uses |= (uint16_t)kept;
     const unsigned passed = op->traits & SP_MOVES ? ~0U
                             : op->traits & SP_KEEPS_POINTERS
                                 ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES | SP_POINTS | SP_AS_NUMBER
                             : op->traits & SP_COMPUTES ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES
                                                        : 0;
     for (int i = 0; i < op->source_count; i++)
-        add_use(s, op->sources[i], SP_USED | op->source_uses | (op->result_uses & passed));
+        add_use(s, op->sources[i], SP_USED | op->source_uses | kept | (op->result_uses & passed));
     if (op->traits & SP_HAS_ADDRESS)
         add_use(s, address_of(op), SP_INDEXES | SP_POINTS);
     if (op->traits & SP_HAS_SOURCE_ADDRESS)
@@ -124,9 +133,12 @@ static void number_accesses(sp_arena *arena, sp_program *program)
 
 const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)
 {
-    study s = {program, SP_NEW(arena, uint16_t, program->row_count),
-               SP_NEW(arena, int, program->row_count), SP_NEW(arena, int, program->row_count),
-               true};
+    study s = {program,
+               SP_NEW(arena, uint16_t, program->row_count),
+               SP_NEW(arena, int, program->row_count),
+               SP_NEW(arena, int, program->row_count),
+               true,
+               0};
     for (int pass = 0; s.changed && pass < MOST_PASSES; pass++) {
         s.changed = false;
         for (int i = program->op_count - 1; i >= 0; i--)
