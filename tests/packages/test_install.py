@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from package_support import assert_simulates
 from project_support import make, needs, run
 from scan_support import Kernel, built, wheel
 from support import ROOT
@@ -76,6 +77,7 @@ class Install(unittest.TestCase):
         why = run(program, "device", status=3, env={"CUDA_VISIBLE_DEVICES": ""}).stderr
         self.assertEqual("without CUDA" in why, not cuda, why)
         self.assertNotIn("libcuda", run("readelf", "-d", program).stdout)
+        assert_simulates(self, program, self.dir)
 
     def test_from_the_tarball(self):
         for cuda in CUDA_CHOICES:

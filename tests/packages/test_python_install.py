@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from package_support import assert_simulates
 from project_support import make, needs, run
 from support import BINARY, ROOT, CliTest
 
@@ -54,6 +55,7 @@ class Install(CliTest):
                 self.assertEqual(json.loads(printed), self.answer(command, file, "-t", "sm_80"))
                 self.assertIn("libc.so", libraries)
                 self.assertNotRegex(libraries, "cjson|archive|zstd|lz4|nettle|bz2|cuda")
+        assert_simulates(self, self.dir / "env/bin/smemplan", self.dir)
         with self.subTest("under glibc 2.28"):
             if not sysroot:
                 self.skipTest("needs micromamba, or SYSROOT")
@@ -94,3 +96,4 @@ class Install(CliTest):
         (python,) = self.dir.glob("cache/*/py_env*/bin/python")
         script = "import smemplan; print(smemplan.plan('user/gemm.smem.json')['ok'])"
         self.assertEqual(run(python, "-c", script, cwd=self.dir).stdout, "True\n")
+        assert_simulates(self, python.with_name("smemplan"), self.dir)
