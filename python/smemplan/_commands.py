@@ -40,9 +40,7 @@ def _is_path(value: object) -> bool:
 
 
 def _word(value: Any) -> str:
-    """Of a number, a truth value, a text or a path."""
-    if isinstance(value, float):
-        return repr(float(value))
+    """Of an integer, a truth value, a text or a path."""
     return os.fsdecode(value) if _is_path(value) else str(int(operator.index(value)))
 
 
@@ -194,7 +192,8 @@ def simulate(
     **options: Any,
 ) -> Result:
     """The races, overruns and hangs of kernels, with no GPU: smemplan-simulate(1)."""
-    options.update(targets=target, params=params, args=args)
+    given = {at: str(x) if isinstance(x, float) else x for at, x in (args or {}).items()}
+    options.update(targets=target, params=params, args=given)
     result: Result = _answer("simulate", _several(paths), options)
     return result
 
