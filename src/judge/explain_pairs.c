@@ -32,7 +32,7 @@ static sp_code code_of(const sp_pair *pair)
                                     [SP_MAY_BE_LAPPED] = SP_HANG};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
-    if (pair->weight == SP_TOLERATED && pair->accesses->kind != SP_EVENT_TENSOR_LOAD)
+    if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
         return SP_WARP_RACE;
     return has_mbarrier(pair) ? SP_BAD_MBARRIER : SP_DATA_RACE;
 }

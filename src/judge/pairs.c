@@ -75,7 +75,10 @@ static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     if (pair->kind == SP_UNFENCED)
-        return !(first->traits & SP_IS_WRITE) || first->kind == SP_EVENT_COPY;
+        return !(first->traits & SP_IS_WRITE) || first->kind == SP_EVENT_COPY ||
+               (first->flags & SP_ALLOCATION && second->kind == SP_EVENT_BULK_WRITE);
+    if (second->flags & SP_ALLOCATION && second->kind == SP_EVENT_TENSOR_STORE)
+        return true;
     return first->warp == second->warp && is_plain(first) && is_plain(second) &&
            (first->flags & second->flags & SP_VOLATILE ||
             !(pairs->launch->tells & SP_TELLS_VOLATILE));

@@ -21,7 +21,7 @@ sp_ending sp_ending_of(const sp_event *event)
     case SP_EVENT_TENSOR_LOAD:
         return SP_ENDS_WITH_TENSOR_LOAD_WAIT;
     case SP_EVENT_TENSOR_STORE:
-        return SP_ENDS_WITH_TENSOR_STORE_WAIT;
+        return event->flags & SP_ALLOCATION ? SP_ENDS_AT_ONCE : SP_ENDS_WITH_TENSOR_STORE_WAIT;
     case SP_EVENT_TENSOR_MMA_READ:
     case SP_EVENT_TENSOR_MMA_WRITE:
     case SP_EVENT_TENSOR_COMMIT:

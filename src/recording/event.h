@@ -156,7 +156,10 @@ typedef enum {
     SP_MAY_NOT_HAVE_RUN = 1 << 15,
     SP_IN_TENSOR_MEMORY = 1 << 16, /* its addresses are */
     SP_PART_OF_VECTOR = 1 << 17,   /* some words, of those in use, of a load of 16 bytes */
-    SP_EVENT_FLAGS = (1 << 18) - 1
+    /* The store of tcgen05.alloc; or one to tensor memory that is tcgen05.dealloc, and ends at
+       once. */
+    SP_ALLOCATION = 1 << 18,
+    SP_EVENT_FLAGS = (1 << 19) - 1
 } sp_event_flag;
 
 /* Which threads a strong access or a fence can order. */

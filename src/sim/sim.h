@@ -6,6 +6,7 @@
 #include "ptx/module.h"
 #include "recording/launch.h"
 #include "sim/device.h"
+#include "sim/tensor_map.h"
 
 /* In warp instructions, for one launch: some seconds of work. */
 #define SP_SIM_BUDGET INT64_C(100000000)
@@ -43,6 +44,12 @@ typedef struct {
      * buffer n. If `zeros` is 1 + that variable, such an address must stay inside its buffer. */
     const sp_sim_buffer *buffers;
     int buffer_count, arena, zeros;
+    /* A traced header adds a multiple of 1,024 to each column of tensor memory. Only events keep
+     * it. */
+    bool tags_columns;
+    /* For a kernel alone: the boxes of the tensor maps among its parameters, in order. */
+    const sp_box_bytes *boxes;
+    int box_count;
     /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
     void (*progress)(void *data, int64_t done, int64_t total);
     void *progress_data;

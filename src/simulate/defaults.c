@@ -103,12 +103,20 @@ static void take_from_record(sp_sim_request *launch, const sp_layout_record *rec
         launch->dynamic_bytes = record->launch_bytes;
 }
 
-static void take_from_triton(sp_sim_request *launch, const sp_triton_metadata *triton)
+static void take_from_triton(sp_arena *arena, sp_sim_request *launch,
+                             const sp_triton_metadata *triton)
 {
     offer_count(launch->block, triton->warps * SP_WARP_LANES);
     offer_count(launch->cluster, triton->cluster_size);
     if (launch->dynamic_bytes < 0)
         launch->dynamic_bytes = triton->shared_bytes;
+    sp_box_bytes *boxes = SP_NEW(arena, sp_box_bytes, triton->box_count);
+    for (int i = 0; i < triton->box_count; i++) {
+        const sp_triton_box *box = &triton->boxes[i];
+        boxes[i] = (sp_box_bytes){box->bytes, box->is_padded ? box->bytes / 2 : box->bytes};
+    }
+    launch->boxes = boxes;
+    launch->box_count = triton->box_count;
 }
 
 static void fill_out(int64_t dims[3])
@@ -133,7 +141,7 @@ sp_settled_launch sp_settle_launch(sp_arena *arena, const sp_launch_job *job, co
     offer(launch->block, function->reqntid);
     offer(launch->cluster, function->reqnctapercluster);
     if (job->kernel.triton)
-        take_from_triton(launch, job->kernel.triton);
+        take_from_triton(arena, launch, job->kernel.triton);
     if (!launch->cluster[0] && has_instruction(arena, &job->kernel, reaches_a_peer)) {
         out.assumed = "a cluster of one block";
         out.settled_by = "--cluster";

@@ -102,8 +102,11 @@ static void on_triton(void *data, const char *file, const sp_triton_metadata *me
 {
     reading *r = data;
     sp_arena *arena = r->kernels->arena;
-    if (sp_names_add(&r->by_stem, sp_substring(arena, file, stem_length(file)), r->count) < 0)
-        *SP_PUSH(arena, r->metadata, r->count) = *metadata;
+    if (sp_names_add(&r->by_stem, sp_substring(arena, file, stem_length(file)), r->count) >= 0)
+        return;
+    sp_triton_metadata *kept = SP_PUSH(arena, r->metadata, r->count);
+    *kept = *metadata;
+    kept->boxes = sp_copy(arena, metadata->boxes, (size_t)metadata->box_count, sizeof *kept->boxes);
 }
 
 static void on_file(void *data, const char *path)

@@ -90,8 +90,10 @@ static sp_sim_request traced_launch(const runner *r)
         int64_t more = launch.dynamic_bytes - r->subject->plans[r->instance]->launch_bytes;
         launch.dynamic_bytes = apart->bytes + sp_max(more, -apart->red_zone);
     }
-    if (r->subject && r->uses_header)
+    if (r->subject && r->uses_header) {
         sp_name_buffers(r->arena, r->subject, r->subject->aparts[r->instance], &launch);
+        launch.tags_columns = r->subject->aparts[r->instance]->tags_columns;
+    }
     int64_t fixed = sp_sim_static_bytes(r->arena, launch.module, launch.kernel);
     launch.most_bytes = sp_max(launch.most_bytes, fixed + launch.dynamic_bytes);
     return launch;

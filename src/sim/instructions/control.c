@@ -1,10 +1,12 @@
 /* Branches, and the ends of threads. */
+#include "sim/async/families.h"
 #include "sim/instructions/families.h"
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/steering.h"
+#include "sim/machine/tensor_memory.h"
 
 static void run_branch(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
@@ -71,6 +73,10 @@ static void run_exit(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_forget_steering(warp, lanes);
     sp_hold_meetings(warp);
     sp_leave_barriers(warp, lanes);
+    if (!warp->live)
+        sp_end_wgmma_waits(warp);
+    if (!warp->block->live_warps)
+        sp_leave_tensor_memory(warp, op, (uint32_t)sp_first_lane(lanes));
 }
 
 bool sp_decode_exit(sp_decoder *d)

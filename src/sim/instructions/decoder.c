@@ -37,6 +37,33 @@ const sp_ptx_operand *sp_operand(sp_decoder *d, int index)
     return &none;
 }
 
+int64_t sp_small_integer(sp_decoder *d, const sp_ptx_operand *operand)
+{
+    if (operand->kind == SP_PTX_INTEGER && operand->value >= 0 && operand->value <= UINT16_MAX)
+        return operand->value;
+    sp_refuse_operands(d);
+    return 0;
+}
+
+static bool is_listed(const char *modifier, const char *list)
+{
+    for (size_t length; *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (list[length - 1] == '*' ? !strncmp(modifier, list, length - 1)
+                                    : !strncmp(modifier, list, length) && !modifier[length])
+            return true;
+    }
+    return false;
+}
+
+bool sp_with_only(const sp_decoder *d, const char *modifiers)
+{
+    int others = 0;
+    for (int i = 0; i < d->form->modifier_count; i++)
+        others += !is_listed(d->form->modifiers[i], modifiers);
+    return others <= d->form->type_count;
+}
+
 sp_reg sp_new_register(sp_decoder *d, int bits)
 {
     if (d->program->row_count == SP_MAX_OPS) {

@@ -51,8 +51,14 @@ static inline bool sp_with(const sp_decoder *d, const char *modifier)
     return sp_ptx_has(d->form, modifier);
 }
 
+/* Whether the instruction has no modifiers but types and these: "sync aligned kind::*". A later ISA
+ * may add one that changes what it does. */
+bool sp_with_only(const sp_decoder *d, const char *modifiers);
+
 /* Never NULL: past the last, it refuses the kernel. */
 const sp_ptx_operand *sp_operand(sp_decoder *d, int index);
+/* The value of a literal from 0 to 65,535. Anything else refuses the kernel, and gives 0. */
+int64_t sp_small_integer(sp_decoder *d, const sp_ptx_operand *operand);
 
 /* `bits` is 1 for a predicate, up to 32, or 64. */
 static inline sp_reg sp_width_of(int bits)

@@ -52,6 +52,9 @@ sp_decode_function sp_decode_shfl, sp_decode_vote, sp_decode_match, sp_decode_re
 /* fragments.c */
 sp_decode_function sp_decode_ldmatrix, sp_decode_stmatrix, sp_decode_movmatrix;
 
+/* byte_fragments.c */
+sp_decode_function sp_decode_byte_matrices;
+
 /* mma.c */
 sp_decode_function sp_decode_mma, sp_decode_wmma_access;
 

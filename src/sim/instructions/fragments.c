@@ -168,7 +168,7 @@ static bool decode(sp_decoder *d, bool stores)
     sp_access_form form =
         sp_access_form_of(d, stores ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
     if (!sp_with(d, "m8n8") || !sp_with(d, "b16"))
-        return false;
+        return sp_decode_byte_matrices(d);
     form.bytes = form.alignment = 4 * ROW_WORDS;
     sp_add_source_register(d, sp_constant(d, SP_ALL_LANES, 32));
     const int64_t offset = sp_add_address(d, sp_operand(d, !stores), &form.space);

@@ -21,8 +21,7 @@ bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
     if (form->bytes > 4 * SP_MAX_LANE_WORDS && form->space == SP_PTX_GENERIC)
         form->space = SP_PTX_GLOBAL;
     d->program->has_fences |= (form->flags & SP_RELEASES) != 0;
-    return bits >= 8 && sp_is_pow2(bits) && form->bytes <= 4 * SP_MAX_WORDS &&
-           !sp_with(d, "async") && !sp_with(d, "bulk");
+    return bits >= 8 && sp_is_pow2(bits) && form->bytes <= 4 * SP_MAX_WORDS;
 }
 
 static void check_transfer(sp_decoder *d, const sp_transfer *transfer, int count)

@@ -171,6 +171,7 @@ static void emit(sp_decoder *d, sp_event_kind kind, void (*act)(action *), int a
     how.form.flags = sp_with(d, "relaxed") ? SP_RELAXED : 0;
     how.form.scope = sp_with(d, "cluster") ? SP_SCOPE_CLUSTER : SP_SCOPE_BLOCK;
     how.form.writes = false;
+    d->program->has_relaxed_mbarriers |= how.form.flags & SP_RELAXED;
     const int64_t offset = sp_add_address(d, sp_operand(d, address), &how.form.space);
     if (d->instruction->operand_count > address + 1)
         sp_add_source(d, sp_operand(d, address + 1), 32);
@@ -197,6 +198,11 @@ static void run_pending_count(sp_sim_warp *warp, const sp_sim_op *op, uint32_t l
 
 bool sp_decode_mbarrier(sp_decoder *d)
 {
+    if (!sp_with_only(d,
+                      "init inval arrive arrive_drop expect_tx complete_tx test_wait try_wait "
+                      "pending_count parity noComplete release acquire relaxed cta cluster shared "
+                      "shared::* phase_type::primary layout::v0"))
+        return false;
     if (sp_with(d, "init")) {
         emit(d, SP_EVENT_MBARRIER_INIT, initialise, 0, 0);
     } else if (sp_with(d, "inval")) {

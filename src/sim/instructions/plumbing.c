@@ -1,6 +1,8 @@
 #include "sim/instructions/plumbing.h"
 
+#include "sim/machine/events.h"
 #include "sim/machine/faults.h"
+#include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/widths.h"
 
@@ -117,4 +119,10 @@ void sp_run_unknown(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 void sp_run_nothing(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     (void)warp, (void)op, (void)lanes;
+}
+
+void sp_only_meet(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
+{
+    if (meeting->is_first)
+        sp_tell_simply(warp, op, SP_EVENT_LANES_MEET, lanes | meeting->members, 0, 0);
 }

@@ -17,6 +17,8 @@ sp_op_function sp_run_made_up;
 /* It ends the launch, and names the instruction. */
 sp_op_function sp_run_unknown;
 sp_op_function sp_run_nothing;
+/* A meeting that does nothing more. */
+sp_meeting_function sp_only_meet;
 
 /* The first half of sp_run_made_up(), for the sources from `first` on. The marks keep the unwritten
  * lanes, but the word has no more about them. */

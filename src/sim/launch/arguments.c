@@ -3,6 +3,7 @@
 #include "sim/launch/arguments.h"
 
 #include "base/arith.h"
+#include "sim/machine/box_sizes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -240,8 +241,14 @@ static const char *show(sp_arena *arena, const sp_argument_field *field)
     return !field->value ? "0" : field->kind == SP_POINTER ? "a pointer" : "1.0";
 }
 
-static const char *show_struct(const sp_arguments *arguments, sp_arena *arena, int index)
+static const char *show_struct(const sp_arguments *arguments, const sp_sim_run *run, int index)
 {
+    sp_arena *arena = run->keep;
+    sp_box_size box;
+    if (parameter(run->program, index)->bytes == SP_TENSOR_MAP_BYTES &&
+        sp_find_box_size(run, NULL, SP_PARAMETERS_AT + offset_of(run->program, index), &box))
+        return sp_format(arena, "a tensor map with a box of %s",
+                         sp_counted(arena, box.bytes.counted, "byte"));
     sp_text members = {.arena = arena};
     int listed = 0;
     for (int i = 0; i < arguments->count; i++) {
@@ -274,6 +281,6 @@ void sp_list_made_up(const sp_arguments *arguments, sp_sim_run *run)
             *SP_PUSH(run->keep, simulated->made_up, simulated->made_up_count) =
                 (sp_made_up_argument){index, made_up && made_up->name.offset < 0
                                                  ? show(run->keep, made_up)
-                                                 : show_struct(arguments, run->keep, index)};
+                                                 : show_struct(arguments, run, index)};
     }
 }

@@ -8,6 +8,7 @@
 #include "recording/log.h"
 #include "sim/launch/hang.h"
 #include "sim/machine/bounds.h"
+#include "sim/machine/box_sizes.h"
 #include "sim/machine/cluster.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/shared.h"
@@ -178,9 +179,13 @@ static void run_next(grid *g)
         unsigned idling = ~0U; /* in all of them */
         bool computed = false;
         for (int i = 0; i < g->running_count; i++) {
+            run->next_cluster = g->next;
             sp_run_round(g->running[i]);
             idling &= g->running[i]->idling;
             computed |= (g->running[i]->idling & SP_COMPUTED) != 0;
+            g->end = sp_min(g->end, run->end_of_clusters);
+            if (run->changes == changes && !(g->running[i]->idling & SP_COMPUTED))
+                sp_end_unsized_copies(g->running[i]);
         }
         retire_ended(g);
         if (!g->running_count)
@@ -246,6 +251,7 @@ void sp_run_grid(sp_sim_run *run, int64_t blocks, const sp_event_sink *sink,
               .end = end,
               .costliest = 1,
               .may_skip = !blocks};
+    run->end_of_clusters = all;
     uint64_t *saved = SP_NEW(arena, uint64_t, 1);
     *saved = sp_math_enter();
     sp_arena_defer(arena, restore_arithmetic, saved);
@@ -258,7 +264,10 @@ void sp_run_grid(sp_sim_run *run, int64_t blocks, const sp_event_sink *sink,
                            run->work - work - sp_max(0, run->bytes - bytes) / SP_BYTES_PER_WORK);
     }
     launch->simulated->blocks = (g.ended + g.running_count) * launch->cluster_blocks;
-    launch->simulated->complete = g.ended == all && !run->stopped;
+    launch->simulated->complete = g.ended == run->end_of_clusters && !run->stopped;
+    /* The work of the clusters that were cancelled is done too. */
+    if (launch->simulated->complete)
+        launch->simulated->blocks = all * launch->cluster_blocks;
     for (int i = 0; i < g.running_count; i++)
         g.of_running[i]->ended = true;
     drop_ended(&g);

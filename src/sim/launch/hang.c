@@ -113,6 +113,14 @@ static void add_waiting_group(census *c, const sp_sim_warp *warp, const sp_waiti
                               "for the cluster's barrier, where %d of %d threads have arrived",
                               cluster->arrived_threads, cluster->live_threads),
                     "make every thread of the cluster arrive once before each wait");
+    } else if (group->kind == SP_AT_WGMMA_WAIT) {
+        add_waiters(c, warp, group->op, group->lanes, "wgmma wait",
+                    "for a group that another warp of the warpgroup has not committed",
+                    "make all four warps of the warpgroup run each wgmma");
+    } else if (group->kind == SP_AT_TENSOR_ALLOC) {
+        add_waiters(c, warp, group->op, group->lanes, "tcgen05.alloc",
+                    sp_format(keep, "for %u free columns of tensor memory", group->what),
+                    "allocate from one warp, and at most 512 columns in all");
     } else {
         const sp_named_barrier *barrier = &warp->block->barriers[group->what];
         const uint32_t all = (uint32_t)warp->block->live_warps * SP_WARP_LANES;

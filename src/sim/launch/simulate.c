@@ -6,6 +6,7 @@
 #include "sim/instructions/decode.h"
 #include "sim/launch/grid.h"
 #include "sim/launch/search.h"
+#include "sim/machine/box_sizes.h"
 #include "sim/program/window.h"
 
 enum { USUAL_MOST_BYTES = 227 << 10 };
@@ -101,6 +102,25 @@ static void finish(sp_sim_run *run)
     list_unrun(run);
 }
 
+/* From a trial of the first cluster. NULL if no copy in it had a made-up tensor map. */
+static struct sp_box_sizes *learn_box_sizes(sp_arena *arena, const sp_sim_request *request,
+                                            const sp_program *program, sp_recorded_launch launch,
+                                            const sp_parameters *parameters)
+{
+    if (!program->has_tensor_copies || request->device_memory)
+        return NULL;
+    sp_arena *scratch = sp_arena_child(arena);
+    launch.simulated = SP_NEW(scratch, sp_simulated, 1);
+    sp_sim_run *run = sp_begin_run(scratch, scratch, request, program, &launch, parameters);
+    run->coverage =
+        SP_NEW(scratch, sp_access_coverage, (int64_t)program->access_count * run->warps_per_block);
+    run->comparisons = SP_NEW(scratch, sp_comparison, SP_MAX_COMPARISONS);
+    sp_run_grid(run, 1, NULL, NULL);
+    struct sp_box_sizes *sizes = sp_settle_box_sizes(arena, run);
+    sp_arena_free(scratch);
+    return sizes;
+}
+
 static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_sim_request *request,
                                     const sp_event_sink *sink, sp_sim_error *error)
 {
@@ -123,6 +143,7 @@ static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_si
     sp_search_arguments(arena, request, program, launch, &arguments);
     sp_fill_parameters(&arguments);
     sp_sim_run *run = sp_begin_run(arena, keep, request, program, launch, &arguments.parameters);
+    run->boxes = learn_box_sizes(arena, request, program, *launch, &arguments.parameters);
     sp_name_arguments(&arguments, run);
     sp_list_made_up(&arguments, run);
     if (sink)

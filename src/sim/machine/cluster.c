@@ -67,6 +67,7 @@ static void start_warp(sp_sim_warp *warp)
     const int threads = run->launch->threads - warp->index * SP_WARP_LANES;
     warp->live = threads < SP_WARP_LANES ? (1U << threads) - 1 : SP_ALL_LANES;
     warp->cluster_arrived = warp->cluster_passed = 0;
+    warp->mma_groups = 0;
     memset(warp->polls, 0, sizeof warp->polls);
     memset(warp->depth, 0, sizeof warp->depth);
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
@@ -104,15 +105,21 @@ static void start_block(sp_sim_cluster *cluster, sp_sim_block *block, const int6
         start_warp(&block->warps[w]);
 }
 
-void sp_start_cluster(sp_sim_cluster *cluster, int64_t number)
+void sp_corner_of_cluster(const sp_recorded_launch *launch, int64_t number, int64_t corner[3])
 {
-    const sp_recorded_launch *launch = cluster->run->launch;
-    int64_t corner[3], rest = number;
+    int64_t rest = number;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t across = launch->grid[axis] / launch->cluster[axis];
         corner[axis] = rest % across * launch->cluster[axis];
         rest /= across;
     }
+}
+
+void sp_start_cluster(sp_sim_cluster *cluster, int64_t number)
+{
+    const sp_recorded_launch *launch = cluster->run->launch;
+    int64_t corner[3];
+    sp_corner_of_cluster(launch, number, corner);
     *cluster = (sp_sim_cluster){
         .run = cluster->run,
         .arena = cluster->arena,

@@ -230,7 +230,7 @@ static void report_reading(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
 {
     sp_sim_run *run = warp->run;
     const uint32_t offset = 4U * reading.word;
-    const sp_shared_array *array = sp_array_holding(run, offset);
+    const sp_shared_array *array = reading.in_tensor_memory ? NULL : sp_array_holding(run, offset);
     const char *operation = run->program->sites[reading.site].operation;
     const sp_marks causes =
         sp_join_marks(sp_causes(warp, 1U << lane, (sp_marks){0}), warp->cluster->doubted_writes);
@@ -242,14 +242,17 @@ static void report_reading(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
     if (!fault)
         return;
     sp_add_fault_access(fault, sp_access_by(warp, op, lane, "use", false));
+    const char *what =
+        reading.in_tensor_memory
+            ? sp_format(run->keep, "column %d of tensor memory", (int)reading.word)
+            : sp_format(run->keep, "byte %s of %s",
+                        sp_commas(offset - (array ? array->start : 0)).text,
+                        array ? sp_format(run->keep, "'%s'", array->name) : "shared memory");
     sp_describe_fault(run, fault,
                       "write those bytes first, as zeros if the tile is ragged, or do not use "
                       "what is read from them",
-                      "%s reads byte %s of %s, which nothing has written, and the value reaches "
-                      "%s%s",
-                      sp_thread_name(run, (int)reading.rank, (int)reading.thread),
-                      sp_commas(offset - (array ? array->start : 0)).text,
-                      array ? sp_format(run->keep, "'%s'", array->name) : "shared memory", reached,
+                      "%s reads %s, which nothing has written, and the value reaches %s%s",
+                      sp_thread_name(run, (int)reading.rank, (int)reading.thread), what, reached,
                       reading.through_tensor_core ? " by way of a tensor core" : "");
 }
 

@@ -35,8 +35,8 @@ static inline bool sp_is_in_doubt(sp_marks marks, uint32_t lanes)
 
 /* The load that read bytes which nothing wrote. */
 typedef struct {
-    uint32_t site : 24, rank : 4, through_tensor_core : 1;
-    uint32_t word : 22, thread : 10; /* the address in the window is 4 * word */
+    uint32_t site : 24, rank : 4, through_tensor_core : 1, in_tensor_memory : 1;
+    uint32_t word : 22, thread : 10; /* the address in the window is 4 * word; or it is a column */
 } sp_reading;
 
 /* For the lanes that a value's marks call unwritten: which bits are, and where they came from. */
@@ -66,13 +66,19 @@ typedef struct {
     int segment;
 } sp_lane_group;
 
-typedef enum { SP_AT_MEETING, SP_AT_BARRIER, SP_AT_CLUSTER_BARRIER } sp_wait_kind;
+typedef enum {
+    SP_AT_MEETING,
+    SP_AT_BARRIER,
+    SP_AT_CLUSTER_BARRIER,
+    SP_AT_WGMMA_WAIT,
+    SP_AT_TENSOR_ALLOC
+} sp_wait_kind;
 
 typedef struct {
     const sp_sim_op *op;
     uint32_t lanes;
     sp_wait_kind kind;
-    uint32_t what; /* the mask of a meeting, or the number of a barrier */
+    uint32_t what; /* a meeting's mask, a barrier's number, a count of groups or of columns */
 } sp_waiting_group;
 
 /* The lanes whose way something made up has decided. For each, `until` is where that ends: a
@@ -124,6 +130,7 @@ struct sp_sim_warp {
     uint32_t steering_arguments;
     sp_poll polls[SP_POLL_SLOTS];
     uint32_t cluster_arrived, cluster_passed; /* lanes in, and through, the cluster's barrier */
+    uint32_t mma_groups;                      /* that it has committed */
 
     sp_rows local;
     uint32_t stack_top[SP_WARP_LANES];
@@ -147,6 +154,7 @@ typedef struct {
     int32_t expected, pending;                    /* arrivals */
     int64_t bytes_expected, bytes_come;           /* in this phase */
     sp_fault_access init, last_expect, overwrite; /* with no operation if there was none */
+    uint32_t *unsized_boxes;                      /* see box_sizes.h; in this phase, by map */
 } sp_mbarrier;
 
 struct sp_sim_block {
@@ -159,6 +167,7 @@ struct sp_sim_block {
     sp_named_barrier barriers[SP_NAMED_BARRIERS];
     sp_mbarrier *mbarriers;
     int mbarrier_count, mbarrier_room;
+    struct sp_tensor_memory *tensor; /* NULL until it is needed */
 };
 
 /* What the threads of a cluster did in the last round of turns, if they changed nothing. */
@@ -176,6 +185,7 @@ struct sp_sim_cluster {
     sp_sim_block *blocks;
     int64_t number, first_block;
     int live_threads, arrived_threads; /* the second at the cluster's barrier */
+    int cancelled;                     /* other clusters, whose work it took over */
     /* Where its events go: to the sink, or to a log while an earlier cluster has the sink. */
     void (*take_event)(void *data, const sp_event *event);
     void *event_data;
@@ -233,6 +243,8 @@ struct sp_sim_run {
     bool *ran;            /* for each access */
     struct sp_labels *labels;
     struct sp_global_memory *global;
+    struct sp_box_sizes *boxes;            /* may be NULL */
+    int64_t next_cluster, end_of_clusters; /* those between have not started, nor been cancelled */
     sp_argument_name argument_names[SP_ARGUMENT_BITS];
     uint64_t arguments_of_fact[SP_ARGUMENT_BITS]; /* as sp_event has them */
     uint64_t heap_bytes;                          /* that malloc has given out */

@@ -204,6 +204,7 @@ typedef struct {
     sp_parameter_read *parameter_reads;
     int parameter_read_count;
     bool has_fences; /* so that a flag in global memory may order threads */
+    bool has_tensor_copies, has_relaxed_mbarriers;
 } sp_program;
 
 #endif
