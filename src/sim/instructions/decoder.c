@@ -30,7 +30,7 @@ void sp_refuse_operands(sp_decoder *d)
 
 const sp_ptx_operand *sp_operand(sp_decoder *d, int index)
 {
-    static const sp_ptx_operand none = {SP_PTX_NO_OPERAND};
+    static const sp_ptx_operand none = {.kind = SP_PTX_NO_OPERAND};
     if (index < d->instruction->operand_count)
         return &d->instruction->operands[index];
     sp_refuse(d, "'%s' has too few operands", d->form->text);
