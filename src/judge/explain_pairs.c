@@ -29,7 +29,8 @@ static sp_code code_of(const sp_pair *pair)
     static const sp_code codes[] = {[SP_UNFENCED] = SP_MISSING_FENCE,
                                     [SP_BEFORE_START] = SP_EARLY_EXIT,
                                     [SP_AFTER_EXIT] = SP_EARLY_EXIT,
-                                    [SP_MAY_BE_LAPPED] = SP_HANG};
+                                    [SP_MAY_BE_LAPPED] = SP_HANG,
+                                    [SP_MIXED_UP] = SP_DATA_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -147,6 +148,16 @@ static void tell(telling *t)
                        t->phrases[0], t->memory, t->pair.memory);
         t->cure = "pass a cluster barrier before the exit, once such accesses are over";
         break;
+    case SP_MIXED_UP:
+        sp_text_printf(&t->message,
+                       "more warps than it counts may be at barrier %u at once, from %s%s%s, so "
+                       "it may let the wrong ones go",
+                       t->pair.address, t->places[0],
+                       strcmp(t->places[0], t->places[1]) ? " and " : "",
+                       strcmp(t->places[0], t->places[1]) ? t->places[1] : "");
+        t->cure = "give each group of warps a barrier number of its own (__syncthreads() has 0), "
+                  "or count them all";
+        break;
     case SP_MAY_BE_LAPPED:
         sp_text_printf(&t->message,
                        "%s may end the next phase of %s before a warp has come to %s, which "
@@ -262,7 +273,7 @@ void sp_explain_pairs(sp_arena *arena, sp_traced_launch *launch, const sp_survey
     sp_sort_keyed(order, pairs->count);
     for (int i = 0; i < pairs->count; i++) {
         const sp_pair *pair = &all[order[i].index];
-        const sp_array *array = pair->memory < SP_MAX_CLUSTER_BLOCKS
+        const sp_array *array = pair->memory < SP_MAX_CLUSTER_BLOCKS && pair->kind != SP_MIXED_UP
                                     ? sp_array_at(names.items, names.count, pair->address)
                                     : NULL;
         if (!survey->sites[pair->accesses[0].site].is_mark &&

@@ -8,6 +8,7 @@
 #include "judge/faults.h"
 #include "judge/figures.h"
 #include "judge/laps.h"
+#include "judge/mixups.h"
 #include "judge/overruns.h"
 #include "judge/peers.h"
 #include "judge/races.h"
@@ -26,6 +27,7 @@ struct sp_judge {
     sp_order *orders[SP_LENIENCIES];
     sp_races *races;
     sp_laps *laps;
+    sp_mixups *mixups;  /* NULL for a recording */
     sp_peers *peers[2]; /* by the most lenient order, and if that is in doubt by the next */
 };
 
@@ -60,6 +62,7 @@ static void begin_cluster(void *data, int64_t first_block)
                         : sp_order_new(judge->of_cluster, launch, (sp_leniency)i);
     judge->races = sp_races_new(judge->pairs, orders);
     judge->laps = sp_laps_new(judge->pairs, orders[SP_LOCKSTEP]);
+    judge->mixups = launch->simulated ? sp_mixups_new(judge->pairs, orders[SP_LOCKSTEP]) : NULL;
     if (launch->cluster_blocks == 1)
         return;
     judge->peers[0] =
@@ -92,6 +95,9 @@ static void take_event(void *data, const sp_event *event)
     sp_races_step(judge->races, event, touches);
     if (touches->count && touches->items[touches->count - 1].of_mbarrier)
         sp_laps_step(judge->laps, event);
+    if (judge->mixups &&
+        (event->kind == SP_EVENT_BARRIER_ARRIVE || event->kind == SP_EVENT_BARRIER_LEAVE))
+        sp_mixups_step(judge->mixups, event);
     for (int i = 0; i < 2 && judge->peers[i]; i++)
         sp_peers_step(judge->peers[i], event, touches);
 }

@@ -136,6 +136,10 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
 {
     sp_order *lenient = orders[SP_LENIENT];
     bool in_lockstep = is_sound_in(orders[SP_LOCKSTEP], event, &pair);
+    /* The last thread to leave a cuda::pipeline invalidates it, after only a match with its warp.
+     */
+    if (in_lockstep && event->kind == SP_EVENT_MBARRIER_INVALIDATE)
+        return;
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))
         pair.doubts |= lenient->doubts & ~(1U << SP_DOUBT_LOCKSTEP);

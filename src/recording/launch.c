@@ -46,6 +46,7 @@ const char *sp_operation_name(sp_event_kind kind)
         [SP_EVENT_BULK_WRITE] = "bulk load",
         [SP_EVENT_BULK_READ] = "bulk store",
         [SP_EVENT_MMA_READ] = "wgmma",
+        [SP_EVENT_BARRIER_ARRIVE] = "barrier",
         [SP_EVENT_MBARRIER_INIT] = "mbarrier.init",
         [SP_EVENT_MBARRIER_ARRIVE] = "mbarrier.arrive",
         [SP_EVENT_MBARRIER_DROP] = "mbarrier.arrive_drop",

@@ -233,6 +233,16 @@ static void run_three(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     run_directly(warp, op, lanes, 3);
 }
 
+/* Of two pointers into different arrays, the one that all lanes choose keeps only its own. */
+static void run_choice(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const uint32_t firsts = sp_true_lanes(warp, op->sources[2]) & lanes;
+    const uint32_t origins = sp_marks_of(warp, op->sources[!firsts])->origins;
+    run_three(warp, op, lanes);
+    if ((!firsts || firsts == lanes) && sp_writes_whole(warp, op->results[0], lanes))
+        sp_marks_of(warp, op->results[0])->origins = origins;
+}
+
 static sp_op_function *runner_for(const sp_decoder *d, const sp_math *math)
 {
     static sp_op_function *const direct[] = {run_any, run_one, run_two, run_three};
@@ -240,6 +250,8 @@ static sp_op_function *runner_for(const sp_decoder *d, const sp_math *math)
                      math->operands[0].bits != 1;
     for (int i = 0; i < d->source_count; i++)
         is_direct &= d->sources[i] != d->results[0];
+    if (is_direct && math->kind == SP_MATH_SELECT && d->sources[2] & SP_REG_PREDICATE)
+        return run_choice;
     return is_direct ? direct[d->source_count] : run_any;
 }
 

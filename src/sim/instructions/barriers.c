@@ -6,13 +6,15 @@
 #include "sim/machine/registers.h"
 #include "sim/machine/steering.h"
 
+/* A lane that is not in its own mask is ordered with no other. */
 static void sync_warp(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                       const sp_meeting *meeting)
 {
-    const uint32_t mask = meeting->mask | meeting->members;
-    if (meeting->is_first)
-        sp_tell_simply(warp, op, SP_EVENT_WARP_ARRIVE, meeting->members, mask, 0);
-    sp_tell_simply(warp, op, SP_EVENT_WARP_LEAVE, lanes, mask, 0);
+    const uint32_t mask = meeting->mask;
+    if (meeting->is_first && meeting->members & mask)
+        sp_tell_simply(warp, op, SP_EVENT_WARP_ARRIVE, meeting->members & mask, mask, 0);
+    if (lanes & mask)
+        sp_tell_simply(warp, op, SP_EVENT_WARP_LEAVE, lanes & mask, mask, 0);
 }
 
 bool sp_decode_warp_barrier(sp_decoder *d)

@@ -106,7 +106,9 @@ static void test_phase(action *a)
     if (parity == (a->mbarrier->phase & 1))
         return;
     a->failed &= ~a->lanes;
-    tell(a, SP_EVENT_MBARRIER_WAIT, a->lanes, 1 + parity, a->mbarrier->phase);
+    /* A test whose answer is ignored would go on just the same had it failed. */
+    if (a->op->result_uses & SP_HAS_EFFECT)
+        tell(a, SP_EVENT_MBARRIER_WAIT, a->lanes, 1 + parity, a->mbarrier->phase);
 }
 
 static void act_on_part(action *a, const detail *how)

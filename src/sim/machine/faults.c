@@ -249,8 +249,8 @@ static void report_reading(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
                         sp_commas(offset - (array ? array->start : 0)).text,
                         array ? sp_format(run->keep, "'%s'", array->name) : "shared memory");
     sp_describe_fault(run, fault,
-                      "write those bytes first, as zeros if the tile is ragged, or do not use "
-                      "what is read from them",
+                      "write those bytes first, as zeros if they pad a tile or a struct, or do "
+                      "not use what is read from them",
                       "%s reads %s, which nothing has written, and the value reaches %s%s",
                       sp_thread_name(run, (int)reading.rank, (int)reading.thread), what, reached,
                       reading.through_tensor_core ? " by way of a tensor core" : "");

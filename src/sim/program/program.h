@@ -66,8 +66,9 @@ typedef enum {
     SP_CONVERTED = 1 << 5, /* by cvta, so it is surely a pointer */
     SP_AS_NUMBER = 1 << 6, /* it is multiplied, shifted or ranked */
     SP_AS_FLOAT = 1 << 7,
-    SP_AS_GUESS = 1 << 8,  /* of a compare-and-swap */
-    SP_AS_SIGNAL = 1 << 9, /* it is read as flags and counters are, which programs clear */
+    SP_AS_GUESS = 1 << 8,    /* of a compare-and-swap */
+    SP_AS_SIGNAL = 1 << 9,   /* it is read as flags and counters are, which programs clear */
+    SP_HAS_EFFECT = 1 << 10, /* it comes to more than arithmetic that is then dropped */
 } sp_value_use;
 
 typedef struct sp_sim_warp sp_sim_warp;

@@ -1,6 +1,11 @@
 /* Uses spread backwards, from each op's results to its sources, whatever the order of the ops.
- * Compilers write most registers in one place only, so little is lost by that. */
+ * Compilers write most registers in one place only, so little is lost by that. Uses also
+ * pass through the arguments and results of calls, and through each shared array as a whole. */
 #include "sim/program/uses.h"
+
+#include "base/arith.h"
+
+#include <string.h>
 
 /* The passes are bounded for any code. Each follows values once more around a loop. */
 enum { MOST_PASSES = 16, MOST_SPINS = 64, DEEPEST_ADDRESS = 6 };
@@ -14,15 +19,84 @@ typedef struct {
     sp_program *program;
     uint16_t *uses;
     int *last_writer, *writer_count; /* of each register */
+    uint16_t *of_variables;          /* the uses of what is loaded from each that is in .param */
+    uint16_t of_arrays[32];          /* the same for shared arrays, by origin */
+    uint32_t *origins;               /* of each register */
     bool changed;
-    unsigned shared_uses; /* SP_INDEXES, if anything that is read from shared memory does */
 } study;
+
+static void add_to(study *s, uint16_t *known, unsigned uses)
+{
+    s->changed |= (uses & ~(unsigned)*known) != 0;
+    *known |= (uint16_t)uses;
+}
 
 static void add_use(study *s, sp_reg reg, unsigned uses)
 {
-    uint16_t *known = &s->uses[reg / SP_REG_STEP];
-    s->changed |= (uses & ~(unsigned)*known) != 0;
-    *known |= (uint16_t)uses;
+    add_to(s, &s->uses[reg / SP_REG_STEP], uses);
+}
+
+static void pass_on(study *s, const sp_ptx_operand *to, const sp_ptx_operand *from, int64_t count)
+{
+    for (int i = 0; i < count; i++)
+        if (to[i].kind == SP_PTX_VARIABLE && from[i].kind == SP_PTX_VARIABLE)
+            add_to(s, &s->of_variables[to[i].index], s->of_variables[from[i].index]);
+}
+
+static void spread_through_call(study *s, const sp_ptx_instruction *call)
+{
+    const sp_ptx_operand *results = call->operands;
+    const int at = results->kind == SP_PTX_LIST;
+    if (call->operand_count <= at || call->operands[at].kind != SP_PTX_FUNCTION)
+        return;
+    const sp_ptx_function *callee = &s->program->module->functions[call->operands[at].index];
+    if (at)
+        pass_on(s, callee->results, results->items, sp_min(results->count, callee->result_count));
+    if (call->operand_count > at + 1 && call->operands[at + 1].kind == SP_PTX_LIST)
+        pass_on(s, call->operands[at + 1].items, callee->parameters,
+                sp_min(call->operands[at + 1].count, callee->parameter_count));
+}
+
+/* What is stored in a struct or an array may be any of the things that are loaded from it. So it
+ * takes only the uses that do no harm if they are another's. */
+static unsigned uses_among_others(unsigned uses)
+{
+    return uses & SP_AS_FLOAT ? 0 : uses & (SP_DECIDES | SP_INDEXES);
+}
+
+/* Notes a load's uses, and gives those of what a store stores. */
+static unsigned spread_through_memory(study *s, const sp_sim_op *op)
+{
+    unsigned uses = 0;
+    if (op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED))
+        SP_EACH_LANE(origin, s->origins[address_of(op) / SP_REG_STEP])
+        {
+            add_to(s, &s->of_arrays[origin], op->result_uses);
+            uses |= uses_among_others(s->of_arrays[origin]);
+        }
+    const sp_ptx_instruction *instruction = op->instruction;
+    if (!instruction || instruction->form->spaces[0] != SP_PTX_PARAM ||
+        instruction->operand_count != 2)
+        return op->traits & SP_MAY_WRITE_SHARED ? uses : 0;
+    const sp_ptx_operand *address = &instruction->operands[op->result_count > 0];
+    if (address->kind != SP_PTX_ADDRESS || address->items->kind != SP_PTX_VARIABLE)
+        return 0;
+    const int variable = address->items->index;
+    add_to(s, &s->of_variables[variable], op->result_uses);
+    return s->program->module->variables[variable].is_array
+               ? uses_among_others(s->of_variables[variable])
+               : s->of_variables[variable];
+}
+
+static void find_origins(study *s)
+{
+    const sp_program *program = s->program;
+    for (int i = 0; i < program->preset_count; i++)
+        s->origins[program->presets[i].reg / SP_REG_STEP] = program->presets[i].origins;
+    for (const sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++)
+        for (int i = 0; op->traits & SP_KEEPS_POINTERS && op->result_count && i < op->source_count;
+             i++)
+            s->origins[op->results[0] / SP_REG_STEP] |= s->origins[op->sources[i] / SP_REG_STEP];
 }
 
 static void spread(study *s, sp_sim_op *op)
@@ -33,21 +107,24 @@ static void spread(study *s, sp_sim_op *op)
         if (uses)
             op->used_results = (uint16_t)(i + 1);
     }
-    const unsigned kept = op->traits & SP_MAY_WRITE_SHARED ? s->shared_uses : 0;
-    if (op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED) &&
-        op->result_uses & SP_INDEXES & ~s->shared_uses) {
-        s->shared_uses = SP_INDEXES;
-        s->changed = true;
-    }
-    if (op->traits & SP_HAS_SOURCE_ADDRESS)
-        op->result_uses |= (uint16_t)kept;
     const unsigned passed = op->traits & SP_MOVES ? ~0U
                             : op->traits & SP_KEEPS_POINTERS
                                 ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES | SP_POINTS | SP_AS_NUMBER
                             : op->traits & SP_COMPUTES ? SP_DECIDES | SP_ENDS_LOOP | SP_INDEXES
                                                        : 0;
+    const unsigned effect =
+        op->traits & SP_COMPUTES ? op->result_uses & SP_HAS_EFFECT : SP_HAS_EFFECT;
     for (int i = 0; i < op->source_count; i++)
-        add_use(s, op->sources[i], SP_USED | op->source_uses | kept | (op->result_uses & passed));
+        add_use(s, op->sources[i], SP_USED | effect | op->source_uses | (op->result_uses & passed));
+    const unsigned stored = op->traits & SP_HAS_ADDRESS ? spread_through_memory(s, op) : 0;
+    if (op->traits & SP_HAS_SOURCE_ADDRESS)
+        op->result_uses |= (uint16_t)stored;
+    else
+        for (int i = op->together ? 2 : 1; stored && i < op->source_count; i++)
+            add_use(s, op->sources[i], stored);
+    if (op->traits & SP_ENDS_SEGMENT && op->instruction &&
+        !strcmp(op->instruction->form->opcode, "call"))
+        spread_through_call(s, op->instruction);
     if (op->traits & SP_HAS_ADDRESS)
         add_use(s, address_of(op), SP_INDEXES | SP_POINTS);
     if (op->traits & SP_HAS_SOURCE_ADDRESS)
@@ -59,7 +136,8 @@ static void spread(study *s, sp_sim_op *op)
     if (op->guard) {
         const bool ends_loop =
             op->traits & (SP_JUMPS | SP_LEAVES) && s->program->segments[op->segment].may_end_loop;
-        add_use(s, op->guard, SP_USED | SP_DECIDES | (ends_loop ? SP_ENDS_LOOP : 0));
+        add_use(s, op->guard,
+                SP_USED | SP_HAS_EFFECT | SP_DECIDES | (ends_loop ? SP_ENDS_LOOP : 0));
     }
 }
 
@@ -133,12 +211,14 @@ static void number_accesses(sp_arena *arena, sp_program *program)
 
 const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)
 {
-    study s = {program,
-               SP_NEW(arena, uint16_t, program->row_count),
-               SP_NEW(arena, int, program->row_count),
-               SP_NEW(arena, int, program->row_count),
-               true,
-               0};
+    study s = {.program = program,
+               .uses = SP_NEW(arena, uint16_t, program->row_count),
+               .last_writer = SP_NEW(arena, int, program->row_count),
+               .writer_count = SP_NEW(arena, int, program->row_count),
+               .of_variables = SP_NEW(arena, uint16_t, program->module->variable_count),
+               .origins = SP_NEW(arena, uint32_t, program->row_count),
+               .changed = true};
+    find_origins(&s);
     for (int pass = 0; s.changed && pass < MOST_PASSES; pass++) {
         s.changed = false;
         for (int i = program->op_count - 1; i >= 0; i--)

@@ -1,0 +1,91 @@
+"""What looks like an ordering or a bound in one schedule, and is none in another."""
+
+import json
+
+from simulation_support import LOAD, STORE, SimulateTest, declare, kernel, load, store
+
+TILE = declare(tile=1024)
+IN_WARP = "xor.b32 %other, %own, 64;\n"
+
+
+def swap(between):
+    return store("tile", STORE) + ".loc 1 5 0\n" + between + load("tile", LOAD)
+
+
+class Orderings(SimulateTest):
+    def findings(self, body, *flags, threads=128, arrays=TILE, before=""):
+        self.ptx(before + kernel("k", body, arrays=arrays))
+        flags = "--threads", str(threads), "--allow", "inconclusive", *flags
+        done = self.smemplan("simulate", "k.ptx", "-f", "json", *flags, status=(0, 1))
+        (launch,) = json.loads(done.stdout)["launches"]
+        return launch["findings"]
+
+    def found(self, *args, **options):
+        return [finding["code"] for finding in self.findings(*args, **options)]
+
+    def test_two_groups_of_warps_on_one_barrier(self):
+        own_number = "shr.u32 %r4, %t, 6; add.u32 %r4, %r4, 1; bar.sync %r4, 64;\n"
+        self.assertEqual(self.found(swap(own_number)), [])
+        (finding,) = self.findings(swap("bar.sync 1, 64;\n"))
+        self.assertEqual((finding["code"], finding["severity"]), ("race", "error"))
+        self.assertIn("may be at barrier 1 at once, from k.cu:5,", finding["message"])
+
+    def test_groups_that_take_turns_at_one_barrier(self):
+        turns = """setp.lt.u32 %p, %t, 64;
+@%p bar.sync 1, 64; @%p bar.arrive 2, 128; @!%p bar.sync 2, 128; @!%p bar.sync 1, 64;
+"""
+        self.assertEqual(self.found(swap(turns)), [])
+
+    def test_a_group_on_the_barrier_of_syncthreads(self):
+        body = "setp.lt.u32 %p, %t, 64; @%p bar.sync {}, 64;\n.loc 1 6 0\nbar.sync 0;\n"
+        self.assertEqual(self.found(swap(body.format(1))), [])
+        self.assertEqual(self.found(swap(body.format(0))), ["race"])
+
+    def test_lanes_that_their_own_mask_leaves_out(self):
+        self.assertEqual(self.found(IN_WARP + swap("bar.warp.sync -1;\n")), [])
+        self.assertEqual(self.found(IN_WARP + swap("bar.warp.sync 0xffff;\n")), ["race"])
+
+    def test_a_wait_whose_answer_is_ignored(self):
+        body = f"""setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 32; bar.sync 0;
+setp.ge.u32 %p, %t, 32; @%p bra again;
+{store("tile", STORE)}mbarrier.arrive.shared.b64 _, [full]; ret;
+again: mbarrier.test_wait.parity.shared.b64 %p, [full], 0; selp.u32 %r4, 1, 0, %p;
+LOOP
+{load("tile", LOAD)}"""
+        options = {"threads": 64, "arrays": TILE + "\n.shared .b64 full;"}
+        loop = "setp.eq.u32 %p, %r4, 0; @%p bra again;"
+        self.assertEqual(self.found(body.replace("LOOP", loop), **options), [])
+        self.assertEqual(self.found(body.replace("LOOP", ""), **options), ["race"])
+
+    def test_a_chosen_pointer_keeps_the_bounds_of_its_array(self):
+        body = """mov.u32 %r1, ping; mov.u32 %r2, pong; setp.eq.u32 %p, %n, 0;
+selp.u32 %r3, %r1, %r2, %p; add.u32 %r3, %r3, %own; st.shared.u32 [%r3+{}], %t;
+"""
+        flags, arrays = ("--arg", "1=0"), declare(ping=512, pong=512)
+        self.assertEqual(self.found(body.format(0), *flags, arrays=arrays), [])
+        self.assertEqual(self.found(body.format(4), *flags, arrays=arrays), ["out-of-bounds"])
+
+    def test_the_reserved_bytes_are_open_to_code_that_asks_where_they_are(self):
+        use = "red.shared.and.b32 [%r1], %t; ld.shared.u32 %r3, [%r1+4]; st.global.u32 [%out], %r3;\n"
+        body = "mov.u32 %r1, %reserved_smem_offset_1;\n" + use + swap("bar.sync 0;\n")
+        for target in "sm_80", "sm_90":
+            self.assertEqual(self.found(body, "-t", target), [])
+        self.assertIn("out-of-bounds", self.found("mov.u32 %r1, 0;\n" + use, "-t", "sm_90"))
+
+    # Only a second trip of this loop races, and %r5 says how many it makes.
+    TRIPS = f"""again: add.u32 %t, %t, 1000;
+{swap("bar.sync 0;")}sub.s32 %r5, %r5, 1; setp.gt.s32 %p, %r5, 0; @%p bra again;
+"""
+
+    def test_an_argument_that_comes_by_shared_memory_is_searched(self):
+        body = "st.shared.u32 [count], %n; bar.sync 0; ld.shared.u32 %r5, [count];\n" + self.TRIPS
+        self.assertEqual(self.found(body, arrays=declare(tile=512, count=4)), ["race"])
+
+    def test_an_argument_that_comes_by_a_call_is_searched(self):
+        same = """.func (.param .b32 answer) same(.param .b32 given) {
+.reg .b32 %v; ld.param.b32 %v, [given]; st.param.b32 [answer], %v; ret; }
+"""
+        call = """{ .param .b32 a; .param .b32 b; st.param.b32 [a], %n;
+call (b), same, (a); ld.param.b32 %r5, [b]; }
+"""
+        self.assertEqual(self.found(call + self.TRIPS, before=same), ["race"])
