@@ -130,7 +130,8 @@ const sp_code_info sp_codes[] = {
          "every run so far was right. Put `__syncthreads()` between the two source lines, or "
          "`__syncwarp()` if the threads are of one warp. An asynchronous copy is under way until "
          "its own thread has waited for it, and other threads need a barrier after that wait. "
-         "Atomics do not race with each other, nor do writes of one value."},
+         "Atomics do not race with each other, nor do writes of one value. Two groups of warps "
+         "that use one named barrier at the same time race too."},
     [SP_WARP_RACE] =
         {"warp-race", SP_WARNING, "Threads of one warp share bytes, and rely on running in step.",
          "Both accesses are volatile, or a shuffle, a vote or a matrix instruction stands between "

@@ -2,6 +2,7 @@
 
 typedef struct {
     sp_clock *fenced[SP_DISTANCES], *observed[SP_DISTANCES]; /* each may be NULL */
+    uint32_t last_init;
 } lane_state;
 
 struct sp_fences {
@@ -44,11 +45,22 @@ void sp_fences_step(sp_fences *fences, const sp_event *fence)
         if (!(fence->flags & SP_RELEASES))
             continue;
         sp_clock *known = sp_clock_new(&threads->clocks);
-        sp_release(threads, warp, 1U << lane, &known);
+        sp_release_until(threads, warp, 1U << lane,
+                         fence->flags & SP_RELAXED ? state_of(fences, warp, lane)->last_init
+                                                   : threads->now,
+                         &known);
         for (int distance = 0; distance < distances; distance++)
-            sp_clock_share(&threads->clocks, &state_of(fences, warp, lane)->fenced[distance],
-                           known);
+            (fence->flags & SP_RELAXED ? sp_clock_gather : sp_clock_share)(
+                &threads->clocks, &state_of(fences, warp, lane)->fenced[distance], known);
         sp_clock_share(&threads->clocks, &known, NULL);
+    }
+}
+
+void sp_note_mbarrier_init(sp_fences *fences, const sp_event *init)
+{
+    SP_EACH_LANE(lane, init->lanes)
+    {
+        state_of(fences, sp_warp_of(fences->threads, init), lane)->last_init = fences->threads->now;
     }
 }
 

@@ -12,7 +12,10 @@ typedef enum { SP_SAME_BLOCK, SP_OTHER_BLOCK, SP_DISTANCES } sp_distance;
 typedef struct sp_fences sp_fences;
 
 sp_fences *sp_fences_new(sp_threads *threads);
+/* A fence that is SP_RELAXED is fence.mbarrier_init. It releases a lane's own accesses only up to
+ * its last init. */
 void sp_fences_step(sp_fences *fences, const sp_event *fence);
+void sp_note_mbarrier_init(sp_fences *fences, const sp_event *init);
 
 /* What the lane knew at its last fence that reaches so far, or NULL. */
 sp_clock *sp_fenced(const sp_fences *fences, int warp, uint32_t lane, sp_distance distance);

@@ -186,6 +186,8 @@ void sp_mbarriers_step(sp_mbarriers *all, const sp_event *event)
 {
     mbarrier *m = mbarrier_of(all, event);
     if (event->kind == SP_EVENT_MBARRIER_INIT)
+        sp_note_mbarrier_init(all->fences, event);
+    if (event->kind == SP_EVENT_MBARRIER_INIT)
         initialise(all, m, event->count);
     else if (event->kind == SP_EVENT_MBARRIER_INVALIDATE)
         initialise(all, m, 0);

@@ -136,9 +136,12 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
 {
     sp_order *lenient = orders[SP_LENIENT];
     bool in_lockstep = is_sound_in(orders[SP_LOCKSTEP], event, &pair);
-    /* The last thread to leave a cuda::pipeline invalidates it, after only a match with its warp.
+    bool is_reserved =
+        pair.memory < SP_MAX_CLUSTER_BLOCKS && pair.address < pairs->launch->static_start;
+    /* The toolkit's own code relies on lockstep: cooperative groups in the reserved bytes, and a
+     * cuda::pipeline as it is destroyed.
      */
-    if (in_lockstep && event->kind == SP_EVENT_MBARRIER_INVALIDATE)
+    if (in_lockstep && (is_reserved || event->kind == SP_EVENT_MBARRIER_INVALIDATE))
         return;
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))

@@ -57,6 +57,35 @@ LOOP
         self.assertEqual(self.found(body.replace("LOOP", loop), **options), [])
         self.assertEqual(self.found(body.replace("LOOP", ""), **options), ["race"])
 
+    def test_a_flag_that_is_read_only_once(self):
+        body = f"""st.shared.u32 [ready], 0; bar.sync 0; setp.ge.u32 %p, %t, 32; @%p bra again;
+{store("tile", STORE)}bar.warp.sync -1; setp.eq.u32 %p, %t, 0;
+@%p st.release.cta.shared.u32 [ready], 1; ret;
+again: ld.acquire.cta.shared.u32 %r4, [ready]; setp.eq.u32 %p, %r4, 0; @%p IF_NOT_SET;
+{load("tile", LOAD)}"""
+        options = {"threads": 64, "arrays": declare(tile=256, ready=4)}
+        self.assertEqual(self.found(body.replace("IF_NOT_SET", "bra again"), **options), [])
+        self.assertEqual(self.found(body.replace("IF_NOT_SET", "nanosleep.u32 9"), **options), ["race"])
+
+    def test_the_fence_for_an_mbarriers_init_releases_no_store(self):
+        between = """setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 128;
+fence.{}.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;
+mbarrier.arrive.shared.b64 _, [full];
+"""
+        options = {"arrays": TILE + "\n.shared .b64 full;"}
+        for fence, codes in ("acq_rel", []), ("mbarrier_init.release", ["race"]):
+            self.assertEqual(self.found(swap(between.format(fence)), "-t", "sm_90", **options), codes)
+
+    def test_unwritten_bytes_that_are_printed(self):
+        declared = """.extern .func (.param .b32 status) vprintf(.param .b64 f, .param .b64 v);
+.global .b8 text[3] = {37, 100, 0};
+"""
+        call = """{ .reg .b64 %x; .param .b64 f; .param .b64 v; .param .b32 status;
+cvta.global.u64 %x, text; st.param.b64 [f], %x; cvta.shared.u64 %x, tile; st.param.b64 [v], %x;
+call (status), vprintf, (f, v); }
+"""
+        self.assertEqual(self.found(call, threads=1, before=declared), ["unwritten-read"])
+
     def test_a_chosen_pointer_keeps_the_bounds_of_its_array(self):
         body = """mov.u32 %r1, ping; mov.u32 %r2, pong; setp.eq.u32 %p, %n, 0;
 selp.u32 %r3, %r1, %r2, %p; add.u32 %r3, %r3, %own; st.shared.u32 [%r3+{}], %t;

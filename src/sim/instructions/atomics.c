@@ -166,6 +166,10 @@ bool sp_decode_fence(sp_decoder *d)
             return sp_decode_nothing(d);
         form = (sp_access_form){.kind = SP_EVENT_PROXY_FENCE};
     }
+    if (sp_with(d, "mbarrier_init"))
+        form.flags |= SP_RELAXED;
+    else if (form.flags & SP_RELEASES)
+        sp_emit_giving_way(d);
     d->program->has_fences |= form.kind == SP_EVENT_FENCE;
     sp_emit(d, run_fence, 0)->detail = SP_DETAIL(d, form);
     return true;

@@ -28,6 +28,9 @@ static uint64_t peek(const reader *r, uint64_t address, uint32_t bytes)
         access.far[lane] = address;
     sp_begin_access_at(&access, r->warp, r->op, &form, 1U << r->lane, (sp_marks){0});
     sp_read_all(&access, words);
+    for (uint32_t w = 0; w * 4 < bytes; w++)
+        if (words[w].marks.unwritten >> r->lane & 1)
+            sp_report_unwritten(r->warp, r->op, 1U << r->lane, &words[w].unwritten, "printf");
     r->warp->run->work += 4;
     const uint32_t low = words[0].lanes[r->lane];
     return bytes == 8   ? (uint64_t)words[1].lanes[r->lane] << 32 | low

@@ -7,6 +7,24 @@
 #include "sim/machine/quick.h"
 #include "sim/machine/widths.h"
 
+static void give_way(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    (void)lanes;
+    if (warp->gave_way == warp->run->changes)
+        return;
+    warp->gave_way = warp->run->changes;
+    sp_doze(warp, warp->running, op->segment + 1);
+    for (; warp->ready_count; warp->ready_count--) {
+        const sp_lane_group group = warp->ready[warp->ready_count - 1];
+        sp_doze(warp, group.lanes, group.segment);
+    }
+}
+
+void sp_emit_giving_way(sp_decoder *d)
+{
+    sp_emit(d, give_way, SP_ENDS_SEGMENT);
+}
+
 bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
 {
     const sp_ptx_type type = d->form->types[0];
@@ -21,6 +39,8 @@ bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
     if (form->bytes > 4 * SP_MAX_LANE_WORDS && form->space == SP_PTX_GENERIC)
         form->space = SP_PTX_GLOBAL;
     d->program->has_fences |= (form->flags & SP_RELEASES) != 0;
+    if (form->flags & SP_RELEASES)
+        sp_emit_giving_way(d);
     return bits >= 8 && sp_is_pow2(bits) && form->bytes <= 4 * SP_MAX_WORDS;
 }
 

@@ -129,6 +129,7 @@ struct sp_sim_warp {
     sp_steering by_memory, by_arguments;
     uint32_t steering_arguments;
     sp_poll polls[SP_POLL_SLOTS];
+    uint64_t gave_way; /* the run's `changes` when it last let others go first */
     uint32_t cluster_arrived, cluster_passed; /* lanes in, and through, the cluster's barrier */
     uint32_t mma_groups;                      /* that it has committed */
 
