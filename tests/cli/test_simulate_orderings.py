@@ -65,7 +65,9 @@ again: ld.acquire.cta.shared.u32 %r4, [ready]; setp.eq.u32 %p, %r4, 0; @%p IF_NO
 {load("tile", LOAD)}"""
         options = {"threads": 64, "arrays": declare(tile=256, ready=4)}
         self.assertEqual(self.found(body.replace("IF_NOT_SET", "bra again"), **options), [])
-        self.assertEqual(self.found(body.replace("IF_NOT_SET", "nanosleep.u32 9"), **options), ["race"])
+        self.assertEqual(
+            self.found(body.replace("IF_NOT_SET", "nanosleep.u32 9"), **options), ["race"]
+        )
 
     def test_the_fence_for_an_mbarriers_init_releases_no_store(self):
         between = """setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 128;
@@ -74,7 +76,9 @@ mbarrier.arrive.shared.b64 _, [full];
 """
         options = {"arrays": TILE + "\n.shared .b64 full;"}
         for fence, codes in ("acq_rel", []), ("mbarrier_init.release", ["race"]):
-            self.assertEqual(self.found(swap(between.format(fence)), "-t", "sm_90", **options), codes)
+            self.assertEqual(
+                self.found(swap(between.format(fence)), "-t", "sm_90", **options), codes
+            )
 
     def test_unwritten_bytes_that_are_printed(self):
         declared = """.extern .func (.param .b32 status) vprintf(.param .b64 f, .param .b64 v);
@@ -95,7 +99,9 @@ selp.u32 %r3, %r1, %r2, %p; add.u32 %r3, %r3, %own; st.shared.u32 [%r3+{}], %t;
         self.assertEqual(self.found(body.format(4), *flags, arrays=arrays), ["out-of-bounds"])
 
     def test_the_reserved_bytes_are_open_to_code_that_asks_where_they_are(self):
-        use = "red.shared.and.b32 [%r1], %t; ld.shared.u32 %r3, [%r1+4]; st.global.u32 [%out], %r3;\n"
+        use = (
+            "red.shared.and.b32 [%r1], %t; ld.shared.u32 %r3, [%r1+4]; st.global.u32 [%out], %r3;\n"
+        )
         body = "mov.u32 %r1, %reserved_smem_offset_1;\n" + use + swap("bar.sync 0;\n")
         for target in "sm_80", "sm_90":
             self.assertEqual(self.found(body, "-t", target), [])
