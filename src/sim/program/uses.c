@@ -61,7 +61,7 @@ static void spread_through_call(study *s, const sp_ptx_instruction *call)
  * takes only the uses that do no harm if they are another's. */
 static unsigned uses_among_others(unsigned uses)
 {
-    return uses & SP_AS_FLOAT ? 0 : uses & (SP_DECIDES | SP_INDEXES);
+    return uses & (uses & SP_AS_FLOAT ? SP_INDEXES : SP_DECIDES | SP_INDEXES);
 }
 
 /* Notes a load's uses, and gives those of what a store stores. */
