@@ -12,7 +12,7 @@ int cudaGraphAddDependencies_v2(void *graph, void *first, void *then, void *edge
 
 SP_FUNCTION(int, cudaRuntimeGetVersion, (int *version))
 {
-    return SP_GIVE(version, CUDART_MAJOR * 1000);
+    return (int)SP_GIVE(version, CUDART_MAJOR * 1000);
 }
 
 #if CUDART_MAJOR == 12

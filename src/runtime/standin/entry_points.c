@@ -64,12 +64,12 @@ SP_FUNCTION(int, cuGetProcAddress, (const char *name, void **function, int versi
 
 SP_FUNCTION(int, cuDriverGetVersion, (int *version))
 {
-    return SP_GIVE(version, DRIVER_VERSION);
+    return (int)SP_GIVE(version, DRIVER_VERSION);
 }
 
 SP_FUNCTION(int, cudaDriverGetVersion, (int *version))
 {
-    return SP_GIVE(version, DRIVER_VERSION);
+    return (int)SP_GIVE(version, DRIVER_VERSION);
 }
 
 /* The way to the driver's undocumented calls. A copy of the CUDA runtime takes it as it starts. */

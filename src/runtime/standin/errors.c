@@ -90,10 +90,10 @@ SP_FUNCTION(const char *, cudaGetErrorString, (int status))
 
 SP_FUNCTION(int, cuGetErrorName, (int status, const char **name))
 {
-    return SP_GIVE(name, error_for(status)->in_driver);
+    return (int)SP_GIVE(name, error_for(status)->in_driver);
 }
 
 SP_FUNCTION(int, cuGetErrorString, (int status, const char **text))
 {
-    return SP_GIVE(text, error_for(status)->text);
+    return (int)SP_GIVE(text, error_for(status)->text);
 }

@@ -66,7 +66,8 @@ static sp_math_operand operand_for(char letter, const sp_math *math)
     if (letter == 'u' || letter == 'U')
         return (sp_math_operand){.bits = 32};
     return (sp_math_operand){(uint8_t)(sp_ptx_type_bits(type) * (letter == 'w' ? 2 : 1)),
-                             type == SP_PTX_F32 || type == SP_PTX_F64, sp_type_is_signed(type)};
+                             type == SP_PTX_F32 || type == SP_PTX_F64,
+                             sp_type_is_signed((int)type)};
 }
 
 /* Describes `count` operands by the letters from `letters` to `end`; false if they do not fit. */

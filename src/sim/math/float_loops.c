@@ -69,7 +69,7 @@ SP_INLINE int32_t rank(U32 bits)
 
 SP_INLINE U32 extreme(const sp_math *math, U32 a, U32 b, bool a_wins)
 {
-    const U32 chosen = sp_choose_32(is_nan(b) | (a_wins & !is_nan(a)), a, b);
+    const U32 chosen = sp_choose_32((int)is_nan(b) | (a_wins & !is_nan(a)), a, b);
     return as_asked(math, f32(F(chosen)));
 }
 
