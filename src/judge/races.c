@@ -196,12 +196,38 @@ static void visit_lane(sp_races *races, visit *v, uint32_t lane)
     }
 }
 
-/* The commonest write: each lane has one cell, which holds only what all know. Gives the
- * lanes for which that is not so. */
+static inline bool holds_only_what_all_know(sp_races *races, sp_shadow_cell *cell)
+{
+    const sp_clock *known = races->settling.known_to_all;
+    const sp_kept_access *last = &cell->writes.access;
+    return (!last->time || (known && known->all[last->column] >= last->time)) &&
+           (!cell->links || sp_drop_links_if_all_know(&races->shadow, cell));
+}
+
+static bool overwrite_several(sp_races *races, const visit *v, sp_shadow_page *page,
+                              sp_kept_access access, uint32_t lane)
+{
+    uint32_t begin = v->touch->address[lane], end = begin + v->touch->bytes;
+    if (sp_end_in_page(begin, end) != end)
+        return false;
+    sp_shadow_cell *cells = sp_cells_for(&races->shadow, page, begin, end);
+    uint32_t size = 1U << page->shift, count = (end - begin) >> page->shift;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!holds_only_what_all_know(races, &cells[i]))
+            return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        cells[i].writes.access = access;
+        cells[i].writes.version = cells[i].version += changes(v, lane, i * size, (i + 1) * size);
+    }
+    return true;
+}
+
+/* The commonest write needs no check, since all know what its cells hold. Gives the lanes for which
+ * that is not so. */
 static uint32_t overwrite_settled(sp_races *races, const visit *v)
 {
     const sp_touch *touch = v->touch;
-    const sp_clock *known = races->settling.known_to_all;
     sp_shadow_page *pages = races->shadow.pages[sp_memory_of(touch)];
     sp_kept_access access = v->access;
     access.traits |= SP_FOLLOWS_ALL;
@@ -211,18 +237,17 @@ static uint32_t overwrite_settled(sp_races *races, const visit *v)
     SP_EACH_LANE(lane, touch->lanes)
     {
         uint32_t address = touch->address[lane];
-        const sp_shadow_page *page = &pages[address >> SP_PAGE_SHIFT];
-        if (1U << page->shift != bytes || address & (bytes - 1) || !page->cells)
-            break;
-        sp_shadow_cell *cell = &page->cells[address % SP_PAGE_BYTES >> page->shift];
-        const sp_kept_access *last = &cell->writes.access;
-        if ((last->time && (!known || known->all[last->column] < last->time)) ||
-            (cell->links && !sp_drop_links_if_all_know(&races->shadow, cell)))
-            break;
+        sp_shadow_page *page = &pages[address >> SP_PAGE_SHIFT];
         access.lanes = touch->as_one ? touch->as_one : 1U << lane;
-        cell->version += !(unchanged >> lane & 1);
-        cell->writes.access = access;
-        cell->writes.version = cell->version;
+        if (1U << page->shift == bytes && !(address & (bytes - 1)) && page->cells) {
+            sp_shadow_cell *cell = &page->cells[address % SP_PAGE_BYTES >> page->shift];
+            if (!holds_only_what_all_know(races, cell))
+                break;
+            cell->writes.access = access;
+            cell->writes.version = cell->version += !(unchanged >> lane & 1);
+        } else if (!overwrite_several(races, v, page, access, lane)) {
+            break;
+        }
         left &= left - 1;
     }
     return left;
@@ -240,11 +265,12 @@ static void visit_cells(sp_races *races, visit *v)
         visit_lane(races, v, (uint32_t)sp_first_lane(lanes));
         return;
     }
+    visit one = *v;
+    sp_view view;
     SP_EACH_LANE(lane, lanes)
     {
-        visit one = *v;
-        sp_view view = sp_view_of_lane(&races->order->threads, v->access.warp, lane);
         if (!touch->as_one) {
+            view = sp_view_of_lane(&races->order->threads, v->access.warp, lane);
             one.access.lanes = view.lanes;
             one.views = &view;
             one.view_count = 1;

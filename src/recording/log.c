@@ -294,6 +294,20 @@ static const sp_event *take_event(sp_log_reader *reader, unsigned forms)
     return event;
 }
 
+/* Its addresses have yet to be moved. */
+static inline site_slot *take_repeat(sp_log_reader *reader, unsigned forms)
+{
+    sp_byte_cursor *cursor = &reader->cursor;
+    log_memory *memory = &reader->memory;
+    uint32_t site = forms & OTHER_SITE ? take_word(cursor) : 0;
+    uint32_t warp = forms & OTHER_WARP ? take_word(cursor) : memory->last_warp;
+    site_slot *slot =
+        take_place(memory, warp, forms & OTHER_SITE ? site : *foreseen_site(memory, warp));
+    if (forms & OTHER_MOVE)
+        slot->move = take_step(cursor);
+    return slot;
+}
+
 const sp_event *sp_log_next(sp_log_reader *reader)
 {
     sp_byte_cursor *cursor = &reader->cursor;
@@ -302,13 +316,7 @@ const sp_event *sp_log_next(sp_log_reader *reader)
     unsigned forms = *cursor->at++;
     if ((forms & KIND_BITS) != REPEAT)
         return take_event(reader, forms);
-    log_memory *memory = &reader->memory;
-    uint32_t site = forms & OTHER_SITE ? take_word(cursor) : 0;
-    uint32_t warp = forms & OTHER_WARP ? take_word(cursor) : memory->last_warp;
-    site_slot *slot =
-        take_place(memory, warp, forms & OTHER_SITE ? site : *foreseen_site(memory, warp));
-    if (forms & OTHER_MOVE)
-        slot->move = take_step(cursor);
+    site_slot *slot = take_repeat(reader, forms);
     uint32_t move = slot->move;
 #pragma GCC unroll 8
     for (int lane = 0; lane < SP_WARP_LANES; lane++)
@@ -343,18 +351,11 @@ static const char *access_fault(const sp_event *event)
     return bits < SP_MAX_WINDOW ? NULL : "address";
 }
 
-const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *event)
+static inline const char *maker_fault(const sp_recorded_launch *launch, const sp_event *event)
 {
-    bool count_is_mask = event->kind == SP_EVENT_WARP_ARRIVE || event->kind == SP_EVENT_WARP_LEAVE;
-    if ((unsigned)event->kind >= SP_EVENT_KIND_COUNT)
-        return "kind";
-    if (event->flags > SP_EVENT_FLAGS)
-        return "flags";
     if (!is_below(event->site, launch->site_count))
         return "instruction";
-    if (!is_below(event->block, launch->cluster_blocks) ||
-        !is_below(event->owner, launch->cluster_blocks) ||
-        !is_below(event->mbarrier_owner, launch->cluster_blocks))
+    if (!is_below(event->block, launch->cluster_blocks))
         return "block";
     /* Where lanes only count addresses, the warp may have fewer. */
     bool are_threads = event->kind < SP_EVENT_MMA_READ || !sp_event_has_addresses(event->kind);
@@ -362,6 +363,22 @@ const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *eve
         event->warp * SP_WARP_LANES + (are_threads ? 31 - __builtin_clz(event->lanes) : 0) >=
             launch->threads)
         return "lanes";
+    return NULL;
+}
+
+const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *event)
+{
+    bool count_is_mask = event->kind == SP_EVENT_WARP_ARRIVE || event->kind == SP_EVENT_WARP_LEAVE;
+    if ((unsigned)event->kind >= SP_EVENT_KIND_COUNT)
+        return "kind";
+    if (event->flags > SP_EVENT_FLAGS)
+        return "flags";
+    const char *member = maker_fault(launch, event);
+    if (member)
+        return member;
+    if (!is_below(event->owner, launch->cluster_blocks) ||
+        !is_below(event->mbarrier_owner, launch->cluster_blocks))
+        return "block";
     if (!is_below(event->barrier, SP_NAMED_BARRIERS) || event->mbarrier >= SP_MAX_WINDOW)
         return "barrier";
     if ((unsigned)event->scope > SP_SCOPE_BLOCK)
@@ -371,15 +388,44 @@ const char *sp_event_fault(const sp_recorded_launch *launch, const sp_event *eve
     return sp_event_has_addresses(event->kind) ? access_fault(event) : NULL;
 }
 
+/* Of a repeat, only who made it and how far it moves can be wrong. So the check moves just the
+ * least and the greatest of its addresses. */
+static const char *next_fault(const sp_recorded_launch *launch, sp_log_reader *reader,
+                              uint32_t (*ranges)[2], uint64_t *kinds)
+{
+    unsigned forms = *reader->cursor.at++;
+    if ((forms & KIND_BITS) == REPEAT) {
+        const site_slot *slot = take_repeat(reader, forms);
+        uint32_t *range = ranges[slot - reader->memory.sites];
+        range[0] += slot->move;
+        range[1] += slot->move;
+        bool is_outside =
+            sp_event_has_addresses(slot->last.kind) && (range[0] | range[1]) >= SP_MAX_WINDOW;
+        return is_outside && slot->last.lanes ? "address" : maker_fault(launch, &slot->last);
+    }
+    const sp_event *event = take_event(reader, forms);
+    uint32_t *range = ranges[(uint32_t)event->site % SITE_SLOTS];
+    range[0] = UINT32_MAX;
+    range[1] = 0;
+    SP_EACH_LANE(lane, sp_event_has_addresses(event->kind) ? event->lanes : 0)
+    {
+        range[0] = event->address[lane] < range[0] ? event->address[lane] : range[0];
+        range[1] = event->address[lane] > range[1] ? event->address[lane] : range[1];
+    }
+    *kinds |= UINT64_C(1) << event->kind;
+    return sp_event_fault(launch, event);
+}
+
 const char *sp_check_log(sp_arena *arena, const sp_recorded_launch *launch, sp_cluster_log *log)
 {
     sp_arena *scratch = sp_arena_child(arena);
     sp_log_reader *reader = sp_log_open(scratch, log);
     const char *member = NULL;
     int64_t count = 0;
-    for (const sp_event *event; !member && (event = sp_log_next(reader)); count++) {
-        member = reader->cursor.failed ? "encoding" : sp_event_fault(launch, event);
-        log->kinds |= UINT64_C(1) << event->kind;
+    uint32_t ranges[SITE_SLOTS][2] = {{0}};
+    for (; !member && reader->cursor.at != reader->cursor.end; count++) {
+        member = next_fault(launch, reader, ranges, &log->kinds);
+        member = reader->cursor.failed ? "encoding" : member;
     }
     sp_arena_free(scratch);
     if (member)
