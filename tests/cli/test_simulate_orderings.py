@@ -69,6 +69,25 @@ again: ld.acquire.cta.shared.u32 %r4, [ready]; setp.eq.u32 %p, %r4, 0; @%p IF_NO
             self.found(body.replace("IF_NOT_SET", "nanosleep.u32 9"), **options), ["race"]
         )
 
+    def test_a_spin_that_backs_off_hangs_unless_it_gives_up(self):
+        body = """st.shared.u32 [tile], 0; bar.sync 0; mov.u32 %r5, 0;
+again: ld.acquire.cta.shared.u32 %r4, [tile]; add.u32 %r5, %r5, 1; nanosleep.u32 %r5;
+{} setp.eq.u32 %q, %r4, 0; @%q bra again;
+"""
+        options = {"threads": 1, "arrays": TILE + ".reg .pred %q;"}
+        self.assertEqual(self.found(body.format(""), **options), ["hang"])
+        gives_up = "setp.gt.u32 %p, %r5, 9000; @%p ret;"
+        self.assertEqual(self.found(body.format(gives_up), **options), [])
+
+    def test_the_first_guess_of_a_swap_may_wait_on_the_stack(self):
+        body = """.local .align 4 .b8 depot[4]; .reg .b64 %sp;
+mov.u64 %sp, depot; cvta.local.u64 %sp, %sp; st.shared.u32 [tile], 0; bar.sync 0;
+ld.shared.u32 %r4, [tile]; st.u32 [%sp], %r4;
+again: ld.u32 %r5, [%sp]; add.u32 %r6, %r5, 1; atom.shared.cas.b32 %r7, [tile], %r5, %r6;
+st.u32 [%sp], %r7; setp.ne.u32 %p, %r7, %r5; @%p bra again;
+"""
+        self.assertEqual(self.found(body), [])
+
     def test_the_fence_for_an_mbarriers_init_releases_no_store(self):
         between = """setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 128;
 fence.{}.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;

@@ -1,6 +1,7 @@
 /* Threads that wait at barriers are plainly stuck. Those that spin are stuck if, with memory
- * unchanged, all their registers come back to an earlier state. A wait on an mbarrier may count its
- * tries or read the clock, so there it is enough that nothing else has happened for very long. */
+ * unchanged, all their registers come back to an earlier state. A wait on an mbarrier or a shared
+ * flag may count its tries or read the clock, so there it is enough that nothing else has happened
+ * for very long. */
 #include "sim/launch/hang.h"
 
 #include "sim/machine/faults.h"
@@ -56,7 +57,9 @@ bool sp_are_stuck(sp_hang_watch *watch, sp_sim_cluster *const *clusters, int cou
             state = compares ? hash_warp(state + (uint64_t)i, warp) : 0;
         }
     }
-    watch->waiting_rounds = idling == SP_POLLED_MBARRIER ? watch->waiting_rounds + 1 : 0;
+    const bool only_waits =
+        idling && !(idling & ~(unsigned)(SP_POLLED_MBARRIER | SP_POLLED_SHARED));
+    watch->waiting_rounds = only_waits ? watch->waiting_rounds + 1 : 0;
     if (watch->rounds == FIRST_COMPARED)
         watch->state = state;
     return !any_can_run || watch->waiting_rounds == HOPELESS_WAITS ||

@@ -156,7 +156,9 @@ void sp_note_poll(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, uint64
     *last = (sp_poll){op, lanes, 0, addresses, warp->run->changes};
     if (repeated || polled == SP_POLLED_MBARRIER) {
         last->polled = polled;
-        warp->cluster->idling |= polled;
+        warp->cluster->idling |=
+            polled |
+            (polled == SP_POLLED_SHARED && !(op->traits & SP_AWAITS_CHANGE) ? SP_ONLY_REREAD : 0);
         sp_doze(warp, lanes, op->segment + 1);
     }
 }

@@ -177,7 +177,8 @@ enum {
     SP_POLLED_SHARED = 2,
     SP_POLLED_GLOBAL = 4,
     SP_COMPUTED = 8,
-    SP_POLLED_MADE_UP = 16 /* in global memory */
+    SP_POLLED_MADE_UP = 16, /* in global memory */
+    SP_ONLY_REREAD = 32     /* a loop read the same again, but does not wait for it to change */
 };
 
 struct sp_sim_cluster {

@@ -54,6 +54,7 @@ typedef enum {
     SP_SPINS = 1 << 15,              /* a volatile load that is repeated until its value changes */
     SP_SWAPS = 1 << 16,              /* atom.cas, whose second source is the guess */
     SP_HAS_SOURCE_ADDRESS = 1 << 17, /* its second source is an address too */
+    SP_AWAITS_CHANGE = 1 << 18, /* a read of a flag, in a loop that only a change of memory ends */
 } sp_op_trait;
 
 /* What becomes of a value. */

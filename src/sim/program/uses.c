@@ -1,9 +1,11 @@
 /* Uses spread backwards, from each op's results to its sources, whatever the order of the ops.
  * Compilers write most registers in one place only, so little is lost by that. Uses also
- * pass through the arguments and results of calls, and through each shared array as a whole. */
+ * pass through the arguments and results of calls, the variables that a debug build keeps on the
+ * stack, and each shared array as a whole. */
 #include "sim/program/uses.h"
 
 #include "base/arith.h"
+#include "base/keys.h"
 
 #include <string.h>
 
@@ -22,6 +24,10 @@ typedef struct {
     uint16_t *of_variables;          /* the uses of what is loaded from each that is in .param */
     uint16_t of_arrays[32];          /* the same for shared arrays, by origin */
     uint32_t *origins;               /* of each register */
+    bool *is_stack;                  /* for each register: it is a generic address in the frame */
+    sp_keys slots;                   /* such a register and an offset */
+    uint16_t *of_slots;
+    int slot_count;
     bool changed;
 } study;
 
@@ -67,9 +73,17 @@ static unsigned uses_among_others(unsigned uses)
 /* Notes a load's uses, and gives those of what a store stores. */
 static unsigned spread_through_memory(study *s, const sp_sim_op *op)
 {
+    const sp_reg base = address_of(op);
+    if (s->is_stack[base / SP_REG_STEP]) {
+        const int slot = sp_keys_add(&s->slots, (uint64_t)op->offset << 32 | base);
+        if (slot == s->slot_count)
+            *SP_PUSH(s->slots.arena, s->of_slots, s->slot_count) = 0;
+        add_to(s, &s->of_slots[slot], op->result_uses);
+        return op->source_count == 2 ? s->of_slots[slot] : 0;
+    }
     unsigned uses = 0;
     if (op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED))
-        SP_EACH_LANE(origin, s->origins[address_of(op) / SP_REG_STEP])
+        SP_EACH_LANE(origin, s->origins[base / SP_REG_STEP])
         {
             add_to(s, &s->of_arrays[origin], op->result_uses);
             uses |= uses_among_others(s->of_arrays[origin]);
@@ -93,10 +107,14 @@ static void find_origins(study *s)
     const sp_program *program = s->program;
     for (int i = 0; i < program->preset_count; i++)
         s->origins[program->presets[i].reg / SP_REG_STEP] = program->presets[i].origins;
-    for (const sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++)
-        for (int i = 0; op->traits & SP_KEEPS_POINTERS && op->result_count && i < op->source_count;
-             i++)
-            s->origins[op->results[0] / SP_REG_STEP] |= s->origins[op->sources[i] / SP_REG_STEP];
+    for (const sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++) {
+        if (!(op->traits & SP_KEEPS_POINTERS) || !op->result_count)
+            continue;
+        const uint32_t result = op->results[0] / SP_REG_STEP;
+        s->is_stack[result] |= op->offset == (int64_t)SP_LOCAL_WINDOW;
+        for (int i = 0; i < op->source_count; i++)
+            s->origins[result] |= s->origins[op->sources[i] / SP_REG_STEP];
+    }
 }
 
 static void spread(study *s, sp_sim_op *op)
@@ -149,17 +167,26 @@ static bool is_in_loop(const sp_program *program, const sp_sim_op *op, int loop)
     return around >= 0;
 }
 
-static bool is_same_in_each_trip(const study *s, sp_reg reg, int loop, int depth)
+static bool reads_flag(const sp_sim_op *op)
+{
+    const unsigned traits = SP_HAS_ADDRESS | SP_ENDS_SEGMENT;
+    return (op->traits & traits) == traits && !op->together && op->result_uses & SP_ENDS_LOOP;
+}
+
+/* With `flags_stay`, as long as no flag changes. */
+static bool is_same_in_each_trip(const study *s, sp_reg reg, int loop, int depth, bool flags_stay)
 {
     const uint32_t index = reg / SP_REG_STEP;
     const sp_sim_op *writer = &s->program->ops[s->last_writer[index]];
     if (!s->writer_count[index] || !is_in_loop(s->program, writer, loop))
         return true;
+    if (flags_stay && s->writer_count[index] == 1 && reads_flag(writer))
+        return is_same_in_each_trip(s, address_of(writer), loop, depth, false);
     if (s->writer_count[index] > 1 || !(writer->traits & SP_COMPUTES) || !depth ||
         writer->source_count > 3)
         return false;
     for (int i = 0; i < writer->source_count; i++)
-        if (!is_same_in_each_trip(s, writer->sources[i], loop, depth - 1))
+        if (!is_same_in_each_trip(s, writer->sources[i], loop, depth - 1, flags_stay))
             return false;
     return true;
 }
@@ -180,7 +207,7 @@ static void find_spins(const study *s)
     for (sp_sim_op *op = program->ops; op < end; op++) {
         const int loop = program->segments[op->segment].loop;
         if (!(op->traits & SP_VOLATILE_LOAD) || !(op->result_uses & SP_ENDS_LOOP) || loop < 0 ||
-            !is_same_in_each_trip(s, op->sources[0], loop, DEEPEST_ADDRESS))
+            !is_same_in_each_trip(s, op->sources[0], loop, DEEPEST_ADDRESS, false))
             continue;
         op->traits |= SP_SPINS;
         if (count < MOST_SPINS)
@@ -190,6 +217,37 @@ static void find_spins(const study *s)
         for (int i = 0; i < count && op->traits & SP_VOLATILE_LOAD; i++)
             if (op->result_uses & SP_DECIDES && repeats(program, op, spins[i]))
                 op->traits |= SP_SPINS;
+}
+
+static bool only_flags_end(const study *s, int loop)
+{
+    const sp_program *program = s->program;
+    for (int i = 0; i < program->segment_count; i++) {
+        const sp_sim_op *last = program->segments[i].end - 1;
+        if (!is_in_loop(program, last, loop))
+            continue;
+        const bool goes_on =
+            (last->guard || !(last->traits & SP_JUMPS)) && i + 1 < program->segment_count;
+        bool leaves = last->traits & SP_LEAVES || (goes_on && !is_in_loop(program, last + 1, loop));
+        for (int t = 0; t < last->target_count; t++)
+            leaves |= !is_in_loop(program, program->segments[last->targets[t]].first, loop);
+        if (leaves &&
+            (!last->guard || !is_same_in_each_trip(s, last->guard, loop, DEEPEST_ADDRESS, true)))
+            return false;
+    }
+    return true;
+}
+
+/* A loop that looks at a flag and also counts its trips may well end by itself. */
+static void find_waits(const study *s)
+{
+    sp_program *program = s->program;
+    int tries = 0;
+    for (sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++)
+        for (int loop = reads_flag(op) ? program->segments[op->segment].loop : -1;
+             loop >= 0 && !(op->traits & SP_AWAITS_CHANGE) && tries++ < MOST_SPINS;
+             loop = program->segments[loop].outer_loop)
+            op->traits |= only_flags_end(s, loop) ? SP_AWAITS_CHANGE : 0;
 }
 
 static void number_accesses(sp_arena *arena, sp_program *program)
@@ -217,6 +275,8 @@ const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)
                .writer_count = SP_NEW(arena, int, program->row_count),
                .of_variables = SP_NEW(arena, uint16_t, program->module->variable_count),
                .origins = SP_NEW(arena, uint32_t, program->row_count),
+               .is_stack = SP_NEW(arena, bool, program->row_count),
+               .slots = {.arena = arena},
                .changed = true};
     find_origins(&s);
     for (int pass = 0; s.changed && pass < MOST_PASSES; pass++) {
@@ -230,6 +290,7 @@ const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)
             s.writer_count[program->ops[i].results[r] / SP_REG_STEP]++;
         }
     find_spins(&s);
+    find_waits(&s);
     number_accesses(arena, program);
     return s.uses;
 }
