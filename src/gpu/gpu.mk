@@ -53,7 +53,9 @@ $(probe_objects): $(BUILD)/probes/%_ptx.o: $(BUILD)/probes/%.ptx
 		$(COMPILE) -xc -c - -o $@
 
 # The program with a pretended GPU, for tests/cli; and many layouts in one process, for tests/gpu.
-GPU_TEST_PROGRAMS := $(BUILD)/smemplan-fake $(BUILD)/verify-many
+GPU_TEST_PROGRAMS := $(BUILD)/smemplan-fake $(BUILD)/verify-many $(BUILD)/same-addresses
+$(BUILD)/same-addresses: $(BUILD)/tests/gpu/same_addresses.o $(BUILD)/libsmemplan.a
+	$(LINK) $^ $(LIBS) -o $@
 .SECONDEXPANSION:
 $(BUILD)/smemplan-fake: $$(PROGRAM_OBJECTS) $(GPU_OBJECTS) \
 		$(fake_objects) $(BUILD)/libsmemplan.a

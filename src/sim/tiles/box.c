@@ -18,6 +18,12 @@ static int first_outer_dimension(const sp_box *box)
     return box->map.interleave ? 0 : 1;
 }
 
+/* Measured: of an interleaved tensor's slices of channels, a box takes one, whatever its map says. */
+static int64_t side_of(const sp_box *box, int dimension)
+{
+    return box->map.interleave && dimension == box->rank - 2 ? 1 : box->map.box[dimension];
+}
+
 static int64_t count_rows(const sp_box *box)
 {
     int64_t rows = 1;
@@ -32,7 +38,7 @@ static int64_t count_rows(const sp_box *box)
         return WIDE_PIXELS + WIDE_PARTS * box->shifts[0];
     default:
         for (int d = first_outer_dimension(box); d < box->rank; d++)
-            rows = sp_min(rows * sp_ceil_div(box->map.box[d], step_of(box, d)), MOST_ROWS);
+            rows = sp_min(rows * sp_ceil_div(side_of(box, d), step_of(box, d)), MOST_ROWS);
         return rows;
     }
 }
@@ -93,7 +99,7 @@ static void step_in_tile(sp_box *box)
 {
     for (int d = first_outer_dimension(box); d < box->rank; d++) {
         box->at[d] += step_of(box, d);
-        if (box->at[d] < box->corner[d] + box->map.box[d])
+        if (box->at[d] < box->corner[d] + side_of(box, d))
             return;
         box->at[d] = box->corner[d];
     }
