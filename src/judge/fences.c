@@ -44,14 +44,22 @@ void sp_fences_step(sp_fences *fences, const sp_event *fence)
             acquire_observed(fences, warp, lane, distance);
         if (!(fence->flags & SP_RELEASES))
             continue;
-        sp_clock *known = sp_clock_new(&threads->clocks);
-        sp_release_until(threads, warp, 1U << lane,
-                         fence->flags & SP_RELAXED ? state_of(fences, warp, lane)->last_init
-                                                   : threads->now,
-                         &known);
-        for (int distance = 0; distance < distances; distance++)
-            (fence->flags & SP_RELAXED ? sp_clock_gather : sp_clock_share)(
-                &threads->clocks, &state_of(fences, warp, lane)->fenced[distance], known);
+        uint32_t until =
+            fence->flags & SP_RELAXED ? state_of(fences, warp, lane)->last_init : threads->now;
+        sp_clock *known = NULL;
+        if (until) {
+            known = sp_clock_new(&threads->clocks);
+            sp_release_until(threads, warp, 1U << lane, until, &known);
+        } else {
+            /* Most threads initialise nothing, and can share the clock of their warp. */
+            sp_clock_share(&threads->clocks, &known, sp_view_of_lane(threads, warp, lane).clock);
+        }
+        for (int distance = 0; distance < distances; distance++) {
+            sp_clock **fenced = &state_of(fences, warp, lane)->fenced[distance];
+            bool adds = fence->flags & SP_RELAXED && *fenced && *fenced != known &&
+                        !sp_clock_within(&threads->clocks, *fenced, known);
+            (adds ? sp_clock_gather : sp_clock_share)(&threads->clocks, fenced, known);
+        }
         sp_clock_share(&threads->clocks, &known, NULL);
     }
 }

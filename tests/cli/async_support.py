@@ -10,7 +10,6 @@ HEAD = """\
 {{
 .shared .align 1024 .b8 tile[{tile}];
 .shared .align 8 .b64 full;
-.shared .align 8 .b64 empty;
 .shared .align 16 .b32 slot[4];
 .reg .b32 %t, %own, %tile, %full, %rank, %base, %lanes, %v, %r<16>;
 .reg .b64 %far, %map, %other, %a, %b;
@@ -40,8 +39,9 @@ def expect(count):
     return f"@%first mbarrier.arrive.expect_tx.shared.b64 _, [full], {count};"
 
 
-def wait(parity=0, barrier="full"):
-    return f"{{ again: mbarrier.try_wait.parity.shared.b64 %p, [{barrier}], {parity}; @!%p bra again; }}"
+def wait(parity=0):
+    test = f"mbarrier.try_wait.parity.shared.b64 %p, [full], {parity};"
+    return f"{{ again: {test} @!%p bra again; }}"
 
 
 def put(offset=0, guard=""):
@@ -89,7 +89,7 @@ class AsyncTest(SimulateTest):
         return self.gives("pass", [], *lines, **options)
 
     def twins(self, code, *lines, verdict="fail", **options):
-        """One of the lines is a pair: what the sound kernel has there, and what the faulty one has."""
+        """One of the lines is a pair: the sound kernel's, and the faulty one's."""
         sound, faulty = ([x if isinstance(x, str) else x[i] for x in lines] for i in range(2))
         self.sound(*sound, **options)
         return self.gives(verdict, [code], *faulty, **options)["findings"][0]

@@ -179,7 +179,9 @@ def copy(sizes, box, at, kind=U32, way="load", start=0, shifts=(), **options):
         text += "cp.async.bulk.commit_group;\ncp.async.bulk.wait_group 0;"
     ptx = COPY.format(tile_bytes=TILE_BYTES, step=0x10001 * (way != "load"), copy=text)
     tensor_map = encode(tensor, sizes, box, kind, **options)
-    cuda.launch(cuda.load(HEAD + ptx)("probe"), tensor_map, out, counted * (way == "load"), threads=1)
+    cuda.launch(
+        cuda.load(HEAD + ptx)("probe"), tensor_map, out, counted * (way == "load"), threads=1
+    )
     tile = cuda.read(out, TILE_BYTES + 4)
     return tile if way == "load" else cuda.read(tensor, TENSOR_BYTES) + tile[-4:]
 
@@ -193,7 +195,10 @@ def footprint(operand, swizzle, transposed, start=0, base=0, sparse=False):
     line = f"wgmma.mma_async{'.sp' * sparse}.sync.aligned.m64n64k{16 << sparse}.f32.f16.f16 "
     line += f"{{{results}}}, %a, %b, {'%meta, 0, ' * sparse}1, 1, 1, {transposed}, {transposed};\n"
     # Between them, these two patterns of sparsity use every row of B.
-    both = "".join(f"mov.u32 %meta, {meta};\nwgmma.fence.sync.aligned;\n{line}" for meta in ("0x44444444", "0xeeeeeeee"))
+    both = "".join(
+        f"mov.u32 %meta, {meta};\nwgmma.fence.sync.aligned;\n{line}"
+        for meta in ("0x44444444", "0xeeeeeeee")
+    )
     ptx = POISON.format(
         window_bytes=WINDOW_BYTES,
         all_bytes=WINDOW_BYTES + 1024,

@@ -1,7 +1,19 @@
 """tcgen05 and the rest of Blackwell. No GPU has run these: their answers follow the PTX ISA."""
 
-from async_support import (CLUSTER_SYNC, COUNTED, FENCE, SYNC, AsyncTest, descriptor, expect, fill,
-    must_be, put, send, wait)
+from async_support import (
+    CLUSTER_SYNC,
+    COUNTED,
+    FENCE,
+    SYNC,
+    AsyncTest,
+    descriptor,
+    expect,
+    fill,
+    must_be,
+    put,
+    send,
+    wait,
+)
 
 LOAD_WAIT, STORE_WAIT = "tcgen05.wait::ld.sync.aligned;", "tcgen05.wait::st.sync.aligned;"
 VERSION = 1 << 46
@@ -10,9 +22,11 @@ OPERANDS = descriptor("%a", high=VERSION) + descriptor("%b", 4096, high=VERSION)
 
 def begin(columns=64, group=1):
     """%base is the first column, and %lanes that of the warp's own lanes."""
-    return (f"@%warp0 tcgen05.alloc.cta_group::{group}.sync.aligned.shared::cta.b32 [slot], {columns};"
+    return (
+        f"@%warp0 tcgen05.alloc.cta_group::{group}.sync.aligned.shared::cta.b32 [slot], {columns};"
         f"{SYNC} ld.shared.u32 %base, [slot]; and.b32 %v, %t, 96; shl.b32 %v, %v, 16;"
-        "add.u32 %lanes, %base, %v;")
+        "add.u32 %lanes, %base, %v;"
+    )
 
 
 def free(columns=64, group=1):
@@ -55,14 +69,31 @@ class Allocation(BlackwellTest):
 
     def test_only_allocated_columns_may_be_used(self):
         self.twins("out-of-bounds", begin(), (set_column(63), set_column(64)), STORE_WAIT, end())
-        self.twins("out-of-bounds", begin(), set_column(0), STORE_WAIT, (get_column(0) + end(), end() + get_column(0)), threads=32)
+        self.twins(
+            "out-of-bounds",
+            begin(),
+            set_column(0),
+            STORE_WAIT,
+            (get_column(0) + end(), end() + get_column(0)),
+            threads=32,
+        )
 
     def test_an_alloc_that_cannot_be_met_hangs(self):
-        self.twins("hang", (begin(256), begin(512)), SYNC, begin(256), end(256), "mov.u32 %base, 0;", end(256))
+        self.twins(
+            "hang",
+            (begin(256), begin(512)),
+            SYNC,
+            begin(256),
+            end(256),
+            "mov.u32 %base, 0;",
+            end(256),
+        )
 
     def test_a_dealloc_before_a_proven_end_is_a_warning(self):
         last_warp_frees = "setp.ge.u32 %warp0, %t, 96;"
-        self.twins("race", begin(), set_column(0), (STORE_WAIT, ""), last_warp_frees, end(), verdict="pass")
+        self.twins(
+            "race", begin(), set_column(0), (STORE_WAIT, ""), last_warp_frees, end(), verdict="pass"
+        )
 
     def test_a_warp_reaches_only_its_own_lanes(self):
         wrong = "xor.b32 %lanes, %lanes, 0x400000;"
@@ -71,15 +102,26 @@ class Allocation(BlackwellTest):
 
 class LoadsAndStores(BlackwellTest):
     def test_a_store_must_be_waited_for(self):
-        self.twins("race", begin(), set_column(0), (STORE_WAIT, ""), get_column(0), STORE_WAIT, end())
+        self.twins(
+            "race", begin(), set_column(0), (STORE_WAIT, ""), get_column(0), STORE_WAIT, end()
+        )
 
     def test_unwritten_columns_may_not_leave(self):
-        finding = self.twins("unwritten-read", begin(), set_column(0), STORE_WAIT, (send_column(0), send_column(1)), end())
+        finding = self.twins(
+            "unwritten-read",
+            begin(),
+            set_column(0),
+            STORE_WAIT,
+            (send_column(0), send_column(1)),
+            end(),
+        )
         self.assertIn("column 1 of tensor memory", finding["message"])
 
     def test_each_shape_gives_a_thread_the_cell_that_the_isa_draws(self):
         """A cell holds 256 * its column + its lane."""
-        numbered = "and.b32 %r8, %t, 31;" + "".join(f"add.u32 %v, %r8, {256 * c};" + set_column(c, "%v") for c in range(16))
+        numbered = "and.b32 %r8, %t, 31;" + "".join(
+            f"add.u32 %v, %r8, {256 * c};" + set_column(c, "%v") for c in range(16)
+        )
         for shape, split, cells in (
             ("16x64b.x2", "", [(0x009, 0x209), (0x101, 0x301)]),
             ("16x128b.x1", "", [(0x101, 0x109), (0x201, 0x209)]),
@@ -88,21 +130,47 @@ class LoadsAndStores(BlackwellTest):
             ("32x32b.x1.pack::16b", "", [(0x1050005,), (0x1060006,)]),
         ):
             registers = ", ".join(f"%r{i}" for i in range(len(cells[0])))
-            load = f"tcgen05.ld.sync.aligned.{shape}.b32 {{{registers}}}, [%lanes]{split}; {LOAD_WAIT}"
+            load = (
+                f"tcgen05.ld.sync.aligned.{shape}.b32 {{{registers}}}, [%lanes]{split}; {LOAD_WAIT}"
+            )
             checks = "".join(
                 f"setp.eq.u32 %p, %t, {thread}; setp.ne.and.u32 %p, %r{i}, {cell}, %p; @%p trap;"
-                for thread, own in zip((5, 6, 17), cells, strict=False) for i, cell in enumerate(own))
-            back = f"tcgen05.st.sync.aligned.{shape.replace('pack', 'unpack')}.b32 [%lanes+32]{split}, {{{registers}}};"
-            same = get_column(33) + "add.u32 %r9, %r8, 256; setp.lt.u32 %p, %r8, 16; @%p st.global.u32 [%far], %v;"
+                for thread, own in zip((5, 6, 17), cells, strict=False)
+                for i, cell in enumerate(own)
+            )
+            back = f"tcgen05.st.sync.aligned.{shape.replace('pack', 'unpack')}.b32 "
+            back += f"[%lanes+32]{split}, {{{registers}}};"
+            same = (
+                get_column(33)
+                + "add.u32 %r9, %r8, 256; setp.lt.u32 %p, %r8, 16; @%p st.global.u32 [%far], %v;"
+            )
             same += "selp.u32 %v, %v, %r9, %p;" + must_be("%v", "%r9")
             with self.subTest(shape):
-                self.sound(begin(), numbered, STORE_WAIT, load, checks, back, STORE_WAIT, same, end())
+                self.sound(
+                    begin(), numbered, STORE_WAIT, load, checks, back, STORE_WAIT, same, end()
+                )
 
     def test_a_copy_brings_rows_to_every_quarter(self):
         copy = "@%leader tcgen05.cp.cta_group::1.32x128b.warpx4 [%base], %a;"
-        check = get_column(1) + "and.b32 %r0, %t, 31; mad.lo.u32 %r0, %r0, 4, 1;" + must_be("%v", "%r0")
+        check = (
+            get_column(1) + "and.b32 %r0, %t, 31; mad.lo.u32 %r0, %r0, 4, 1;" + must_be("%v", "%r0")
+        )
         rows = descriptor("%a", stride=128, high=VERSION)
-        self.twins("race", begin(), put(), FENCE, SYNC, rows, copy, COMMIT, (wait(), ""), get_column(0), wait(), check, end())
+        self.twins(
+            "race",
+            begin(),
+            put(),
+            FENCE,
+            SYNC,
+            rows,
+            copy,
+            COMMIT,
+            (wait(), ""),
+            get_column(0),
+            wait(),
+            check,
+            end(),
+        )
 
     def test_a_shift_is_under_way_until_its_commit(self):
         shift = "@%leader tcgen05.shift.cta_group::1.down [%base];"
@@ -115,19 +183,41 @@ class Mma(BlackwellTest):
             self.twins("race", *READY, mma(), COMMIT, (wait(), ""), use, wait(), end())
 
     def test_operands_need_a_fence(self):
-        self.twins("missing-fence", begin(), fill(8192), (FENCE, ""), SYNC, OPERANDS, mma(), COMMIT, wait(), end())
+        self.twins(
+            "missing-fence",
+            begin(),
+            fill(8192),
+            (FENCE, ""),
+            SYNC,
+            OPERANDS,
+            mma(),
+            COMMIT,
+            wait(),
+            end(),
+        )
 
     def test_results_stay_in_the_allocation(self):
         self.twins("out-of-bounds", *READY, (mma(n=64), mma(n=72)), COMMIT, wait(), end())
 
     def test_adding_to_unwritten_results_is_a_warning(self):
-        self.twins("unwritten-read", *READY, (mma(), mma(adds=1)), COMMIT, wait(), send_column(0), end(), verdict="pass")
+        self.twins(
+            "unwritten-read",
+            *READY,
+            (mma(), mma(adds=1)),
+            COMMIT,
+            wait(),
+            send_column(0),
+            end(),
+            verdict="pass",
+        )
 
     def test_each_layout_fills_its_own_cells(self):
         for m, columns in (128, 64), (64, 32), (32, 16):
             product = mma(m, 64, "ws.cta_group::1.kind::f16")
             last = send_column(columns - 1), send_column(columns)
-            self.twins("unwritten-read", begin(128), *READY[1:], product, COMMIT, wait(), last, end(128))
+            self.twins(
+                "unwritten-read", begin(128), *READY[1:], product, COMMIT, wait(), last, end(128)
+            )
         lower_half = "and.b32 %r0, %t, 16; setp.eq.u32 %p, %r0, 0; @%p "
         leaves = lower_half + "st.global.u32 [%far], %v;", "st.global.u32 [%far], %v;"
         self.twins("unwritten-read", *READY, mma(64), COMMIT, wait(), get_column(0), leaves, end())
@@ -146,10 +236,19 @@ class Mma(BlackwellTest):
 
     def test_a_pair_uses_both_blocks(self):
         def commit(mask):
-            return (f"mov.b16 %h, {mask}; @%leader tcgen05.commit.cta_group::2.mbarrier::arrive::one"
-                ".shared::cluster.multicast::cluster.b64 [full], %h;")
+            return (
+                f"mov.b16 %h, {mask}; @%leader tcgen05.commit.cta_group::2.mbarrier::arrive::one"
+                ".shared::cluster.multicast::cluster.b64 [full], %h;"
+            )
 
-        start = begin(group=2), fill(8192), FENCE, CLUSTER_SYNC, OPERANDS, mma(256, 32, "cta_group::2.kind::f16")
+        start = (
+            begin(group=2),
+            fill(8192),
+            FENCE,
+            CLUSTER_SYNC,
+            OPERANDS,
+            mma(256, 32, "cta_group::2.kind::f16"),
+        )
         finish = send_column(31), CLUSTER_SYNC, free(group=2)
         self.twins("hang", *start, (commit(3), commit(1)), wait(), *finish, cluster=2)
         second_block = "setp.eq.u32 %p, %rank, 1; @%p"
@@ -160,10 +259,14 @@ class Mma(BlackwellTest):
 class Others(BlackwellTest):
     def test_launch_control_takes_over_clusters_from_the_end(self):
         def ask(parity):
-            return (f"{expect(16)} @%first clusterlaunchcontrol.try_cancel.async.shared::cta.{COUNTED}.b128 [slot], [full];"
+            return (
+                f"{expect(16)} @%first clusterlaunchcontrol.try_cancel.async.shared::cta"
+                f".{COUNTED}.b128 [slot], [full];"
                 f"{wait(parity)} {{ .reg .b128 %q; ld.shared.b128 %q, [slot];"
-                "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 %p, %q; selp.u32 %r0, 1, 0, %p;"
-                "clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128 %r1, %q; }" + FENCE)
+                "clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 %p, %q;"
+                "selp.u32 %r0, 1, 0, %p;"
+                "clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128 %r1, %q; }" + FENCE
+            )
 
         first = SYNC, ask(0), must_be("%r0", 1), must_be("%r1", 1)
         self.sound(*first, SYNC, ask(1), must_be("%r0", 0), grid=2)
@@ -175,14 +278,21 @@ class Others(BlackwellTest):
 
     def test_matrices_of_bytes(self):
         """Row r holds the bytes 16r to 16r + 15."""
-        start = ("mad.lo.u32 %v, %t, 0x04040404, 0x03020100; st.shared.u32 [%own], %v;"
+        start = (
+            "mad.lo.u32 %v, %t, 0x04040404, 0x03020100; st.shared.u32 [%own], %v;"
             "add.u32 %v, %v, 0x80808080; st.shared.u32 [%own+128], %v; bar.warp.sync -1;"
-            "mad.lo.u32 %r8, %t, 16, %tile; setp.eq.u32 %first, %t, 5;")
+            "mad.lo.u32 %r8, %t, 16, %tile; setp.eq.u32 %first, %t, 5;"
+        )
         for line, value in (
             ("ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 {%r1, %r0}, [%r8];", 0x79695949),
             ("ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 {%r0}, [%r8];", 0x01030102),
-            ("ld.shared.u32 %r0, [%own]; bar.warp.sync -1;"
-             "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [%r8+512], {%r0}; bar.warp.sync -1;"
-             "ld.shared.u32 %r0, [%own+512];", 0x71615141),
+            (
+                "ld.shared.u32 %r0, [%own]; bar.warp.sync -1;"
+                "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [%r8+512], {%r0}; bar.warp.sync -1;"
+                "ld.shared.u32 %r0, [%own+512];",
+                0x71615141,
+            ),
         ):
-            self.sound(start, line, f"setp.ne.and.u32 %p, %r0, {value}, %first; @%p trap;", threads=32)
+            self.sound(
+                start, line, f"setp.ne.and.u32 %p, %r0, {value}, %first; @%p trap;", threads=32
+            )

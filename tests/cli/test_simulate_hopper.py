@@ -4,13 +4,29 @@ import json
 import sys
 from pathlib import Path
 
-from async_support import (CLUSTER_SYNC, COUNTED, DRAIN, FENCE, SYNC, AsyncTest, descriptor, expect,
-    fill, must_be, put, send, wait)
+from async_support import (
+    CLUSTER_SYNC,
+    COUNTED,
+    DRAIN,
+    FENCE,
+    SYNC,
+    AsyncTest,
+    descriptor,
+    expect,
+    fill,
+    must_be,
+    put,
+    send,
+    wait,
+)
 from support import ROOT, CliTest
 
 
 def load(size, offset=0):
-    return f"@%first cp.async.bulk.shared::cluster.global.{COUNTED} [tile+{offset}], [%far], {size}, [full];"
+    return (
+        f"@%first cp.async.bulk.shared::cluster.global.{COUNTED} "
+        f"[tile+{offset}], [%far], {size}, [full];"
+    )
 
 
 def store(size):
@@ -18,8 +34,10 @@ def store(size):
 
 
 def load_box(offset=0, tensor_map="%map"):
-    return (f"@%first cp.async.bulk.tensor.2d.shared::cluster.global.{COUNTED} "
-        f"[tile+{offset}], [{tensor_map}, {{0, 0}}], [full];")
+    return (
+        f"@%first cp.async.bulk.tensor.2d.shared::cluster.global.{COUNTED} "
+        f"[tile+{offset}], [{tensor_map}, {{0, 0}}], [full];"
+    )
 
 
 def peer(register, address):
@@ -47,33 +65,99 @@ class BulkCopies(AsyncTest):
         self.twins("unwritten-read", put(), FENCE, SYNC, (store(512), store(528)), DRAIN)
 
     def test_a_reduction_adds_to_what_was_stored(self):
-        add = "@%first cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%far], [tile], 512;"
-        self.sound(put(), FENCE, SYNC, store(512), DRAIN, add, DRAIN, SYNC, expect(512), load(512, 512), wait(),
-            "ld.shared.u32 %v, [%own+512]; add.u32 %r0, %t, %t;", must_be("%v", "%r0"))
+        add = "@%first cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 "
+        add += "[%far], [tile], 512;"
+        self.sound(
+            put(),
+            FENCE,
+            SYNC,
+            store(512),
+            DRAIN,
+            add,
+            DRAIN,
+            SYNC,
+            expect(512),
+            load(512, 512),
+            wait(),
+            "ld.shared.u32 %v, [%own+512]; add.u32 %r0, %t, %t;",
+            must_be("%v", "%r0"),
+        )
 
     def test_a_multicast_needs_every_block_to_be_ready_and_to_expect_it(self):
         def multicast(mask):
-            return (f"mov.b16 %h, {mask}; @%leader cp.async.bulk.shared::cluster.global.{COUNTED}"
-                ".multicast::cluster [tile], [%far], 512, [full], %h;")
+            return (
+                f"mov.b16 %h, {mask}; @%leader cp.async.bulk.shared::cluster.global.{COUNTED}"
+                ".multicast::cluster [tile], [%far], 512, [full], %h;"
+            )
 
         for code, mask in ("hang", 1), ("out-of-bounds", 7):
-            self.twins(code, CLUSTER_SYNC, expect(512), (multicast(3), multicast(mask)), wait(), send(), CLUSTER_SYNC, cluster=2)
-        self.twins("race", CLUSTER_SYNC, (put(512), put()), FENCE, SYNC, expect(512), multicast(3), wait(), CLUSTER_SYNC, cluster=2)
+            self.twins(
+                code,
+                CLUSTER_SYNC,
+                expect(512),
+                (multicast(3), multicast(mask)),
+                wait(),
+                send(),
+                CLUSTER_SYNC,
+                cluster=2,
+            )
+        self.twins(
+            "race",
+            CLUSTER_SYNC,
+            (put(512), put()),
+            FENCE,
+            SYNC,
+            expect(512),
+            multicast(3),
+            wait(),
+            CLUSTER_SYNC,
+            cluster=2,
+        )
 
     def test_a_copy_to_a_peer_moves_values_and_reads_until_its_phase_ends(self):
         for reduces, factor in ("", 1), (".add.u32", 2):
-            copy = (f"@%first cp{'.reduce' * (factor - 1)}.async.bulk.shared::cluster.shared::cta.{COUNTED}{reduces}"
-                " [%r0+512], [tile], 512, [%r1];")
-            check = f"ld.shared.u32 %v, [%own+512]; mul.lo.u32 %r2, %t, {factor};" + must_be("%v", "%r2")
-            self.twins("race", put(), put(512), FENCE, CLUSTER_SYNC, expect(512), peer("%r0", "%tile"), peer("%r1", "%full"),
-                copy, wait(), check, ("", put()), CLUSTER_SYNC, cluster=2)
+            copy = (
+                f"@%first cp{'.reduce' * (factor - 1)}.async.bulk.shared::cluster.shared::cta"
+                f".{COUNTED}{reduces}"
+                " [%r0+512], [tile], 512, [%r1];"
+            )
+            check = f"ld.shared.u32 %v, [%own+512]; mul.lo.u32 %r2, %t, {factor};" + must_be(
+                "%v", "%r2"
+            )
+            self.twins(
+                "race",
+                put(),
+                put(512),
+                FENCE,
+                CLUSTER_SYNC,
+                expect(512),
+                peer("%r0", "%tile"),
+                peer("%r1", "%full"),
+                copy,
+                wait(),
+                check,
+                ("", put()),
+                CLUSTER_SYNC,
+                cluster=2,
+            )
 
     def test_asynchronous_stores_are_counted(self):
         start = put(), CLUSTER_SYNC, peer("%r0", "%own"), peer("%r1", "%full"), expect(512)
         for line, factor in ("st.async", 1), ("red.async.relaxed.cluster.add", 2):
             line += f".shared::cluster.{COUNTED}.u32 [%r0], %t, [%r1];"
             check = f"ld.shared.u32 %r3, [%own]; mul.lo.u32 %r2, %t, {factor};"
-            self.twins("race", *start, line, (wait(), ""), check, wait(), "ld.shared.u32 %r3, [%own];", must_be("%r3", "%r2"), CLUSTER_SYNC, cluster=2)
+            self.twins(
+                "race",
+                *start,
+                line,
+                (wait(), ""),
+                check,
+                wait(),
+                "ld.shared.u32 %r3, [%own];",
+                must_be("%r3", "%r2"),
+                CLUSTER_SYNC,
+                cluster=2,
+            )
 
 
 class MadeUpMaps(AsyncTest):
@@ -81,8 +165,13 @@ class MadeUpMaps(AsyncTest):
         return [each["value"] for each in launch["made_up"] if "tensor map" in each["value"]]
 
     def test_one_count_is_shared_out_by_the_room_of_each_tile(self):
-        launch = self.sound(SYNC, expect(3072), load_box(), load_box(2048, "%other"), wait(), send(2560))
-        self.assertEqual(self.boxes(launch), [f"a tensor map with a box of {size} bytes" for size in ("2,048", "1,024")])
+        launch = self.sound(
+            SYNC, expect(3072), load_box(), load_box(2048, "%other"), wait(), send(2560)
+        )
+        self.assertEqual(
+            self.boxes(launch),
+            [f"a tensor map with a box of {size} bytes" for size in ("2,048", "1,024")],
+        )
 
     def test_a_box_that_one_count_settles_gives_a_certain_race(self):
         self.twins("race", SYNC, expect(1024), load_box(), (put(1024), send(512)), wait())
@@ -93,12 +182,26 @@ class MadeUpMaps(AsyncTest):
 
     def test_a_map_that_the_kernel_builds_has_its_own_box(self):
         def replace(field, *values):
-            return f"@%first tensormap.replace.tile.{field}.shared::cta.b1024.b32 [tile+8192], {', '.join(map(str, values))};"
+            operands = ", ".join(map(str, ("[tile+8192]", *values)))
+            return f"@%first tensormap.replace.tile.{field}.shared::cta.b1024.b32 {operands};"
 
-        self.twins("hang", "st.shared.u32 [%own+8192], 0;", SYNC, replace("rank", 1), replace("elemtype", 7),
-            replace("box_dim", 0, 32), (replace("box_dim", 1, 4), replace("box_dim", 1, 8)), SYNC,
-            "@%warp0 tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%far], [tile+8192], 128;",
-            SYNC, expect(512), load_box(0, "%far"), wait(), send())
+        self.twins(
+            "hang",
+            "st.shared.u32 [%own+8192], 0;",
+            SYNC,
+            replace("rank", 1),
+            replace("elemtype", 7),
+            replace("box_dim", 0, 32),
+            (replace("box_dim", 1, 4), replace("box_dim", 1, 8)),
+            SYNC,
+            "@%warp0 tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu"
+            ".sync.aligned [%far], [tile+8192], 128;",
+            SYNC,
+            expect(512),
+            load_box(0, "%far"),
+            wait(),
+            send(),
+        )
 
     def test_a_later_modifier_is_not_guessed_at(self):
         unknown = load_box().replace(".global", ".global.override::global_address")
@@ -122,25 +225,70 @@ class Wgmma(AsyncTest):
 
     def test_the_bytes_between_an_operands_pieces_are_free(self):
         spread = descriptor("%a", stride=1024) + descriptor("%b", 8192)
-        self.twins("race", fill(8704), FENCE, SYNC, spread, PRODUCT, (put(256), put(1024)), PRODUCT_WAIT)
+        self.twins(
+            "race", fill(8704), FENCE, SYNC, spread, PRODUCT, (put(256), put(1024)), PRODUCT_WAIT
+        )
 
     def test_a_warp_reads_only_its_own_rows_of_a(self):
         def rows(shift):
-            return f"xor.b32 %v, %t, {shift}; mad.lo.u32 %v, %v, 16, %tile; st.shared.v4.u32 [%v], {{%t, %t, %t, %t}};"
+            return (
+                f"xor.b32 %v, %t, {shift}; mad.lo.u32 %v, %v, 16, %tile;"
+                "st.shared.v4.u32 [%v], {%t, %t, %t, %t};"
+            )
 
-        self.twins("race", fill(2560), FENCE, SYNC, (rows(1), rows(32)), FENCE, "bar.warp.sync -1;", OPERANDS, PRODUCT, PRODUCT_WAIT)
+        self.twins(
+            "race",
+            fill(2560),
+            FENCE,
+            SYNC,
+            (rows(1), rows(32)),
+            FENCE,
+            "bar.warp.sync -1;",
+            OPERANDS,
+            PRODUCT,
+            PRODUCT_WAIT,
+        )
 
     def test_one_thread_may_release_the_stage_for_its_warpgroup(self):
-        self.twins("race", SYNC, expect(2560), load(2560), wait(), SYNC, OPERANDS, PRODUCT, (PRODUCT_WAIT, ""),
-            expect(2560), load(2560), wait(1), PRODUCT_WAIT)
+        self.twins(
+            "race",
+            SYNC,
+            expect(2560),
+            load(2560),
+            wait(),
+            SYNC,
+            OPERANDS,
+            PRODUCT,
+            (PRODUCT_WAIT, ""),
+            expect(2560),
+            load(2560),
+            wait(1),
+            PRODUCT_WAIT,
+        )
 
     def test_an_operand_stays_in_its_array(self):
         operands = OPERANDS, descriptor("%a") + descriptor("%b", 2432)
-        self.twins("out-of-bounds", fill(2560), FENCE, SYNC, operands, PRODUCT, PRODUCT_WAIT, tile=2560)
+        self.twins(
+            "out-of-bounds", fill(2560), FENCE, SYNC, operands, PRODUCT, PRODUCT_WAIT, tile=2560
+        )
 
     def test_unwritten_rows_are_a_warning_once_their_results_leave(self):
-        stores = "setp.lt.u32 %p, %t, 96; @%p st.global.u32 [%far], %r0;", "st.global.u32 [%far], %r0;"
-        finding = self.twins("unwritten-read", fill(1536), put(2048), FENCE, SYNC, OPERANDS, PRODUCT, PRODUCT_WAIT, stores, verdict="pass")
+        stores = (
+            "setp.lt.u32 %p, %t, 96; @%p st.global.u32 [%far], %r0;",
+            "st.global.u32 [%far], %r0;",
+        )
+        finding = self.twins(
+            "unwritten-read",
+            fill(1536),
+            put(2048),
+            FENCE,
+            SYNC,
+            OPERANDS,
+            PRODUCT,
+            PRODUCT_WAIT,
+            stores,
+            verdict="pass",
+        )
         self.assertIn("by way of a tensor core", finding["message"])
 
 
@@ -148,6 +296,10 @@ class AgainstHardware(CliTest):
     def test_copies_and_descriptors_are_those_of_a_hopper_gpu(self):
         """tests/gpu/test_hopper_rules.py holds a GPU to the same file."""
         probes = Path(__file__).with_name("hopper_probes.py")
-        done = self.smemplan("simulate", "-t", "H100", "-o", "report", "--", sys.executable, probes, status=1)
-        seen = {name: crc for line in done.stdout.splitlines() for name, crc in json.loads(line).items()}
+        done = self.smemplan(
+            "simulate", "-t", "H100", "-o", "report", "--", sys.executable, probes, status=1
+        )
+        seen = {
+            name: crc for line in done.stdout.splitlines() for name, crc in json.loads(line).items()
+        }
         self.assertEqual(seen, json.loads((ROOT / "tests/data/hopper_probes.json").read_text()))

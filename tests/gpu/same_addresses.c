@@ -9,9 +9,18 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { READS, WRITES, COPIES, MATRICES, BULK_LOADS, WGMMA, MBARRIERS, CLASSES } access_class;
-static const char *const names[CLASSES] = {"loads", "stores", "cp.async", "matrix rows",
-                                           "bulk loads", "wgmma", "mbarriers"};
+typedef enum {
+    READS,
+    WRITES,
+    COPIES,
+    MATRICES,
+    BULK_LOADS,
+    WGMMA,
+    MBARRIERS,
+    CLASSES
+} access_class;
+static const char *const names[CLASSES] = {"loads",      "stores", "cp.async", "matrix rows",
+                                           "bulk loads", "wgmma",  "mbarriers"};
 /* Each class is compared in units of so many bytes. */
 static const uint32_t units[CLASSES] = {1, 1, 4, 16, 16, 16, 8};
 
@@ -20,9 +29,9 @@ static access_class class_of(sp_event_kind kind)
 {
     static const access_class classes[] = {READS,  WRITES, WRITES,     MATRICES, MATRICES,
                                            COPIES, WRITES, BULK_LOADS, CLASSES,  WGMMA};
-    return kind <= SP_EVENT_MMA_READ                                        ? classes[kind]
+    return kind <= SP_EVENT_MMA_READ                                          ? classes[kind]
            : kind == SP_EVENT_MBARRIER_INIT || kind == SP_EVENT_MBARRIER_WAIT ? MBARRIERS
-                                                                            : CLASSES;
+                                                                              : CLASSES;
 }
 
 static void add_event(sp_keys *places, const sp_event *event, access_class class)
@@ -36,7 +45,8 @@ static void add_event(sp_keys *places, const sp_event *event, access_class class
         /* From BULK_LOADS on, an elected lane or the whole warp makes the access. */
         const int thread = warp * SP_WARP_LANES + (class < BULK_LOADS ? (int)lane : 0);
         const int owner = is_mbarrier ? event->mbarrier_owner : event->owner;
-        const uint64_t who = (uint64_t)((event->block * SP_MAX_CLUSTER_BLOCKS + owner) << 10 | thread);
+        const uint64_t who =
+            (uint64_t)((event->block * SP_MAX_CLUSTER_BLOCKS + owner) << 10 | thread);
         for (uint32_t at = 0; at < (is_mbarrier ? 1 : event->bytes); at += units[class])
             sp_keys_add(places, who << 32 | (start + at));
     }
@@ -51,7 +61,8 @@ static void add_launch(sp_arena *arena, sp_keys places[CLASSES], const sp_record
 }
 
 /* Gives how many places it compared, or -1 if some differ. */
-static int64_t compare(sp_arena *arena, const sp_recorded_launch *gpu, const sp_recorded_launch *cpu)
+static int64_t compare(sp_arena *arena, const sp_recorded_launch *gpu,
+                       const sp_recorded_launch *cpu)
 {
     sp_keys of_gpu[CLASSES], of_cpu[CLASSES];
     int64_t places = 0;
@@ -102,10 +113,12 @@ static void run(void *data)
         fprintf(stderr, "%s\n", findings.items[0].message);
         return;
     }
-    for (const sp_recorded_launch *launch = gpu->launches; launch < gpu->launches + gpu->launch_count; launch++) {
+    for (const sp_recorded_launch *launch = gpu->launches;
+         launch < gpu->launches + gpu->launch_count; launch++) {
         const sp_recorded_launch *simulated = first_of(cpu, launch->kernel);
-        const int64_t places =
-            simulated && launch == first_of(gpu, launch->kernel) ? compare(j->arena, launch, simulated) : 0;
+        const int64_t places = simulated && launch == first_of(gpu, launch->kernel)
+                                   ? compare(j->arena, launch, simulated)
+                                   : 0;
         j->differ |= places < 0;
         j->compared |= places > 0;
     }

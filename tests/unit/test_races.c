@@ -262,6 +262,45 @@ static void test_mbarriers(sp_arena *arena)
     }
 }
 
+/* A producer that has waited for a stage is heard of through the copy that it then starts. */
+static void test_a_copy_follows_a_wait(sp_arena *arena)
+{
+    enum { FULL = MBARRIER + 8 };
+    for (int copies_after = 0; copies_after < 2; copies_after++) {
+        kernel *k = block(arena);
+        on_mbarrier(k, (sp_event){SP_EVENT_MBARRIER_INIT, .count = 1});
+        on_mbarrier(k, (sp_event){SP_EVENT_MBARRIER_INIT, .count = 1, .mbarrier = FULL});
+        add_syncthreads(k, 0);
+        for (int step = 0; step < 2; step++) {
+            if (step == copies_after)
+                one(k,
+                    (sp_event){SP_EVENT_BULK_WRITE, .warp = 1, .bytes = 16, .mbarrier = FULL,
+                               .phase = 1},
+                    DATA);
+            else
+                on_mbarrier(k,
+                            (sp_event){SP_EVENT_MBARRIER_WAIT, .site = 2, .warp = 1, .phase = 1});
+        }
+        on_mbarrier(k,
+                    (sp_event){SP_EVENT_MBARRIER_ARRIVE, .count = 1, .mbarrier = FULL, .phase = 1});
+        on_mbarrier(k, (sp_event){SP_EVENT_MBARRIER_WAIT, .mbarrier = FULL, .phase = 2});
+        on_mbarrier(k, (sp_event){SP_EVENT_MBARRIER_ARRIVE, .site = 1, .count = 1, .phase = 1});
+        on_mbarrier(k, (sp_event){SP_EVENT_MBARRIER_WAIT, .phase = 2});
+        EXPECT(k, copies_after ? "pass" : "pass; hang 2 1");
+    }
+}
+
+/* Triton loads a tile over the word that tcgen05.alloc wrote, with no proxy fence. */
+static void test_allocation(sp_arena *arena)
+{
+    for (unsigned flags = 0; flags <= SP_ALLOCATION; flags += SP_ALLOCATION) {
+        kernel *k = with_mbarrier(arena);
+        one(k, (sp_event){SP_EVENT_STORE, flags, .site = 1}, DATA);
+        one(k, (sp_event){SP_EVENT_BULK_WRITE, .site = 2, .bytes = 16, .mbarrier = MBARRIER}, DATA);
+        EXPECT(k, flags ? "pass; missing-fence 1 2" : "fail; missing-fence 1 2");
+    }
+}
+
 static void in_tensor_memory(kernel *k, sp_event_kind kind, int line, int warp)
 {
     one(k, (sp_event){kind, SP_IN_TENSOR_MEMORY, line, .warp = warp, .bytes = 32}, 64);
@@ -338,6 +377,8 @@ static void run(sp_arena *arena)
     test_proxy_fences(arena);
     test_peers(arena);
     test_mbarriers(arena);
+    test_a_copy_follows_a_wait(arena);
+    test_allocation(arena);
     test_tensor_memory(arena);
     test_many_reads(arena);
     test_what_was_not_judged(arena);

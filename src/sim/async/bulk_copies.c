@@ -62,8 +62,8 @@ static void store(const sp_bulk_copy *copy, const plain_copy *how)
 }
 
 /* Some of a range, as if each lane of a warp moved one chunk. */
-static void spread_batch(sp_event *batch, const sp_issuer *by, const sp_range *range, uint32_t at,
-                         uint32_t size)
+static void spread_batch(sp_event *batch, const sp_issuer *by, const sp_shared_range *range,
+                         uint32_t at, uint32_t size)
 {
     sp_begin_range_event(batch, by, SP_EVENT_BULK_READ, range);
     batch->bytes = SP_CHUNK_BYTES;
@@ -104,7 +104,7 @@ static void copy_to_peer(sp_bulk_copy *copy, const plain_copy *how)
                                  .bytes = copy->row_bytes,
                                  .alignment = SP_CHUNK_BYTES};
     sp_word words[SP_MAX_LANE_WORDS], old[SP_MAX_LANE_WORDS];
-    sp_range from;
+    sp_shared_range from;
     sp_event event;
     if (!sp_find_range(by, &form, SP_FAR_SIDE, copy->form->offsets[SP_FAR_SIDE],
                        sp_address_marks(by, SIZE_SOURCE, 1), &from)) {

@@ -40,7 +40,7 @@ static void find_unwritten(const sp_issuer *by, const sp_shared_operand *operand
                            const sp_chunks *chunks, sp_spoilt_rows *spoilt)
 {
     const sp_sim_block *block = &by->warp->cluster->blocks[operand->rank];
-    const sp_matrix *matrix = &operand->matrix;
+    const sp_shared_matrix *matrix = &operand->matrix;
     for (int i = 0; i < chunks->count; i++)
         for (uint32_t byte = 0; byte < SP_CHUNK_BYTES - matrix->padding; byte++) {
             const uint32_t index = (chunks->addresses[i] + byte) / 4;
@@ -58,7 +58,8 @@ static void tell_pieces(const sp_issuer *by, sp_event_kind kind, const sp_shared
 {
     const uint32_t bytes = sp_join_chunks(chunks->addresses, &chunks->count);
     sp_event event;
-    sp_begin_range_event(&event, by, kind, &(sp_range){operand->rank, 0, bytes, operand->marks});
+    sp_begin_range_event(&event, by, kind,
+                         &(sp_shared_range){operand->rank, 0, bytes, operand->marks});
     event.count = kind == SP_EVENT_TENSOR_MMA_READ ? by->lane : 0;
     for (int first = 0; first < chunks->count; first += SP_WARP_LANES) {
         const int left = chunks->count - first, count = left < SP_WARP_LANES ? left : SP_WARP_LANES;

@@ -20,7 +20,7 @@ static inline bool sp_is_spoilt(const sp_spoilt_rows *spoilt, uint32_t row)
 void sp_spoil_row(sp_spoilt_rows *spoilt, uint32_t row, sp_reading reading);
 
 typedef struct {
-    sp_matrix matrix;
+    sp_shared_matrix matrix;
     int rank;                /* of the block that holds it */
     sp_marks marks;          /* of its descriptor */
     uint32_t row_of_product; /* that its first row is */

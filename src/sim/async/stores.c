@@ -44,7 +44,7 @@ static void run_async_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lan
     {
         const sp_issuer by = {warp, op, lane};
         sp_sim_access access;
-        sp_range signal;
+        sp_shared_range signal;
         sp_begin_access(&access, warp, op, &transfer->form, 1U << lane, op->sources[ADDRESS_SOURCE],
                         op->offset);
         const bool is_placed = sp_next_part(&access);

@@ -124,7 +124,7 @@ static void run_commit(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     SP_EACH_LANE(lane, lanes)
     {
         const sp_issuer by = {warp, op, lane};
-        sp_range signal;
+        sp_shared_range signal;
         sp_event event;
         if (!sp_find_signal(&by, *(const sp_access_form *)op->detail, 0, op->offset, &signal))
             continue;

@@ -77,7 +77,7 @@ static void round_to_tf32(uint8_t *bytes, uint32_t size)
     }
 }
 
-static void read_row(sp_sim_run *run, const sp_box *box, sp_box_row row, row_buffer *buffer)
+static void read_row(sp_sim_run *run, const sp_tensor_box *box, sp_box_row row, row_buffer *buffer)
 {
     const uint32_t inside = row.end - row.begin;
     if (inside < box->row_bytes) {
@@ -100,7 +100,7 @@ static void read_row(sp_sim_run *run, const sp_box *box, sp_box_row row, row_buf
     }
 }
 
-static void flip_if_due(const sp_bulk_copy *copy, const sp_box *box, uint32_t offset,
+static void flip_if_due(const sp_bulk_copy *copy, const sp_tensor_box *box, uint32_t offset,
                         row_buffer *row)
 {
     if (!box->flips || (copy->place.offset + offset) / SP_LINE_BYTES % 2 == 0)
@@ -112,7 +112,7 @@ static void flip_if_due(const sp_bulk_copy *copy, const sp_box *box, uint32_t of
     }
 }
 
-static void load(sp_bulk_copy *copy, sp_box *box, bool is_real)
+static void load(sp_bulk_copy *copy, sp_tensor_box *box, bool is_real)
 {
     const uint32_t seed = seed_of(&copy->by);
     row_buffer buffer;
@@ -161,7 +161,8 @@ static void pack_six_bits(row_buffer *row, uint32_t size)
     }
 }
 
-static void store(const sp_bulk_copy *copy, const tensor_copy *how, sp_box *box, bool is_real)
+static void store(const sp_bulk_copy *copy, const tensor_copy *how, sp_tensor_box *box,
+                  bool is_real)
 {
     const uint32_t element_bytes = (uint32_t)sp_tensor_element_bits(box->map.type) / 8;
     const sp_reduction reduction = {how->combine[box->map.type], how->reduces ? element_bytes : 0};
@@ -181,7 +182,7 @@ static void store(const sp_bulk_copy *copy, const tensor_copy *how, sp_box *box,
     }
 }
 
-static void copy_box(sp_bulk_copy *copy, const tensor_copy *how, sp_box *box, bool is_real)
+static void copy_box(sp_bulk_copy *copy, const tensor_copy *how, sp_tensor_box *box, bool is_real)
 {
     const sp_issuer *by = &copy->by;
     for (int i = 0; i < SP_MAX_TENSOR_RANK; i++)
@@ -256,7 +257,7 @@ static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     SP_EACH_LANE(lane, lanes)
     {
         sp_bulk_copy copy = {.by = {warp, op, lane}, .form = &how->form};
-        sp_box box = {.mode = how->mode, .rank = how->rank};
+        sp_tensor_box box = {.mode = how->mode, .rank = how->rank};
         const uint64_t map =
             sp_source_value(&copy.by, SP_FAR_SIDE) + (uint64_t)how->form.offsets[SP_FAR_SIDE];
         const sp_marks marks = sp_join_marks(

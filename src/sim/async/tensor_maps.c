@@ -111,7 +111,7 @@ static void copy_map(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     const map_copy *how = op->detail;
     const sp_issuer by = {warp, op, (uint32_t)sp_first_lane(lanes)};
     uint8_t bytes[SP_TENSOR_MAP_BYTES], marks[SP_TENSOR_MAP_BYTES];
-    sp_range range;
+    sp_shared_range range;
     sp_event event;
     (void)meeting;
     if (!sp_find_range(&by, &how->from, 1, op->offset, (sp_marks){0}, &range))

@@ -51,7 +51,7 @@ static void copy_quarter(const sp_issuer *by, const sp_shared_operand *from, con
     sp_word words[SP_MAX_LANE_WORDS];
     sp_event event;
     sp_begin_range_event(&event, by, SP_EVENT_LOAD,
-                         &(sp_range){.rank = from->rank, .bytes = SP_CHUNK_BYTES});
+                         &(sp_shared_range){.rank = from->rank, .bytes = SP_CHUNK_BYTES});
     event.lanes = lanes;
     for (uint32_t byte = 0; byte < from->matrix.row_bytes; byte += SP_CHUNK_BYTES) {
         for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)

@@ -27,8 +27,8 @@ typedef struct {
     sp_issuer by;
     const sp_copy_form *form;
     uint32_t rows, row_bytes, pitch; /* in shared memory */
-    sp_swizzle swizzle;
-    sp_range place, mbarrier;
+    sp_chunk_swizzle swizzle;
+    sp_shared_range place, mbarrier;
     bool is_placed, has_mbarrier; /* neither was refused */
     uint32_t ranks, changed;      /* the blocks that it writes, and whose bytes that changed */
     unsigned flags;               /* for its events */

@@ -17,12 +17,12 @@ enum { GROUP_WARPS = 4, WARP_ROWS = 16, DENSE_ROW_BYTES = 32 };
 enum { MASK_SOURCE, B_SOURCE, A_SOURCE, ADDS_SOURCE, METADATA_SOURCE, REGISTER_SOURCES };
 
 typedef struct {
-    sp_matrix a, b;  /* without what their descriptors say */
-    int a_registers; /* 0 if it has a descriptor */
-    bool is_packed;  /* D has two halves in each register */
+    sp_shared_matrix a, b; /* without what their descriptors say */
+    int a_registers;       /* 0 if it has a descriptor */
+    bool is_packed;        /* D has two halves in each register */
 } warpgroup_product;
 
-static void read_shared(const sp_issuer *by, int source, sp_matrix matrix, uint32_t *hash,
+static void read_shared(const sp_issuer *by, int source, sp_shared_matrix matrix, uint32_t *hash,
                         sp_spoilt_rows *spoilt)
 {
     sp_shared_operand operand = {matrix, by->warp->block->rank, sp_address_marks(by, source, 1), 0};
@@ -77,7 +77,7 @@ static void multiply(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     const uint32_t adding = lanes & sp_true_lanes(warp, op->sources[ADDS_SOURCE]);
     sp_spoilt_rows rows = {0}, columns = {0};
     sp_word hash, result[2];
-    sp_matrix a = product->a;
+    sp_shared_matrix a = product->a;
     uint32_t seed = 0;
     (void)meeting;
     a.first_row = (uint32_t)warp->index % GROUP_WARPS * WARP_ROWS;

@@ -81,7 +81,7 @@ bool sp_find_box_size(const sp_sim_run *run, const sp_sim_op *op, uint64_t map, 
 }
 
 /* Up to the end of its array or the next mbarrier; for a store, as far as anything was stored. */
-static int64_t room_at(const sp_issuer *by, const sp_range *place, bool loads)
+static int64_t room_at(const sp_issuer *by, const sp_shared_range *place, bool loads)
 {
     const sp_sim_run *run = by->warp->run;
     const sp_sim_block *block = &by->warp->cluster->blocks[place->rank];
@@ -95,7 +95,7 @@ static int64_t room_at(const sp_issuer *by, const sp_range *place, bool loads)
     return (loads ? end : stored) - place->offset;
 }
 
-static void add_start(struct sp_box_sizes *sizes, const sp_issuer *by, const sp_range *place,
+static void add_start(struct sp_box_sizes *sizes, const sp_issuer *by, const sp_shared_range *place,
                       start added)
 {
     for (const start *old = sizes->starts; old < sizes->starts + sizes->start_count; old++)
@@ -108,8 +108,8 @@ static void add_start(struct sp_box_sizes *sizes, const sp_issuer *by, const sp_
         sizes->starts[sizes->start_count++] = added;
 }
 
-void sp_note_unsized_copy(const sp_issuer *by, uint64_t map, uint32_t boxes, const sp_range *place,
-                          sp_mbarrier *mbarrier)
+void sp_note_unsized_copy(const sp_issuer *by, uint64_t map, uint32_t boxes,
+                          const sp_shared_range *place, sp_mbarrier *mbarrier)
 {
     sp_sim_run *run = by->warp->run;
     if (!run->boxes && run->coverage)

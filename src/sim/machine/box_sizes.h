@@ -17,8 +17,8 @@ bool sp_find_box_size(const sp_sim_run *run, const sp_sim_op *op, uint64_t map, 
 
 /* While a run learns: a copy of so many boxes starts at `place`, and signals `mbarrier` if that is
  * not NULL. In any other run this ends the launch. */
-void sp_note_unsized_copy(const sp_issuer *by, uint64_t map, uint32_t boxes, const sp_range *place,
-                          sp_mbarrier *mbarrier);
+void sp_note_unsized_copy(const sp_issuer *by, uint64_t map, uint32_t boxes,
+                          const sp_shared_range *place, sp_mbarrier *mbarrier);
 /* Ends the phases that lack only such copies. Call it when no thread of the cluster can go on. */
 void sp_end_unsized_copies(sp_sim_cluster *cluster);
 

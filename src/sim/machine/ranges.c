@@ -23,14 +23,14 @@ sp_marks sp_address_marks(const sp_issuer *by, int first, int count)
 }
 
 bool sp_find_range(const sp_issuer *by, const sp_access_form *form, int source, int64_t offset,
-                   sp_marks size_marks, sp_range *range)
+                   sp_marks size_marks, sp_shared_range *range)
 {
     sp_sim_access access;
     sp_begin_access(&access, by->warp, by->op, form, 1U << by->lane, by->op->sources[source],
                     offset);
     size_marks.origins = 0;
     access.marks = sp_join_marks(access.marks, size_marks);
-    *range = (sp_range){by->warp->block->rank, 0, form->bytes, access.marks};
+    *range = (sp_shared_range){by->warp->block->rank, 0, form->bytes, access.marks};
     if (!sp_next_part(&access))
         return false;
     if (access.space != SP_PTX_SHARED) {
@@ -43,7 +43,7 @@ bool sp_find_range(const sp_issuer *by, const sp_access_form *form, int source, 
 }
 
 void sp_begin_range_event(sp_event *event, const sp_issuer *by, sp_event_kind kind,
-                          const sp_range *range)
+                          const sp_shared_range *range)
 {
     sp_begin_event(event, by->warp, by->op, kind, 1U << by->lane);
     event->owner = range->rank;
@@ -54,7 +54,7 @@ void sp_begin_range_event(sp_event *event, const sp_issuer *by, sp_event_kind ki
 }
 
 bool sp_find_signal(const sp_issuer *by, sp_access_form form, int source, int64_t offset,
-                    sp_range *range)
+                    sp_shared_range *range)
 {
     form.writes = false;
     form.bytes = form.alignment = sizeof(uint64_t);
@@ -64,7 +64,8 @@ bool sp_find_signal(const sp_issuer *by, sp_access_form form, int source, int64_
     return found;
 }
 
-sp_mbarrier *sp_attach_signal(sp_event *event, const sp_issuer *by, const sp_range *range, int rank)
+sp_mbarrier *sp_attach_signal(sp_event *event, const sp_issuer *by, const sp_shared_range *range,
+                              int rank)
 {
     sp_mbarrier *mbarrier = sp_use_mbarrier(
         by->warp, by->op, by->lane, &by->warp->cluster->blocks[rank], range->offset, range->marks);
@@ -142,13 +143,22 @@ void sp_take_chunk(const sp_issuer *by, int rank, uint32_t offset, uint32_t want
 {
     const sp_sim_block *block = &by->warp->cluster->blocks[rank];
     memcpy(bytes, block->words + offset / 4, (size_t)4 * SP_MAX_LANE_WORDS);
+    const uint32_t *states = block->states + offset / 4;
+    const uint32_t results = SP_WRITTEN_BYTES | SP_MADE_UP_BYTES; /* as most are */
+    if ((states[0] & states[1] & states[2] & states[3] & results) == results) {
+        memset(marks, SP_BYTE_MADE_UP, (size_t)4 * SP_MAX_LANE_WORDS);
+        return;
+    }
     for (uint32_t w = 0; w < SP_MAX_LANE_WORDS; w++, wanted >>= 4) {
-        const uint32_t state = block->states[offset / 4 + w];
+        const uint32_t state = states[w];
         uint32_t made_up = state >> SP_MADE_UP_SHIFT | ~state;
         if (sp_marks_of_label(by->warp->run, state).facts & SP_ARGUMENT_FACTS)
             made_up = SP_WRITTEN_BYTES;
-        for (uint32_t byte = 0; byte < 4; byte++)
-            *marks++ = made_up >> byte & 1 ? SP_BYTE_MADE_UP : SP_BYTE_REAL;
+        /* The product spreads a bit to each byte. */
+        const uint32_t four_marks =
+            ((made_up & 0xf) * 0x204081U & 0x01010101U) * (SP_BYTE_MADE_UP - SP_BYTE_REAL) +
+            0x01010101U * SP_BYTE_REAL;
+        memcpy(marks + (size_t)4 * w, &four_marks, sizeof four_marks);
         if (~state & wanted & SP_WRITTEN_BYTES) {
             sp_unwritten unwritten;
             unwritten.readings[by->lane] = sp_reading_of(by, block, offset / 4 + w);

@@ -25,21 +25,21 @@ typedef struct {
     int rank;
     uint32_t offset, bytes;
     sp_marks marks; /* of its address and its size */
-} sp_range;
+} sp_shared_range;
 
 /* The form's bytes, at a source plus `offset`. False if it is refused, and reported. */
 bool sp_find_range(const sp_issuer *by, const sp_access_form *form, int source, int64_t offset,
-                   sp_marks size_marks, sp_range *range);
+                   sp_marks size_marks, sp_shared_range *range);
 /* The issuer's event for the range. */
 void sp_begin_range_event(sp_event *event, const sp_issuer *by, sp_event_kind kind,
-                          const sp_range *range);
+                          const sp_shared_range *range);
 
 /* The same as sp_find_range(), for the mbarrier that the work signals. */
 bool sp_find_signal(const sp_issuer *by, sp_access_form form, int source, int64_t offset,
-                    sp_range *range);
+                    sp_shared_range *range);
 /* The mbarrier at the range's offset in a block, which it names in the event. NULL after a fault.
  */
-sp_mbarrier *sp_attach_signal(sp_event *event, const sp_issuer *by, const sp_range *range,
+sp_mbarrier *sp_attach_signal(sp_event *event, const sp_issuer *by, const sp_shared_range *range,
                               int rank);
 /* The blocks that the mask of a multicast names. Those that the cluster lacks are a fault. */
 uint32_t sp_multicast_ranks(const sp_issuer *by, int source);

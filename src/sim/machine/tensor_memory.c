@@ -80,7 +80,7 @@ static void tell_cells(const sp_issuer *by, sp_event_kind kind, unsigned flags,
 {
     sp_event event;
     sp_begin_range_event(&event, by, kind,
-                         &(sp_range){cells->rank, 0, cells->columns, cells->marks});
+                         &(sp_shared_range){cells->rank, 0, cells->columns, cells->marks});
     event.flags |= SP_IN_TENSOR_MEMORY | flags;
     event.count =
         kind == SP_EVENT_TENSOR_MMA_READ || kind == SP_EVENT_TENSOR_MMA_WRITE ? by->lane : 0;

@@ -6,25 +6,26 @@
 
 enum { WIDE_PIXELS = 128, WIDE_PARTS = 4, MOST_ROWS = 1 << 16 };
 
-static int64_t step_of(const sp_box *box, int dimension)
+static int64_t step_of(const sp_tensor_box *box, int dimension)
 {
     return sp_max(box->map.element_strides[dimension], 1);
 }
 
 /* An interleaved tensor counts its innermost dimension in slices of 16 or 32 bytes. Each is a row.
  */
-static int first_outer_dimension(const sp_box *box)
+static int first_outer_dimension(const sp_tensor_box *box)
 {
     return box->map.interleave ? 0 : 1;
 }
 
-/* Measured: of an interleaved tensor's slices of channels, a box takes one, whatever its map says. */
-static int64_t side_of(const sp_box *box, int dimension)
+/* Measured: of an interleaved tensor's slices of channels, a box takes one, whatever its map says.
+ */
+static int64_t side_of(const sp_tensor_box *box, int dimension)
 {
     return box->map.interleave && dimension == box->rank - 2 ? 1 : box->map.box[dimension];
 }
 
-static int64_t count_rows(const sp_box *box)
+static int64_t count_rows(const sp_tensor_box *box)
 {
     int64_t rows = 1;
     switch (box->mode) {
@@ -43,9 +44,9 @@ static int64_t count_rows(const sp_box *box)
     }
 }
 
-static void find_swizzle(sp_box *box)
+static void find_swizzle(sp_tensor_box *box)
 {
-    static const sp_swizzle swizzles[] = {
+    static const sp_chunk_swizzle swizzles[] = {
         {0, 16, 0},   {32, 16, 0},  {64, 16, 0},  {128, 16, 0},
         {128, 32, 0}, {128, 32, 0}, {128, 64, 0}, [SP_MAP_SWIZZLE_96] = {32, 16, 0}};
     unsigned mode = box->map.swizzle % 8;
@@ -55,7 +56,7 @@ static void find_swizzle(sp_box *box)
     box->flips = mode == SP_MAP_SWIZZLE_128_FLIPPED;
 }
 
-const char *sp_measure_box(sp_box *box)
+const char *sp_measure_box(sp_tensor_box *box)
 {
     const sp_encoded_tensor_map *map = &box->map;
     const uint32_t bits = (uint32_t)sp_tensor_element_bits(map->type);
@@ -88,14 +89,14 @@ const char *sp_measure_box(sp_box *box)
     return NULL;
 }
 
-static int64_t shift_of(const sp_box *box, int dimension)
+static int64_t shift_of(const sp_tensor_box *box, int dimension)
 {
     if (box->mode == SP_BOX_IM2COL && dimension < box->rank - 1)
         return box->shifts[dimension - 1];
     return box->mode >= SP_BOX_IM2COL_W && dimension == 1 ? box->shifts[1] : 0;
 }
 
-static void step_in_tile(sp_box *box)
+static void step_in_tile(sp_tensor_box *box)
 {
     for (int d = first_outer_dimension(box); d < box->rank; d++) {
         box->at[d] += step_of(box, d);
@@ -106,7 +107,7 @@ static void step_in_tile(sp_box *box)
 }
 
 /* Along W, then H and D, between the map's corners; and then to the next image. */
-static void step_in_image(sp_box *box)
+static void step_in_image(sp_tensor_box *box)
 {
     const int moving = box->mode == SP_BOX_IM2COL ? box->rank - 2 : 1;
     for (int d = 1; d <= moving; d++) {
@@ -118,7 +119,7 @@ static void step_in_image(sp_box *box)
     box->at[box->rank - 1]++;
 }
 
-sp_box_row sp_next_row(sp_box *box)
+sp_box_row sp_next_row(sp_tensor_box *box)
 {
     const sp_encoded_tensor_map *map = &box->map;
     const int64_t bits =

@@ -29,22 +29,22 @@ typedef struct {
     uint32_t rows, row_bytes;
     uint32_t chunk_bytes; /* of a row, in each chunk of shared memory: fewer than 16 if padded */
     uint32_t shared_bytes, pitch; /* of a row there, and from one to the next */
-    sp_swizzle swizzle;
+    sp_chunk_swizzle swizzle;
     bool flips;        /* the halves of a chunk trade places in every other line */
     bool is_unordered; /* we know which bytes are written, but not with which pixels */
     /* For sp_next_row(). */
     uint32_t row;
     int64_t at[SP_MAX_TENSOR_RANK];
-} sp_box;
+} sp_tensor_box;
 
 /* NULL, or what is wrong with the map: "whose rank is not the instruction's". */
-const char *sp_measure_box(sp_box *box);
+const char *sp_measure_box(sp_tensor_box *box);
 
 typedef struct {
     uint64_t address;    /* of its first byte, which may be outside the tensor */
     uint32_t begin, end; /* the bytes of it that are inside */
 } sp_box_row;
 
-sp_box_row sp_next_row(sp_box *box);
+sp_box_row sp_next_row(sp_tensor_box *box);
 
 #endif

@@ -12,9 +12,9 @@ typedef struct {
     uint32_t span;       /* 32, 64 or 128; 0 for no swizzle */
     uint32_t atom;       /* the bytes that stay together */
     uint32_t first_line; /* at which the pattern starts */
-} sp_swizzle;
+} sp_chunk_swizzle;
 
-static inline uint32_t sp_swizzled(sp_swizzle swizzle, uint32_t address)
+static inline uint32_t sp_swizzled(sp_chunk_swizzle swizzle, uint32_t address)
 {
     const uint32_t line = address / SP_LINE_BYTES - swizzle.first_line;
     return swizzle.span ? address ^ (line * swizzle.atom & (swizzle.span - 1)) : address;
