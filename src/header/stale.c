@@ -303,6 +303,21 @@ const char *sp_header_staleness(sp_arena *arena, const sp_header_record *record,
     return why ? why : compare_limits(arena, record, plans);
 }
 
+static const sp_placement *with_old_offsets(const comparison *c, const sp_placement *today)
+{
+    sp_memory_space space = today->resolved->space;
+    sp_placement *shipped = SP_NEW(c->arena, sp_placement, 1);
+    *shipped = (sp_placement){.resolved = today->resolved,
+                              .tensor = today->tensor ? with_old_offsets(c, today->tensor) : NULL,
+                              .offsets = c->offsets[space],
+                              .bytes = c->old->spaces[space].bytes,
+                              .unpacked_bytes = today->unpacked_bytes,
+                              .lower_bound = today->lower_bound,
+                              .no_overlap = today->no_overlap};
+    sp_find_handovers(c->arena, shipped);
+    return shipped;
+}
+
 const sp_placement *sp_header_placement(sp_arena *arena, const sp_header_record *record,
                                         const sp_plan *plan, const char **why)
 {
@@ -316,15 +331,7 @@ const sp_placement *sp_header_placement(sp_arena *arena, const sp_header_record 
     comparison c = start_comparison(arena, record, old, plan, &loc);
     if ((*why = compare_plan(&c)))
         return NULL;
-    sp_placement *shipped = SP_NEW(arena, sp_placement, 1);
-    *shipped = (sp_placement){.resolved = plan->resolved,
-                              .offsets = c.offsets[SP_SHARED],
-                              .bytes = old->spaces[SP_SHARED].bytes,
-                              .unpacked_bytes = plan->placement->unpacked_bytes,
-                              .lower_bound = plan->placement->lower_bound,
-                              .no_overlap = plan->placement->no_overlap};
-    sp_find_handovers(arena, shipped);
-    return shipped;
+    return with_old_offsets(&c, plan->placement);
 }
 
 bool sp_header_lacks_opt_in(const sp_header_record *record, const sp_plan *plan)

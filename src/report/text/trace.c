@@ -50,7 +50,8 @@ static void write_arena(const sp_trace_page *p, const sp_traced_launch *launch)
             traced->apart->red_zone || traced->is_of_arrays
                 ? ""
                 : " There was no room for red zones, so an overrun of a buffer may go unseen.",
-            resolved->tensor ? " Tensor memory is not judged." : "");
+            resolved->tensor && !traced->apart->tags_columns ? " Tensor memory is not judged."
+                                                             : "");
 }
 
 static const char *untouched_phrase(const sp_trace_page *p, const sp_traced_launch *launch)
