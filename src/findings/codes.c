@@ -172,7 +172,8 @@ const sp_code_info sp_codes[] = {
         {"early-exit", SP_ERROR,
          "A block's shared memory is reached by a peer when it may not be running.",
          "A block's shared memory is there only from its start until its last thread exits. Pass a "
-         "cluster barrier before the first access to another block, and another before the exit."},
+         "cluster barrier before the first access to another block, and another before the exit. A "
+         "thread that exits before it has waited for its bulk store gets a warning."},
     [SP_TENSOR_LEAK] =
         {"tensor-leak", SP_ERROR, "Tensor memory is still allocated at the exit.",
          "Free every tcgen05.alloc with tcgen05.dealloc, on every way out of the kernel."},

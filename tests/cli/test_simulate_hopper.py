@@ -59,7 +59,13 @@ class BulkCopies(AsyncTest):
 
     def test_a_store_needs_a_fence_before_and_a_wait_after(self):
         self.twins("missing-fence", put(), (FENCE, ""), SYNC, store(512), DRAIN)
-        self.twins("race", put(), FENCE, SYNC, store(512), (DRAIN, ""), SYNC, put())
+        self.twins("race", put(), FENCE, SYNC, store(512), (DRAIN, ""), SYNC, put(), DRAIN)
+
+    def test_an_exit_before_a_store_has_read_its_bytes_is_a_warning(self):
+        for too_little in "", DRAIN.replace("read 0", "read 1"), DRAIN.split(";")[1] + ";":
+            self.twins(
+                "early-exit", put(), FENCE, SYNC, store(512), (DRAIN, too_little), verdict="pass"
+            )
 
     def test_unwritten_bytes_may_not_leave(self):
         self.twins("unwritten-read", put(), FENCE, SYNC, (store(512), store(528)), DRAIN)

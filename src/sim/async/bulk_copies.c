@@ -4,6 +4,7 @@
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/global.h"
+#include "sim/machine/groups.h"
 #include "sim/machine/shared.h"
 #include "sim/machine/steering.h"
 
@@ -197,6 +198,10 @@ bool sp_decode_bulk_copy(sp_decoder *d)
 static void run_group(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     sp_tell_simply(warp, op, (sp_event_kind)op->variant, lanes, (uint32_t)op->offset, 0);
+    if (op->variant == SP_EVENT_BULK_WAIT)
+        sp_wait_for_bulk_stores(warp, lanes, (uint32_t)op->offset);
+    else
+        sp_commit_bulk_stores(warp, lanes);
 }
 
 /* With .read or without, a wait ends the reads of shared memory. */

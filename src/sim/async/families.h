@@ -24,8 +24,6 @@ sp_decode_function sp_decode_try_cancel, sp_decode_query_cancel;
 
 /* wgmma.c */
 sp_decode_function sp_decode_wgmma, sp_decode_wgmma_group;
-/* Ends the waits for groups that the other warps of this one's warpgroup no longer hold up. */
-void sp_end_wgmma_waits(sp_sim_warp *warp);
 
 /* tensor_control.c: tcgen05's alloc, dealloc, waits, fences and commit */
 sp_decode_function sp_decode_tensor_alloc, sp_decode_tensor_wait, sp_decode_tensor_fence,

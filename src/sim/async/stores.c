@@ -2,6 +2,7 @@
 #include "sim/async/families.h"
 #include "sim/instructions/families.h"
 #include "sim/instructions/loads.h"
+#include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/mbarrier.h"
 #include "sim/machine/ranges.h"
@@ -47,6 +48,7 @@ static void run_async_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lan
         sp_shared_range signal;
         sp_begin_access(&access, warp, op, &transfer->form, 1U << lane, op->sources[ADDRESS_SOURCE],
                         op->offset);
+        sp_begin_event(&access.event, warp, op, transfer->form.kind, 1U << lane);
         const bool is_placed = sp_next_part(&access);
         if (is_placed && access.space != SP_PTX_SHARED) {
             sp_stop_thread(warp, op, lane, "gave an address that is not in shared memory");

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "sim/machine/events.h"
 #include "sim/machine/global.h"
+#include "sim/machine/groups.h"
 #include "sim/machine/mbarrier.h"
 
 #include <string.h>
@@ -100,6 +101,8 @@ static void tell_rows(const sp_bulk_copy *copy, sp_event *event)
 void sp_end_bulk_copy(const sp_bulk_copy *copy, uint32_t counted)
 {
     const sp_issuer *by = &copy->by;
+    if (!copy->form->shared.writes && copy->is_placed)
+        sp_note_bulk_store(by->warp, by->op, by->lane);
     SP_EACH_LANE(rank, copy->ranks)
     {
         sp_mbarrier *mbarrier = NULL;

@@ -7,12 +7,13 @@
 #include "sim/async/operands.h"
 #include "sim/instructions/plumbing.h"
 #include "sim/machine/events.h"
+#include "sim/machine/groups.h"
 #include "sim/machine/lanes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { GROUP_WARPS = 4, WARP_ROWS = 16, DENSE_ROW_BYTES = 32 };
+enum { WARP_ROWS = 16, DENSE_ROW_BYTES = 32 };
 /* After these come the registers of A, if it is not in shared memory, and then those of D. */
 enum { MASK_SOURCE, B_SOURCE, A_SOURCE, ADDS_SOURCE, METADATA_SOURCE, REGISTER_SOURCES };
 
@@ -80,7 +81,7 @@ static void multiply(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     sp_shared_matrix a = product->a;
     uint32_t seed = 0;
     (void)meeting;
-    a.first_row = (uint32_t)warp->index % GROUP_WARPS * WARP_ROWS;
+    a.first_row = (uint32_t)warp->index % SP_WARPGROUP_WARPS * WARP_ROWS;
     if (!product->a_registers)
         read_shared(&by, A_SOURCE, a, &seed, &rows);
     read_shared(&by, B_SOURCE, product->b, &seed, &columns);
@@ -144,31 +145,6 @@ bool sp_decode_wgmma(sp_decoder *d)
     op->variant = SP_SAME_OP;
     op->detail = SP_DETAIL(d, product);
     return true;
-}
-
-static sp_sim_warp *end_of_group(const sp_sim_warp *warp)
-{
-    const int end = (warp->index | (GROUP_WARPS - 1)) + 1, warps = warp->run->warps_per_block;
-    return warp->block->warps + (end < warps ? end : warps);
-}
-
-void sp_end_wgmma_waits(sp_sim_warp *warp)
-{
-    sp_sim_warp *const first = warp - warp->index % GROUP_WARPS, *const end = end_of_group(warp);
-    uint32_t committed = UINT32_MAX;
-    for (const sp_sim_warp *other = first; other < end; other++)
-        if (other->live && other->mma_groups < committed)
-            committed = other->mma_groups;
-    for (sp_sim_warp *other = first; other < end; other++)
-        for (int i = other->waiting_count - 1; i >= 0; i--) {
-            const sp_waiting_group *group = &other->waiting[i];
-            if (group->kind != SP_AT_WGMMA_WAIT || group->what > committed)
-                continue;
-            sp_tell_simply(other, group->op, SP_EVENT_MMA_WAIT, group->lanes,
-                           (uint32_t)group->op->offset, 0);
-            sp_end_wait(other, i);
-            warp->run->changes++;
-        }
 }
 
 static void run_wait(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)

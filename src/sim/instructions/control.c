@@ -1,8 +1,8 @@
 /* Branches, and the ends of threads. */
-#include "sim/async/families.h"
 #include "sim/instructions/families.h"
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
+#include "sim/machine/groups.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/steering.h"
@@ -73,8 +73,7 @@ static void run_exit(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_forget_steering(warp, lanes);
     sp_hold_meetings(warp);
     sp_leave_barriers(warp, lanes);
-    if (!warp->live)
-        sp_end_wgmma_waits(warp);
+    sp_leave_groups(warp, op, lanes);
     if (!warp->block->live_warps)
         sp_leave_tensor_memory(warp, op, (uint32_t)sp_first_lane(lanes));
 }

@@ -1,6 +1,6 @@
 /* Turns an instruction into ops. Each family of instructions has a file with its decoding functions
- * and its ops, and table.c names them. A decoding function takes the operands in the order in which
- * its op wants them, and then emits the op:
+ * and its ops, and decode/table.c names them. A decoding function takes the operands in the order
+ * in which its op wants them, and then emits the op:
  *
  *     sp_add_result(d, sp_operand(d, 0));
  *     sp_add_source(d, sp_operand(d, 1), 32);

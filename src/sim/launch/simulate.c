@@ -3,7 +3,7 @@
 #include "sim/sim.h"
 
 #include "base/arith.h"
-#include "sim/instructions/decode.h"
+#include "sim/decode/decode.h"
 #include "sim/launch/grid.h"
 #include "sim/launch/search.h"
 #include "sim/machine/box_sizes.h"

@@ -132,6 +132,9 @@ struct sp_sim_warp {
     uint64_t gave_way; /* the run's `changes` when it last let others go first */
     uint32_t cluster_arrived, cluster_passed; /* lanes in, and through, the cluster's barrier */
     uint32_t mma_groups;                      /* that it has committed */
+    uint32_t storing; /* lanes that have not waited for their last bulk store */
+    uint32_t commits_since_store[SP_WARP_LANES];
+    const sp_sim_op *last_bulk_store;
 
     sp_rows local;
     uint32_t stack_top[SP_WARP_LANES];

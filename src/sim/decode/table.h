@@ -1,6 +1,6 @@
 /* The one table of instructions. */
-#ifndef SP_SIM_INSTRUCTIONS_TABLE_H
-#define SP_SIM_INSTRUCTIONS_TABLE_H
+#ifndef SP_SIM_DECODE_TABLE_H
+#define SP_SIM_DECODE_TABLE_H
 
 #include "sim/instructions/decoder.h"
 

@@ -1,6 +1,6 @@
 /* From a kernel's PTX to a program that can run. */
-#ifndef SP_SIM_INSTRUCTIONS_DECODE_H
-#define SP_SIM_INSTRUCTIONS_DECODE_H
+#ifndef SP_SIM_DECODE_DECODE_H
+#define SP_SIM_DECODE_DECODE_H
 
 #include "sim/program/program.h"
 

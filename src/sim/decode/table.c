@@ -1,4 +1,4 @@
-#include "sim/instructions/table.h"
+#include "sim/decode/table.h"
 
 #include "sim/async/families.h"
 #include "sim/instructions/families.h"

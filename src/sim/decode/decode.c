@@ -1,9 +1,9 @@
-#include "sim/instructions/decode.h"
+#include "sim/decode/decode.h"
 
 #include "base/arith.h"
+#include "sim/decode/table.h"
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
-#include "sim/instructions/table.h"
 #include "sim/program/flow.h"
 #include "sim/program/slots.h"
 #include "sim/program/uses.h"
