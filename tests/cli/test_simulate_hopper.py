@@ -48,6 +48,11 @@ class BulkCopies(AsyncTest):
     def test_a_load_must_be_waited_for(self):
         self.twins("race", SYNC, expect(512), load(512), (wait(), ""), send(), wait())
 
+    def test_a_warp_that_could_be_lapped_is_only_a_warning(self):
+        """As in CUTLASS's tutorials: one thread loads again and again, and all others just wait."""
+        trips = (expect(512) + load(512, 512 * trip) + wait(trip % 2) for trip in range(6))
+        self.gives("pass", ["hang"], SYNC, *trips, SYNC)
+
     def test_the_bytes_must_agree(self):
         finding = self.twins("hang", SYNC, (expect(512), expect(256)), load(512), wait(), send())
         self.assertIn("256 bytes too many", finding["message"])

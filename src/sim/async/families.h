@@ -1,7 +1,10 @@
 /* The decoding functions of Hopper's and Blackwell's asynchronous instructions, by their file.
  *
  * All work is done when it is issued: bytes move, and mbarriers count them. Whether a kernel waits
- * for its end is for the judge to say, from the events. */
+ * for its end is for the judge to say, from the events.
+ *
+ * Such work takes time, in which other warps see the phase before. So they get a turn first. Else a
+ * warp that only waits would be lapped here, as it hardly ever is on a GPU. */
 #ifndef SP_SIM_ASYNC_FAMILIES_H
 #define SP_SIM_ASYNC_FAMILIES_H
 

@@ -1,5 +1,6 @@
 /* The tcgen05 instructions that move no tile: allocation, waits, fences and commit. */
 #include "sim/async/families.h"
+#include "sim/instructions/loads.h"
 #include "sim/instructions/plumbing.h"
 #include "sim/machine/access.h"
 #include "sim/machine/events.h"
@@ -147,6 +148,7 @@ bool sp_decode_tensor_commit(sp_decoder *d)
     if (!sp_with_only(d, "commit cta_group::1 cta_group::2 mbarrier::arrive::one shared "
                          "shared::cluster multicast::cluster multicast::cluster::16b"))
         return false;
+    sp_emit_giving_way(d);
     const int64_t offset = sp_add_address(d, sp_operand(d, 0), &form.space);
     if (sp_with(d, "multicast::cluster") || sp_with(d, "multicast::cluster::16b"))
         sp_add_source(d, sp_operand(d, 1), 32);

@@ -1,6 +1,7 @@
 #include "sim/async/transfer.h"
 
 #include "base/arith.h"
+#include "sim/instructions/loads.h"
 #include "sim/machine/events.h"
 #include "sim/machine/global.h"
 #include "sim/machine/groups.h"
@@ -19,6 +20,8 @@ sp_copy_form sp_add_copy_sources(sp_decoder *d, int mbarrier)
                                        sp_with(d, "multicast::cluster::16b"),
                          .pairs = sp_with(d, "cta_group::2")};
     sp_ptx_space far = d->form->spaces[loads], near = SP_PTX_SHARED;
+    if (loads)
+        sp_emit_giving_way(d);
     form.offsets[SP_SHARED_SIDE] = sp_add_address(d, sp_operand(d, !loads), &near);
     form.offsets[SP_FAR_SIDE] = sp_add_address(d, sp_operand(d, loads), &far);
     if (loads)

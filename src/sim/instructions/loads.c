@@ -13,6 +13,7 @@ static void give_way(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     if (warp->gave_way == warp->run->changes)
         return;
     warp->gave_way = warp->run->changes;
+    warp->cluster->idling |= SP_COMPUTED;
     sp_doze(warp, warp->running, op->segment + 1);
     for (; warp->ready_count; warp->ready_count--) {
         const sp_lane_group group = warp->ready[warp->ready_count - 1];
