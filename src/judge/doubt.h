@@ -25,6 +25,7 @@ typedef enum {
     SP_DOUBT_CLASS,     /* two accesses may both be strong */
     SP_DOUBT_PROXY,     /* proxy fences were not recorded */
     SP_DOUBT_LOCKSTEP,  /* lanes met at an instruction that orders no memory */
+    SP_DOUBT_OPERAND,   /* made-up values went into the number or the count of a barrier */
     SP_DOUBT_COUNT
 } sp_doubt;
 

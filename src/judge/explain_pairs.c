@@ -184,8 +184,9 @@ static void name_made_up_arguments(telling *t, uint64_t which)
     }
     if (list.length)
         sp_text_printf(&t->message, " (of the made-up arguments, %s)", list.data);
-    bool rests_on_made_up = t->pair.weight == SP_DOUBTFUL &&
-                            t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH);
+    bool rests_on_made_up =
+        t->pair.weight == SP_DOUBTFUL &&
+        t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH | 1U << SP_DOUBT_OPERAND);
     if (rests_on_made_up)
         t->cure = sp_format(t->arena,
                             "to settle it, %s%s%srun the kernel from a program; if it is "
@@ -224,6 +225,8 @@ static void add_finding(sp_arena *arena, sp_traced_launch *launch, const sp_pair
         t.phrases[i] = sp_format(arena, "the %s at %s", t.shown[i].operation, t.places[i]);
         made_up |= pairs->made_up_arguments[access->site];
     }
+    if (pair->doubts & 1U << SP_DOUBT_OPERAND)
+        made_up |= pairs->made_up_arguments[pairs->made_up_barrier - 1];
     tell(&t);
     name_made_up_arguments(&t, made_up);
     sp_trace_finding *out = sp_add_trace_finding(arena, launch, code_of(pair));

@@ -92,6 +92,8 @@ static void take_event(void *data, const sp_event *event)
         return;
     if (event->flags & SP_UNKNOWN_SIZE)
         judge->unknown_size = event->site;
+    if (event->kind == SP_EVENT_BARRIER_ARRIVE && event->flags & SP_MADE_UP_ADDRESS)
+        judge->pairs->made_up_barrier = 1 + event->site;
     sp_races_step(judge->races, event, touches);
     if (touches->count && touches->items[touches->count - 1].of_mbarrier)
         sp_laps_step(judge->laps, event);

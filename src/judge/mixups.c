@@ -49,11 +49,12 @@ static void hold_against(sp_mixups *mixups, const use *last, const sp_event *eve
                                          earlier.time) != earlier.lanes;
         if (is_known)
             continue;
+        const bool is_sure = !mixups->pairs->made_up_barrier;
         earlier.lanes &= -earlier.lanes;
         arrival.lanes &= -arrival.lanes;
         sp_keep_pair(mixups->pairs, &(sp_pair){SP_MIXED_UP,
-                                               SP_CERTAIN,
-                                               0,
+                                               is_sure ? SP_CERTAIN : SP_DOUBTFUL,
+                                               is_sure ? 0 : 1U << SP_DOUBT_OPERAND,
                                                {earlier, arrival},
                                                event->block,
                                                (uint32_t)event->barrier});

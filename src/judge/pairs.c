@@ -101,7 +101,8 @@ static unsigned doubts_of_accesses(const sp_pairs *pairs, const sp_event *event,
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     unsigned flags = first->flags | second->flags, tells = pairs->launch->tells;
-    unsigned doubts = sp_made_up_doubts(flags);
+    unsigned doubts =
+        sp_made_up_doubts(flags) | (pairs->made_up_barrier ? 1U << SP_DOUBT_OPERAND : 0);
     if ((first->traits | second->traits) & SP_IS_UNSURE)
         doubts |= 1U << SP_DOUBT_EXTENT;
     if (pair->kind == SP_UNFENCED)

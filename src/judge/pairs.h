@@ -48,7 +48,8 @@ typedef struct {
     sp_keys keys;
     sp_pair *items; /* in step with the keys */
     int count, of_weight[SP_CERTAIN + 1];
-    bool too_many; /* some that are not tolerated were dropped */
+    int made_up_barrier; /* 1 + the site of one whose operands are made up; else 0 */
+    bool too_many;       /* some that are not tolerated were dropped */
 } sp_pairs;
 
 sp_pairs *sp_pairs_new(sp_arena *arena, const sp_recorded_launch *launch);

@@ -53,6 +53,7 @@ static const char *const causes[SP_DOUBT_COUNT] = {
     [SP_DOUBT_ADDRESS] = "made-up values went into an address",
     [SP_DOUBT_PATH] = "made-up memory decided whether an access ran",
     [SP_DOUBT_UNKNOWN] = "an instruction that may order threads was passed over",
+    [SP_DOUBT_OPERAND] = "made-up values went into the number or the count of a barrier",
     [SP_DOUBT_BRANCH] = "it is not known whether a fence or a shuffle between them ran",
     [SP_DOUBT_CLASS] =
         "the recording does not show whether they belong to a flag or to a compare-and-swap loop",

@@ -150,8 +150,9 @@ typedef enum {
     /* What it stores was not seen, or comes from arithmetic that is not modelled. So `unchanged`
      * may lack lanes. */
     SP_UNKNOWN_VALUE = 1 << 12,
-    SP_MADE_UP_ADDRESS = 1 << 13, /* made-up values went into its addresses */
-    SP_MADE_UP_PATH = 1 << 14,    /* made-up memory decided whether it ran */
+    SP_MADE_UP_ADDRESS =
+        1 << 13,               /* made-up values went into its addresses, or a barrier's operands */
+    SP_MADE_UP_PATH = 1 << 14, /* made-up memory decided whether it ran */
     /* On a fence or a meeting of lanes: only some ways through the code have it. */
     SP_MAY_NOT_HAVE_RUN = 1 << 15,
     SP_IN_TENSOR_MEMORY = 1 << 16, /* its addresses are */

@@ -3,6 +3,7 @@
  * written and then mask the rest away. */
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
+#include "sim/machine/faults.h"
 #include "sim/machine/registers.h"
 
 #include <string.h>
@@ -121,6 +122,19 @@ static void find_unwritten(const sp_sim_warp *warp, spoiling *s, sp_word *cause)
     try_flipping(s, op->result_count, op->result_count + op->source_count);
 }
 
+/* A made-up choice or mask lets unwritten bits through that the real one may drop. */
+static void doubt_what_passes(const sp_sim_warp *warp, const spoiling *s, sp_word *cause)
+{
+    const sp_math_kind kind = s->math->kind;
+    if (kind != SP_MATH_SELECT && kind != SP_MATH_AND && kind != SP_MATH_OR)
+        return;
+    for (int i = kind == SP_MATH_SELECT ? 2 : 0; i < s->op->source_count; i++) {
+        const sp_marks marks = *sp_marks_of(warp, s->op->sources[i]);
+        sp_doubt_unwritten(warp, &cause->unwritten, cause->marks.unwritten & ~marks.unwritten,
+                           marks);
+    }
+}
+
 static void put_with_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                                void *const *rows, sp_marks marks)
 {
@@ -129,6 +143,7 @@ static void put_with_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t 
     sp_word cause;
     memcpy((void *)s.rows, (const void *)rows, sizeof s.rows);
     find_unwritten(warp, &s, &cause);
+    doubt_what_passes(warp, &s, &cause);
     SP_EACH_LANE(lane, cause.marks.unwritten)
     {
         unwritten[lane] = unwritten_result(&s, lane);

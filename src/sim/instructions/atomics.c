@@ -140,6 +140,8 @@ bool sp_decode_atomic(sp_decoder *d)
     sp_sim_op *op = sp_emit(d, run_atomic,
                             sp_traits_of_access(&a.transfer.form) |
                                 (returns ? SP_ENDS_SEGMENT : 0) | (a.compares ? SP_SWAPS : 0));
+    if (op->traits & SP_MAY_WRITE_SHARED && (a.combine || a.compares))
+        op->traits ^= SP_MAY_WRITE_SHARED | SP_MAY_UPDATE_SHARED;
     op->offset = offset;
     op->detail = SP_DETAIL(d, a);
     return true;

@@ -6,11 +6,12 @@
 #include "sim/machine/registers.h"
 #include "sim/machine/steering.h"
 
-/* A lane that is not in its own mask is ordered with no other. */
+/* A lane that is not in its own mask is ordered with no other, unless that mask is made up. */
 static void sync_warp(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                       const sp_meeting *meeting)
 {
-    const uint32_t mask = meeting->mask;
+    const bool is_real = !sp_is_in_doubt(*sp_marks_of(warp, op->sources[0]), meeting->members);
+    const uint32_t mask = meeting->mask | (is_real ? 0 : meeting->members);
     if (meeting->is_first && meeting->members & mask)
         sp_tell_simply(warp, op, SP_EVENT_WARP_ARRIVE, meeting->members & mask, mask, 0);
     if (lanes & mask)
@@ -36,6 +37,10 @@ static void tell_barrier(const sp_sim_warp *warp, const sp_sim_op *op, sp_event_
     event.barrier = (int)number;
     event.count = warp->block->barriers[number].expected;
     event.flags = op->variant == ARRIVE ? SP_NO_WAIT : 0;
+    const sp_marks marks =
+        sp_join_marks(*sp_marks_of(warp, op->sources[0]), *sp_marks_of(warp, op->sources[1]));
+    if (sp_is_in_doubt(marks, lanes))
+        sp_add_doubts(&event, warp, marks);
     sp_tell(warp, &event);
 }
 

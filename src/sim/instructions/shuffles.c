@@ -1,6 +1,7 @@
 /* Instructions by which the lanes of a warp exchange values. */
 #include "sim/instructions/families.h"
 #include "sim/machine/events.h"
+#include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/widths.h"
@@ -67,6 +68,8 @@ static void shuffle(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
         }
     for (int i = 2; i < 4; i++)
         choice.made_up |= sp_check_written(warp, op, op->sources[i], lanes, "a shuffle's lane");
+    if (to.marks.unwritten & lanes)
+        sp_doubt_unwritten(warp, &to.unwritten, to.marks.unwritten & lanes, choice);
     choice.unwritten = choice.origins = 0;
     to.marks = sp_join_marks(to.marks, choice);
     sp_unpack_words(warp, op->results, 1, 32, false, lanes, &to);

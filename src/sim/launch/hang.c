@@ -181,7 +181,8 @@ static void add_warp(census *c, const sp_sim_warp *warp)
             add_waiters(c, warp, poll->op, poll->lanes, "load", "for a flag that nothing changes",
                         "make sure that another thread stores the awaited value, and is not itself "
                         "waiting for this one");
-            c->causes = sp_join_marks(c->causes, warp->cluster->doubted_writes);
+            c->causes = sp_join_marks(c->causes, sp_join_marks(warp->cluster->doubted_writes,
+                                                               warp->cluster->doubted_updates));
         }
     }
     for (int i = 0; i < warp->ready_count + warp->dozing_count; i++) {

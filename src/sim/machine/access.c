@@ -155,6 +155,9 @@ void sp_read_part(sp_sim_access *access, sp_word *words)
         sp_marks *marks = &words[w].marks;
         marks->facts |= access->marks.facts & (lanes & ~marks->made_up ? UINT32_MAX : SP_VARIES);
         marks->made_up |= access->marks.made_up;
+        if (marks->unwritten & lanes)
+            sp_doubt_unwritten(access->warp, &words[w].unwritten, marks->unwritten & lanes,
+                               access->marks);
     }
 }
 
@@ -164,6 +167,9 @@ void sp_write_part(sp_sim_access *access, sp_word *words)
     const uint32_t lanes = access->event.lanes, bytes = access->form->bytes;
     for (uint32_t w = 0; w * 4 < bytes; w++) {
         words[w].marks = sp_join_marks(words[w].marks, warp->path);
+        if (access->space != SP_PTX_GLOBAL && words[w].marks.unwritten & lanes)
+            sp_doubt_unwritten(warp, &words[w].unwritten, words[w].marks.unwritten & lanes,
+                               access->marks);
         if (access->space == SP_PTX_GLOBAL && words[w].marks.unwritten & lanes) {
             sp_report_unwritten(warp, access->op, words[w].marks.unwritten & lanes,
                                 &words[w].unwritten, "global memory");

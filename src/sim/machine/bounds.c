@@ -193,8 +193,10 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
     }
     if (taken.high + form->bytes > run->touched_end)
         run->touched_end = taken.high + form->bytes;
-    if (form->writes && sp_is_in_doubt(marks, lanes))
-        warp->cluster->doubted_writes =
-            sp_join_marks(warp->cluster->doubted_writes, sp_causes(warp, lanes, marks));
+    if (form->writes && sp_is_in_doubt(marks, lanes)) {
+        sp_marks *doubted = op->traits & SP_MAY_UPDATE_SHARED ? &warp->cluster->doubted_updates
+                                                              : &warp->cluster->doubted_writes;
+        *doubted = sp_join_marks(*doubted, sp_causes(warp, lanes, marks));
+    }
     return lanes;
 }

@@ -232,8 +232,10 @@ static void report_reading(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
     const uint32_t offset = 4U * reading.word;
     const sp_shared_array *array = reading.in_tensor_memory ? NULL : sp_array_holding(run, offset);
     const char *operation = run->program->sites[reading.site].operation;
-    const sp_marks causes =
+    sp_marks causes =
         sp_join_marks(sp_causes(warp, 1U << lane, (sp_marks){0}), warp->cluster->doubted_writes);
+    if (reading.in_doubt)
+        causes = sp_join_marks(causes, warp->cluster->doubted_readings);
     sp_fault *fault =
         sp_begin_fault(run, SP_UNWRITTEN_READ, reading.through_tensor_core ? SP_WARNING : SP_ERROR,
                        causes, array ? array->name : NULL,
@@ -256,6 +258,19 @@ static void report_reading(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
                       reading.through_tensor_core ? " by way of a tensor core" : "");
 }
 
+void sp_doubt_unwritten(const sp_sim_warp *warp, sp_unwritten *unwritten, uint32_t lanes,
+                        sp_marks marks)
+{
+    const sp_marks causes = sp_causes(warp, lanes, marks);
+    const uint32_t doubted = causes.facts ? lanes : causes.made_up;
+    if (doubted)
+        warp->cluster->doubted_readings = sp_join_marks(warp->cluster->doubted_readings, causes);
+    SP_EACH_LANE(lane, doubted)
+    {
+        unwritten->readings[lane].in_doubt = true;
+    }
+}
+
 void sp_report_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                          const sp_unwritten *unwritten, const char *reached)
 {
@@ -266,7 +281,7 @@ void sp_report_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     SP_EACH_LANE(lane, lanes)
     {
         const sp_reading *reading = &unwritten->readings[lane];
-        if (!last || last->site != reading->site ||
+        if (!last || last->site != reading->site || last->in_doubt != reading->in_doubt ||
             last->through_tensor_core != reading->through_tensor_core)
             report_reading(warp, op, lane, *reading, reached);
         last = reading;

@@ -45,6 +45,9 @@ uint32_t sp_array_end(const sp_sim_run *run, const sp_shared_array *array);
 /* "the mbarrier 'full'", or "the mbarrier at byte 8 of 'full'". */
 const char *sp_mbarrier_name(const sp_sim_run *run, uint32_t offset);
 
+/* Notes that `marks`, or the way here, decided that these lanes have their unwritten bits. */
+void sp_doubt_unwritten(const sp_sim_warp *warp, sp_unwritten *unwritten, uint32_t lanes,
+                        sp_marks marks);
 /* Reports that unwritten bits in these lanes reach "an address", "a branch" or "global memory". */
 void sp_report_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                          const sp_unwritten *unwritten, const char *reached);

@@ -36,6 +36,7 @@ static inline bool sp_is_in_doubt(sp_marks marks, uint32_t lanes)
 /* The load that read bytes which nothing wrote. */
 typedef struct {
     uint32_t site : 24, rank : 4, through_tensor_core : 1, in_tensor_memory : 1;
+    uint32_t in_doubt : 1; /* something made up chose these bytes, or let them come this far */
     uint32_t word : 22, thread : 10; /* the address in the window is 4 * word; or it is a column */
 } sp_reading;
 
@@ -198,6 +199,8 @@ struct sp_sim_cluster {
     /* What was made up and decided whether, or where, shared memory was written; whether threads
      * synchronised; and any branch at all. */
     sp_marks doubted_writes, doubted_syncs;
+    sp_marks doubted_updates;  /* by atomics, which cannot make bytes written */
+    sp_marks doubted_readings; /* all that put a reading in doubt */
     uint32_t steering_arguments;
     bool dropped_store;  /* it was out of bounds or misaligned */
     bool dropped_signal; /* the same for an mbarrier, or it had no init */

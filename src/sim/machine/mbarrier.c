@@ -93,7 +93,8 @@ sp_mbarrier *sp_use_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t la
         return mbarrier;
     const sp_mbarrier *old = last_at(run, block, offset);
     if (old && old->overwrite.operation)
-        address_marks = sp_join_marks(address_marks, warp->cluster->doubted_writes);
+        address_marks = sp_join_marks(address_marks, sp_join_marks(warp->cluster->doubted_writes,
+                                                                   warp->cluster->doubted_updates));
     sp_fault *fault = begin_fault(warp, op, lane, offset, SP_ERROR, address_marks);
     if (!fault)
         return NULL;

@@ -70,6 +70,7 @@ static void keep_unwritten(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint3
     {
         rows->unwritten[row]->bits[lane] = 0;
     }
+    sp_doubt_unwritten(warp, rows->unwritten[row], lanes & word->marks.unwritten, (sp_marks){0});
 }
 
 static void take_marks(const sp_rows *rows, uint32_t row, sp_marks marks, sp_word *word)

@@ -44,6 +44,8 @@ static void steer(sp_sim_warp *warp, uint32_t lanes, sp_marks marks, unsigned tr
     update_path(warp);
     if (traits & SP_MAY_WRITE_SHARED)
         cluster->doubted_writes = sp_join_marks(cluster->doubted_writes, causes);
+    if (traits & SP_MAY_UPDATE_SHARED)
+        cluster->doubted_updates = sp_join_marks(cluster->doubted_updates, causes);
     if (traits & SP_SYNCHRONIZES)
         cluster->doubted_syncs = sp_join_marks(cluster->doubted_syncs, causes);
 }

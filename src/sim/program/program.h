@@ -55,6 +55,8 @@ typedef enum {
     SP_SWAPS = 1 << 16,              /* atom.cas, whose second source is the guess */
     SP_HAS_SOURCE_ADDRESS = 1 << 17, /* its second source is an address too */
     SP_AWAITS_CHANGE = 1 << 18, /* a read of a flag, in a loop that only a change of memory ends */
+    SP_MAY_UPDATE_SHARED =
+        1 << 19, /* an atomic that needs the old value; not SP_MAY_WRITE_SHARED */
 } sp_op_trait;
 
 /* What becomes of a value. */

@@ -91,7 +91,7 @@ static unsigned spread_through_memory(study *s, const sp_sim_op *op)
     const sp_ptx_instruction *instruction = op->instruction;
     if (!instruction || instruction->form->spaces[0] != SP_PTX_PARAM ||
         instruction->operand_count != 2)
-        return op->traits & SP_MAY_WRITE_SHARED ? uses : 0;
+        return op->traits & (SP_MAY_WRITE_SHARED | SP_MAY_UPDATE_SHARED) ? uses : 0;
     const sp_ptx_operand *address = &instruction->operands[op->result_count > 0];
     if (address->kind != SP_PTX_ADDRESS || address->items->kind != SP_PTX_VARIABLE)
         return 0;
