@@ -1,15 +1,16 @@
 /* Cluster launch control: a running cluster takes over the work of one that has not started.
  *
- * A GPU may refuse at any time. Here each cluster is granted a few, so that its loop comes round
- * several times, but no one cluster does the whole grid. They are taken from the grid's end, where
- * the ragged tiles are. The answer holds the first block's x, y and z, and then 1 for success. */
+ * A GPU may refuse at any time. Here each cluster is granted two, so that its loop comes round
+ * to its first buffers again, but no one cluster does the whole grid. They are taken from the
+ * grid's end, where the ragged tiles are. The answer holds the first block's x, y and z, and then 1
+ * for success. */
 #include "sim/async/families.h"
 #include "sim/async/transfer.h"
 #include "sim/machine/cluster.h"
 
 #include <string.h>
 
-enum { MOST_GRANTED = 3, ANSWER_WORDS = 4 };
+enum { MOST_GRANTED = 2, ANSWER_WORDS = 4 };
 
 static void cancel(sp_sim_cluster *cluster, uint32_t answer[ANSWER_WORDS])
 {

@@ -120,7 +120,7 @@ bool sp_decode_wgmma(sp_decoder *d)
     warpgroup_product product = {
         .a = {.rows = WARP_ROWS, .row_bytes = DENSE_ROW_BYTES, .element_bytes = 2},
         .b = {.rows = columns_of(d->form),
-              .row_bytes = DENSE_ROW_BYTES << is_sparse,
+              .row_bytes = (uint32_t)DENSE_ROW_BYTES << is_sparse,
               .element_bytes = 2},
         .is_packed = d->form->types[0] == SP_PTX_F16};
     if (!product.b.rows)
