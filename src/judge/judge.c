@@ -176,7 +176,7 @@ static void note_unseen(sp_arena *arena, sp_traced_launch *out, const sp_judge *
         !launch->fault_count && !has_touched(survey))
         sp_add_unseen(arena, out,
                       "none of its accesses to shared memory ran; give arguments that open "
-                      "its guards, with --arg");
+                      "its guards, with --arg, or a larger --grid");
 }
 
 static void note_unsupported(sp_arena *arena, sp_traced_launch *out)

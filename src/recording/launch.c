@@ -29,7 +29,12 @@ const char *sp_site_name(sp_arena *arena, const sp_site *site)
 {
     if (!site->file)
         return sp_format(arena, "%s+0x%x", site->function ? site->function : "", site->offset);
-    const char *slash = strrchr(site->file, '/');
+    /* "a.whl(lib/k.so)(PTX)" keeps the folders in its brackets. */
+    const size_t length = strlen(site->file);
+    const char *end = length && site->file[length - 1] == ')' ? strchr(site->file, '(') : NULL;
+    const char *slash = NULL;
+    for (const char *at = site->file; *at && at != end; at++)
+        slash = *at == '/' ? at : slash;
     return sp_format(arena, "%s:%d", slash ? slash + 1 : site->file, site->line);
 }
 

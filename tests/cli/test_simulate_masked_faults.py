@@ -1,4 +1,4 @@
-"""Faults that something else could hide: a trap, another finding, or the arguments chosen."""
+"""Faults that could be hidden: by a trap, another finding, or the arguments chosen."""
 
 from simulation_support import SimulateTest, declare, kernel, load, store
 
@@ -21,6 +21,32 @@ class MaskedFaults(SimulateTest):
         check = "setp.lt.u32 %p, %r3, 64;\n@%p trap;\n"
         body = stale + store("tile", 4) + load("tile", 6) + check
         self.assertEqual(self.faults(body), ("fail", ["race"]))
+
+    def test_a_hang_that_a_small_argument_would_stop_short_of(self):
+        """The third trip's arrival is missing, and so all that follows the loop would not run."""
+        loop = """.shared .align 8 .b64 full;
+.reg .pred %first, %gives;
+setp.eq.u32 %first, %t, 0;
+@%first mbarrier.init.shared.b64 [full], 1;
+mov.u32 %r4, 0;
+trip: bar.sync 0;
+setp.ne.and.u32 %gives, %r4, MISSING, %first;
+@%gives mbarrier.arrive.shared.b64 _, [full];
+and.b32 %r5, %r4, 1;
+again: mbarrier.try_wait.parity.shared.b64 %p, [full], %r5;
+@!%p bra again;
+add.u32 %r4, %r4, 1;
+setp.lt.u32 %p, %r4, %n;
+@%p bra trip;
+""" + store("tile", 6)
+        self.ptx(
+            kernel("k", loop.replace("MISSING", "2"), arrays=declare(tile=256)), target="sm_90"
+        )
+        self.assertEqual(self.codes("k.ptx", "--threads", "64"), ["hang"])
+        self.ptx(
+            kernel("k", loop.replace("MISSING", "-1"), arrays=declare(tile=256)), target="sm_90"
+        )
+        self.assertEqual(self.codes("k.ptx", "--threads", "64", status=0), [])
 
     def test_a_trap_is_no_hang(self):
         body = store("tile", 4) + "setp.eq.u32 %p, %t, 40;\n@%p trap;\nbar.sync 0;\n"

@@ -39,15 +39,28 @@ def kernels(folder):
         yield Kernel(ptx.parents[2].name, ptx.parents[1].name, ptx, ptx.stem)
 
 
+@dataclass(frozen=True)
+class Result:
+    verdict: str
+    findings: list
+    unseen: list
+    chosen: tuple = ()  # flags that give the numbers which were made up
+
+
 def simulate(smemplan, kernel):
-    """The verdict, and the findings and reasons as lines that start with their severity."""
     command = [smemplan, "simulate", kernel.input, *kernel.flags, "--format", "json", "-j", "1"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1):
-        return "broken", [f"status {done.returncode}: {done.stderr.strip()}"]
+        return Result("broken", [], [f"status {done.returncode}: {done.stderr.strip()}"])
     (launch,) = json.loads(done.stdout)["launches"]
-    said = [f"{f['severity']} {f['code']}: {f['message']}" for f in launch["findings"]]
-    return launch["verdict"], said + [f"unseen: {reason}" for reason in launch["unseen"]]
+    return Result(
+        launch["verdict"],
+        [f"{f['severity']} {f['code']}: {f['message']}" for f in launch["findings"]],
+        launch["unseen"],
+        tuple(
+            f"--arg={a['argument']}={a['value']}" for a in launch["made_up"] if a["value"].isdigit()
+        ),
+    )
 
 
 def in_parallel(work, items):
@@ -60,10 +73,16 @@ def main(smemplan, folder, word=""):
     runs += [replace(k, name=f"{k.name} (made up)", flags=k.flags[:-2]) for k in runs if k.flags]
     runs = [kernel for kernel in runs if word in str(kernel)]
     verdicts = Counter()
-    for kernel, (verdict, said) in in_parallel(lambda kernel: simulate(smemplan, kernel), runs):
-        verdicts[verdict] += 1
-        if verdict != "pass" or said:
-            print(f"{kernel}: {verdict}", *said, sep="\n    ", flush=True)
+    for kernel, result in in_parallel(lambda kernel: simulate(smemplan, kernel), runs):
+        verdicts[result.verdict] += 1
+        if result.verdict != "pass" or result.findings:
+            print(
+                f"{kernel}: {result.verdict}",
+                *result.findings,
+                *result.unseen,
+                sep="\n    ",
+                flush=True,
+            )
     print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
     return 0 if set(verdicts) == {"pass"} else 1
 

@@ -3,6 +3,7 @@
  * in the high one. */
 #include "sim/instructions/families.h"
 #include "sim/machine/access.h"
+#include "sim/machine/bounds.h"
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
@@ -12,13 +13,13 @@
 
 /* Lanes that do one thing to one mbarrier. */
 typedef struct {
+    sp_word answer[2];
     sp_sim_warp *warp;
     const sp_sim_op *op;
     const sp_sim_access *access;
     uint32_t lanes, offset, operand;
     sp_sim_block *block;
     sp_mbarrier *mbarrier; /* NULL for an init */
-    sp_word answer[2];
     uint32_t failed; /* lanes whose wait did */
     uint32_t awaited;
 } action;
@@ -145,6 +146,8 @@ static void run_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         sp_fill_word(&a.answer[w], 0, (sp_marks){.facts = SP_VARIES});
     for (int i = 0; i < 2; i++)
         sp_note_sync_operand(warp, op, lanes, op->sources[i]);
+    sp_access_coverage *coverage = sp_coverage_of(warp, op);
+    const uint32_t times = coverage ? coverage->times : 0;
     sp_begin_access(&access, warp, op, &how->form, lanes, op->sources[0], op->offset);
     while (sp_next_part(&access)) {
         if (access.space == SP_PTX_SHARED)
@@ -160,6 +163,10 @@ static void run_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         sp_put_row(warp, op->results[0], lanes, &passed, (sp_marks){.facts = SP_VARIES});
         if (a.failed)
             sp_note_poll(warp, op, a.failed, a.awaited, SP_POLLED_MBARRIER);
+        if (coverage) {
+            coverage->is_waiting = a.failed != 0;
+            coverage->times = a.failed ? times : coverage->times;
+        }
     } else if (op->result_count) {
         sp_put(warp, op->results[0], lanes, a.answer);
     }

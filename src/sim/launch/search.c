@@ -1,7 +1,10 @@
 /* The search has three steps. It gives all numbers one value, from a short list. Then it changes
  * one argument at a time. While accesses are still unrun, it also tries the values at which a
  * comparison that it saw would turn out the other way. Faults only break ties: dodging one would
- * hide it. */
+ * hide it.
+ *
+ * A hang cuts its trial short, and so would lose to any that stops just before it. So values that
+ * hang win in the end, unless for each access some trial that finished went as far. */
 #include "sim/launch/search.h"
 
 #include "base/arith.h"
@@ -15,10 +18,16 @@ enum { FINISHES, PLACES, ACCESSES, THREADS, TRIPS, SOUNDNESS, CRITERIA };
 
 typedef struct {
     int64_t score[CRITERIA], work;
+    bool hangs;
     uint32_t telling;
     sp_comparison comparisons[SP_MAX_COMPARISONS];
     int comparison_count;
 } trial;
+
+typedef struct {
+    uint64_t *values;
+    uint8_t *trips; /* for each access, up to ENOUGH_TRIPS; a wait that never ends counts as one */
+} hung_trial;
 
 typedef struct {
     sp_arena *arena;
@@ -31,6 +40,9 @@ typedef struct {
     int64_t work_left;
     int trials;
     bool all_ran;
+    hung_trial hung[MOST_TRIALS];
+    int hung_count;
+    uint8_t *finished_trips; /* the most of any trial that finished */
 } search;
 
 static void score(const search *s, const sp_sim_run *run, trial *t, bool *all_ran)
@@ -42,13 +54,16 @@ static void score(const search *s, const sp_sim_run *run, trial *t, bool *all_ra
         if (op->access < 0)
             continue;
         uint8_t *place = &places[program->site_places[op->site]];
-        const sp_access_coverage *coverage = &run->coverage[op->access * run->warps_per_block];
+        const sp_access_coverage *coverage =
+            &run->coverage[(size_t)op->access * (size_t)run->warps_per_block];
         int64_t trips = 0;
         for (int w = 0; w < run->warps_per_block; w++) {
             t->score[THREADS] += sp_lane_count(coverage[w].lanes);
             trips = sp_max(trips, coverage[w].times);
         }
         t->score[TRIPS] += sp_min(trips, ENOUGH_TRIPS);
+        if (!sp_may_touch_shared(op))
+            continue;
         t->score[ACCESSES] += run->ran[op->access];
         *place |= run->ran[op->access] ? RAN : op->traits & SP_TOUCHES_SHARED ? UNRUN : 0;
     }
@@ -58,14 +73,46 @@ static void score(const search *s, const sp_sim_run *run, trial *t, bool *all_ra
         *all_ran &= places[i] != UNRUN;
     }
     const sp_recorded_launch *launch = run->launch;
-    bool hangs = false;
     for (int i = 0; i < launch->fault_count; i++) {
         t->score[SOUNDNESS] -= launch->faults[i].undecided;
-        hangs |= launch->faults[i].code == SP_HANG;
+        t->hangs |= launch->faults[i].code == SP_HANG ||
+                    (launch->faults[i].code == SP_BAD_MBARRIER && run->stopped);
     }
     /* To do nothing is no way of finishing. */
-    t->score[FINISHES] = (!run->stopped || hangs) && t->score[PLACES];
+    t->score[FINISHES] = (!run->stopped || t->hangs) && t->score[PLACES];
     t->score[SOUNDNESS] -= run->stopped;
+}
+
+static void note_trips(search *s, const sp_sim_run *run, bool hangs)
+{
+    uint8_t *trips = s->finished_trips;
+    if (hangs && s->hung_count < MOST_TRIALS) {
+        hung_trial *hung = &s->hung[s->hung_count++];
+        hung->trips = trips = SP_NEW(s->arena, uint8_t, s->program->access_count);
+        hung->values = SP_NEW(s->arena, uint64_t, s->arguments->count);
+        for (int i = 0; i < s->arguments->count; i++)
+            hung->values[i] = s->arguments->fields[i].value;
+    } else if (run->stopped) {
+        return;
+    }
+    const sp_access_coverage *coverage = run->coverage;
+    for (int access = 0; access < s->program->access_count; access++)
+        for (int w = 0; w < run->warps_per_block; w++, coverage++) {
+            const int64_t times = (int64_t)coverage->times + coverage->is_waiting;
+            trips[access] = (uint8_t)sp_max(trips[access], sp_min(times, ENOUGH_TRIPS));
+        }
+}
+
+static void take_a_hang_that_went_further(const search *s)
+{
+    for (int h = 0; h < s->hung_count && !s->best.hangs; h++)
+        for (int access = 0; access < s->program->access_count; access++) {
+            if (s->hung[h].trips[access] <= s->finished_trips[access])
+                continue;
+            for (int i = 0; i < s->arguments->count; i++)
+                s->arguments->fields[i].value = s->hung[h].values[i];
+            return;
+        }
 }
 
 static bool is_better(const trial *a, const trial *b)
@@ -97,6 +144,7 @@ static bool try_values(search *s)
     run->comparisons = t.comparisons;
     sp_run_grid(run, 1, NULL, NULL);
     score(s, run, &t, &all_ran);
+    note_trips(s, run, t.hangs);
     t.work = run->work;
     t.telling = run->telling_arguments;
     t.comparison_count = run->comparison_count;
@@ -204,6 +252,7 @@ void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const s
                 .launch = launch,
                 .arguments = arguments,
                 .best_values = SP_NEW(arena, uint64_t, arguments->count),
+                .finished_trips = SP_NEW(arena, uint8_t, program->access_count),
                 .work_left = budget / 2};
     s.request.budget = sp_max(budget / TRIALS_IN_BUDGET, 1);
     bool any_matters = false;
@@ -226,4 +275,5 @@ void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const s
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);
+    take_a_hang_that_went_further(&s);
 }

@@ -77,7 +77,7 @@ static void list_unrun(sp_sim_run *run)
     sp_simulated *simulated = run->launch->simulated;
     bool *is_done = SP_NEW(run->arena, bool, program->place_count);
     for (const sp_sim_op *op = program->ops; op < end; op++)
-        if (op->access >= 0 && run->ran[op->access])
+        if (sp_may_touch_shared(op) && run->ran[op->access])
             is_done[program->site_places[op->site]] = true;
     for (const sp_sim_op *op = program->ops; op < end; op++)
         if (op->traits & SP_TOUCHES_SHARED && !is_done[program->site_places[op->site]]) {

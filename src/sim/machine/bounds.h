@@ -33,7 +33,7 @@ static inline sp_access_coverage *sp_coverage_of(const sp_sim_warp *warp, const 
 {
     const sp_sim_run *run = warp->run;
     return run->coverage && op->access >= 0
-               ? &run->coverage[op->access * run->warps_per_block + warp->index]
+               ? &run->coverage[(int64_t)op->access * run->warps_per_block + warp->index]
                : NULL;
 }
 

@@ -209,7 +209,8 @@ struct sp_sim_cluster {
 
 /* How much of one shared access ran in one warp. */
 typedef struct {
-    uint32_t lanes, times;
+    uint32_t lanes, times; /* a wait counts when it passes */
+    bool is_waiting;       /* its last try failed */
 } sp_access_coverage;
 
 /* A comparison that a made-up argument went into. */

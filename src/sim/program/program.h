@@ -99,7 +99,7 @@ struct sp_sim_op {
     uint16_t result_uses;  /* and what becomes of its results */
     uint16_t used_results; /* up to the last that anything reads */
     int segment;
-    int access; /* counts the ops that may touch shared memory; -1 for the others */
+    int access; /* counts the ops that may touch shared memory or an mbarrier; -1 for the others */
     int target_count;
     int *targets; /* ops while decoding, then segments */
     sp_meeting_function *together;
@@ -210,5 +210,11 @@ typedef struct {
     bool has_fences; /* so that a flag in global memory may order threads */
     bool has_tensor_copies, has_relaxed_mbarriers;
 } sp_program;
+
+/* An op on an mbarrier has an `access` too, but only so that its trips are counted. */
+static inline bool sp_may_touch_shared(const sp_sim_op *op)
+{
+    return op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED);
+}
 
 #endif

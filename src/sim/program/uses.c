@@ -250,6 +250,11 @@ static void find_waits(const study *s)
             op->traits |= only_flags_end(s, loop) ? SP_AWAITS_CHANGE : 0;
 }
 
+static bool uses_mbarrier(const sp_sim_op *op)
+{
+    return op->traits & SP_SYNCHRONIZES && op->traits & SP_HAS_ADDRESS;
+}
+
 static void number_accesses(sp_arena *arena, sp_program *program)
 {
     bool *is_shared = SP_NEW(arena, bool, program->row_count);
@@ -262,8 +267,7 @@ static void number_accesses(sp_arena *arena, sp_program *program)
             is_shared[op->results[r] / SP_REG_STEP] |= gives_shared;
         if (op->traits & SP_MAY_TOUCH_SHARED && is_shared[address_of(op) / SP_REG_STEP])
             op->traits |= SP_TOUCHES_SHARED;
-        op->access =
-            op->traits & (SP_TOUCHES_SHARED | SP_MAY_TOUCH_SHARED) ? program->access_count++ : -1;
+        op->access = sp_may_touch_shared(op) || uses_mbarrier(op) ? program->access_count++ : -1;
     }
 }
 
