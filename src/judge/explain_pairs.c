@@ -26,11 +26,11 @@ static bool has_mbarrier(const sp_pair *pair)
 
 static sp_code code_of(const sp_pair *pair)
 {
-    static const sp_code codes[] = {[SP_UNFENCED] = SP_MISSING_FENCE,
-                                    [SP_BEFORE_START] = SP_EARLY_EXIT,
-                                    [SP_AFTER_EXIT] = SP_EARLY_EXIT,
-                                    [SP_MAY_BE_LAPPED] = SP_HANG,
-                                    [SP_MIXED_UP] = SP_DATA_RACE};
+    static const sp_code codes[] = {
+        [SP_UNFENCED] = SP_MISSING_FENCE,  [SP_BEFORE_START] = SP_EARLY_EXIT,
+        [SP_AFTER_EXIT] = SP_EARLY_EXIT,   [SP_MAY_BE_LAPPED] = SP_HANG,
+        [SP_SOURCE_EXITS] = SP_EARLY_EXIT, [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
+        [SP_MIXED_UP] = SP_DATA_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -147,6 +147,19 @@ static void tell(telling *t)
                        "%s reaches %s in block %d of the cluster, which may have exited",
                        t->phrases[0], t->memory, t->pair.memory);
         t->cure = "pass a cluster barrier before the exit, once such accesses are over";
+        break;
+    case SP_SOURCE_EXITS:
+        sp_text_printf(&t->message, "the copy at %s may still be reading %s when its block exits",
+                       t->places[0], t->memory);
+        t->cure =
+            "pass a cluster barrier before the exit, once the other block has waited for the copy";
+        break;
+    case SP_NARROW_SCOPE:
+        sp_text_printf(
+            &t->message,
+            "%s has only the scope of its own block, so it does not publish %s to %s in block %d",
+            t->phrases[1], t->phrases[0], t->memory, t->pair.memory);
+        t->cure = "arrive with .release.cluster, and wait with .acquire.cluster";
         break;
     case SP_MIXED_UP:
         sp_text_printf(&t->message,

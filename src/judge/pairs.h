@@ -12,7 +12,9 @@ typedef enum {
     SP_BEFORE_START,  /* one access to another block's memory, which may not have started */
     SP_AFTER_EXIT,    /* or may have exited */
     SP_MAY_BE_LAPPED, /* a wait, and an arrival that may end the next phase before it */
-    SP_MIXED_UP,      /* arrivals for two uses of the barrier whose number is `address` */
+    SP_SOURCE_EXITS,  /* a copy to another block, and the exit of the block that it reads */
+    SP_NARROW_SCOPE, /* a store to another block, and an arrival there whose scope does not reach */
+    SP_MIXED_UP,     /* arrivals for two uses of the barrier whose number is `address` */
 } sp_pair_kind;
 
 /* From the least to the worst. */

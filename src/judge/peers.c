@@ -12,6 +12,10 @@ typedef struct {
 typedef struct {
     uint32_t arrived;       /* when it last came to the cluster's barrier */
     uint32_t known_started; /* 1 << block */
+    /* Its last store to another block, until it releases with a scope that reaches there. */
+    sp_kept_access remote_store;
+    int remote_owner;
+    uint32_t remote_address;
 } warp_state;
 
 struct sp_peers {
@@ -36,6 +40,10 @@ static void keep(const sp_peers *peers, sp_pair pair, unsigned doubts)
 {
     pair.doubts = sp_made_up_doubts(peers->made_up);
     pair.weight = pair.doubts ? SP_DOUBTFUL : peers->weight;
+    if (pair.accesses[0].kind == SP_EVENT_BULK_READ &&
+        pair.accesses[0].warp / peers->order->threads.warps_per_block == pair.memory)
+        pair = (sp_pair){SP_SOURCE_EXITS, SP_TOLERATED, 0, {pair.accesses[0], pair.accesses[1]},
+                         pair.memory,     pair.address};
     pair.doubts |= peers->weight == SP_DOUBTFUL ? doubts : 0;
     for (int i = 0; i < 2; i++)
         pair.accesses[i].lanes &= -pair.accesses[i].lanes;
@@ -85,6 +93,34 @@ static void pass_barrier(sp_peers *peers, block_state *block)
     sp_clock_share(&threads->clocks, &arrived, NULL);
 }
 
+/* An arrival at another block with the scope of one's own may free a buffer, but publishes nothing.
+ */
+static void check_scope(const sp_peers *peers, warp_state *warp, const sp_event *event)
+{
+    const sp_event_kind kind = event->kind;
+    const sp_kept_access access = {.lanes = event->lanes & -event->lanes,
+                                   .site = event->site,
+                                   .warp = (uint16_t)sp_warp_of(&peers->order->threads, event),
+                                   .kind = (uint8_t)kind};
+    if (kind == SP_EVENT_STORE && event->owner != event->block) {
+        warp->remote_store = access;
+        warp->remote_owner = event->owner;
+        warp->remote_address = event->address[sp_first_lane(event->lanes)];
+    } else if (kind == SP_EVENT_CLUSTER_ARRIVE || kind == SP_EVENT_BARRIER_ARRIVE ||
+               ((kind == SP_EVENT_FENCE || kind == SP_EVENT_MBARRIER_ARRIVE) &&
+                event->scope != SP_SCOPE_BLOCK)) {
+        warp->remote_store.lanes = 0;
+    } else if (kind == SP_EVENT_MBARRIER_ARRIVE && warp->remote_store.lanes &&
+               event->mbarrier_owner == warp->remote_owner) {
+        sp_keep_pair(peers->pairs, &(sp_pair){SP_NARROW_SCOPE,
+                                              SP_TOLERATED,
+                                              0,
+                                              {warp->remote_store, access},
+                                              warp->remote_owner,
+                                              warp->remote_address});
+    }
+}
+
 static void note_exit(sp_peers *peers, block_state *block, const sp_event *event)
 {
     sp_view views[SP_WARP_LANES];
@@ -104,7 +140,14 @@ void sp_peers_step(sp_peers *peers, const sp_event *event, const sp_touches *tou
     }
     block_state *block = &peers->blocks[event->block];
     warp_state *warp = &peers->warps[sp_warp_of(&peers->order->threads, event)];
-    if (event->kind == SP_EVENT_CLUSTER_ARRIVE) {
+    if (peers->pairs->launch->simulated)
+        check_scope(peers, warp, event);
+    if (event->kind == SP_EVENT_BULK_READ && event->flags & SP_HAS_MBARRIER &&
+        peers->pairs->launch->simulated) {
+        sp_remember(&peers->history, &block->visits, event,
+                    sp_order_column(peers->order, event, SP_ENDS_WITH_MBARRIER), event->lanes,
+                    event->address[sp_first_lane(event->lanes)]);
+    } else if (event->kind == SP_EVENT_CLUSTER_ARRIVE) {
         warp->arrived = peers->order->threads.now;
     } else if (event->kind == SP_EVENT_CLUSTER_LEAVE) {
         warp->known_started = UINT32_MAX;

@@ -99,6 +99,34 @@ mbarrier.arrive.shared.b64 _, [full];
                 self.found(swap(between.format(fence)), "-t", "sm_90", **options), codes
             )
 
+    def in_a_pair(self, body):
+        """%r6 is the other block's `tile`, and %r7 its mbarrier, which expects one arrival."""
+        start = """mov.u32 %r4, %cluster_ctarank; xor.b32 %r4, %r4, 1;
+mov.u32 %r6, tile; mapa.shared::cluster.u32 %r6, %r6, %r4;
+mov.u32 %r7, full; mapa.shared::cluster.u32 %r7, %r7, %r4;
+mbarrier.init.shared.b64 [full], 1; barrier.cluster.arrive; barrier.cluster.wait;
+"""
+        wait = "again: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra again;"
+        arrays = ".shared .align 16 .b8 tile[32];\n.shared .b64 full;"
+        flags = "-t", "sm_90", "--cluster", "2"
+        found = self.findings(start + body.replace("WAIT", wait), *flags, threads=1, arrays=arrays)
+        return [(finding["code"], finding["severity"]) for finding in found]
+
+    def test_an_arrival_with_block_scope_that_publishes_a_store(self):
+        body = """st.shared::cluster.u32 [%r6], %t; mbarrier.arrive{}.shared::cluster.b64 _, [%r7];
+WAIT ld.shared.u32 %r3, [tile]; st.global.u32 [%out], %r3;
+"""
+        self.assertEqual(self.in_a_pair(body.format(".release.cluster")), [])
+        self.assertEqual(self.in_a_pair(body.format("")), [("missing-fence", "warning")])
+
+    def test_a_block_that_exits_under_its_copy_to_another(self):
+        body = """mbarrier.arrive.expect_tx.shared.b64 _, [full], 16;
+cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%r6+16], [tile], 16, [%r7];
+WAIT
+"""
+        self.assertEqual(self.in_a_pair(body + "barrier.cluster.arrive; barrier.cluster.wait;"), [])
+        self.assertEqual(self.in_a_pair(body), [("early-exit", "warning")])
+
     def test_unwritten_bytes_that_are_printed(self):
         declared = """.extern .func (.param .b32 status) vprintf(.param .b64 f, .param .b64 v);
 .global .b8 text[3] = {37, 100, 0};
