@@ -18,6 +18,18 @@ void sp_ptx_read_pragma(sp_ptx_lexer *lexer)
     sp_ptx_expect(lexer, ';', "';'");
 }
 
+/* A few bytes can stand for a long list, so that a short text could ask for any amount of work. */
+static void count_targets(sp_ptx_parser *parser, int count)
+{
+    sp_ptx_lexer *lexer = &parser->lexer;
+    parser->targets += count;
+    if (parser->targets > SP_PTX_SPARE_TARGETS + (lexer->end - lexer->start))
+        sp_ptx_fail(lexer, parser->spans[parser->body.function].open,
+                    "the lists of branch targets, counted at each use, pass the limit of %s more "
+                    "than the module has bytes",
+                    sp_commas(SP_PTX_SPARE_TARGETS).text);
+}
+
 static sp_ptx_operand read_targets(sp_ptx_parser *parser, bool of_branch)
 {
     sp_ptx_lexer *lexer = &parser->lexer;
@@ -42,6 +54,7 @@ static sp_ptx_operand read_targets(sp_ptx_parser *parser, bool of_branch)
         }
     } while (sp_ptx_accept(lexer, ','));
     sp_ptx_expect(lexer, ';', "',' or ';'");
+    count_targets(parser, count);
 
     sp_ptx_operand *items = SP_NEW(parser->arena, sp_ptx_operand, count);
     for (int i = 0; i < count; i++) {
@@ -241,9 +254,14 @@ void sp_ptx_parse_body(sp_ptx_parser *parser, int function)
     read->registers = sp_copy(parser->arena, body->registers, (size_t)body->register_count,
                               sizeof *body->registers);
     index_list variables = {0}, functions = {0};
-    for (int i = 0; i < read->instruction_count; i++)
-        note_uses(body->arena, read->instructions[i].operands, read->instructions[i].operand_count,
-                  &variables, &functions);
+    for (int i = 0; i < read->instruction_count; i++) {
+        const sp_ptx_instruction *instruction = &read->instructions[i];
+        for (int k = 0; k < instruction->operand_count; k++)
+            if (instruction->operands[k].kind == SP_PTX_TARGETS)
+                count_targets(parser, instruction->operands[k].count);
+        note_uses(body->arena, instruction->operands, instruction->operand_count, &variables,
+                  &functions);
+    }
     read->used_variables = each_once(parser->arena, variables, &read->used_variable_count);
     read->used_functions = each_once(parser->arena, functions, &read->used_function_count);
 }

@@ -26,7 +26,7 @@ enum {
     COUNT = 0x37,
     TYPE = 0x49
 };
-enum { UNIT_HEADER = 11, LONGEST_CHAIN = 64, POINTER_BYTES = 8 };
+enum { UNIT_HEADER = 11, LONGEST_CHAIN = 64, LONGEST_ABBREVIATION = 256, POINTER_BYTES = 8 };
 
 typedef struct {
     sp_text bytes;
@@ -66,10 +66,23 @@ static void add_values(section *s, const char *at, int width)
     }
 }
 
+/* The line that opens a section, or NULL. Other lines name it too, as an address. */
+static const char *find_section(const char *ptx, const char *name)
+{
+    const char *at = ptx;
+    while ((at = strstr(at, ".section"))) {
+        at += strlen(".section");
+        at += strspn(at, " \t");
+        if (!strncmp(at, name, strlen(name)))
+            break;
+    }
+    return at;
+}
+
 static section assemble(sp_arena *arena, const char *ptx, const char *name)
 {
     section s = {.bytes = {.arena = arena}, .symbol_at = {.arena = arena}};
-    const char *line = strstr(ptx, name);
+    const char *line = find_section(ptx, name);
     while (line && (line = strchr(line, '\n')) && *(line += strspn(line, " \t\r\n")) != '}') {
         char *values = NULL;
         long bits = strncmp(line, ".b", 2) ? 0 : strtol(line + 2, &values, 10);
@@ -134,7 +147,7 @@ static uint64_t take_form(section *s, uint64_t form)
     return s->at - length;
 }
 
-/* Where each abbreviation goes on after its number. */
+/* Where each abbreviation goes on after its number. NULL if one is longer than any compiler's. */
 static size_t *index_abbreviations(sp_arena *arena, section *s, sp_keys *numbers)
 {
     size_t *starts = NULL;
@@ -146,6 +159,8 @@ static size_t *index_abbreviations(sp_arena *arena, section *s, sp_keys *numbers
         while (take_varying(s))
             take_varying(s);
         take_varying(s);
+        if (s->at - starts[count - 1] > LONGEST_ABBREVIATION)
+            return NULL;
     }
     return starts;
 }
@@ -177,8 +192,8 @@ const sp_debug_types *sp_read_debug_types(sp_arena *arena, const char *ptx)
 {
     sp_debug_types *types = SP_NEW(arena, sp_debug_types, 1);
     types->offsets.arena = types->variables.arena = arena;
-    section abbreviations = assemble(arena, ptx, "\t.debug_abbrev"),
-            info = assemble(arena, ptx, "\t.debug_info");
+    section abbreviations = assemble(arena, ptx, ".debug_abbrev"),
+            info = assemble(arena, ptx, ".debug_info");
     sp_keys numbers = {.arena = arena};
     const size_t *starts = index_abbreviations(arena, &abbreviations, &numbers);
     for (info.at = UNIT_HEADER; starts && has_more(&info);) {

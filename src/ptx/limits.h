@@ -10,6 +10,8 @@ enum {
     SP_PTX_MAX_OPERANDS = 1024,        /* in one instruction, counting those in brackets */
     SP_PTX_MAX_MODIFIERS = 32,         /* of one instruction */
     SP_PTX_MAX_INSTRUCTIONS = 1 << 22, /* in one function */
+    /* A module may list, and name in instructions, this many more targets than it has bytes. */
+    SP_PTX_SPARE_TARGETS = 1 << 20,
     /* A longer chain of inlined calls is not refused: it loses calls at its inner end. */
     SP_PTX_MAX_INLINING = 256,
 };

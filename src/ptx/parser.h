@@ -47,6 +47,7 @@ typedef struct sp_ptx_parser {
     sp_ptx_module *module;
     bool is_survey;        /* see survey.h */
     int64_t initial_bytes; /* of all variables so far */
+    int64_t targets;       /* in lists, counted where each list is declared and where it is used */
 
     sp_ptx_table globals; /* top-level names, to operands */
     sp_ptx_table forms, places, file_numbers, debug_strings;

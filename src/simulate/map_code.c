@@ -9,11 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Compilers' code needs a few. After so many, any register may hold the address of any array. */
+enum { MOST_PASSES = 64 };
+
 /* The instructions of all functions are numbered through. Each function has one more, its return.
- */
+ * Before them come the two nodes that all calls by pointer go through. */
+enum { ANY_ENTRY, ANY_RETURN, FIRST_INSTRUCTION };
+
+enum { FORWARDS, BACKWARDS };
+
 typedef struct {
-    int from, to;
-} edge;
+    int *items, count;
+} node_list;
 
 typedef struct {
     sp_arena *arena;
@@ -21,8 +28,7 @@ typedef struct {
     const bool *reached;
     int *first; /* for each function, the number of its first instruction */
     int node_count;
-    edge *edges;
-    int edge_count;
+    node_list *neighbours[2]; /* of each node, in each direction */
     sp_mapped_instruction *nodes;
     uint64_t *of_variable, **of_register; /* arrays; the second is by function */
     uint64_t in_parameters, in_memory;    /* the arrays whose addresses were stored there */
@@ -46,7 +52,9 @@ static bool is_block_barrier(const sp_ptx_instruction *instruction)
 
 static void add_edge(mapper *m, int from, int to)
 {
-    *SP_PUSH(m->arena, m->edges, m->edge_count) = (edge){from, to};
+    node_list *after = &m->neighbours[FORWARDS][from], *before = &m->neighbours[BACKWARDS][to];
+    *SP_PUSH(m->arena, after->items, after->count) = to;
+    *SP_PUSH(m->arena, before->items, before->count) = from;
 }
 
 static int return_of(const mapper *m, int function)
@@ -54,23 +62,23 @@ static int return_of(const mapper *m, int function)
     return m->first[function] + m->module->functions[function].instruction_count;
 }
 
+static bool can_be_called(const mapper *m, int function)
+{
+    const sp_ptx_function *own = &m->module->functions[function];
+    return m->reached[function] && !own->is_kernel && own->defined;
+}
+
 /* False if it calls nothing that has a body. */
 static bool add_call(mapper *m, int node, const sp_ptx_instruction *call)
 {
     int named = -1;
-    bool any = false;
     for (int i = 0; i < call->operand_count; i++)
         named = call->operands[i].kind == SP_PTX_FUNCTION ? call->operands[i].index : named;
-    for (int callee = 0; callee < m->module->function_count; callee++) {
-        const sp_ptx_function *function = &m->module->functions[callee];
-        if (!m->reached[callee] || function->is_kernel || !function->defined ||
-            (named >= 0 && callee != named))
-            continue;
-        add_edge(m, node, m->first[callee]);
-        add_edge(m, return_of(m, callee), node + 1);
-        any = true;
-    }
-    return any;
+    if (named < 0 ? !m->neighbours[FORWARDS][ANY_ENTRY].count : !can_be_called(m, named))
+        return false;
+    add_edge(m, node, named < 0 ? ANY_ENTRY : m->first[named]);
+    add_edge(m, named < 0 ? ANY_RETURN : return_of(m, named), node + 1);
+    return true;
 }
 
 static void add_jumps(mapper *m, int node, int first, const sp_ptx_operand *operands, int count)
@@ -111,18 +119,29 @@ static bool add_to(uint64_t *set, uint64_t more)
     return grows;
 }
 
-static void spread_barriers(mapper *m, int kernel)
+static uint64_t *barriers_of(const mapper *m, int node, int direction)
 {
-    m->nodes[m->first[kernel]].after = m->nodes[return_of(m, kernel)].before = 1;
-    for (bool grows = true; grows;) {
-        grows = false;
-        for (int i = 0; i < m->edge_count; i++) {
-            const edge *forward = &m->edges[i], *back = &m->edges[m->edge_count - 1 - i];
-            const sp_mapped_instruction *from = &m->nodes[forward->from], *to = &m->nodes[back->to];
-            grows |= add_to(&m->nodes[forward->to].after,
-                            from->barrier ? UINT64_C(1) << from->barrier : from->after);
-            grows |= add_to(&m->nodes[back->from].before,
-                            to->barrier ? UINT64_C(1) << to->barrier : to->before);
+    return direction == FORWARDS ? &m->nodes[node].after : &m->nodes[node].before;
+}
+
+/* A node is visited again only when its set has grown. */
+static void spread_barriers(mapper *m, int start, int direction)
+{
+    int *pending = SP_NEW(m->arena, int, m->node_count), count = 0;
+    bool *is_pending = SP_NEW(m->arena, bool, m->node_count);
+    *barriers_of(m, start, direction) = 1;
+    for (int node = 0; node < m->node_count; node++)
+        if (node == start || m->nodes[node].barrier)
+            is_pending[pending[count++] = node] = true;
+    while (count) {
+        const int node = pending[--count], barrier = m->nodes[node].barrier;
+        const uint64_t passed = barrier ? UINT64_C(1) << barrier : *barriers_of(m, node, direction);
+        const node_list *next = &m->neighbours[direction][node];
+        is_pending[node] = false;
+        for (int i = 0; i < next->count; i++) {
+            const int other = next->items[i];
+            if (add_to(barriers_of(m, other, direction), passed) && !is_pending[other])
+                is_pending[pending[count++] = other] = true;
         }
     }
 }
@@ -185,12 +204,17 @@ static bool follow_addresses(mapper *m, int function, int index)
     return (!is_argument && pass_to(m, function, instruction->operands, *stored)) || grows;
 }
 
-static void spread_addresses(mapper *m)
+static void spread_addresses(mapper *m, uint64_t all)
 {
-    for (bool grows = true; grows;) {
+    bool grows = true;
+    for (int pass = 0; grows; pass++) {
         grows = false;
         for (int f = 0; f < m->module->function_count; f++) {
-            for (int i = 0; m->reached[f] && i < m->module->functions[f].instruction_count; i++)
+            const sp_ptx_function *function = &m->module->functions[f];
+            for (int i = 0; m->reached[f] && pass == MOST_PASSES && i < function->register_count;
+                 i++)
+                m->of_register[f][i] = all;
+            for (int i = 0; m->reached[f] && i < function->instruction_count; i++)
                 grows |= follow_addresses(m, f, i);
         }
     }
@@ -232,10 +256,12 @@ const sp_code_map *sp_map_code(sp_arena *arena, const sp_ptx_module *module, int
                 module,
                 sp_ptx_reached(scratch, module, kernel).functions,
                 .first = SP_NEW(scratch, int, module->function_count),
+                .node_count = FIRST_INSTRUCTION,
                 .of_variable = SP_NEW(scratch, uint64_t, module->variable_count),
                 .of_register = SP_NEW(scratch, uint64_t *, module->function_count)};
+    uint64_t all = 0;
     for (int i = 0; i < array_count; i++)
-        m.of_variable[variables[i]] = UINT64_C(1) << i % 64;
+        all |= m.of_variable[variables[i]] = UINT64_C(1) << i % 64;
     for (int f = 0; f < module->function_count; f++) {
         if (!m.reached[f])
             continue;
@@ -244,14 +270,23 @@ const sp_code_map *sp_map_code(sp_arena *arena, const sp_ptx_module *module, int
         m.of_register[f] = SP_NEW(scratch, uint64_t, module->functions[f].register_count);
     }
     m.nodes = SP_NEW(scratch, sp_mapped_instruction, m.node_count);
+    m.neighbours[FORWARDS] = SP_NEW(scratch, node_list, m.node_count);
+    m.neighbours[BACKWARDS] = SP_NEW(scratch, node_list, m.node_count);
+    for (int f = 0; f < module->function_count; f++) {
+        if (!can_be_called(&m, f))
+            continue;
+        add_edge(&m, ANY_ENTRY, m.first[f]);
+        add_edge(&m, return_of(&m, f), ANY_RETURN);
+    }
     for (int f = 0; f < module->function_count; f++) {
         if (m.reached[f])
             add_edges(&m, f, kernel);
     }
     sp_code_map *map = SP_NEW(arena, sp_code_map, 1);
     number_places(&m, map);
-    spread_barriers(&m, kernel);
-    spread_addresses(&m);
+    spread_barriers(&m, m.first[kernel], FORWARDS);
+    spread_barriers(&m, return_of(&m, kernel), BACKWARDS);
+    spread_addresses(&m, all);
     map->before_end = m.nodes[return_of(&m, kernel)].after;
     for (int i = 0; i < m.node_count; i++) {
         if (m.nodes[i].line && m.nodes[i].after)
