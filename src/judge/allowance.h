@@ -12,6 +12,7 @@ enum { SP_MAX_REPLAY_MIB = 160 };
 typedef struct {
     sp_arena *arena;
     int64_t spent;
+    int64_t steps; /* of work that may take long; a few nanoseconds each */
 } sp_allowance;
 
 static inline void *sp_spend(sp_allowance *allowance, size_t count, size_t size)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { STEPS_PER_SPLIT = 8 };
+
 static uint32_t later(uint32_t a, uint32_t b)
 {
     return a > b ? a : b;
@@ -154,6 +156,7 @@ void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
         return;
     sp_clock *mine = own(clocks, clock);
     join_columns(mine->all, other->all, clocks->columns);
+    clocks->memory->steps += STEPS_PER_SPLIT * (int64_t)(mine->split_count + other->split_count);
     if (!mine->split_count && !other->split_count)
         return;
     for (int column = 0; column < clocks->columns; column++) {

@@ -4,6 +4,7 @@
  * one in between is undecided. */
 #include "judge/judge.h"
 
+#include "base/arith.h"
 #include "judge/explain_pairs.h"
 #include "judge/faults.h"
 #include "judge/figures.h"
@@ -14,6 +15,10 @@
 #include "judge/races.h"
 #include "recording/stream.h"
 
+/* A step compares two accesses, or some lanes of two clocks. An event takes a few as a rule, but
+ * millions where thousands of threads touch the same bytes in no order. */
+enum { STEPS_PER_INSTRUCTION = 64, USUAL_BUDGET = 100000000 };
+
 struct sp_judge {
     sp_arena *arena, *of_cluster;
     const sp_recorded_launch *launch;
@@ -22,6 +27,7 @@ struct sp_judge {
     const sp_survey *survey; /* NULL until it is finished */
     sp_pairs *pairs;
     bool gave_up;
+    int64_t steps_left;
     int unknown_size; /* a site that touches an unknown number of bytes, or -1 */
     /* For the cluster that is streaming. */
     sp_order *orders[SP_LENIENCIES];
@@ -35,7 +41,13 @@ sp_judge *sp_judge_new(sp_arena *arena)
 {
     sp_judge *judge = SP_NEW(arena, sp_judge, 1);
     *judge = (sp_judge){.arena = arena, .of_cluster = sp_arena_child(arena), .unknown_size = -1};
+    sp_limit_judge(judge, USUAL_BUDGET);
     return judge;
+}
+
+void sp_limit_judge(sp_judge *judge, int64_t instructions)
+{
+    judge->steps_left = STEPS_PER_INSTRUCTION * sp_min(instructions, INT64_C(1) << 52);
 }
 
 static void begin_launch(void *data, sp_recorded_launch *launch)
@@ -87,7 +99,10 @@ static void take_event(void *data, const sp_event *event)
     sp_touches_of(event, touches);
     if (!sp_survey_event(judge->surveyor, event, touches) || judge->gave_up)
         return;
-    judge->gave_up = !put_in_order(judge, event);
+    sp_allowance *spent = &judge->orders[SP_STRICT]->memory;
+    judge->steps_left += STEPS_PER_INSTRUCTION - spent->steps;
+    spent->steps = 0;
+    judge->gave_up = judge->steps_left < 0 || !put_in_order(judge, event);
     if (judge->gave_up)
         return;
     if (event->flags & SP_UNKNOWN_SIZE)
@@ -158,7 +173,11 @@ static void note_unseen(sp_arena *arena, sp_traced_launch *out, const sp_judge *
         sp_add_unseen(arena, out, "the log filled up before the block ended; use a smaller input");
     if (survey->limit)
         sp_add_unseen(arena, out, survey->limit);
-    if (judge->gave_up)
+    if (judge->steps_left < 0)
+        sp_add_unseen(arena, out,
+                      "the search for races spent its budget, since so many threads touch the "
+                      "same bytes; use a smaller problem, or simulate with a larger --budget");
+    else if (judge->gave_up)
         sp_add_unseen(arena, out,
                       sp_format(arena,
                                 "following one of its blocks for races would take more "

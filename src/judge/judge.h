@@ -11,6 +11,8 @@ typedef struct sp_judge sp_judge;
 
 /* For one launch. */
 sp_judge *sp_judge_new(sp_arena *arena);
+/* It gives up after about as long as so many warp instructions may take to simulate. */
+void sp_limit_judge(sp_judge *judge, int64_t instructions);
 sp_event_sink sp_judge_sink(sp_judge *judge);
 /* One that has been given the logs of a launch. */
 sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch);

@@ -10,7 +10,7 @@
 
 #include "judge/postponed.h"
 
-enum { WORD = 4 };
+enum { WORD = 4, STEPS_PER_PAIR = 16 };
 
 struct sp_races {
     sp_pairs *pairs;
@@ -100,6 +100,7 @@ static void report(sp_races *races, const visit *v, sp_pair_kind kind, sp_kept_a
     sp_kept_access later = v->access;
     earlier.lanes = lanes;
     later.lanes = v->view.lanes;
+    races->order->memory.steps += STEPS_PER_PAIR;
     sp_weigh_pair(races->pairs, races->orders, v->event,
                   (sp_pair){.kind = kind,
                             .accesses = {earlier, later},
@@ -113,6 +114,7 @@ static bool hold_against(sp_races *races, const visit *v, const sp_shadow_cell *
 {
     const sp_kept_access *earlier = &link->access;
     uint32_t unknown = unknown_lanes(races, v, earlier);
+    races->order->memory.steps++;
     if (unknown && !commute(races, v, cell, link))
         report(races, v, SP_UNORDERED, *earlier, unknown);
     if (!unknown && v->access.traits & SP_IS_ASYNC_PROXY &&

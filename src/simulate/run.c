@@ -358,6 +358,8 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     }
     sp_arena *scratch = sp_arena_child(arena);
     sp_judge *judge = sp_judge_new(scratch);
+    if (request.budget)
+        sp_limit_judge(judge, request.budget);
     sp_event_sink sink = sp_judge_sink(judge);
     if (job->keeps_events || r.subject)
         sink = sp_keep_logs(arena, sink);

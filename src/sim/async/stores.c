@@ -125,7 +125,8 @@ bool sp_decode_bulk_store(sp_decoder *d)
     const int64_t offset = sp_add_address(d, sp_operand(d, 0), &form.space);
     sp_add_source(d, sp_operand(d, 1), 0);
     sp_name_operation(d, "st.bulk");
-    sp_sim_op *op = sp_emit(d, run_bulk_store, sp_traits_of_access(&form) | SP_TOUCHES_SHARED);
+    sp_sim_op *op =
+        sp_emit(d, run_bulk_store, sp_traits_of_access(&form) | SP_TOUCHES_SHARED | SP_TAKES_LONG);
     op->offset = offset;
     op->detail = SP_DETAIL(d, form);
     return true;

@@ -317,6 +317,7 @@ bool sp_decode_tensor_mma(sp_decoder *d)
         return false;
     add_sources(d, &form);
     sp_name_operation(d, "tcgen05.mma");
-    sp_emit(d, run_mma, SP_TOUCHES_SHARED | SP_MAY_WRITE_SHARED)->detail = SP_DETAIL(d, form);
+    sp_emit(d, run_mma, SP_TOUCHES_SHARED | SP_MAY_WRITE_SHARED | SP_TAKES_LONG)->detail =
+        SP_DETAIL(d, form);
     return true;
 }

@@ -36,7 +36,8 @@ sp_copy_form sp_add_copy_sources(sp_decoder *d, int mbarrier)
 void sp_emit_bulk_copy(sp_decoder *d, sp_op_function *run, const sp_copy_form *form,
                        const void *detail)
 {
-    const unsigned traits = sp_traits_of_access(&form->shared) | SP_HAS_SOURCE_ADDRESS;
+    const unsigned traits =
+        sp_traits_of_access(&form->shared) | SP_HAS_SOURCE_ADDRESS | SP_TAKES_LONG;
     sp_emit(d, run, traits | (form->shared.writes ? SP_SYNCHRONIZES : 0))->detail = detail;
 }
 

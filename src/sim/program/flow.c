@@ -33,7 +33,7 @@ static void cut_segments(sp_arena *arena, sp_arena *scratch, sp_program *program
     bool *starts = SP_NEW(scratch, bool, program->op_count + 1);
     for (int i = 0; i < program->op_count; i++) {
         const sp_sim_op *op = &program->ops[i];
-        starts[i + 1] |= (op->traits & SP_ENDS_SEGMENT) != 0;
+        starts[i + 1] |= (op->traits & (SP_ENDS_SEGMENT | SP_TAKES_LONG)) != 0;
         for (int t = 0; t < op->target_count; t++)
             starts[op->targets[t]] = true;
     }

@@ -56,7 +56,8 @@ typedef enum {
     SP_HAS_SOURCE_ADDRESS = 1 << 17, /* its second source is an address too */
     SP_AWAITS_CHANGE = 1 << 18, /* a read of a flag, in a loop that only a change of memory ends */
     SP_MAY_UPDATE_SHARED =
-        1 << 19, /* an atomic that needs the old value; not SP_MAY_WRITE_SHARED */
+        1 << 19,             /* an atomic that needs the old value; not SP_MAY_WRITE_SHARED */
+    SP_TAKES_LONG = 1 << 20, /* so the budget is looked at after it */
 } sp_op_trait;
 
 /* What becomes of a value. */
