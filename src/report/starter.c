@@ -1,6 +1,7 @@
 #include "report/starter.h"
 
 #include "base/arith.h"
+#include "base/identifiers.h"
 #include "layout/types.h"
 
 #include <string.h>
@@ -14,16 +15,13 @@ const char *sp_name_for_layout(sp_arena *arena, const char *kernel)
     return sp_is_identifier(name) ? name : "kernel";
 }
 
-static const char *name_of(sp_arena *arena, const sp_starter *starter, const sp_region *region)
+static const char *name_of(sp_arena *arena, const sp_starter *starter, const sp_region *region,
+                           const char *const *array_names)
 {
     const sp_array *arrays = starter->launch->arrays;
     if (region->array < 0)
         return sp_format(arena, "at_%d", (int)(region->start - starter->regions.start));
-    const char *name = arrays[region->array].name;
-    int repeat = 1;
-    for (int i = 0; i < region->array; i++)
-        repeat += !strcmp(arrays[i].name, name);
-    name = repeat > 1 ? sp_format(arena, "%s_%d", name, repeat) : name;
+    const char *name = array_names[region->array];
     return region->is_whole_array ? name
                                   : sp_format(arena, "%s_at_%d", name,
                                               (int)(region->start - arrays[region->array].start));
@@ -58,10 +56,15 @@ sp_drawn_buffer *sp_draw_buffers(sp_arena *arena, const sp_starter *starter,
                                  const sp_debug_type *types)
 {
     sp_drawn_buffer *buffers = SP_NEW(arena, sp_drawn_buffer, starter->regions.count);
+    const sp_recorded_launch *launch = starter->launch;
+    const char **array_names = SP_NEW(arena, const char *, launch->array_count);
+    sp_names taken = {.arena = arena};
+    for (int i = 0; i < launch->array_count; i++)
+        array_names[i] = sp_add_identifier(&taken, launch->arrays[i].name, i);
     for (int i = 0; i < starter->regions.count; i++) {
         const sp_region *region = &starter->regions.items[i];
         buffers[i] = (sp_drawn_buffer){
-            region, name_of(arena, starter, region), "uint8_t", 1,
+            region, name_of(arena, starter, region, array_names), "uint8_t", 1,
             .source = {.element_bytes = 1, .shape = {region->bytes}, .dimensions = 1}};
         if (types && region->array >= 0)
             take_type(arena, &buffers[i], types[region->array]);

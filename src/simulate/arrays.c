@@ -1,6 +1,7 @@
 #include "simulate/arrays.h"
 
 #include "base/arith.h"
+#include "base/identifiers.h"
 #include "kernel/names.h"
 
 #include <stdlib.h>
@@ -83,13 +84,6 @@ static int find_array(sp_arena *arena, const sp_names *arrays, const char *buffe
     return index < 0 ? sp_names_find(arrays, buffer) : index;
 }
 
-static void add_array(sp_names *arrays, const char *name, int index)
-{
-    const char *own = name;
-    for (int repeat = 2; sp_names_add(arrays, own, index) >= 0; repeat++)
-        own = sp_format(arrays->arena, "%s_%d", name, repeat);
-}
-
 int sp_buffers_named_by(sp_arena *arena, const sp_layout *layout, const sp_ptx_kernel *kernel)
 {
     sp_ptx_reach reach = sp_ptx_reached(arena, kernel->module, kernel->function);
@@ -97,7 +91,7 @@ int sp_buffers_named_by(sp_arena *arena, const sp_layout *layout, const sp_ptx_k
     for (int i = 0; i < kernel->module->variable_count; i++) {
         const sp_ptx_variable *variable = &kernel->module->variables[i];
         if (reach.variables[i] && variable->space == SP_PTX_SHARED)
-            add_array(&arrays, sp_variable_in_source(arena, variable->name), i);
+            sp_add_identifier(&arrays, sp_variable_in_source(arena, variable->name), i);
     }
     int count = 0;
     int64_t offset;
@@ -185,7 +179,7 @@ sp_traced_arena sp_arena_of_arrays(sp_arena *arena, const sp_recorded_launch *la
     const sp_resolved *resolved = real->resolved;
     matcher m = {arena, launch, {.arena = arena}, mismatches};
     for (int i = 0; i < launch->array_count; i++)
-        add_array(&m.by_name, launch->arrays[i].name, i);
+        sp_add_identifier(&m.by_name, launch->arrays[i].name, i);
     sp_apart *apart = SP_NEW(arena, sp_apart, 1);
     *apart = (sp_apart){.real = real,
                         .offsets = SP_NEW(arena, int64_t, resolved->buffer_count),
