@@ -23,7 +23,6 @@ static sp_header_state read_back(sp_arena *arena, const sp_text *text, sp_header
     *why = sp_header_staleness(arena, record, plans, &loc);
     CHECK(shipped || *why, "a header that is right must give its offsets");
     sp_header_lacks_opt_in(record, plans.plans[0]);
-    sp_header_lacks_barriers(record, plans.plans[0]);
     return state;
 }
 
@@ -65,7 +64,7 @@ static void fuzz(sp_arena *arena, sp_findings *findings, const sp_source *source
     const sp_plans *all = layout ? sp_plan_all(arena, findings, layout,
                                                (sp_goals){&goal, 1, SP_GOALS_NAMED}, &options.plan)
                                  : NULL;
-    if (!all || !all->ok)
+    if (!all || !sp_is_yes(all->outcome))
         return;
     sp_header_plans plans = sp_header_plans_for(arena, all, 0);
     sp_text text = {.arena = arena};

@@ -4,6 +4,7 @@
 #include "lifetimes/match.h"
 #include "lifetimes/timeline.h"
 #include "recording/format.h"
+#include "report/starter.h"
 #include "report/trace.h"
 
 static const char LAYOUT[] =
@@ -48,9 +49,11 @@ static void judge(sp_arena *arena, sp_judge *streamed, const sp_apart *apart)
 /* An emitted layout must be one that can be read. */
 static void emit(sp_arena *arena, const sp_survey *survey)
 {
-    sp_starter starter = sp_starter_of(arena, survey);
+    sp_drawn_layout drawn = {.starter = sp_starter_of(arena, survey, NULL),
+                             .kernel = survey->launch->kernel};
+    drawn.buffers = sp_draw_buffers(arena, &drawn.starter, NULL);
     sp_text json = {.arena = arena};
-    sp_write_traced_layout(&json, &starter, survey->launch->kernel);
+    sp_write_drawn_layout(&json, &drawn);
     sp_findings findings = {.arena = arena};
     const sp_source *source = sp_source_from(arena, &findings, "k", json.data, json.length, 16);
     CHECK(source && sp_read_layout(arena, &findings, source), "%s in %s", findings.items->message,
