@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { STEPS_PER_SPLIT = 8 };
-
 static uint32_t later(uint32_t a, uint32_t b)
 {
     return a > b ? a : b;
@@ -144,6 +142,11 @@ void sp_clock_raise(sp_clocks *clocks, sp_clock **clock, int column, uint32_t la
         settle(clocks, mine, column);
 }
 
+static void count_steps(const sp_clocks *clocks, const sp_clock *a, const sp_clock *b)
+{
+    clocks->memory->steps += clocks->columns / 4 + 8 * (a->split_count + b->split_count);
+}
+
 static void join_columns(uint32_t *restrict mine, const uint32_t *restrict other, int count)
 {
     for (int i = 0; i < count; i++)
@@ -156,7 +159,7 @@ void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
         return;
     sp_clock *mine = own(clocks, clock);
     join_columns(mine->all, other->all, clocks->columns);
-    clocks->memory->steps += STEPS_PER_SPLIT * (int64_t)(mine->split_count + other->split_count);
+    count_steps(clocks, mine, other);
     if (!mine->split_count && !other->split_count)
         return;
     for (int column = 0; column < clocks->columns; column++) {
@@ -177,6 +180,7 @@ void sp_clock_gather(sp_clocks *clocks, sp_clock **clock, sp_clock *other)
 
 bool sp_clock_within(const sp_clocks *clocks, const sp_clock *clock, const sp_clock *other)
 {
+    count_steps(clocks, clock, other);
     for (int column = 0; column < clocks->columns; column++) {
         if (clock->all[column] > other->all[column])
             return false;

@@ -89,7 +89,7 @@ class Limits(SimulateTest):
     def test_huge_arrays(self):
         self.ends("too-large", ".shared .b8 a[4000000000]; st.shared.u8 [a], 1;")
         self.ends("of local memory", ".local .b8 a[4000000000]; st.local.u8 [a], 1;", status=2)
-        self.ends("too-large", "st.shared.u8 [s], 1;", "--dynamic-bytes", 2**31 - 1)
+        self.ends("too-large", "st.shared.u8 [s], 1;", "--dynamic", 2**31 - 1)
         top = ".global .b8 g[1000000000000];"
         self.ends("pass", "st.global.u8 [g+999999999999], 1;", top=top, status=0)
         top, body = lines(".global .b8 g#[1000000];", 2000), lines("st.global.u8 [g#], 1;", 2000)
