@@ -119,12 +119,17 @@ static void copy_map(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     sp_begin_range_event(&event, &by, SP_EVENT_MATRIX_LOAD, &range);
     event.bytes = SP_CHUNK_BYTES;
     event.lanes = 0;
-    for (uint32_t at = 0, lane = 0; at < SP_TENSOR_MAP_BYTES; at += SP_CHUNK_BYTES, lane++) {
+    /* A lane reads a chunk. Those of a short warp take several turns. */
+    for (uint32_t at = 0; at < SP_TENSOR_MAP_BYTES; at += SP_CHUNK_BYTES) {
+        const uint32_t lane = (uint32_t)sp_first_lane(lanes & ~event.lanes);
         sp_take_chunk(&by, range.rank, range.offset + at, 0xffff, bytes + at, marks + at);
-        event.address[lane] += at;
+        event.address[lane] = range.offset + at;
         event.lanes |= 1U << lane;
+        if (event.lanes == lanes || at + SP_CHUNK_BYTES == SP_TENSOR_MAP_BYTES) {
+            sp_tell(warp, &event);
+            event.lanes = 0;
+        }
     }
-    sp_tell(warp, &event);
     sp_write_global(warp->run, sp_source_value(&by, 2) + (uint64_t)how->to_offset, sizeof bytes,
                     bytes, marks, true);
 }
