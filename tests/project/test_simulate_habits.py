@@ -47,6 +47,9 @@ class Habits(CliTest):
     def test_indices(self):
         self.check("indices.cu", "-arch=sm_80", "-lineinfo")
 
+    def test_algorithms_in_a_debug_build(self):
+        self.check("algorithms.cu", "-arch=sm_80", "-G")
+
     def test_indices_in_a_debug_build(self):
         self.check("indices.cu", "-arch=sm_80", "-G")
 

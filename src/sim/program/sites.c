@@ -11,19 +11,29 @@ typedef struct {
     int number;
 } known_place;
 
+/* The calls of one function. */
+typedef struct {
+    int count, caller;
+    const sp_ptx_instruction *last;
+} calls;
+
 struct sp_site_maker {
     sp_arena *keep, *scratch;
     sp_program *program;
     known_place *places;
     sp_names numbers;
+    calls *calls_of; /* by function; NULL until it is needed */
 };
 
 sp_site_maker *sp_begin_sites(sp_arena *keep, sp_arena *scratch, sp_program *program)
 {
     sp_site_maker *maker = SP_NEW(scratch, sp_site_maker, 1);
-    *maker = (sp_site_maker){keep, scratch, program,
+    *maker = (sp_site_maker){keep,
+                             scratch,
+                             program,
                              SP_NEW(scratch, known_place, program->module->place_count),
-                             (sp_names){.arena = scratch}};
+                             (sp_names){.arena = scratch},
+                             NULL};
     return maker;
 }
 
@@ -114,11 +124,49 @@ static const known_place *nearest_place(sp_site_maker *maker, const sp_ptx_funct
     return NULL;
 }
 
+static void find_calls(sp_site_maker *maker)
+{
+    const sp_ptx_module *module = maker->program->module;
+    const bool *reached = sp_ptx_reached(maker->scratch, module, maker->program->kernel).functions;
+    maker->calls_of = SP_NEW(maker->scratch, calls, module->function_count);
+    for (int f = 0; f < module->function_count; f++)
+        for (int i = 0; reached[f] && i < module->functions[f].instruction_count; i++) {
+            const sp_ptx_instruction *naming = &module->functions[f].instructions[i];
+            for (int o = 0; o < naming->operand_count; o++)
+                if (naming->operands[o].kind == SP_PTX_FUNCTION) {
+                    calls *of = &maker->calls_of[naming->operands[o].index];
+                    *of = (calls){of->count + 1, f, naming};
+                }
+        }
+}
+
+/* A debug build inlines nothing. A function of the toolkit's that has only one way to it still gets
+ * the user's line. NULL if there are more ways. */
+static const known_place *callers_place(sp_site_maker *maker, int function)
+{
+    if (!maker->calls_of)
+        find_calls(maker);
+    for (int depth = 0; depth < MOST_INLINED && maker->calls_of[function].count == 1; depth++) {
+        const calls *only = &maker->calls_of[function];
+        function = only->caller;
+        const known_place *place =
+            nearest_place(maker, &maker->program->module->functions[function], only->last);
+        if (place && !is_toolkit(place->site.file))
+            return place;
+    }
+    return NULL;
+}
+
 int sp_add_site(sp_site_maker *maker, int function, const sp_ptx_instruction *instruction)
 {
     sp_program *program = maker->program;
     const sp_ptx_function *owner = &program->module->functions[function];
     const known_place *place = instruction ? nearest_place(maker, owner, instruction) : NULL;
+    const known_place *caller = function != program->kernel && program->module->place_count &&
+                                        (!place || is_toolkit(place->site.file))
+                                    ? callers_place(maker, function)
+                                    : NULL;
+    place = caller ? caller : place;
     int index = program->site_count;
     sp_site *site = SP_PUSH(maker->keep, program->sites, program->site_count);
     if (place)
