@@ -33,7 +33,7 @@ void sp_text_put(sp_text *text, const char *string)
 
 void sp_text_vprintf(sp_text *text, const char *format, va_list arguments)
 {
-    reserve(text, 0);
+    reserve(text, strlen(format)); /* mostly enough, so that it is formatted only once */
     va_list first;
     va_copy(first, arguments);
     size_t room = text->capacity - text->length;
@@ -145,11 +145,19 @@ bool sp_is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069) || code == 0xfeff || code == 0xfffe || code == 0xffff;
 }
 
+size_t sp_plain_length(const char *text)
+{
+    const char *at = text;
+    while ((unsigned char)(*at - ' ') <= '~' - ' ')
+        at++;
+    return (size_t)(at - text);
+}
+
 const char *sp_printable(sp_arena *arena, const char *string)
 {
     sp_text safe = {.arena = arena};
     const char *copied = string, *end = string + strlen(string);
-    for (const char *at = string; at < end;) {
+    for (const char *at = string; (at += sp_plain_length(at)) < end;) {
         uint32_t code = (unsigned char)*at;
         int size = sp_utf8_decode(at, (size_t)(end - at), &code);
         const char *next = at + (size ? size : 1);

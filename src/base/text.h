@@ -49,6 +49,8 @@ static inline bool sp_utf8_continues(char byte)
 }
 /* Whether a character steers a terminal or the flow of text instead of showing. */
 bool sp_is_control(uint32_t code);
+/* How many printable ASCII characters the text starts with. Each is a byte and a column. */
+size_t sp_plain_length(const char *text);
 /* Users' text made safe to show on one line: control characters, line and direction marks and
  * invalid UTF-8 become visible escapes such as \x1b. A format's own escaping comes on top. */
 const char *sp_printable(sp_arena *arena, const char *string);

@@ -35,7 +35,9 @@ typedef struct {
 /* The longest start of the text that is within `room` columns and `limit` bytes. */
 static span take(const char *text, int room, size_t limit)
 {
-    span taken = {.text = text};
+    size_t plain = (size_t)sp_min((int64_t)sp_plain_length(text), sp_max(room, 0));
+    plain = plain < limit ? plain : limit;
+    span taken = {.text = text, .length = plain, .columns = (int)plain};
     while (taken.length < limit && text[taken.length]) {
         const char *at = text + taken.length;
         uint32_t code = 0;
