@@ -38,6 +38,8 @@ void sp_emit_bulk_copy(sp_decoder *d, sp_op_function *run, const sp_copy_form *f
 {
     const unsigned traits =
         sp_traits_of_access(&form->shared) | SP_HAS_SOURCE_ADDRESS | SP_TAKES_LONG;
+    if (!form->shared.writes)
+        sp_name_operation(d, sp_operation_name(SP_EVENT_BULK_READ));
     sp_emit(d, run, traits | (form->shared.writes ? SP_SYNCHRONIZES : 0))->detail = detail;
 }
 

@@ -141,6 +141,7 @@ bool sp_decode_wgmma(sp_decoder *d)
         sp_refuse_operands(d);
     for (int i = 0; i < d->result_count; i++)
         sp_add_source_register(d, d->results[i]);
+    sp_name_operation(d, sp_operation_name(SP_EVENT_MMA_READ));
     sp_sim_op *op = sp_emit_meeting(d, multiply, SP_TOUCHES_SHARED);
     op->variant = SP_SAME_OP;
     op->detail = SP_DETAIL(d, product);
