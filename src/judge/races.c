@@ -115,6 +115,9 @@ static bool hold_against(sp_races *races, const visit *v, const sp_shadow_cell *
     const sp_kept_access *earlier = &link->access;
     uint32_t unknown = unknown_lanes(races, v, earlier);
     races->order->memory.steps++;
+    if (unknown && !(earlier->traits & SP_IS_WRITE) && earlier->column == earlier->warp &&
+        sp_knows_later_mma(&races->order->threads, v->view.clock, earlier->warp, earlier->time))
+        unknown = 0;
     if (unknown && !commute(races, v, cell, link))
         report(races, v, SP_UNORDERED, *earlier, unknown);
     if (!unknown && v->access.traits & SP_IS_ASYNC_PROXY &&

@@ -254,6 +254,12 @@ void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
     }
 }
 
+bool sp_knows_later_mma(const sp_threads *threads, const sp_clock *clock, int warp, uint32_t time)
+{
+    int first = threads->first_column[SP_ENDS_WITH_MMA_GROUP];
+    return first >= 0 && clock->all[first + warp] > time;
+}
+
 void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending)
 {
     sp_warp *own = &threads->warps[warp];

@@ -73,6 +73,9 @@ void sp_wait_for_groups(sp_threads *threads, int warp, uint32_t lanes, sp_ending
 void sp_end_group_now(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending);
 /* A wait for wgmma, whose groups belong to a whole warpgroup. */
 void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending);
+/* Whether a clock knows the end of a group of wgmma that the warp committed after `time`. What the
+ * warp had read by then, such as A or its sparsity, is free again too. */
+bool sp_knows_later_mma(const sp_threads *threads, const sp_clock *clock, int warp, uint32_t time);
 
 /* The whole warp has waited for all its accesses that end so. */
 void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending);

@@ -290,6 +290,26 @@ static void test_a_copy_follows_a_wait(sp_arena *arena)
     }
 }
 
+/* One warp's wait for a wgmma frees what the others read before it, and nothing else. */
+static void test_reads_before_wgmma(sp_arena *arena)
+{
+    enum { READS_BEFORE, READS_AFTER, WRITES_BEFORE, CASES };
+    for (int which = READS_BEFORE; which < CASES; which++) {
+        kernel *k = block(arena);
+        sp_event other = {which == WRITES_BEFORE ? SP_EVENT_STORE : SP_EVENT_LOAD, .site = 1,
+                          .warp = 1};
+        if (which != READS_AFTER)
+            words(k, other, DATA);
+        for (int warp = 0; warp < THREADS / SP_WARP_LANES; warp++)
+            add(k, (sp_event){SP_EVENT_MMA_COMMIT, .warp = warp});
+        if (which == READS_AFTER)
+            words(k, other, DATA);
+        add(k, (sp_event){.kind = SP_EVENT_MMA_WAIT});
+        words(k, (sp_event){SP_EVENT_STORE, .site = 2}, DATA);
+        EXPECT(k, which == READS_BEFORE ? "pass" : "fail; race 1 2");
+    }
+}
+
 /* Triton loads a tile over the word that tcgen05.alloc wrote, with no proxy fence. */
 static void test_allocation(sp_arena *arena)
 {
@@ -379,6 +399,7 @@ static void run(sp_arena *arena)
     test_mbarriers(arena);
     test_a_copy_follows_a_wait(arena);
     test_allocation(arena);
+    test_reads_before_wgmma(arena);
     test_tensor_memory(arena);
     test_many_reads(arena);
     test_what_was_not_judged(arena);
