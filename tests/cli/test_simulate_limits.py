@@ -143,52 +143,25 @@ class Limits(SimulateTest):
         self.ends("out-of-bounds", box(2048, 65535), top=top)
 
     def test_accesses_that_are_costly_to_judge(self):
-        bytewise = "mad.lo.u32 %r0, %r3, 1021, %t; rem.u32 %r0, %r0, 200000; add.u32 %r0, %r0, %s;"
-        reads = lines("ld.shared.u8 %r1, [%r0];", 20)
-        self.ends(
-            f"{BUDGET}|for races",
-            forever(bytewise + reads + "@%first " + bulk_load(200000)),
-            threads=1024,
-        )
-        self.ends(
-            BUDGET,
-            forever(lines("ld.shared.u32 %r1, [s]; st.shared.u32 [s], %t;", 5000)),
-            threads=1024,
-        )
-        self.ends(
-            BUDGET,
-            forever("cp.async.ca.shared.global [s], [%out], 4; cp.async.commit_group;"),
-            threads=1024,
-        )
-        self.ends(
-            BUDGET,
-            forever(
-                "cp.async.ca.shared.global [s], [%out], 4; cp.async.mbarrier.arrive.shared.b64 [m];"
-            ),
-            threads=1024,
-        )
-        self.ends(
-            f"mbarriers|{BUDGET}",
-            forever(
-                "and.b32 %r0, %r3, 16383; mad.lo.u32 %r0, %r0, 8, %s; @%first mbarrier.init.shared.b64 [%r0], 1;"
-            ),
-        )
-        self.ends(
-            f"{BUDGET}",
-            forever("red.release.cta.shared.add.u32 [s], 1; ld.acquire.cta.shared.u32 %r0, [s];"),
-            "--cluster",
-            8,
-            threads=1024,
-        )
-        self.ends(
-            f"{BUDGET}",
-            forever(
-                "mad.lo.u32 %r0, %r3, 1024, %t; mad.wide.u32 %d0, %r0, 4, %out; red.release.gpu.global.add.u32 [%d0], 1; fence.sc.gpu; st.shared.u32 [s], 1;"
-            ),
-            "--cluster",
-            8,
-            threads=1024,
-        )
+        copy = "cp.async.ca.shared.global [s], [%out], 4;"
+        for body, cluster in [
+            (lines("ld.shared.u32 %r1, [s]; st.shared.u32 [s], %t;", 5000), 1),
+            (copy + "cp.async.commit_group;", 1),
+            (copy + "cp.async.mbarrier.arrive.shared.b64 [m];", 1),
+            ("red.release.cta.shared.add.u32 [s], 1; ld.acquire.cta.shared.u32 %r0, [s];", 8),
+        ]:
+            why = "the search for races spent its budget"
+            self.ends(why, forever(body), "--cluster", cluster, threads=1024)
+
+    def test_accesses_that_take_much_memory_to_judge(self):
+        body = "mad.lo.u32 %r0, %r3, 1021, %t; rem.u32 %r0, %r0, 200000; add.u32 %r0, %r0, %s;"
+        body += lines("ld.shared.u8 %r1, [%r0];", 20) + "@%first " + bulk_load(200000)
+        self.ends("for races", forever(body), threads=1024)
+        body = "mad.lo.u32 %r0, %r3, 1024, %t; mad.wide.u32 %d0, %r0, 4, %out;"
+        body += "red.release.gpu.global.add.u32 [%d0], 1; fence.sc.gpu; st.shared.u32 [s], 1;"
+        self.ends("for races", forever(body), "--cluster", 8, threads=1024)
+        body = "and.b32 %r0, %r3, 16383; mad.lo.u32 %r0, %r0, 8, %s;"
+        self.ends("4,096 mbarriers", forever(body + "@%first mbarrier.init.shared.b64 [%r0], 1;"))
 
     def test_long_lists_of_branch_targets(self):
         labels = lines("L#:", 30000)
