@@ -143,7 +143,14 @@ sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch)
 const sp_survey *sp_judge_survey(sp_judge *judge)
 {
     if (!judge->survey) {
-        judge->survey = sp_finish_survey(judge->surveyor);
+        sp_survey *survey =
+            sp_copy(judge->arena, sp_finish_survey(judge->surveyor), 1, sizeof *survey);
+        /* Lifetimes would take as long to follow. */
+        if (judge->steps_left < 0)
+            survey->limit = "the search for races spent its budget, since so many threads touch "
+                            "the same bytes; use a smaller problem, or simulate with a larger "
+                            "--budget";
+        judge->survey = survey;
         sp_arena_free(judge->of_cluster);
     }
     return judge->survey;
@@ -173,11 +180,7 @@ static void note_unseen(sp_arena *arena, sp_traced_launch *out, const sp_judge *
         sp_add_unseen(arena, out, "the log filled up before the block ended; use a smaller input");
     if (survey->limit)
         sp_add_unseen(arena, out, survey->limit);
-    if (judge->steps_left < 0)
-        sp_add_unseen(arena, out,
-                      "the search for races spent its budget, since so many threads touch the "
-                      "same bytes; use a smaller problem, or simulate with a larger --budget");
-    else if (judge->gave_up)
+    if (judge->gave_up && judge->steps_left >= 0)
         sp_add_unseen(arena, out,
                       sp_format(arena,
                                 "following one of its blocks for races would take more "

@@ -153,6 +153,13 @@ class Limits(SimulateTest):
             why = "the search for races spent its budget"
             self.ends(why, forever(body), "--cluster", cluster, threads=1024)
 
+    def test_lifetimes_that_are_costly_to_judge(self):
+        buffers = [{"name": name, "type": "uint64_t", "live": name} for name in "ms"]
+        layout = self.write({"block": 1024, "phases": ["m", "s"], "buffers": buffers})
+        body = "red.release.cta.shared.add.u32 [s], 1; ld.acquire.cta.shared.u32 %r0, [s];"
+        flags = "--layout", layout, "--cluster", 8, "-t", "sm_100a"
+        self.ends("the search for races spent its budget", forever(body), *flags, threads=1024)
+
     def test_accesses_that_take_much_memory_to_judge(self):
         body = "mad.lo.u32 %r0, %r3, 1021, %t; rem.u32 %r0, %r0, 200000; add.u32 %r0, %r0, %s;"
         body += lines("ld.shared.u8 %r1, [%r0];", 20) + "@%first " + bulk_load(200000)

@@ -28,7 +28,7 @@ static void check_text(const sp_text *text)
 static void judge(sp_arena *arena, sp_judge *streamed, const sp_apart *apart)
 {
     const sp_survey *survey = sp_judge_survey(streamed);
-    sp_traced_arena traced = {apart, apart ? apart->real : NULL, ARENA_BASE};
+    sp_traced_arena traced = {apart, apart ? apart->real : NULL, .base = ARENA_BASE};
     if (apart) {
         sp_match match = sp_match_launch(survey, &apart, 1, true);
         traced.base = match.kind == SP_MATCHED ? match.base : traced.base;
@@ -37,7 +37,7 @@ static void judge(sp_arena *arena, sp_judge *streamed, const sp_apart *apart)
                                     : sp_judge_result(arena, streamed, NULL);
     launch.name = survey->launch->kernel;
     sp_trace_result result = {"", apart ? apart->real->resolved->layout : NULL, &launch, 1,
-                              launch.verdict};
+                              .verdict = launch.verdict};
     sp_text text = {.arena = arena}, json = {.arena = arena};
     sp_write_trace_text(&text, &result, &(sp_style){.width = 60});
     check_text(&text);
