@@ -70,7 +70,10 @@ sp_status sp_op_trace(const sp_request *request, sp_result *result)
     if (status != SP_STATUS_OK ||
         (status = get_recording(request, result, &recording)) != SP_STATUS_OK)
         return status;
-    sp_trace_result trace = {.program = recording->program, .layout = s.layout, .is_simulation = recording->launch_count && recording->launches->simulated};
+    sp_trace_result trace = {.program = recording->program,
+                             .layout = s.layout,
+                             .is_simulation =
+                                 recording->launch_count && recording->launches->simulated};
     if (!sp_choose_launches(request, result, recording, &trace))
         return SP_STATUS_BAD_INPUT;
     bool judged = request->emit_layout || sp_judge_launches(request, result, &s, &trace);

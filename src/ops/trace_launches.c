@@ -6,8 +6,8 @@
 #include "ops/subject.h"
 #include "simulate/arrays.h"
 
-bool sp_choose_launches(const sp_request *request, sp_result *result,
-                            const sp_recording *recording, sp_trace_result *trace)
+bool sp_choose_launches(const sp_request *request, sp_result *result, const sp_recording *recording,
+                        sp_trace_result *trace)
 {
     sp_guess guess = {.wrong = request->kernel ? request->kernel : ""};
     for (int i = 0; i < recording->launch_count; i++) {
@@ -115,7 +115,7 @@ static void report_mismatch(sp_result *result, const sp_subject *s, nearest best
 }
 
 bool sp_judge_launches(const sp_request *request, sp_result *result, sp_subject *s,
-                      sp_trace_result *trace)
+                       sp_trace_result *trace)
 {
     nearest best = {0};
     bool any_unrecorded = false;

@@ -139,7 +139,8 @@ static sp_attempt_result descend(sp_search *search, int64_t length)
     return SP_UNDECIDED;
 }
 
-static sp_attempt_result attempt(sp_search *search, int64_t capacity, int64_t length, sp_subproblem *part)
+static sp_attempt_result attempt(sp_search *search, int64_t capacity, int64_t length,
+                                 sp_subproblem *part)
 {
     if (capacity > search->capacity)
         sp_nogoods_forget(search);

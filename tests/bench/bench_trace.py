@@ -66,8 +66,8 @@ def main() -> None:
         figures = [f"{races.cpu:.2f}", f"{both.cpu:.2f}", f"{growth:.1f}", f"{races.mib:.0f}"]
         rows.append([label, *figures, f"{ratios[0]:.2f}" if ratios else "not run", verdict(met)])
     print_table(
-        f"trace --load of {EVENTS:,} events (goals for races: {MOST_MIB} MiB, at most {MOST_GROWTH} "
-        "times as long as a tenth of them, and no longer than the release's lifetimes)",
+        f"trace --load of {EVENTS:,} events (goals for races: {MOST_MIB} MiB, at most "
+        f"{MOST_GROWTH} times as long as a tenth, and no longer than the release's lifetimes)",
         ["kernel", "races, s", "and lifetimes, s", "growth", "MiB", "to the release", "goals"],
         rows,
     )

@@ -1,5 +1,6 @@
 // The work that simulate's speed is measured on: C = A B for n x n matrices, in tiles of 32 x 32.
-extern "C" __global__ void __launch_bounds__(1024) matmul(const float *a, const float *b, float *c, int n)
+extern "C" __global__ void __launch_bounds__(1024)
+    matmul(const float *a, const float *b, float *c, int n)
 {
     __shared__ float left[32][32], right[32][32];
     int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 32 + y, column = blockIdx.x * 32 + x;

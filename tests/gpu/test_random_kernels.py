@@ -25,7 +25,12 @@ class RandomKernels(GpuTest):
                 str(first),
                 str(first + SEEDS),
             ],
-            env=os.environ | {"PYTHONPATH": str(ROOT / "tests/cli"), "CUDA_CACHE_DISABLE": "1"},
+            env=os.environ
+            | {
+                "PYTHONPATH": str(ROOT / "tests/cli"),
+                "CUDA_CACHE_DISABLE": "1",
+                "DIRECT_CALLS_ONLY": "1",
+            },
             capture_output=True,
             text=True,
             check=False,

@@ -1,4 +1,4 @@
-"""`simulate --emit-layout`: a layout that is drawn from a kernel is true of it, on other inputs too."""
+"""`simulate --emit-layout`: a drawn layout is true of its kernel, on other inputs too."""
 
 import json
 import random

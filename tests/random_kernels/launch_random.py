@@ -1,13 +1,14 @@
 """launch_random.py FIRST END: runs the sound kernels of these seeds through CUDA's driver, on a
 GPU or under `smemplan simulate --`. It prints for each "agrees", or where the model differs.
 
-Kernels that call through a pointer are left out. On an H200, 8 of 51 of those parted from the model
-and the simulator for a cause that is not known, and one never ended.
+With DIRECT_CALLS_ONLY set, kernels that call through a pointer are left out. Set it for a GPU: on
+an H200, 8 of 51 of those parted from the model for a cause that is not known, and one never ended.
 
 launch_random.py SEED prints that kernel's PTX.
 """
 
 import ctypes
+import os
 import struct
 import sys
 
@@ -42,7 +43,7 @@ if __name__ == "__main__":
         print(RandomKernel(first).ptx, end="")
     for seed in range(first, *end) if end else ():
         kernel = RandomKernel(seed)
-        if ".callprototype" in kernel.ptx:
+        if "DIRECT_CALLS_ONLY" in os.environ and ".callprototype" in kernel.ptx:
             continue
         print(f"seed {seed}: ", end="", flush=True)
         wrong = differences(kernel)

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t lanes, offset, operand;
     sp_sim_block *block;
     sp_mbarrier *mbarrier; /* NULL for an init */
-    uint32_t failed; /* lanes whose wait did */
+    uint32_t failed;       /* lanes whose wait did */
     uint32_t awaited;
 } action;
 

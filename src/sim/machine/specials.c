@@ -9,7 +9,8 @@
 /* Those up to CLUSTER_NCTAID have a part for each axis. */
 #define SPECIALS(X)                                                                                \
     X(TID, "%tid")                                                                                 \
-    X(NTID, "%ntid") X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(CLUSTERID, "%clusterid")            \
+    X(NTID, "%ntid")                                                                               \
+    X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(CLUSTERID, "%clusterid")                             \
         X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID,          \
                                                                           "%cluster_nctaid")       \
             X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")        \
