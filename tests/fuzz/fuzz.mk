@@ -24,5 +24,5 @@ $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libsmemplan.a
 $(fuzz_runs): fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	$(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=$(or $(FUZZ_BYTES_$*),4096) -verbosity=0 \
-		-print_final_stats=1 -print_funcs=0 -dict=$(firstword $(wildcard tests/fuzz/$*.dict) tests/fuzz/words.dict) -artifact_prefix=$(FUZZ_BUILD)/$*- \
+		-print_final_stats=1 -print_funcs=0 -dict=$(firstword $(wildcard tests/fuzz/$(subst simulate,ptx,$*).dict) tests/fuzz/words.dict) -artifact_prefix=$(FUZZ_BUILD)/$*- \
 		$(FUZZ_BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*) $(if $(filter layout,$*),examples)
