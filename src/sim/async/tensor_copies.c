@@ -82,7 +82,7 @@ static void read_row(sp_sim_run *run, const sp_tensor_box *box, sp_box_row row, 
     const uint32_t inside = row.end - row.begin;
     if (inside < box->row_bytes) {
         for (uint32_t at = 0; at < box->row_bytes; at++)
-            buffer->bytes[at] = box->map.fills_nan ? (uint8_t)(FILLING_NAN >> at % 2 * 8) : 0;
+            buffer->bytes[at] = (uint8_t)(box->map.fills_nan ? FILLING_NAN >> at % 2 * 8 : 0);
         memset(buffer->marks, SP_BYTE_REAL, box->row_bytes);
     }
     sp_read_global(run, row.address + row.begin, inside, 0, 4, buffer->bytes + row.begin,

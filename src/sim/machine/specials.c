@@ -10,9 +10,9 @@
 #define SPECIALS(X)                                                                                \
     X(TID, "%tid")                                                                                 \
     X(NTID, "%ntid")                                                                               \
-    X(CTAID, "%ctaid") X(NCTAID, "%nctaid") X(CLUSTERID, "%clusterid")                             \
-        X(NCLUSTERID, "%nclusterid") X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID,          \
-                                                                          "%cluster_nctaid")       \
+    X(CTAID, "%ctaid")                                                                             \
+    X(NCTAID, "%nctaid") X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid")                   \
+        X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")                    \
             X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")        \
                 X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(LANEID, "%laneid")                \
                     X(WARPID, "%warpid") X(NWARPID, "%nwarpid") X(SMID, "%smid")                   \
