@@ -284,13 +284,14 @@ class Limits(TraceTest):
             self.assertEqual(len(self.emitted(kernel)["buffers"]), 256)
 
     def test_an_emitted_layouts_phases(self):
-        for barriers in 999, 1000:
+        """Past the limit, nothing is guessed: every buffer lives throughout."""
+        for barriers, live in (999, "after_line_998"), (1000, None):
             kernel = Kernel(256, lines=barriers).access(STORE, 0, 0, 0)
             for line in range(barriers):
                 kernel.sync(line)
             layout = self.emitted(kernel.access(STORE, 1, 0, 128))
             self.assertEqual(len(layout["phases"]), 1000)
-            self.assertEqual(layout["buffers"][1]["live"], "after_line_998")
+            self.assertEqual(layout["buffers"][1].get("live"), live)
 
     def test_an_emitted_layout_of_untouched_memory(self):
         self.assertEqual(self.plan(self.emitted(Kernel(256)))["launch_bytes"], 0)

@@ -141,8 +141,8 @@ static inline step *append_access(program *p, int t, sp_event event)
 static inline void add_group_step(program *p, int t)
 {
     static const sp_event_kind starts[] = {0, SP_EVENT_COPY, SP_EVENT_BULK_READ, SP_EVENT_MMA_READ};
-    /* wgmma is for a whole warp, which only a thread that is alone in its warp can stand for. */
-    int ending = pick(p, 1, t < 2 ? 2 : 3);
+    /* wgmma is for a warpgroup, which only a thread that is alone in its block can stand for. */
+    int ending = pick(p, 1, t < 3 ? 2 : 3);
     sp_event_kind commit = (sp_event_kind)(SP_EVENT_COPY_COMMIT + 2 * (ending - 1));
     copy_groups *own = &p->groups[t][ending];
     for (int n = pick(p, 0, 2); n > 0 && p->copy_count < MAX_COPIES; n--) {

@@ -257,6 +257,22 @@ static void test_reduction(sp_arena *arena)
     }
 }
 
+/* One warp's wait for wgmma speaks for what the others read before they issued it. */
+static void test_reads_before_a_wgmma(sp_arena *arena)
+{
+    for (int waits = 0; waits < 2; waits++) {
+        kernel *k = handover(arena);
+        k->launch.tells = SP_TELLS_ALL;
+        touch(k, SP_EVENT_LOAD, 1, 1, A, 0);
+        for (int warp = 0; warp < WARPS; warp++)
+            add(k, (sp_event){SP_EVENT_MMA_COMMIT, .warp = warp});
+        if (waits)
+            add(k, (sp_event){.kind = SP_EVENT_MMA_WAIT});
+        touch(k, SP_EVENT_STORE, 2, 0, B, 0);
+        EXPECT(k, waits ? "pass" : "fail; wrong-lifetime a b 1 2");
+    }
+}
+
 static void test_latent(sp_arena *arena)
 {
     static const char *const layouts[] = {
@@ -450,6 +466,7 @@ static void run(sp_arena *arena)
     test_mbarrier_as_buffer(arena);
     test_unknown_size(arena);
     test_reduction(arena);
+    test_reads_before_a_wgmma(arena);
     test_latent(arena);
     test_long_loop(arena);
     test_bounds(arena);

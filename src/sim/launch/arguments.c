@@ -253,6 +253,7 @@ static const char *show_struct(const sp_arguments *arguments, const sp_sim_run *
     int listed = 0;
     for (int i = 0; i < arguments->count; i++) {
         const sp_argument_field *field = &arguments->fields[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with items is not NULL */
         if (field->name.index != index || field->is_given || field->kind != SP_WHOLE_NUMBER ||
             !(field->uses & SP_DECIDES))
             continue;

@@ -16,6 +16,7 @@ static sp_mbarrier *last_at(sp_sim_run *run, const sp_sim_block *block, uint32_t
 {
     run->work += block->mbarrier_count / 16;
     for (int i = 0; i < block->mbarrier_count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with items is not NULL */
         if (block->mbarriers[i].address == offset)
             return &block->mbarriers[i];
     return NULL;

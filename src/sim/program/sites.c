@@ -90,6 +90,7 @@ static const known_place *know(sp_site_maker *maker, int index)
 {
     const sp_ptx_module *module = maker->program->module;
     known_place *known = &maker->places[index];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a module with a place has its list */
     const sp_ptx_place *own = known->known ? NULL : users_place(module, index);
     known->known = true;
     if (!own)

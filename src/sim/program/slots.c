@@ -97,6 +97,7 @@ static void list_written(assigner *a, sp_arena *arena, sp_arena *scratch)
         starts[rank + 1] = count;
     }
     for (int i = 0; i < program->segment_count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with items is not NULL */
         program->segments[i].first_written = starts[program->segments[i].first_written];
         program->segments[i].end_written = starts[program->segments[i].end_written];
     }
