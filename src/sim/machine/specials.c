@@ -11,19 +11,29 @@
     X(TID, "%tid")                                                                                 \
     X(NTID, "%ntid")                                                                               \
     X(CTAID, "%ctaid")                                                                             \
-    X(NCTAID, "%nctaid") X(CLUSTERID, "%clusterid") X(NCLUSTERID, "%nclusterid")                   \
-        X(CLUSTER_CTAID, "%cluster_ctaid") X(CLUSTER_NCTAID, "%cluster_nctaid")                    \
-            X(CLUSTER_CTARANK, "%cluster_ctarank") X(CLUSTER_NCTARANK, "%cluster_nctarank")        \
-                X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster") X(LANEID, "%laneid")                \
-                    X(WARPID, "%warpid") X(NWARPID, "%nwarpid") X(SMID, "%smid")                   \
-                        X(NSMID, "%nsmid") X(GRIDID, "%gridid") X(LANEMASK_EQ, "%lanemask_eq")     \
-                            X(LANEMASK_LE, "%lanemask_le") X(LANEMASK_LT, "%lanemask_lt")          \
-                                X(LANEMASK_GE, "%lanemask_ge") X(LANEMASK_GT, "%lanemask_gt")      \
-                                    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                     \
-                                        X(TOTAL_SMEM_SIZE, "%total_smem_size")                     \
-                                            X(AGGR_SMEM_SIZE, "%aggr_smem_size")                   \
-                                                X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2")      \
-                                                    X(CURRENT_GRAPH_EXEC, "%current_graph_exec")
+    X(NCTAID, "%nctaid")                                                                           \
+    X(CLUSTERID, "%clusterid")                                                                     \
+    X(NCLUSTERID, "%nclusterid")                                                                   \
+    X(CLUSTER_CTAID, "%cluster_ctaid")                                                             \
+    X(CLUSTER_NCTAID, "%cluster_nctaid")                                                           \
+    X(CLUSTER_CTARANK, "%cluster_ctarank")                                                         \
+    X(CLUSTER_NCTARANK, "%cluster_nctarank")                                                       \
+    X(IS_EXPLICIT_CLUSTER, "%is_explicit_cluster")                                                 \
+    X(LANEID, "%laneid")                                                                           \
+    X(WARPID, "%warpid")                                                                           \
+    X(NWARPID, "%nwarpid")                                                                         \
+    X(SMID, "%smid")                                                                               \
+    X(NSMID, "%nsmid")                                                                             \
+    X(GRIDID, "%gridid")                                                                           \
+    X(LANEMASK_EQ, "%lanemask_eq")                                                                 \
+    X(LANEMASK_LE, "%lanemask_le")                                                                 \
+    X(LANEMASK_LT, "%lanemask_lt")                                                                 \
+    X(LANEMASK_GE, "%lanemask_ge")                                                                 \
+    X(LANEMASK_GT, "%lanemask_gt")                                                                 \
+    X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")                                                     \
+    X(TOTAL_SMEM_SIZE, "%total_smem_size")                                                         \
+    X(AGGR_SMEM_SIZE, "%aggr_smem_size")                                                           \
+    X(ENVREG1, "%envreg1") X(ENVREG2, "%envreg2") X(CURRENT_GRAPH_EXEC, "%current_graph_exec")
 #define AS_CONSTANT(constant, name) constant,
 #define AS_NAME(constant, name) name,
 
