@@ -3,6 +3,7 @@
 import ctypes
 
 driver = ctypes.CDLL("libcuda.so.1")
+JIT_OPTIMIZATION_LEVEL = 7
 
 
 class CudaError(Exception):
@@ -28,9 +29,13 @@ def start():
     call("cuCtxSetCurrent", made("cuDevicePrimaryCtxRetain", 0))
 
 
-def load(ptx):
+def load(ptx, optimised=True):
     """A function from a name to the kernel."""
-    module = made("cuModuleLoadData", ptx.encode())
+    if optimised:
+        module = made("cuModuleLoadData", ptx.encode())
+    else:
+        option, level = ctypes.c_int(JIT_OPTIMIZATION_LEVEL), ctypes.c_void_p(0)
+        module = made("cuModuleLoadDataEx", ptx.encode(), 1, *map(ctypes.byref, (option, level)))
     return lambda name: made("cuModuleGetFunction", module, name.encode())
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gpu_support import BINARY, ROOT, GpuTest
 
 LAUNCH = ROOT / "tests/random_kernels/launch_random.py"
-BATCHES, SEEDS = 3, 24
+FIRST, BATCHES, SEEDS = 100, 4, 50
 
 
 class RandomKernels(GpuTest):
@@ -29,7 +29,6 @@ class RandomKernels(GpuTest):
             | {
                 "PYTHONPATH": str(ROOT / "tests/cli"),
                 "CUDA_CACHE_DISABLE": "1",
-                "DIRECT_CALLS_ONLY": "1",
             },
             capture_output=True,
             text=True,
@@ -41,7 +40,7 @@ class RandomKernels(GpuTest):
     def test_both_agree_with_the_model(self):
         if int(self.arch.removeprefix("sm_")) < 80:
             self.skipTest("this needs sm_80 or later")
-        firsts = range(0, BATCHES * SEEDS, SEEDS)
+        firsts = range(FIRST, FIRST + BATCHES * SEEDS, SEEDS)
         simulator = [BINARY, "simulate", "-t", self.arch, "--"]
         for name, before in ("the simulator", simulator), ("the GPU", []):
             with self.subTest(name), ThreadPoolExecutor(BATCHES) as pool:
@@ -49,4 +48,4 @@ class RandomKernels(GpuTest):
                 lines = [line for batch in batches for line in batch]
                 wrong = [line for line in lines if not line.endswith(": agrees")]
                 self.assertFalse(wrong, f"`{LAUNCH.name} SEED` prints a kernel")
-                self.assertGreater(len(lines), BATCHES * SEEDS // 3)
+                self.assertEqual(len(lines), BATCHES * SEEDS)

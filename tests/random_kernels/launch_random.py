@@ -1,14 +1,14 @@
 """launch_random.py FIRST END: runs the sound kernels of these seeds through CUDA's driver, on a
 GPU or under `smemplan simulate --`. It prints for each "agrees", or where the model differs.
 
-With DIRECT_CALLS_ONLY set, kernels that call through a pointer are left out. Set it for a GPU: on
-an H200, 8 of 51 of those parted from the model for a cause that is not known, and one never ended.
+A kernel that calls through a pointer is compiled without optimisation. Otherwise ptxas 13.0 takes
+lanes that were together before such a call to be together after it, though the callee may part
+them. A vote, shuffle or barrier after the call then lacks lanes, and the kernel may hang.
 
 launch_random.py SEED prints that kernel's PTX.
 """
 
 import ctypes
-import os
 import struct
 import sys
 
@@ -22,7 +22,7 @@ def results_of(kernel):
     cuda.start()
     out = cuda.write(cuda.allocate(4 * count), bytes(4 * count))
     arguments = (ctypes.c_void_p * 1)(ctypes.addressof(out))
-    function = cuda.load(kernel.ptx)(kernel.name)
+    function = cuda.load(kernel.ptx, optimised=".callprototype" not in kernel.ptx)(kernel.name)
     cuda.call("cuLaunchKernel", function, 1, 1, 1, *kernel.shape, 0, None, arguments, None)
     return struct.unpack(f"{count}I", cuda.read(out, 4 * count))
 
@@ -43,8 +43,6 @@ if __name__ == "__main__":
         print(RandomKernel(first).ptx, end="")
     for seed in range(first, *end) if end else ():
         kernel = RandomKernel(seed)
-        if "DIRECT_CALLS_ONLY" in os.environ and ".callprototype" in kernel.ptx:
-            continue
         print(f"seed {seed}: ", end="", flush=True)
         wrong = differences(kernel)
         print(f"{len(wrong)} differ: {'; '.join(wrong[:4])}" if wrong else "agrees", flush=True)
