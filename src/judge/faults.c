@@ -1,12 +1,5 @@
 #include "judge/faults.h"
 
-#include <string.h>
-
-static bool is_same_line(const sp_site *a, const sp_site *b)
-{
-    return a == b || (a->file && b->file && a->line == b->line && !strcmp(a->file, b->file));
-}
-
 /* A read that races with the write which it was meant to see may come first, and find nothing. */
 static bool follows_from(const sp_recorded_launch *recorded, const sp_fault *fault,
                          const sp_trace_finding *found)
@@ -23,7 +16,7 @@ static bool follows_from(const sp_recorded_launch *recorded, const sp_fault *fau
         const sp_site *site = &recorded->sites[fault->accesses->site];
         /* All of an inlined library is on one line, so a store there need not be the reader. */
         bool may_be_it = fault->code != SP_UNWRITTEN_READ || !access->writes;
-        if (access->site == site || (may_be_it && is_same_line(access->site, site)))
+        if (access->site == site || (may_be_it && sp_is_same_line(access->site, site)))
             return true;
     }
     return false;

@@ -25,6 +25,11 @@ const sp_array *sp_array_at(const sp_array *arrays, int count, int64_t address)
     return NULL;
 }
 
+bool sp_is_same_line(const sp_site *a, const sp_site *b)
+{
+    return a == b || (a->file && b->file && a->line == b->line && !strcmp(a->file, b->file));
+}
+
 const char *sp_site_name(sp_arena *arena, const sp_site *site)
 {
     if (!site->file)

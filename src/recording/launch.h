@@ -167,6 +167,7 @@ bool sp_has_unseen(const sp_recorded_launch *launch, sp_unseen_kind kind);
 bool sp_hides_accesses(sp_unseen_kind kind);
 /* The array that holds this address of the window, or NULL. */
 const sp_array *sp_array_at(const sp_array *arrays, int count, int64_t address);
+bool sp_is_same_line(const sp_site *a, const sp_site *b);
 /* "gemm.cu:41". With no line, "+0x1f0" after the name of any function but the kernel. */
 const char *sp_site_name(sp_arena *arena, const sp_site *site);
 /* "load", "cp.async", "wgmma". */

@@ -26,6 +26,12 @@ typedef struct {
     bool is_alias;
 } sp_sim_buffer;
 
+/* Each item has values for all of a kernel's arguments. */
+typedef struct {
+    const struct sp_argument_field **items;
+    int count;
+} sp_choices;
+
 typedef struct {
     const sp_ptx_module *module;
     int kernel;         /* one of its functions, whose body has been read */
@@ -37,6 +43,9 @@ typedef struct {
     int64_t most_bytes;    /* of shared memory that the target gives a block; 0 for 227 KiB */
     const sp_given_argument *arguments;
     int argument_count;
+    /* May be NULL. It gets further made-up arguments that are worth a run of the first cluster. */
+    sp_choices *further;
+    const struct sp_argument_field *choice; /* one of those, to run in place of a search; or NULL */
     int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */
     int64_t budget; /* 0 for SP_SIM_BUDGET */
     /* For faults to name: the buffers inside the module's variable `arena`, or for -1 inside the

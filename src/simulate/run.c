@@ -9,6 +9,7 @@
 #include "sim/program/window.h"
 #include "simulate/arrays.h"
 #include "simulate/causes.h"
+#include "simulate/further_runs.h"
 #include "simulate/map_code.h"
 #include "simulate/refusals.h"
 #include "simulate/sites.h"
@@ -267,8 +268,11 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
     return NULL;
 }
 
-static void read_code(const runner *r, const sp_recorded_launch *ran, sp_simulation_facts *facts)
+/* Adds what it takes to draw a layout. */
+static const sp_simulation_facts *with_code(const runner *r, const sp_recorded_launch *ran,
+                                            const sp_simulation_facts *of_run)
 {
+    sp_simulation_facts *facts = sp_copy(r->arena, of_run, 1, sizeof *of_run);
     const sp_ptx_kernel *kernel = &r->job->kernel;
     const sp_source *debug = r->job->debug_ptx ? r->job->debug_ptx : kernel->ptx;
     const sp_debug_types *known = sp_read_debug_types(r->arena, debug->text);
@@ -283,6 +287,7 @@ static void read_code(const runner *r, const sp_recorded_launch *ran, sp_simulat
     facts->code_map =
         sp_map_code(r->arena, kernel->module, kernel->function, variables, window.array_count);
     facts->is_from_program = r->job->is_from_program;
+    return facts;
 }
 
 static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_judge *judge)
@@ -300,8 +305,6 @@ static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_j
                                       : ran->simulated->needed_dynamic_bytes;
     if (!facts->has_dynamic_bytes)
         facts->dynamic_bytes = ran->dynamic_bytes;
-    if (r->job->draws_layout)
-        read_code(r, ran, facts);
     launch.facts = facts;
     launch.name = r->job->kernel.name;
     launch.has_header = r->subject != NULL;
@@ -310,6 +313,45 @@ static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_j
     sp_doubt_what_was_assumed(r->arena, &r->real, &launch);
     sp_put_findings_first(r->arena, &launch, r->before);
     return launch;
+}
+
+/* NULL, with *error, as from sp_simulate(). */
+static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *request,
+                                         sp_traced_launch *launch, sp_sim_error *error)
+{
+    sp_arena *scratch = sp_arena_child(r->arena);
+    sp_judge *judge = sp_judge_new(scratch);
+    if (request->budget)
+        sp_limit_judge(judge, request->budget);
+    sp_event_sink sink = sp_judge_sink(judge);
+    if (r->subject || (r->job->keeps_events && !request->choice))
+        sink = sp_keep_logs(r->arena, sink);
+    sink = sp_with_ptx_lines(r->arena, &r->job->kernel, sink);
+    sp_recorded_launch *ran = sp_simulate(r->arena, request, &sink, error);
+    if (ran)
+        *launch = judge_run(r, ran, judge);
+    sp_arena_free(scratch);
+    return ran;
+}
+
+/* Most add no finding, and then nothing of them is kept. */
+static void run_further(const runner *first, sp_sim_request request,
+                        const struct sp_argument_field *choice, sp_traced_launch *launch,
+                        sp_recorded_launch *recorded)
+{
+    runner r = *first;
+    r.arena = sp_arena_child(first->arena);
+    r.before = (sp_trace_findings){0};
+    request.choice = choice;
+    request.blocks = 1;
+    request.progress = NULL;
+    sp_traced_launch further;
+    sp_sim_error error;
+    const int known = launch->finding_count;
+    if (run_and_judge(&r, &request, &further, &error))
+        sp_add_further_run(first->arena, launch, recorded, &further);
+    if (launch->finding_count == known)
+        sp_arena_free(r.arena);
 }
 
 /* Past these, the kernel would still do what it does on a GPU that takes it. */
@@ -356,17 +398,14 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
         *launch = not_run(&r, "the whole kernel: it has more shared memory than can be simulated");
         return true;
     }
-    sp_arena *scratch = sp_arena_child(arena);
-    sp_judge *judge = sp_judge_new(scratch);
-    if (request.budget)
-        sp_limit_judge(judge, request.budget);
-    sp_event_sink sink = sp_judge_sink(judge);
-    if (job->keeps_events || r.subject)
-        sink = sp_keep_logs(arena, sink);
-    sink = sp_with_ptx_lines(arena, &job->kernel, sink);
-    const sp_recorded_launch *ran = sp_simulate(arena, &request, &sink, error);
-    if (ran)
-        *launch = judge_run(&r, ran, judge);
-    sp_arena_free(scratch);
-    return ran != NULL;
+    sp_choices choices = {0};
+    request.further = &choices;
+    sp_recorded_launch *ran = run_and_judge(&r, &request, launch, error);
+    if (!ran)
+        return false;
+    if (job->draws_layout)
+        launch->facts = with_code(&r, ran, launch->facts);
+    for (int i = 0; i < choices.count; i++)
+        run_further(&r, request, choices.items[i], launch, ran);
+    return true;
 }

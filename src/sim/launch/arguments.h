@@ -7,7 +7,7 @@
 typedef enum { SP_WHOLE_NUMBER, SP_FRACTION, SP_POINTER } sp_field_kind;
 
 /* An argument, or a member of one that the kernel reads. */
-typedef struct {
+typedef struct sp_argument_field {
     sp_argument_name name;
     uint32_t offset, bytes; /* from SP_PARAMETERS_AT; 1, 2, 4 or 8 */
     unsigned uses;

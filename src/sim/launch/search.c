@@ -8,224 +8,77 @@
 #include "sim/launch/search.h"
 
 #include "base/arith.h"
-#include "sim/launch/grid.h"
 
-/* A ring of stages shows its faults only once it has wrapped around. */
-enum { ENOUGH_TRIPS = 8, SMALL_COUNT = 16, MOST_TRIALS = 96, TRIALS_IN_BUDGET = 50 };
-
-/* In the order of their weight. More is better. */
-enum { FINISHES, PLACES, ACCESSES, THREADS, TRIPS, SOUNDNESS, CRITERIA };
+enum { SMALL_COUNT = 16 };
 
 typedef struct {
-    int64_t score[CRITERIA], work;
-    bool hangs;
-    uint32_t telling;
-    sp_comparison comparisons[SP_MAX_COMPARISONS];
-    int comparison_count;
-} trial;
-
-typedef struct {
-    uint64_t *values;
-    uint8_t *trips; /* for each access, up to ENOUGH_TRIPS; a wait that never ends counts as one */
-} hung_trial;
-
-typedef struct {
-    sp_arena *arena;
-    sp_sim_request request;
-    const sp_program *program;
-    const sp_recorded_launch *launch;
-    sp_arguments *arguments;
-    trial best;
-    uint64_t *best_values;
-    int64_t work_left;
-    int trials;
-    bool all_ran;
-    hung_trial hung[MOST_TRIALS];
-    int hung_count;
-    uint8_t *finished_trips; /* the most of any trial that finished */
+    sp_trials *trials;
+    int field_count;
+    const sp_trial *best;
 } search;
 
-static void score(const search *s, const sp_sim_run *run, trial *t, bool *all_ran)
+/* True if the trial, which may be NULL, is the best so far. */
+static bool offer(search *s, const sp_trial *t)
 {
-    const sp_program *program = s->program;
-    enum { UNRUN = 1, RAN };
-    uint8_t *places = SP_NEW(run->arena, uint8_t, program->place_count);
-    for (const sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++) {
-        if (op->access < 0)
-            continue;
-        uint8_t *place = &places[program->site_places[op->site]];
-        const sp_access_coverage *coverage =
-            &run->coverage[(size_t)op->access * (size_t)run->warps_per_block];
-        int64_t trips = 0;
-        for (int w = 0; w < run->warps_per_block; w++) {
-            t->score[THREADS] += sp_lane_count(coverage[w].lanes);
-            trips = sp_max(trips, coverage[w].times);
-        }
-        t->score[TRIPS] += sp_min(trips, ENOUGH_TRIPS);
-        if (!sp_may_touch_shared(op))
-            continue;
-        t->score[ACCESSES] += run->ran[op->access];
-        *place |= run->ran[op->access] ? RAN : op->traits & SP_TOUCHES_SHARED ? UNRUN : 0;
-    }
-    *all_ran = true;
-    for (int i = 0; i < program->place_count; i++) {
-        t->score[PLACES] += (places[i] & RAN) != 0;
-        *all_ran &= places[i] != UNRUN;
-    }
-    const sp_recorded_launch *launch = run->launch;
-    for (int i = 0; i < launch->fault_count; i++) {
-        t->score[SOUNDNESS] -= launch->faults[i].undecided;
-        t->hangs |= launch->faults[i].code == SP_HANG ||
-                    (launch->faults[i].code == SP_BAD_MBARRIER && run->stopped);
-    }
-    /* To do nothing is no way of finishing. */
-    t->score[FINISHES] = (!run->stopped || t->hangs) && t->score[PLACES];
-    t->score[SOUNDNESS] -= run->stopped;
+    if (!t || (s->best && !sp_is_better_trial(t, s->best)))
+        return false;
+    s->best = t;
+    return true;
 }
 
-static void note_trips(search *s, const sp_sim_run *run, bool hangs)
+static bool try_for_one(search *s, int field, uint64_t value)
 {
-    uint8_t *trips = s->finished_trips;
-    if (hangs && s->hung_count < MOST_TRIALS) {
-        hung_trial *hung = &s->hung[s->hung_count++];
-        hung->trips = trips = SP_NEW(s->arena, uint8_t, s->program->access_count);
-        hung->values = SP_NEW(s->arena, uint64_t, s->arguments->count);
-        for (int i = 0; i < s->arguments->count; i++)
-            hung->values[i] = s->arguments->fields[i].value;
-    } else if (run->stopped) {
-        return;
-    }
-    const sp_access_coverage *coverage = run->coverage;
-    for (int access = 0; access < s->program->access_count; access++)
-        for (int w = 0; w < run->warps_per_block; w++, coverage++) {
-            const int64_t times = (int64_t)coverage->times + coverage->is_waiting;
-            trips[access] = (uint8_t)sp_max(trips[access], sp_min(times, ENOUGH_TRIPS));
-        }
-}
-
-static void take_a_hang_that_went_further(const search *s)
-{
-    for (int h = 0; h < s->hung_count && !s->best.hangs; h++)
-        for (int access = 0; access < s->program->access_count; access++) {
-            if (s->hung[h].trips[access] <= s->finished_trips[access])
-                continue;
-            for (int i = 0; i < s->arguments->count; i++)
-                s->arguments->fields[i].value = s->hung[h].values[i];
-            return;
-        }
-}
-
-static bool is_better(const trial *a, const trial *b)
-{
-    for (int i = 0; i < CRITERIA; i++)
-        if (a->score[i] != b->score[i])
-            return a->score[i] > b->score[i];
-    return a->work < b->work / 2;
-}
-
-static bool may_go_on(const search *s)
-{
-    return s->trials < MOST_TRIALS && s->work_left >= s->request.budget;
-}
-
-/* Runs the fields' values. They are kept if they are the best so far, and else put back. */
-static bool try_values(search *s)
-{
-    sp_arena *arena = sp_arena_child(s->arena);
-    sp_recorded_launch launch = *s->launch;
-    trial t = {0};
-    bool all_ran;
-    launch.simulated = SP_NEW(arena, sp_simulated, 1);
-    sp_fill_parameters(s->arguments);
-    sp_sim_run *run =
-        sp_begin_run(arena, arena, &s->request, s->program, &launch, &s->arguments->parameters);
-    run->coverage =
-        SP_NEW(arena, sp_access_coverage, (int64_t)s->program->access_count * run->warps_per_block);
-    run->comparisons = t.comparisons;
-    sp_run_grid(run, 1, NULL, NULL);
-    score(s, run, &t, &all_ran);
-    note_trips(s, run, t.hangs);
-    t.work = run->work;
-    t.telling = run->telling_arguments;
-    t.comparison_count = run->comparison_count;
-    s->work_left -= run->work + s->program->op_count / 8;
-    sp_arena_free(arena);
-
-    const bool is_best = !s->trials++ || is_better(&t, &s->best);
-    if (is_best) {
-        s->best = t;
-        s->all_ran = all_ran;
-    }
-    for (int i = 0; i < s->arguments->count; i++) {
-        if (is_best)
-            s->best_values[i] = s->arguments->fields[i].value;
-        s->arguments->fields[i].value = s->best_values[i];
-    }
-    return is_best;
-}
-
-static bool is_number(const sp_argument_field *field)
-{
-    return !field->is_given && field->kind == SP_WHOLE_NUMBER;
+    return offer(s, sp_try_value(s->trials, s->best, field, value));
 }
 
 /* A byte is most often a bool. */
-static void try_for_all(search *s, int64_t value)
+static bool is_count(const sp_argument_field *field)
 {
-    for (int i = 0; i < s->arguments->count; i++) {
-        sp_argument_field *field = &s->arguments->fields[i];
-        if (is_number(field) && field->bytes > 1)
-            field->value = (uint64_t)value;
-    }
-    try_values(s);
+    return sp_is_made_up_number(field) && field->bytes > 1;
 }
 
-static bool try_for_one(search *s, sp_argument_field *field, uint64_t value)
+static void try_for_all(search *s, const sp_argument_field *others, int64_t value)
 {
-    if (value == field->value || !may_go_on(s))
-        return false;
-    field->value = value;
-    return try_values(s);
-}
-
-static void try_each_argument(search *s, const int64_t *values, int count)
-{
-    for (int i = 0; i < s->arguments->count; i++) {
-        sp_argument_field *field = &s->arguments->fields[i];
-        if (!(field->fact & s->best.telling))
-            continue;
-        if (is_number(field) && field->bytes > 1) {
-            for (int v = 0; v < count; v++)
-                try_for_one(s, field, (uint64_t)values[v]);
-        } else if (!s->all_ran || !s->best.score[FINISHES]) {
-            try_for_one(s, field, 0);
-        }
-    }
-}
-
-/* Whichever side the argument is on, one of these makes the sides equal or passes that point. */
-static void try_turning(search *s, sp_argument_field *field, int64_t difference)
-{
-    const uint64_t value = field->value, step = (uint64_t)difference;
-    const uint64_t past = step + (difference < 0 ? UINT64_MAX : 1);
-    const uint64_t values[] = {value - step, value + step, value - past, value + past};
-    for (int i = 0; i < SP_COUNT(values) && !try_for_one(s, field, values[i]); i++)
-        ;
+    sp_argument_field *fields =
+        sp_copy(s->trials->arena, others, (size_t)s->field_count, sizeof *fields);
+    for (int i = 0; i < s->field_count; i++)
+        if (is_count(&fields[i]))
+            fields[i].value = (uint64_t)value;
+    offer(s, sp_try_fields(s->trials, fields));
 }
 
 static bool wants_more(const search *s)
 {
-    return (!s->all_ran || !s->best.score[FINISHES]) && may_go_on(s);
+    return !s->best->all_ran || !s->best->score[SP_SCORE_FINISHES];
+}
+
+static void try_each_argument(search *s, const int64_t *values, int count)
+{
+    for (int i = 0; i < s->field_count; i++) {
+        const sp_argument_field *field = &s->best->fields[i];
+        if (!(field->fact & s->best->telling))
+            continue;
+        if (is_count(field)) {
+            for (int v = 0; v < count; v++)
+                try_for_one(s, i, (uint64_t)values[v]);
+        } else if (wants_more(s)) {
+            try_for_one(s, i, 0);
+        }
+    }
 }
 
 static void try_comparisons(search *s)
 {
-    for (int c = 0; c < s->best.comparison_count && wants_more(s); c++)
-        for (int i = 0; i < s->arguments->count && c < s->best.comparison_count; i++) {
-            const sp_comparison comparison = s->best.comparisons[c];
-            sp_argument_field *field = &s->arguments->fields[i];
-            if (is_number(field) && field->fact & comparison.arguments & s->best.telling)
-                try_turning(s, field, comparison.difference);
+    for (int c = 0; c < s->best->comparison_count && wants_more(s); c++)
+        for (int i = 0; i < s->field_count && c < s->best->comparison_count; i++) {
+            const sp_comparison comparison = s->best->comparisons[c];
+            const sp_argument_field *field = &s->best->fields[i];
+            if (!sp_is_made_up_number(field) ||
+                !(field->fact & comparison.arguments & s->best->telling))
+                continue;
+            for (int which = 0; which < SP_TURNING_VALUES; which++)
+                if (try_for_one(s, i, sp_turning_value(field->value, comparison, which)))
+                    break;
         }
 }
 
@@ -233,47 +86,63 @@ static void try_comparisons(search *s)
  * not finish suggests that they are a count. */
 static void try_pointers_as_numbers(search *s)
 {
-    for (int i = 0; i < s->arguments->count && !s->best.score[FINISHES]; i++) {
-        sp_argument_field *field = &s->arguments->fields[i];
-        if (field->kind == SP_POINTER && field->fact & s->best.telling &&
-            !(field->uses & (SP_CONVERTED | SP_POINTS)) && try_for_one(s, field, SMALL_COUNT))
-            field->kind = SP_WHOLE_NUMBER;
+    for (int i = 0; i < s->field_count && !s->best->score[SP_SCORE_FINISHES]; i++) {
+        const sp_argument_field *field = &s->best->fields[i];
+        if (field->kind == SP_POINTER && field->fact & s->best->telling &&
+            !(field->uses & (SP_CONVERTED | SP_POINTS)) && try_for_one(s, i, SMALL_COUNT))
+            s->best->fields[i].kind = SP_WHOLE_NUMBER;
     }
 }
 
-void sp_search_arguments(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
-                         const sp_recorded_launch *launch, sp_arguments *arguments)
+static bool a_finished_trial_went_as_far(const sp_trials *trials, int access, uint32_t begun)
 {
-    const int64_t budget = request->budget > 0 ? request->budget : SP_SIM_BUDGET;
-    const int64_t threads = launch->threads;
-    search s = {.arena = arena,
-                .request = *request,
-                .program = program,
-                .launch = launch,
-                .arguments = arguments,
-                .best_values = SP_NEW(arena, uint64_t, arguments->count),
-                .finished_trips = SP_NEW(arena, uint8_t, program->access_count),
-                .work_left = budget / 2};
-    s.request.budget = sp_max(budget / TRIALS_IN_BUDGET, 1);
-    bool any_matters = false;
+    for (int i = 0; i < trials->count; i++)
+        if (!trials->done[i]->stopped &&
+            trials->done[i]->accesses[access].begun >= sp_min(begun, SP_ENOUGH_TRIPS))
+            return true;
+    return !begun;
+}
+
+/* NULL if there is none. */
+static const sp_trial *hang_that_went_further(const sp_trials *trials)
+{
+    for (int i = 0; i < trials->count; i++) {
+        const sp_trial *t = trials->done[i];
+        for (int access = 0; t->hangs && access < trials->program->access_count; access++)
+            if (!a_finished_trial_went_as_far(trials, access, t->accesses[access].begun))
+                return t;
+    }
+    return NULL;
+}
+
+static bool any_field_matters(const sp_arguments *arguments)
+{
     for (int i = 0; i < arguments->count; i++) {
         const sp_argument_field *field = &arguments->fields[i];
-        any_matters |=
-            field->fact && field->uses & (field->uses & (SP_CONVERTED | SP_POINTS | SP_AS_FLOAT) &&
-                                                  !is_number(field)
-                                              ? SP_DECIDES
-                                              : SP_USED);
+        const bool is_data =
+            field->uses & (SP_CONVERTED | SP_POINTS | SP_AS_FLOAT) && !sp_is_made_up_number(field);
+        if (field->fact && field->uses & (is_data ? SP_DECIDES : SP_USED))
+            return true;
     }
-    if (!any_matters || !program->access_count)
-        return;
+    return false;
+}
 
+const sp_trial *sp_search_arguments(sp_trials *trials)
+{
+    if (!any_field_matters(&trials->arguments) || !trials->program->access_count)
+        return NULL;
+    search s = {trials, trials->arguments.count, NULL};
+    const int64_t threads = trials->launch->threads;
     const int64_t common[] = {sp_max(threads, 64), 1024, 16, 8 * sp_max(threads, 512), 1};
-    try_for_all(&s, common[0]);
+    try_for_all(&s, trials->arguments.fields, common[0]);
+    if (!s.best)
+        return NULL;
     try_pointers_as_numbers(&s);
-    for (int i = 1; i < SP_COUNT(common) && s.best.telling && may_go_on(&s); i++)
-        try_for_all(&s, common[i]);
+    for (int i = 1; i < SP_COUNT(common) && s.best->telling; i++)
+        try_for_all(&s, s.best->fields, common[i]);
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);
-    take_a_hang_that_went_further(&s);
+    const sp_trial *hang = s.best->hangs ? NULL : hang_that_went_further(trials);
+    return hang ? hang : s.best;
 }

@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "sim/decode/decode.h"
+#include "sim/launch/further.h"
 #include "sim/launch/grid.h"
 #include "sim/launch/search.h"
 #include "sim/machine/box_sizes.h"
@@ -121,6 +122,22 @@ static struct sp_box_sizes *learn_box_sizes(sp_arena *arena, const sp_sim_reques
     return sizes;
 }
 
+static void choose_arguments(sp_arena *keep, sp_arena *arena, const sp_sim_request *request,
+                             const sp_program *program, const sp_recorded_launch *launch,
+                             sp_arguments *arguments)
+{
+    sp_arena *scratch = sp_arena_child(arena);
+    sp_trials trials = sp_begin_trials(scratch, request, program, launch, arguments);
+    const sp_trial *best = request->choice ? NULL : sp_search_arguments(&trials);
+    if (best && request->further)
+        *request->further = sp_further_choices(keep, &trials, best);
+    const sp_argument_field *chosen = best ? best->fields : request->choice;
+    for (int i = 0; chosen && i < arguments->count; i++)
+        arguments->fields[i] = chosen[i];
+    sp_fill_parameters(arguments);
+    sp_arena_free(scratch);
+}
+
 static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_sim_request *request,
                                     const sp_event_sink *sink, sp_sim_error *error)
 {
@@ -140,8 +157,7 @@ static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_si
     launch->site_count = program->site_count;
     launch->simulated = SP_NEW(keep, sp_simulated, 1);
 
-    sp_search_arguments(arena, request, program, launch, &arguments);
-    sp_fill_parameters(&arguments);
+    choose_arguments(keep, arena, request, program, launch, &arguments);
     sp_sim_run *run = sp_begin_run(arena, keep, request, program, launch, &arguments.parameters);
     run->boxes = learn_box_sizes(arena, request, program, *launch, &arguments.parameters);
     sp_name_arguments(&arguments, run);

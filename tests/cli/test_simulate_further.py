@@ -1,0 +1,84 @@
+"""A kernel alone runs again on other made-up arguments, where one choice cannot show it all."""
+
+from simulation_support import SimulateTest, declare, kernel, load, store
+
+BARRIER = "bar.sync 0;\n"
+CASES = (0, 1, 2)
+
+
+def swap(case, barrier=True):
+    """Each case has lines of its own: 10 and 11, 20 and 21, and so on."""
+    line = 10 * (case + 1)
+    return store("tile", line) + BARRIER * barrier + load("tile", line + 1)
+
+
+def switch(*ways):
+    """Argument 1 chooses one of the ways."""
+    tests = (f"setp.eq.u32 %p, %n, {case}; @%p bra way{case};\n" for case in range(len(ways) - 1))
+    bodies = (f"way{case}:\n{ways[case]}ret;\n" for case in reversed(range(len(ways))))
+    return "".join([*tests, *bodies])
+
+
+def ring(stages, reused):
+    """Each trip writes and reads its stage. At the end one stage is written with no barrier, which
+    races only if the last trip had that stage."""
+    return f"""shr.u32 %n, %n, 5; max.u32 %n, %n, 1; mov.u32 %r4, 0; mov.u32 %r6, %other;
+again: rem.u32 %r5, %r4, {stages}; mad.lo.u32 %other, %r5, 256, %r6; mad.lo.u32 %r5, %r5, 256, %own;
+{store("tile", 10, "%r5")}{BARRIER}{load("tile", 11)}
+add.u32 %r4, %r4, 1; setp.lt.u32 %p, %r4, %n; @%p bra again;
+add.u32 %r5, %own, {256 * reused}; add.u32 %t, %t, 64;
+{store("tile", 12, "%r5")}"""
+
+
+def lines_of(launch):
+    return [sorted(access["line"] for access in f["accesses"]) for f in launch["findings"]]
+
+
+class FurtherRuns(SimulateTest):
+    def judged(self, body, *flags, status=1, size=256):
+        self.ptx(kernel("k", body, arrays=declare(tile=size)))
+        return self.launch("k.ptx", "--threads", "64", *flags, status=status)
+
+    def test_a_race_is_found_on_whichever_way_it_is(self):
+        for racy in CASES:
+            with self.subTest(racy):
+                launch = self.judged(switch(*(swap(case, case != racy) for case in CASES)))
+                self.assertEqual(launch["verdict"], "fail")
+                self.assertEqual(lines_of(launch), [[10 * racy + 10, 10 * racy + 11]])
+
+    def test_every_way_counts_as_run(self):
+        launch = self.judged(switch(*map(swap, CASES)), status=0)
+        self.assertEqual((launch["findings"], launch["unrun"]), ([], []))
+
+    def test_a_given_argument_is_never_changed(self):
+        launch = self.judged(switch(swap(0), swap(1, False)), "--arg", "1=0", status=0)
+        self.assertEqual([place["line"] for place in launch["unrun"]], [20, 21])
+
+    def test_the_finding_names_its_run_and_a_recording_keeps_it(self):
+        launch = self.judged(switch(swap(0, False), swap(1, False)), "--save", "k.rec")
+        first, further = (finding["message"] for finding in launch["findings"])
+        self.assertNotIn("on a run with", first)
+        self.assertRegex(further, r"^on a run with argument 1 = 0, nothing orders")
+        (saved,) = self.answer("trace", "--load", "k.rec", status=1)["launches"]
+        self.assertEqual(lines_of(saved), lines_of(launch))
+
+    def test_an_overrun_on_another_way_is_no_pass(self):
+        launch = self.judged(switch("add.u32 %own, %own, 4;\n" + store("tile", 10), swap(1)))
+        self.assertEqual(launch["verdict"], "inconclusive")
+        self.assertEqual([finding["code"] for finding in launch["findings"]], ["out-of-bounds"])
+
+    def test_a_loop_ends_at_each_of_its_stages(self):
+        for stages in 2, 3, 4, 5:
+            for reused in range(stages):
+                with self.subTest(stages=stages, reused=reused):
+                    launch = self.judged(ring(stages, reused), size=256 * stages)
+                    self.assertEqual(lines_of(launch), [[11, 12]])
+
+    def test_a_sound_ring_passes_for_each_number_of_trips(self):
+        self.assertEqual(self.judged(ring(3, 3), size=1024, status=0)["findings"], [])
+
+    def test_a_loop_that_is_the_only_barrier_is_not_run_for_no_trip(self):
+        loop = "setp.eq.u32 %p, %n, 0; @%p bra done;\nagain: bar.sync 0; sub.u32 %n, %n, 1;\n"
+        loop += "setp.ne.u32 %p, %n, 0; @%p bra again;\ndone:\n"
+        body = store("tile", 10) + loop + load("tile", 11)
+        self.assertEqual(self.judged(body, status=0)["findings"], [])
