@@ -88,6 +88,11 @@ class AsyncTest(SimulateTest):
     def sound(self, *lines, **options):
         return self.gives("pass", [], *lines, **options)
 
+    def undefined(self, reason, *lines, **options):
+        """The kernel does what the ISA gives no meaning, and that ends the launch."""
+        launch = self.gives("inconclusive", [], *lines, **options)
+        self.assertIn(reason, str(launch["unseen"]))
+
     def twins(self, code, *lines, verdict="fail", **options):
         """One of the lines is a pair: the sound kernel's, and the faulty one's."""
         sound, faulty = ([x if isinstance(x, str) else x[i] for x in lines] for i in range(2))

@@ -95,6 +95,40 @@ class Allocation(BlackwellTest):
             "race", begin(), set_column(0), (STORE_WAIT, ""), last_warp_frees, end(), verdict="pass"
         )
 
+    def test_a_dealloc_starts_where_an_alloc_did(self):
+        second_half = "add.u32 %base, %base, 32;" + free(32)
+        self.sound(
+            begin(32),
+            "mov.u32 %r0, %base;",
+            SYNC,
+            begin(32),
+            end(32),
+            "mov.u32 %base, %r0;",
+            end(32),
+        )
+        launch = self.gives("fail", ["out-of-bounds"], begin(), end(32), second_half)
+        self.assertIn("where no allocation starts", launch["findings"][0]["message"])
+
+    def test_an_alloc_that_is_larger_than_the_last_is_a_warning(self):
+        second = tuple(begin(columns) + end(columns) for columns in (64, 128))
+        self.twins("hang", begin(), end(), second, verdict="pass")
+
+    def test_a_pair_frees_between_the_same_barriers(self):
+        """As in the ISA's table of a dealloc that may hang."""
+        both = CLUSTER_SYNC + free(group=2)
+        crossed = (
+            "setp.eq.u32 %p, %rank, 1; @%p bra late;"
+            f"{free(group=2)} {CLUSTER_SYNC} ret; late: {both}"
+        )
+        finding = self.twins("hang", CLUSTER_SYNC, begin(group=2), (both, crossed), cluster=2)
+        self.assertIn("the pair's other block", finding["message"])
+
+    def test_a_whole_warp_gives_one_address(self):
+        by_thread = "mad.lo.u32 %lanes, %t, 65536, %base;"
+        self.undefined("another address", begin(), by_thread, get_column(0), end())
+        alone = "@!%first ret;" + free()
+        self.undefined("with only 1", begin(), SYNC, alone)
+
     def test_a_warp_reaches_only_its_own_lanes(self):
         wrong = "xor.b32 %lanes, %lanes, 0x400000;"
         self.twins("out-of-bounds", begin(), ("", wrong), set_column(0), STORE_WAIT, end())
@@ -234,6 +268,49 @@ class Mma(BlackwellTest):
             stores = set_column(last + 1), set_column(last)
             self.twins("race", *READY, product, COMMIT, stores, STORE_WAIT, wait(), end())
 
+    def test_a_matrix_starts_at_a_lane_that_its_layout_has(self):
+        def at_lane(lane, line):
+            return line.replace("[%base]", f"[%base+{lane << 16}]")
+
+        copy = "@%leader tcgen05.cp.cta_group::1.{} [%base], %a;"
+        shift = "@%leader tcgen05.shift.cta_group::1.down [%base];"
+        for sound, faulty in (
+            (mma(), at_lane(32, mma())),
+            (at_lane(16, mma(64)), at_lane(16, mma())),
+            (mma(64, a="[%base+32]"), at_lane(16, mma(64, a="[%base+32]"))),
+            (at_lane(31, copy.format("4x256b")), at_lane(31, copy.format("128x256b"))),
+            (at_lane(32, shift), at_lane(16, shift)),
+        ):
+            self.twins("out-of-bounds", *READY, (sound, faulty), COMMIT, wait(), end())
+
+    def test_descriptors_that_the_isa_lacks_are_not_guessed_at(self):
+        self.undefined("does not list", *READY, mma(bits=20))
+        transposed = mma(form="cta_group::1.kind::tf32", bits=16 | 2 << 7 | 2 << 10 | 1 << 16)
+        self.undefined("swizzle", *READY, transposed)
+        wide_atoms = descriptor("%b", 4096, stride=512, high=VERSION | 1 << 61)
+        self.sound(*READY, wide_atoms, transposed, COMMIT, wait(), end())
+
+    def test_only_the_selected_byte_of_a_scale_must_be_written(self):
+        form = "cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X"
+        products = tuple(
+            mma(form=form, after="[%base+32], [%base+32],", bits=1 << 23 | byte << 29)
+            for byte in (0, 1)
+        )
+        self.twins(
+            "unwritten-read",
+            *READY,
+            "ld.shared.u32 %r0, [slot+4]; and.b32 %r0, %r0, 0xff00;",
+            *(set_column(column, "%r0") for column in range(32, 36)),
+            STORE_WAIT,
+            SYNC,
+            products,
+            COMMIT,
+            wait(),
+            send_column(0),
+            end(),
+            verdict="pass",
+        )
+
     def test_a_pair_uses_both_blocks(self):
         def commit(mask):
             return (
@@ -271,6 +348,23 @@ class Others(BlackwellTest):
         first = SYNC, ask(0), must_be("%r0", 1), must_be("%r1", 1)
         self.sound(*first, SYNC, ask(1), must_be("%r0", 0), grid=2)
         self.assertIn("race", [f["code"] for f in self.report(*first, ask(1), grid=2)["findings"]])
+
+    def test_a_boxs_mbarrier_is_in_its_block_or_its_pair(self):
+        copy = (
+            "mapa.shared::cluster.u32 %r0, %tile, 1;"
+            f"@%leader cp.async.bulk.tensor.1d.shared::cluster.global.{COUNTED}"
+            ".cta_group::{} [%r0], [%map, {{0}}], [%full];"
+        )
+        self.twins(
+            "bad-mbarrier",
+            CLUSTER_SYNC,
+            "setp.ne.u32 %p, %rank, 0; @%p bra done;",
+            expect(512),
+            (copy.format(2), copy.format(1)),
+            wait(),
+            "done:" + CLUSTER_SYNC,
+            cluster=2,
+        )
 
     def test_a_bulk_store_writes_zeros(self):
         zeros = "@%first st.bulk.weak.shared::cta [tile], {}, 0;"

@@ -171,6 +171,25 @@ class BulkCopies(AsyncTest):
             )
 
 
+def replace(field, *values):
+    operands = ", ".join(map(str, ("[tile+8192]", *values)))
+    return f"@%first tensormap.replace.tile.{field}.shared::cta.b1024.b32 {operands};"
+
+
+BUILD_MAP = (
+    "st.shared.u32 [%own+8192], 0;",
+    SYNC,
+    replace("rank", 1),
+    replace("elemtype", 7),
+    replace("box_dim", 0, 32),
+    replace("box_dim", 1, 4),
+)
+PUBLISH_MAP = (
+    f"{SYNC} @%warp0 tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu"
+    f".sync.aligned [%far], [tile+8192], 128; {SYNC}"
+)
+
+
 class MadeUpMaps(AsyncTest):
     def boxes(self, launch):
         return [each["value"] for each in launch["made_up"] if "tensor map" in each["value"]]
@@ -192,27 +211,35 @@ class MadeUpMaps(AsyncTest):
         self.twins("hang", SYNC, expect(1024), load_box(), wait(), SYNC, *again)
 
     def test_a_map_that_the_kernel_builds_has_its_own_box(self):
-        def replace(field, *values):
-            operands = ", ".join(map(str, ("[tile+8192]", *values)))
-            return f"@%first tensormap.replace.tile.{field}.shared::cta.b1024.b32 {operands};"
-
         self.twins(
             "hang",
-            "st.shared.u32 [%own+8192], 0;",
-            SYNC,
-            replace("rank", 1),
-            replace("elemtype", 7),
-            replace("box_dim", 0, 32),
+            *BUILD_MAP[:-1],
             (replace("box_dim", 1, 4), replace("box_dim", 1, 8)),
-            SYNC,
-            "@%warp0 tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu"
-            ".sync.aligned [%far], [tile+8192], 128;",
-            SYNC,
+            PUBLISH_MAP,
             expect(512),
             load_box(0, "%far"),
             wait(),
             send(),
         )
+
+    def test_a_replace_is_an_access_to_the_whole_map(self):
+        other = "setp.eq.u32 %first, %t, 64;" + replace("global_dim", 0, 64)
+        self.twins("race", *BUILD_MAP, (SYNC, ""), other)
+        self.sound("mov.pred %first, %warp0;", *BUILD_MAP)
+        self.twins(
+            "out-of-bounds", tuple(BUILD_MAP[2].replace("8192", at) for at in ("16256", "16264"))
+        )
+
+    def test_a_box_starts_where_the_isa_lets_it(self):
+        def copies(corner):
+            store_box = "@%first cp.async.bulk.tensor.2d.global.shared::cta.bulk_group "
+            store_box += f"[%far, {{{corner}}}], [tile];" + DRAIN
+            return expect(512) + load_box(0, "%far").replace("0, 0", corner) + wait(), store_box
+
+        start = *BUILD_MAP, PUBLISH_MAP
+        self.sound(*start, copies("-4, -1")[0], copies("4, 1")[1])
+        self.undefined("16 bytes", *start, copies("1, 0")[0])
+        self.undefined("negative", *start, copies("0, -1")[1])
 
     def test_a_later_modifier_is_not_guessed_at(self):
         unknown = load_box().replace(".global", ".global.override::global_address")
@@ -275,6 +302,28 @@ class Wgmma(AsyncTest):
             load(2560),
             wait(1),
             PRODUCT_WAIT,
+        )
+
+    def test_all_four_warps_run_it_with_one_descriptor(self):
+        start = fill(2560, threads=64), FENCE, SYNC, OPERANDS
+        self.undefined("warp 2 never ran", *start, PRODUCT, PRODUCT_WAIT, threads=64)
+        start = fill(2560), FENCE, SYNC, OPERANDS
+        self.undefined("warp 0 never ran", *start, "@%warp0 ret;", PRODUCT, PRODUCT_WAIT)
+        self.undefined("another descriptor", *start, "@%first add.u64 %b, %b, 1;", PRODUCT)
+
+    def test_only_the_selected_lanes_have_metadata(self):
+        sparse = PRODUCT.replace("async", "async.sp").replace("k16", "k32")
+        self.twins(
+            "unwritten-read",
+            fill(4096),
+            FENCE,
+            SYNC,
+            OPERANDS,
+            "ld.shared.u32 %r8, [slot]; setp.eq.u32 %p, %t, 2; selp.u32 %r8, %r8, 0x44444444, %p;",
+            tuple(sparse.replace("%b,", f"%b, %r8, {selector},") for selector in (0, 1)),
+            PRODUCT_WAIT,
+            "st.global.u32 [%far], %r0;",
+            verdict="pass",
         )
 
     def test_an_operand_stays_in_its_array(self):

@@ -3,6 +3,7 @@
 #include "sim/instructions/loads.h"
 #include "sim/instructions/plumbing.h"
 #include "sim/machine/access.h"
+#include "sim/machine/aligned.h"
 #include "sim/machine/events.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/mbarrier.h"
@@ -36,7 +37,7 @@ static void run_alloc(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const uint32_t columns =
         (uint32_t)sp_lane_value(warp, op->sources[1], (uint32_t)sp_first_lane(lanes));
-    if (!try_to_allocate(warp, op, lanes))
+    if (sp_require_one_value(warp, op, 1, "number of columns") && !try_to_allocate(warp, op, lanes))
         sp_wait_at(warp, op, lanes, SP_AT_TENSOR_ALLOC, columns);
 }
 
@@ -44,6 +45,8 @@ static void run_alloc(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 static void run_dealloc(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const sp_issuer by = {warp, op, (uint32_t)sp_first_lane(lanes)};
+    if (!sp_require_one_value(warp, op, 1, "number of columns"))
+        return;
     sp_free_columns(&by, (uint32_t)sp_source_value(&by, 0), (uint32_t)sp_source_value(&by, 1),
                     sp_address_marks(&by, 0, 2));
     for (int w = 0; w < warp->run->warps_per_block; w++) {
@@ -60,6 +63,34 @@ static void run_relinquish(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
     sp_give_up_allocating(&(sp_issuer){warp, op, (uint32_t)sp_first_lane(lanes)});
 }
 
+static void gather_warp(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
+                        const sp_meeting *meeting)
+{
+    (void)meeting;
+    sp_require_whole_warp(warp, op, lanes);
+}
+
+/* In a pair, the first warp may wait for one of the other block. A kernel must allow for that, but
+ * cannot count on it. So here it always waits, and that orders nothing. The variant is 1 to free.
+ */
+static void run_meeting_peer(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_issuer by = {warp, op, (uint32_t)sp_first_lane(lanes)};
+    const uint32_t peers = sp_ranks_of_group(&by, true) & ~(1U << warp->block->rank);
+    if (!peers)
+        return;
+    for (int w = 0; w < warp->run->warps_per_block; w++) {
+        sp_sim_warp *other = &warp->cluster->blocks[sp_first_lane(peers)].warps[w];
+        for (int i = 0; i < other->waiting_count; i++)
+            if (other->waiting[i].kind == SP_AT_PEER && other->waiting[i].what == op->variant) {
+                sp_end_wait(other, i);
+                warp->run->changes++;
+                return;
+            }
+    }
+    sp_wait_at(warp, op, lanes, SP_AT_PEER, op->variant);
+}
+
 /* In a pair, each block allocates its own columns, and both get the same. */
 bool sp_decode_tensor_alloc(sp_decoder *d)
 {
@@ -67,7 +98,10 @@ bool sp_decode_tensor_alloc(sp_decoder *d)
     if (!sp_with_only(d, "alloc dealloc relinquish_alloc_permit cta_group::1 cta_group::2 sync "
                          "aligned shared shared::cta"))
         return false;
-    emit_meeting(d, sp_only_meet, 0);
+    emit_meeting(d, gather_warp, 0);
+    if (sp_with(d, "cta_group::2") && !sp_with(d, "relinquish_alloc_permit"))
+        sp_emit(d, run_meeting_peer, SP_ENDS_SEGMENT | SP_WAITS | SP_SYNCHRONIZES)->variant =
+            sp_with(d, "dealloc");
     if (sp_with(d, "alloc")) {
         form.bytes = form.alignment = sizeof(uint32_t);
         form.flags = SP_ALLOCATION;

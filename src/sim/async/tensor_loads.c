@@ -1,6 +1,7 @@
 /* tcgen05.ld and tcgen05.st, between a warp's registers and its quarter of tensor memory. */
 #include "sim/async/families.h"
 #include "sim/instructions/plumbing.h"
+#include "sim/machine/aligned.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/tensor_memory.h"
@@ -158,13 +159,14 @@ static void move_step(const moving_tile *tile, uint32_t step, uint32_t lanes)
 }
 
 /* The hardware is known to go by the warp's number, and some libraries leave the lane at 0. */
-static void check_lanes(const moving_tile *tile, uint32_t lane, sp_marks marks)
+static void check_lanes(const moving_tile *tile, uint32_t address, sp_marks marks)
 {
+    const uint32_t lane = address >> 16;
     const sp_issuer *by = &tile->by;
     sp_sim_run *run = by->warp->run;
     const uint32_t count = tile->how->shape == BY_32X32 ? SP_WARP_LANES : HALF_OF_LANES;
     const uint32_t own = (uint32_t)tile->quarter * SP_WARP_LANES;
-    if (lane % (SP_QUARTERS * SP_WARP_LANES) == own + tile->first_lane)
+    if (sp_lane_in_address(address) == own + tile->first_lane)
         return;
     const sp_fault_access access =
         sp_access_by(by->warp, by->op, by->lane, "tcgen05", tile->how->stores);
@@ -191,7 +193,7 @@ static bool reach_runs(moving_tile *tile)
         how->registers / steps[how->shape].registers * steps[how->shape].columns;
     const sp_marks marks = sp_address_marks(by, ADDRESS_SOURCE, 1);
     tile->first_lane = how->shape == BY_32X32 ? 0 : address >> 16 & HALF_OF_LANES;
-    check_lanes(tile, address >> 16, marks);
+    check_lanes(tile, address, marks);
     for (uint32_t i = 0; i < runs; i++) {
         sp_cells *run = &tile->runs[i];
         *run = (sp_cells){by->warp->block->rank, (address & 0xffff) + i * how->split,
@@ -211,6 +213,9 @@ static void move_tile(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                         .how = op->detail,
                         .quarter = warp->index % SP_QUARTERS};
     (void)meeting;
+    if (!sp_require_whole_warp(warp, op, lanes) ||
+        !sp_require_one_value(warp, op, ADDRESS_SOURCE, "address"))
+        return;
     if (!reach_runs(&tile)) {
         for (int i = 0; i < op->result_count; i++)
             sp_put_value(warp, op->results[i], lanes, 0, (sp_marks){.made_up = SP_ALL_LANES});

@@ -1,6 +1,5 @@
 /* tensormap.replace and tensormap.cp_fenceproxy, with which a kernel makes or changes a map. */
 #include "sim/async/families.h"
-#include "sim/instructions/families.h"
 #include "sim/machine/access.h"
 #include "sim/machine/events.h"
 #include "sim/machine/global.h"
@@ -40,6 +39,40 @@ typedef struct {
     sp_access_form form;
     int32_t added;
 } field_store;
+
+/* To the ISA a replace is one access to the whole map, so two threads cannot each set a field. That
+ * is told as a read of it, unless lanes share a map: they act as one. */
+static void run_reading_map(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_access_form *form = op->detail;
+    sp_sim_access access;
+    SP_EACH_LANE(lane, lanes)
+    {
+        SP_EACH_LANE(other, lanes & ~(1U << lane))
+        {
+            if (sp_lane_value(warp, op->sources[0], lane) ==
+                sp_lane_value(warp, op->sources[0], other))
+                return;
+        }
+    }
+    for (uint32_t at = 0; at < SP_TENSOR_MAP_BYTES; at += form->bytes) {
+        sp_begin_access(&access, warp, op, form, lanes, op->sources[0], op->offset + at);
+        while (sp_next_part(&access))
+            sp_tell_part(&access);
+    }
+    warp->run->work += 16;
+}
+
+static void emit_reading(sp_decoder *d)
+{
+    sp_access_form form = sp_access_form_of(d, SP_EVENT_LOAD);
+    form.bytes = form.alignment = sizeof(uint64_t);
+    const int64_t start = sp_add_address(d, sp_operand(d, 0), &form.space);
+    sp_name_operation(d, "tensormap.replace");
+    sp_sim_op *op = sp_emit(d, run_reading_map, sp_traits_of_access(&form));
+    op->offset = start;
+    op->detail = SP_DETAIL(d, form);
+}
 
 /* The sources are the map's address and the value. Lanes that give one value do not race. */
 static void run_replace(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
@@ -87,9 +120,10 @@ bool sp_decode_map_replace(sp_decoder *d)
     if (field == fields + SP_COUNT(fields) || !sp_with(d, "tile"))
         return false;
     const int64_t index = field->count ? sp_small_integer(d, sp_operand(d, 1)) : 0;
+    emit_reading(d);
     /* The last dimension has no stride. */
     if (index && index >= field->count)
-        return sp_decode_nothing(d);
+        return true;
     emit_store(d, field->offset + (uint32_t)index * field->bytes, field->bytes,
                value_for(d, field, sp_operand(d, field->count ? 2 : 1)), field->added);
     /* A map that starts as zeros must be given its box. */

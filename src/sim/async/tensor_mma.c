@@ -41,7 +41,7 @@ typedef struct {
     const mma_kind *kind;
     int64_t offsets[B_SOURCE];
     bool pairs, is_sparse, is_stationary, a_in_tensor_memory, shifts_a;
-    uint32_t long_row_scales; /* how many a row has, if K is 96 */
+    uint32_t scales; /* how many a row of 32 bytes has */
 } mma_form;
 
 /* An MMA that is being issued. */
@@ -70,8 +70,9 @@ static bool read_shape(mma *m)
     m->columns = (m->shape >> 17 & 0x3f) * 8;
     m->row_bytes = form->kind->is_scaled && m->shape >> 31 ? LONG_ROW_BYTES : DENSE_ROW_BYTES;
     const bool is_cut = form->is_stationary || (form->pairs && !form->is_sparse);
-    if (m->shape & form->kind->reserved || !m->columns || m->columns > SP_MAX_MATRIX_ROWS ||
-        (form->pairs && m->columns % 16) || (form->is_sparse && m->row_bytes == LONG_ROW_BYTES) ||
+    if (m->shape & form->kind->reserved || (m->shape >> 2 & 1) != form->is_sparse || !m->columns ||
+        m->columns > SP_MAX_MATRIX_ROWS || (form->pairs && m->columns % 16) ||
+        (form->is_sparse && m->row_bytes == LONG_ROW_BYTES) ||
         (m->rows != ALL_ROWS && m->rows != ALL_ROWS / 2 &&
          (m->rows != ALL_ROWS / 4 || !form->is_stationary)))
         return false;
@@ -103,6 +104,16 @@ static sp_cells cells_of(const mma *m, int source, int rank, uint32_t skipped, u
                       marks};
 }
 
+/* Where D takes half of each quarter, it may take either, and A and its metadata take the same. */
+static void check_first_lane(const mma *m, int source)
+{
+    const uint32_t address = address_in(m, source);
+    sp_check_first_lane(
+        &m->by, address, sp_lane_in_address(address) == (uint32_t)sp_first_lane(m->lanes),
+        sp_join_marks(cells_of(m, source, 0, 0, 0).marks, sp_address_marks(&m->by, D_SOURCE, 1)),
+        "give lane 0; or, with 64 rows in a block, lane 16 for all of D, A and its metadata");
+}
+
 static void read_shared(mma *m, int source, sp_shared_operand operand, sp_spoilt_rows *spoilt)
 {
     const sp_issuer *by = &m->by;
@@ -113,12 +124,14 @@ static void read_shared(mma *m, int source, sp_shared_operand operand, sp_spoilt
     operand.matrix.padding = !m->form->kind->pads || type < 3 ? 0 : type == 5 ? 8 : 4;
     operand.marks =
         sp_join_marks(sp_address_marks(by, source, 1), sp_address_marks(by, SHAPE_SOURCE, 1));
+    if (is_b)
+        operand.marks = sp_join_marks(operand.marks, sp_address_marks(by, ZEROS_SOURCE, 1));
     if (sp_read_tcgen05_descriptor(sp_source_value(by, source), by->warp->run->request->arch,
                                    &operand.matrix))
         sp_read_operand(by, SP_EVENT_TENSOR_MMA_READ, &operand, &m->hash, spoilt);
     else
         sp_stop_thread(by->warp, by->op, by->lane,
-                       "gave a descriptor with a swizzle that the ISA lacks");
+                       "gave a descriptor with a swizzle that the ISA lacks for that operand");
 }
 
 static void read_b(mma *m, int rank)
@@ -142,7 +155,8 @@ static void read_by_lane(const mma *m, const sp_cells *cells, sp_spoilt_rows *sp
         return;
     for (uint32_t column = 0; column < cells->columns; column++)
         for (int quarter = 0; quarter < SP_QUARTERS; quarter++)
-            SP_EACH_LANE(lane, sp_unwritten_cells(&m->by, cells, column, quarter, &reading))
+            SP_EACH_LANE(lane,
+                         sp_unwritten_cells(&m->by, cells, column, quarter, UINT32_MAX, &reading))
             {
                 sp_spoil_row(spoilt, row_at(m, quarter, lane), reading);
             }
@@ -155,17 +169,19 @@ static void read_scales(const mma *m, int source, int rank, sp_spoilt_rows *spoi
     const bool is_b = source == B_SCALES_SOURCE;
     const uint32_t rows = is_b ? m->columns / m->parts : m->rows;
     const uint32_t first_byte = m->shape >> (is_b ? 4 : 29) & 3;
-    const uint32_t bytes =
-        m->row_bytes == LONG_ROW_BYTES ? first_byte + m->form->long_row_scales : 1;
+    const uint32_t count = m->form->scales * m->row_bytes / DENSE_ROW_BYTES;
+    const uint32_t bytes = m->row_bytes == LONG_ROW_BYTES ? first_byte + count : 1;
+    const uint64_t bits = ((UINT64_C(1) << 8 * count) - 1) << 8 * first_byte;
     const uint32_t set_columns = (rows + ALL_ROWS - 1) / ALL_ROWS * SP_QUARTERS;
     sp_reading reading = {0};
-    for (uint32_t set = 0; set * 4 < bytes; set++) {
+    for (uint32_t set = 0; set < 2 && set * 4 < bytes; set++) {
         const sp_cells cells = cells_of(m, source, rank, set * set_columns, (rows + 31) / 32);
         if (!sp_reach_cells(&m->by, SP_EVENT_TENSOR_MMA_READ, &cells))
             return;
         for (uint32_t column = 0; column < cells.columns; column++)
             for (int quarter = 0; quarter < SP_QUARTERS; quarter++)
-                SP_EACH_LANE(lane, sp_unwritten_cells(&m->by, &cells, column, quarter, &reading))
+                SP_EACH_LANE(lane, sp_unwritten_cells(&m->by, &cells, column, quarter,
+                                                      (uint32_t)(bits >> 32 * set), &reading))
                 {
                     const uint32_t row = 32 * column + lane;
                     if (is_b ? row < rows : row == row_at(m, quarter, lane))
@@ -247,11 +263,16 @@ static void run_mma(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
             sp_stop_thread(
                 warp, op, lane,
                 sp_format(warp->run->keep,
-                          "gave tcgen05.mma the instruction descriptor 0x%08x, whose shape "
-                          "the simulator does not know,",
+                          "gave tcgen05.mma the instruction descriptor 0x%08x, which the "
+                          "ISA does not list for that form of it,",
                           m.shape));
             return;
         }
+        check_first_lane(&m, D_SOURCE);
+        if (m.form->a_in_tensor_memory)
+            check_first_lane(&m, A_SOURCE);
+        if (m.form->is_sparse)
+            check_first_lane(&m, METADATA_SOURCE);
         const uint32_t ranks = sp_ranks_of_group(&m.by, m.form->pairs);
         SP_EACH_LANE(rank, ranks)
         {
@@ -308,7 +329,9 @@ bool sp_decode_tensor_mma(sp_decoder *d)
                      .is_stationary = sp_with(d, "ws"),
                      .a_in_tensor_memory = sp_operand(d, 1)->kind == SP_PTX_ADDRESS,
                      .shifts_a = sp_with(d, "ashift"),
-                     .long_row_scales = sp_with(d, "block16") ? 6 : 3};
+                     .scales = sp_with(d, "kind::mxf8f6f4")                           ? 1
+                               : sp_with(d, "block16") || sp_with(d, "scale_vec::4X") ? 4
+                                                                                      : 2};
     while (form.kind < kinds + SP_COUNT(kinds) && !sp_with(d, form.kind->name))
         form.kind++;
     if (form.kind == kinds + SP_COUNT(kinds) ||

@@ -25,12 +25,14 @@ typedef struct {
     uint32_t padding; /* of each chunk, if its elements are widened on the way */
 } tile_copy;
 
-static sp_cells cells_at(const sp_issuer *by, int rank, uint32_t columns, uint32_t *lane)
+static uint32_t address_of(const sp_issuer *by)
 {
-    const uint32_t address =
-        (uint32_t)sp_source_value(by, ADDRESS_SOURCE) + (uint32_t)by->op->offset;
-    *lane = address >> 16;
-    return (sp_cells){rank, address & 0xffff, columns,
+    return (uint32_t)sp_source_value(by, ADDRESS_SOURCE) + (uint32_t)by->op->offset;
+}
+
+static sp_cells cells_at(const sp_issuer *by, int rank, uint32_t columns)
+{
+    return (sp_cells){rank, address_of(by) & 0xffff, columns,
                       .marks = sp_address_marks(by, ADDRESS_SOURCE, 1)};
 }
 
@@ -74,8 +76,12 @@ static void copy_in_block(const sp_issuer *by, const tile_copy *how, int rank)
         rank,
         sp_address_marks(by, DESCRIPTOR_SOURCE, 1),
         0};
-    uint32_t lane, hash = 0;
-    sp_cells to = cells_at(by, rank, shape->row_bytes / 4, &lane);
+    const uint32_t lane = sp_lane_in_address(address_of(by));
+    uint32_t hash = 0;
+    sp_cells to = cells_at(by, rank, shape->row_bytes / 4);
+    sp_check_first_lane(by, address_of(by),
+                        lane < (shape->rows < SP_WARP_LANES ? SP_WARP_LANES : 1), to.marks,
+                        "give lane 0, or for 4x256b one of the first 32");
     if (!sp_read_tcgen05_descriptor(sp_source_value(by, DESCRIPTOR_SOURCE),
                                     by->warp->run->request->arch, &from.matrix)) {
         sp_stop_thread(by->warp, by->op, by->lane,
@@ -126,7 +132,9 @@ bool sp_decode_tensor_cp(sp_decoder *d)
                                                : 0};
     while (how.shape < shapes + SP_COUNT(shapes) && !sp_with(d, how.shape->name))
         how.shape++;
-    if (how.shape == shapes + SP_COUNT(shapes))
+    if (how.shape == shapes + SP_COUNT(shapes) ||
+        !sp_with_only(d, "cp cta_group::1 cta_group::2 128x256b 128x128b 64x128b 32x128b 4x256b "
+                         "warpx2::02_13 warpx2::01_23 warpx4 b8x16 b6x16_p32 b4x16_p64"))
         return false;
     emit(d, "tcgen05.cp", run_copy, sp_operand(d, 1))->detail = SP_DETAIL(d, how);
     return true;
@@ -141,8 +149,10 @@ static void run_shift(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         const sp_issuer by = {warp, op, lane};
         SP_EACH_LANE(rank, sp_ranks_of_group(&by, op->variant))
         {
-            uint32_t first_lane;
-            sp_cells cells = cells_at(&by, (int)rank, SHIFTED_COLUMNS, &first_lane);
+            const uint32_t first_lane = sp_lane_in_address(address_of(&by));
+            sp_cells cells = cells_at(&by, (int)rank, SHIFTED_COLUMNS);
+            sp_check_first_lane(&by, address_of(&by), first_lane % SP_WARP_LANES == 0, cells.marks,
+                                "give a lane that is a multiple of 32");
             for (uint32_t quarter = first_lane / SP_WARP_LANES; quarter < SP_QUARTERS; quarter++)
                 cells.lanes[quarter] = SP_ALL_LANES;
             if (sp_reach_cells(&by, SP_EVENT_TENSOR_MMA_READ, &cells) &&
@@ -154,6 +164,8 @@ static void run_shift(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 
 bool sp_decode_tensor_shift(sp_decoder *d)
 {
+    if (!sp_with_only(d, "shift cta_group::1 cta_group::2 down"))
+        return false;
     emit(d, "tcgen05.shift", run_shift, NULL)->variant = sp_with(d, "cta_group::2");
     return true;
 }

@@ -6,7 +6,9 @@
 #include "sim/async/families.h"
 #include "sim/async/operands.h"
 #include "sim/instructions/plumbing.h"
+#include "sim/machine/aligned.h"
 #include "sim/machine/events.h"
+#include "sim/machine/faults.h"
 #include "sim/machine/groups.h"
 #include "sim/machine/lanes.h"
 
@@ -21,6 +23,7 @@ typedef struct {
     sp_shared_matrix a, b; /* without what their descriptors say */
     int a_registers;       /* 0 if it has a descriptor */
     bool is_packed;        /* D has two halves in each register */
+    uint32_t metadata_lanes;
 } warpgroup_product;
 
 static void read_shared(const sp_issuer *by, int source, sp_shared_matrix matrix, uint32_t *hash,
@@ -31,10 +34,17 @@ static void read_shared(const sp_issuer *by, int source, sp_shared_matrix matrix
     sp_read_operand(by, SP_EVENT_MMA_READ, &operand, hash, spoilt);
 }
 
-static void find_spoilt_registers(const sp_issuer *by, int count, sp_spoilt_rows *rows)
+static void find_spoilt_registers(const sp_issuer *by, const warpgroup_product *product,
+                                  sp_spoilt_rows *rows)
 {
-    for (int i = 0; i < count; i++) {
-        sp_word words[2];
+    sp_word words[2];
+    sp_get(by->warp, by->op->sources[METADATA_SOURCE], words);
+    SP_EACH_LANE(lane, words->marks.unwritten & product->metadata_lanes)
+    {
+        for (uint32_t row = lane / 4; row < WARP_ROWS; row += 8)
+            sp_spoil_row(rows, row, words->unwritten.readings[lane]);
+    }
+    for (int i = 0; i < product->a_registers; i++) {
         sp_get(by->warp, by->op->sources[REGISTER_SOURCES + i], words);
         SP_EACH_LANE(lane, words->marks.unwritten)
         {
@@ -81,13 +91,17 @@ static void multiply(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
     sp_shared_matrix a = product->a;
     uint32_t seed = 0;
     (void)meeting;
+    if (!sp_require_whole_warp(warp, op, lanes) ||
+        !sp_require_one_value(warp, op, A_SOURCE, "descriptor") ||
+        !sp_require_one_value(warp, op, B_SOURCE, "descriptor"))
+        return;
     a.first_row = (uint32_t)warp->index % SP_WARPGROUP_WARPS * WARP_ROWS;
     if (!product->a_registers)
         read_shared(&by, A_SOURCE, a, &seed, &rows);
     read_shared(&by, B_SOURCE, product->b, &seed, &columns);
     sp_hash_sources(warp, op, METADATA_SOURCE, &hash);
     if (hash.marks.unwritten)
-        find_spoilt_registers(&by, product->a_registers, &rows);
+        find_spoilt_registers(&by, product, &rows);
     for (uint32_t lane = 0; lane < SP_WARP_LANES; lane++)
         hash.lanes[lane] += seed + lane * 0x9e3779b9U;
     for (int i = 0; i < op->result_count; i++) {
@@ -125,6 +139,11 @@ bool sp_decode_wgmma(sp_decoder *d)
         .is_packed = d->form->types[0] == SP_PTX_F16};
     if (!product.b.rows)
         return false;
+    /* Of each four lanes, the selector names two; for elements of a byte, all have metadata. */
+    if (is_sparse)
+        product.metadata_lanes = sp_ptx_type_bits(d->form->types[1]) < 16
+                                     ? SP_ALL_LANES
+                                     : 0x33333333U << sp_small_integer(d, sp_operand(d, 4)) % 2 * 2;
     if (may_transpose) {
         sp_operand(d, adds + 4 - has_registers);
         product.b.transposed = last > adds && sp_small_integer(d, sp_operand(d, last));
@@ -156,6 +175,23 @@ static void run_wait(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_end_wgmma_waits(warp);
 }
 
+/* The wait has ended, so any warp that is still behind has exited, or is not in the block. */
+static void run_after_wait(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const int first = warp->index - warp->index % SP_WARPGROUP_WARPS;
+    const uint32_t pending = (uint32_t)op->offset;
+    for (int other = first; other < first + SP_WARPGROUP_WARPS; other++) {
+        const uint32_t committed =
+            other < warp->run->warps_per_block ? warp->block->warps[other].mma_groups : 0;
+        if (committed + pending < warp->mma_groups)
+            sp_stop_thread(warp, op, (uint32_t)sp_first_lane(lanes),
+                           sp_format(warp->run->keep,
+                                     "waited for a wgmma that warp %d never ran, though it needs "
+                                     "all of the warps %d to %d,",
+                                     other, first, first + SP_WARPGROUP_WARPS - 1));
+    }
+}
+
 static void commit(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
                    const sp_meeting *meeting)
 {
@@ -180,6 +216,7 @@ bool sp_decode_wgmma_group(sp_decoder *d)
     } else if (sp_with(d, "wait_group")) {
         const int64_t pending = sp_small_integer(d, sp_operand(d, 0));
         sp_emit(d, run_wait, SP_ENDS_SEGMENT | SP_WAITS | SP_SYNCHRONIZES)->offset = pending;
+        sp_emit(d, run_after_wait, 0)->offset = pending;
     }
     return true;
 }

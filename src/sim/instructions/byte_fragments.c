@@ -3,6 +3,7 @@
  * is stored. */
 #include "sim/instructions/families.h"
 #include "sim/machine/access.h"
+#include "sim/machine/aligned.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/registers.h"
 
@@ -71,17 +72,16 @@ static void rearrange(const byte_matrices *m, sp_word *rows, sp_word *registers)
 static void move(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const sp_meeting *meeting)
 {
     const byte_matrices *m = op->detail;
-    const uint32_t wanted = SP_ALL_LANES >> (SP_WARP_LANES - 8 * m->registers);
     sp_word rows[SP_MAX_WORDS], registers[MOST_REGISTERS];
     sp_sim_access access;
     (void)meeting;
-    sp_begin_access(&access, warp, op, &m->form, lanes & wanted, op->sources[1], op->offset);
+    if (!sp_begin_rows(&access, warp, op, &m->form, lanes, 8 * m->registers))
+        return;
     if (m->form.writes) {
         sp_pack_words(warp, op->sources + 2, (int)m->registers, 32, registers);
         rearrange(m, rows, registers);
         sp_write_all(&access, rows);
     } else {
-        access.refused |= wanted & ~lanes;
         sp_read_all(&access, rows);
         rearrange(m, rows, registers);
         sp_unpack_words(warp, op->results, (int)m->registers, 32, false, lanes, registers);

@@ -56,6 +56,11 @@ sp_decode_function sp_decode_ldmatrix, sp_decode_stmatrix, sp_decode_movmatrix;
 sp_decode_function sp_decode_byte_matrices;
 
 /* mma.c */
-sp_decode_function sp_decode_mma, sp_decode_wmma_access;
+sp_decode_function sp_decode_mma;
+/* From a shape such as m16n8k32, the size that follows a letter; 0 if no fragment has that. */
+uint32_t sp_size_in_shape(const sp_decoder *d, char letter);
+
+/* wmma.c */
+sp_decode_function sp_decode_wmma_access;
 
 #endif

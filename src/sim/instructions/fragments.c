@@ -5,6 +5,7 @@
  * The sources are the warp's mask, the address, and what is stored. */
 #include "sim/instructions/families.h"
 #include "sim/machine/access.h"
+#include "sim/machine/aligned.h"
 #include "sim/machine/events.h"
 #include "sim/machine/lanes.h"
 #include "sim/machine/quick.h"
@@ -80,8 +81,8 @@ __attribute__((noinline)) static void load(sp_sim_warp *warp, const sp_sim_op *o
     sp_word rows[SP_MAX_WORDS], fragment;
     sp_marks marks;
     (void)meeting;
-    sp_begin_access(&access, warp, op, op->detail, lanes & wanted, op->sources[1], op->offset);
-    access.refused |= wanted & ~lanes;
+    if (!sp_begin_rows(&access, warp, op, op->detail, lanes, ROWS * op->result_count))
+        return;
     sp_read_all(&access, rows);
     const bool alike = are_alike(rows, ROW_WORDS, wanted, &marks);
     for (uint32_t m = 0; m < op->result_count; m++) {
@@ -156,9 +157,8 @@ static void store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const 
             sp_move_lane(&rows[lane % ROW_WORDS], (uint32_t)(ROWS * m) + lane / ROW_WORDS,
                          &fragment, lane);
     }
-    sp_begin_access(&access, warp, op, op->detail, lanes & address_lanes(matrices), op->sources[1],
-                    op->offset);
-    sp_write_all(&access, rows);
+    if (sp_begin_rows(&access, warp, op, op->detail, lanes, ROWS * (uint32_t)matrices))
+        sp_write_all(&access, rows);
     warp->run->work += 16;
 }
 
@@ -167,6 +167,9 @@ static bool decode(sp_decoder *d, bool stores)
     const int matrices = sp_with(d, "x4") ? 4 : sp_with(d, "x2") ? 2 : 1;
     sp_access_form form =
         sp_access_form_of(d, stores ? SP_EVENT_MATRIX_STORE : SP_EVENT_MATRIX_LOAD);
+    if (!sp_with_only(d, "sync aligned m8n8 m8n16 m16n8 m16n16 x1 x2 x4 trans shared shared::cta "
+                         "b8x16 b6x16_p32 b4x16_p64"))
+        return false;
     if (!sp_with(d, "m8n8") || !sp_with(d, "b16"))
         return sp_decode_byte_matrices(d);
     form.bytes = form.alignment = 4 * ROW_WORDS;

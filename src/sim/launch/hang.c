@@ -124,6 +124,10 @@ static void add_waiting_group(census *c, const sp_sim_warp *warp, const sp_waiti
         add_waiters(c, warp, group->op, group->lanes, "tcgen05.alloc",
                     sp_format(keep, "for %u free columns of tensor memory", group->what),
                     "allocate from one warp, and at most 512 columns in all");
+    } else if (group->kind == SP_AT_PEER) {
+        add_waiters(c, warp, group->op, group->lanes, "tcgen05",
+                    "for a warp of the pair's other block to do the same",
+                    "allocate and free from one warp of each block, between the same barriers");
     } else {
         const sp_named_barrier *barrier = &warp->block->barriers[group->what];
         const uint32_t all = (uint32_t)warp->block->live_warps * SP_WARP_LANES;

@@ -72,7 +72,8 @@ typedef enum {
     SP_AT_BARRIER,
     SP_AT_CLUSTER_BARRIER,
     SP_AT_WGMMA_WAIT,
-    SP_AT_TENSOR_ALLOC
+    SP_AT_TENSOR_ALLOC,
+    SP_AT_PEER
 } sp_wait_kind;
 
 typedef struct {

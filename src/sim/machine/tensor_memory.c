@@ -25,6 +25,8 @@ struct sp_tensor_memory {
     sp_rows values;
     row_state rows[ROWS];
     uint32_t allocated, freed;          /* units; the second were allocated before */
+    uint32_t starts;                    /* the first unit of each allocation */
+    uint32_t last_columns;              /* of the last alloc; 0 before the first */
     sp_fault_access last_change[UNITS]; /* the alloc or dealloc */
     sp_fault_access gave_up;            /* with no operation while the block may allocate */
     sp_marks causes;                    /* what was made up, and decided what is allocated */
@@ -108,6 +110,26 @@ static uint32_t check_count(const sp_issuer *by, uint32_t columns, sp_marks mark
     return lawful;
 }
 
+/* Blocks that each hold some columns and wait for more could wait for each other. */
+static void check_growth(const sp_issuer *by, struct sp_tensor_memory *memory, uint32_t columns,
+                         sp_marks marks)
+{
+    sp_sim_run *run = by->warp->run;
+    const uint32_t before = memory->last_columns;
+    memory->last_columns = columns;
+    if (!before || columns <= before)
+        return;
+    sp_fault *fault =
+        sp_begin_fault(run, SP_HANG, SP_WARNING,
+                       sp_causes(by->warp, 1U << by->lane, sp_join_marks(marks, memory->causes)),
+                       NULL, sp_access_by(by->warp, by->op, by->lane, "tcgen05", true));
+    if (fault)
+        sp_describe_fault(run, fault, "allocate the most columns first, or all at once",
+                          "%s allocates %u columns of tensor memory after an alloc of only %u, "
+                          "which the ISA does not allow",
+                          who(by), columns, before);
+}
+
 bool sp_allocate_columns(const sp_issuer *by, uint32_t columns, sp_marks marks, uint32_t *first)
 {
     struct sp_tensor_memory *memory = memory_of(by, by->warp->block->rank);
@@ -127,7 +149,9 @@ bool sp_allocate_columns(const sp_issuer *by, uint32_t columns, sp_marks marks, 
     const size_t row = (size_t)*first * SP_QUARTERS, rows = (size_t)columns * SP_QUARTERS;
     memset(memory->rows + row, 0, rows * sizeof *memory->rows);
     memset(memory->values.marks + row, 0, rows * sizeof *memory->values.marks);
+    check_growth(by, memory, columns, marks);
     memory->allocated |= units;
+    memory->starts = (memory->starts & ~units) | 1U << *first / UNIT;
     memory->freed &= ~units;
     note_change(by, memory, units, marks);
     return true;
@@ -138,14 +162,16 @@ void sp_free_columns(const sp_issuer *by, uint32_t address, uint32_t columns, sp
     struct sp_tensor_memory *memory = memory_of(by, by->warp->block->rank);
     const uint32_t first = untagged(by, address & 0xffff);
     const uint32_t units = units_of(first, check_count(by, columns, marks));
-    const bool is_sound = units && first % UNIT == 0 && !(units & ~memory->allocated);
+    const bool are_allocated = units && !(units & ~memory->allocated);
+    const bool is_sound = are_allocated && first % UNIT == 0 && memory->starts >> first / UNIT & 1;
     sp_fault *fault = is_sound ? NULL : begin_fault(by, SP_ERROR, marks, false);
     if (fault)
         sp_describe_fault(by->warp->run, fault,
                           "free each allocation once, from one warp, with the address and the "
                           "columns of its alloc",
-                          "%s frees %s of tensor memory from column %u, which are not allocated",
-                          who(by), sp_counted(by->warp->run->keep, columns, "column"), first);
+                          "%s frees %s of tensor memory from column %u, %s", who(by),
+                          sp_counted(by->warp->run->keep, columns, "column"), first,
+                          are_allocated ? "where no allocation starts" : "which are not allocated");
     note_change(by, memory, units & memory->allocated, marks);
     memory->freed |= units & memory->allocated;
     memory->allocated &= ~units;
@@ -182,7 +208,7 @@ void sp_leave_tensor_memory(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lan
             "the block exits with %s of tensor memory still allocated",
             sp_counted(run->keep, (int64_t)UNIT * sp_lane_count(memory->allocated), "column"));
     }
-    memory->allocated = memory->freed = 0;
+    memory->allocated = memory->freed = memory->last_columns = 0;
     memory->gave_up.operation = NULL;
     memory->causes = (sp_marks){0};
 }
@@ -232,6 +258,16 @@ bool sp_reach_cells(const sp_issuer *by, sp_event_kind kind, const sp_cells *cel
             by, cells, kind == SP_EVENT_TENSOR_STORE || kind == SP_EVENT_TENSOR_MMA_WRITE);
     tell_cells(by, kind, 0, cells);
     return true;
+}
+
+void sp_check_first_lane(const sp_issuer *by, uint32_t address, bool is_lawful, sp_marks marks,
+                         const char *cure)
+{
+    sp_fault *fault = is_lawful ? NULL : begin_fault(by, SP_ERROR, marks, false);
+    if (fault)
+        sp_describe_fault(by->warp->run, fault, cure,
+                          "%s names lane %u of tensor memory, where this matrix cannot start",
+                          who(by), address >> 16);
 }
 
 static uint32_t row_of(const sp_issuer *by, const sp_cells *cells, uint32_t column, int quarter)
@@ -292,12 +328,16 @@ void sp_write_cells(const sp_issuer *by, const sp_cells *cells, uint32_t column,
 }
 
 uint32_t sp_unwritten_cells(const sp_issuer *by, const sp_cells *cells, uint32_t column,
-                            int quarter, sp_reading *reading)
+                            int quarter, uint32_t bits, sp_reading *reading)
 {
     const struct sp_tensor_memory *memory = memory_of(by, cells->rank);
     const uint32_t row = row_of(by, cells, column, quarter);
     const uint32_t never = cells->lanes[quarter] & ~memory->rows[row].written;
-    const uint32_t copied = cells->lanes[quarter] & memory->values.marks[row].unwritten;
+    uint32_t copied = 0;
+    SP_EACH_LANE(lane, cells->lanes[quarter] & memory->values.marks[row].unwritten)
+    {
+        copied |= memory->values.unwritten[row]->bits[lane] & bits ? 1U << lane : 0;
+    }
     if (never | copied)
         *reading = copied ? memory->values.unwritten[row]->readings[sp_first_lane(copied)]
                           : reading_in(by, row);
@@ -332,7 +372,8 @@ void sp_compute_cells(const sp_issuer *by, const sp_cells *cells, uint32_t seed,
             if (!accumulates) {
                 memory->values.marks[row].unwritten &= ~lanes;
             } else if (lanes & (~state->written | memory->values.marks[row].unwritten)) {
-                const uint32_t spoilt = sp_unwritten_cells(by, cells, column, quarter, &reading);
+                const uint32_t spoilt =
+                    sp_unwritten_cells(by, cells, column, quarter, UINT32_MAX, &reading);
                 sp_spoil_cells(by, cells, column, quarter, spoilt, reading);
             }
             *state = (row_state){state->written | lanes, state->computed | lanes,

@@ -89,6 +89,21 @@ const char *sp_measure_box(sp_tensor_box *box)
     return NULL;
 }
 
+const char *sp_check_corner(const sp_tensor_box *box, bool stores)
+{
+    const int count = box->mode == SP_BOX_FOUR_ROWS ? 1 + SP_GATHERED_ROWS : box->rank;
+    const int64_t first_bit = box->corner[0] * sp_tensor_element_bits(box->map.type);
+    for (int d = 0; stores && d < count; d++)
+        if (box->corner[d] < 0)
+            return "stored a box at a negative coordinate";
+    if (box->map.type >= SP_MAP_PADDED_4_BITS && box->corner[0] % (stores ? 64 : 128))
+        return "gave a box of padded elements a first coordinate that is no multiple of 128";
+    if (box->mode <= SP_BOX_FOUR_ROWS && !box->map.interleave &&
+        first_bit % (INT64_C(8) * SP_CHUNK_BYTES))
+        return "gave a box a first coordinate that is no multiple of 16 bytes";
+    return NULL;
+}
+
 static int64_t shift_of(const sp_tensor_box *box, int dimension)
 {
     if (box->mode == SP_BOX_IM2COL && dimension < box->rank - 1)

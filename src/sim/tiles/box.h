@@ -39,6 +39,8 @@ typedef struct {
 
 /* NULL, or what is wrong with the map: "whose rank is not the instruction's". */
 const char *sp_measure_box(sp_tensor_box *box);
+/* NULL, or what the ISA forbids of a measured box's place: "stored a box at a negative...". */
+const char *sp_check_corner(const sp_tensor_box *box, bool stores);
 
 typedef struct {
     uint64_t address;    /* of its first byte, which may be outside the tensor */

@@ -31,6 +31,10 @@ bool sp_read_tcgen05_descriptor(uint64_t descriptor, int arch, sp_shared_matrix 
     matrix->leading_is_address = descriptor >> 52 & 1;
     matrix->swizzle.span = mode == 1 ? 128 : spans[mode / 2];
     matrix->swizzle.atom = mode == 1 ? 32 : SP_CHUNK_BYTES;
+    if (matrix->leading_is_address)
+        return mode == 2 && !matrix->transposed && !matrix->swizzle.first_line;
+    if (matrix->transposed && (mode == 1) != (matrix->element_bytes == 4))
+        return false;
     return mode == 1 || mode % 2 == 0;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 } sp_shared_matrix;
 
 void sp_read_wgmma_descriptor(uint64_t descriptor, sp_shared_matrix *matrix);
-/* False if the ISA has no such swizzle. */
+/* False if the ISA has no such swizzle for what the instruction has said of the matrix. */
 bool sp_read_tcgen05_descriptor(uint64_t descriptor, int arch, sp_shared_matrix *matrix);
 
 /* The chunk that starts at `byte` of a row, in a matrix that is not transposed. */
