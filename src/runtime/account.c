@@ -82,9 +82,24 @@ static const char *say_other_code(sp_arena *arena, const sp_loaded_kernel *kerne
                      arch, kernel->ptx.module->target, arch);
 }
 
+static void account_for_loss(account *a, const char *kernel, sp_cuda_status status)
+{
+    const sp_cuda_error error = sp_cuda_error_of((int)status);
+    if (status)
+        add_once(a, &a->unseen,
+                 sp_format(a->arena, "a launch of %s, which CUDA refuses with %s: %s", kernel,
+                           error.in_runtime, error.text));
+}
+
 static void account_for_kernel(account *a, const sp_served_process *process,
                                const sp_loaded_kernel *kernel)
 {
+    if (kernel->is_wanted)
+        account_for_loss(a, sp_format(a->arena, "'%s'", kernel->ptx.name), kernel->lost_by);
+    if (kernel->is_wanted && kernel->prefers_clusters)
+        add_once(a, &a->notes,
+                 sp_format(a->arena, "'%s' ran in its regular clusters, never the preferred ones",
+                           kernel->ptx.name));
     if (kernel->lacks_image && kernel->launches && kernel->is_wanted)
         add_launch_without_code(a, process, kernel);
     else if (kernel->problem && (kernel->launches || a->has_failed))
@@ -124,11 +139,12 @@ static void account_for_process(account *a, const sp_served_process *process)
         add_once(a, &a->lacking, process->lacking.items[i]);
     for (int i = 0; i < process->modules.kernel_count; i++)
         account_for_kernel(a, process, process->modules.kernels[i]);
+    account_for_loss(a, "an unknown kernel", process->lost_by);
     if (launches->failed_kernel)
-        add_once(a, &a->notes,
+        add_once(a, &a->unseen,
                  sp_format(arena,
-                           "'%s' trapped or failed an assertion, so the program's later calls gave "
-                           "CUDA's error",
+                           "the work after '%s' trapped or failed an assertion, since the "
+                           "program's later calls gave CUDA's error",
                            launches->failed_kernel));
     if (launches->stray_kernel)
         add_once(a, &a->notes,

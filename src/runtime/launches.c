@@ -235,7 +235,7 @@ static void prepare(void *data)
     task->job.launch.device_memory = &task->device;
     task->job.launch.print = keep_printed;
     task->job.launch.print_data = &task->printed;
-    p->refusal = sp_refuse_call(arena, &task->job, kernel, p->call, &task->refusals);
+    p->refusal = sp_refuse_call(arena, &task->job, kernel, p->call, false, &task->refusals);
 }
 
 static void free_unless_queued(void *data)
@@ -280,6 +280,17 @@ sp_cuda_status sp_submit_launch(sp_launches *all, sp_loaded_kernel *kernel,
     }
     sp_arena_free(scratch);
     return p.refusal;
+}
+
+sp_cuda_status sp_check_node(sp_launches *all, sp_loaded_kernel *kernel, const sp_cuda_launch *call,
+                             sp_bytes parameters)
+{
+    sp_arena *scratch = sp_arena_child(all->arena);
+    sp_trace_findings found = {0};
+    const sp_launch_job job = sp_job_of_call(all->job, kernel, call);
+    const sp_cuda_status refusal = sp_refuse_call(scratch, &job, kernel, call, true, &found);
+    sp_arena_free(scratch);
+    return refusal ? sp_submit_launch(all, kernel, call, parameters, 1) : SP_CUDA_OK;
 }
 
 bool sp_collect_launches(sp_arena *arena, sp_findings *findings, const sp_launches *launches,

@@ -36,6 +36,9 @@ void sp_start_launches(sp_launches *launches, int threads);
 sp_cuda_status sp_submit_launch(sp_launches *all, sp_loaded_kernel *kernel,
                                 const sp_cuda_launch *call, sp_bytes parameters,
                                 int64_t most_judged);
+/* The same for a node of a graph, which is only looked at: just a refusal is kept. */
+sp_cuda_status sp_check_node(sp_launches *all, sp_loaded_kernel *kernel, const sp_cuda_launch *call,
+                             sp_bytes parameters);
 /* Once the queue is drained: adds the judged launches to `trace`.
  * False after an error, for a kernel that could not be simulated. */
 bool sp_collect_launches(sp_arena *arena, sp_findings *findings, const sp_launches *launches,

@@ -180,7 +180,8 @@ static sp_variable_facts variable_named(const sp_loaded_module *module, const ch
     for (const part *p = module->parts; p < module->parts + module->part_count; p++)
         for (int i = 0; p->addresses && i < p->variable_count; i++)
             if (p->offsets[i] >= 0 && !strcmp(p->ptx->variables[i].name, name))
-                return (sp_variable_facts){p->addresses[i], (uint64_t)p->ptx->variables[i].bytes};
+                return (sp_variable_facts){p->addresses[i], (uint64_t)p->ptx->variables[i].bytes,
+                                           p->ptx->variables[i].managed};
     return (sp_variable_facts){0};
 }
 
@@ -270,8 +271,8 @@ static void look_through_code(sp_arena *arena, sp_loaded_kernel *kernel)
     for (int i = 0; i < kernel->variable_count; i++)
         if (reach.variables[i] && kernel->variables[i] &&
             module->variables[i].space == SP_PTX_GLOBAL)
-            *SP_PUSH(arena, kernel->globals, kernel->global_count) =
-                (sp_variable_facts){kernel->variables[i], (uint64_t)module->variables[i].bytes};
+            *SP_PUSH(arena, kernel->globals, kernel->global_count) = (sp_variable_facts){
+                kernel->variables[i], .size = (uint64_t)module->variables[i].bytes};
 }
 
 static void take_figures(const sp_modules *modules, const sp_loaded_module *module,
@@ -285,6 +286,9 @@ static void take_figures(const sp_modules *modules, const sp_loaded_module *modu
     const sp_ptx_module *ptx = kernel->ptx.module;
     if (machine.arch / 10 > ptx->target / 10 || (machine.suffix && !ptx->target_suffix))
         kernel->other_code = machine;
+    for (const sp_ptx_variable *v = ptx->variables; v < ptx->variables + ptx->variable_count; v++)
+        if (v->space == SP_PTX_CONST && !v->is_extern)
+            facts->constant_bytes = (int)sp_min(facts->constant_bytes + v->bytes, INT32_MAX);
     facts->registers = NOMINAL_REGISTERS;
     facts->ptx_arch = kernel->ptx.module->target;
     facts->binary_arch = modules->target->arch;
@@ -364,7 +368,7 @@ sp_loaded_kernel *sp_kernel_named(sp_modules *modules, uint32_t index, const cha
                                     sp_text_string(&module->built_for), modules->target->name);
     kernel->facts.status = !kernel->problem ? SP_CUDA_OK
                            : p              ? SP_CUDA_INVALID_PTX
-                                            : SP_CUDA_NO_IMAGE;
+                                            : SP_CUDA_NO_BINARY_FOR_GPU;
     kernel->facts.kernel = (uint32_t)modules->kernel_count;
     *SP_PUSH(arena, modules->kernels, modules->kernel_count) = kernel;
     return kernel;

@@ -33,6 +33,8 @@ typedef struct {
     uint64_t outputs;          /* from sp_output_parameters() */
     int64_t refused_opt_in;    /* the bytes of its last, if that was refused */
     int64_t launches;
+    sp_cuda_status lost_by; /* what first kept a launch from the device, if anything did */
+    bool prefers_clusters;  /* a launch did not get the ones that the GPU may give it */
 } sp_loaded_kernel;
 
 /* Start with the first three members. */

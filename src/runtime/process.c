@@ -141,28 +141,57 @@ static sp_cuda_status load_kernel(exchange *e)
     return SP_CUDA_OK;
 }
 
-static sp_cuda_status answer_for_kernel(exchange *e)
+static sp_cuda_status note_lost_launch(exchange *e)
 {
-    sp_served_process *process = e->process;
-    const sp_cuda_launch *call = &e->question.launch;
-    if (call->kernel >= (uint32_t)process->modules.kernel_count)
-        return SP_CUDA_INVALID_HANDLE;
-    sp_loaded_kernel *kernel = process->modules.kernels[call->kernel];
-    if (kernel->problem) {
-        kernel->launches += e->question.kind == SP_ASK_LAUNCH;
-        return (sp_cuda_status)kernel->facts.status;
-    }
-    if (e->question.kind == SP_ASK_LAUNCH)
-        return sp_submit_launch(&process->launches, kernel, call, e->bytes,
-                                process->run->program->launches);
-    if (e->question.kind == SP_TELL_OPT_IN) {
-        kernel->refused_opt_in = (int64_t)(call->dynamic_bytes & INT32_MAX);
-        return SP_CUDA_OK;
-    }
-    const sp_occupancy_facts facts =
-        sp_occupancy_of_call(e->scratch, process->modules.target, kernel, call);
+    const sp_modules *modules = &e->process->modules;
+    const uint32_t kernel = e->question.launch.kernel;
+    sp_cuda_status *first = kernel < (uint32_t)modules->kernel_count
+                                ? &modules->kernels[kernel]->lost_by
+                                : &e->process->lost_by;
+    *first = *first ? *first : (sp_cuda_status)e->question.error;
+    return SP_CUDA_OK;
+}
+
+static sp_cuda_status tell_occupancy(exchange *e, const sp_loaded_kernel *kernel,
+                                     const sp_cuda_launch *call)
+{
+    const sp_target *target = e->process->modules.target;
+    if (e->question.kind == SP_ASK_CLUSTERS &&
+        !sp_has_valid_cluster(e->scratch, target, kernel, call))
+        return SP_CUDA_INVALID_CLUSTER_SIZE;
+    const sp_occupancy_facts facts = sp_occupancy_of_call(e->scratch, target, kernel, call);
     ANSWER_WITH(e, facts);
     return SP_CUDA_OK;
+}
+
+static sp_cuda_status answer_for_kernel(exchange *e)
+{
+    enum { FIRST_ARCH_TO_PREFER = 100 };
+    sp_served_process *process = e->process;
+    const uint32_t kind = e->question.kind;
+    if (e->question.launch.kernel >= (uint32_t)process->modules.kernel_count)
+        return SP_CUDA_INVALID_HANDLE;
+    sp_loaded_kernel *kernel = process->modules.kernels[e->question.launch.kernel];
+    if (kernel->problem) {
+        kernel->launches += kind == SP_ASK_LAUNCH || kind == SP_ASK_CHECK;
+        return (sp_cuda_status)kernel->facts.status;
+    }
+    const sp_cuda_launch call = sp_call_as_run(kernel, e->question.launch);
+    switch (kind) {
+    case SP_ASK_LAUNCH:
+        kernel->prefers_clusters |=
+            process->modules.target->arch >= FIRST_ARCH_TO_PREFER && call.preferred_cluster[0] &&
+            memcmp(call.preferred_cluster, call.cluster, sizeof call.cluster) != 0;
+        return sp_submit_launch(&process->launches, kernel, &call, e->bytes,
+                                process->run->program->launches);
+    case SP_ASK_CHECK:
+        return sp_check_node(&process->launches, kernel, &call, e->bytes);
+    case SP_TELL_OPT_IN:
+        kernel->refused_opt_in = (int64_t)(call.dynamic_bytes & INT32_MAX);
+        return SP_CUDA_OK;
+    default:
+        return tell_occupancy(e, kernel, &call);
+    }
 }
 
 static sp_cuda_status answer(exchange *e)
@@ -192,9 +221,13 @@ static sp_cuda_status answer(exchange *e)
     case SP_ASK_KERNEL:
         return load_kernel(e);
     case SP_ASK_OCCUPANCY:
+    case SP_ASK_CLUSTERS:
     case SP_ASK_LAUNCH:
+    case SP_ASK_CHECK:
     case SP_TELL_OPT_IN:
         return answer_for_kernel(e);
+    case SP_TELL_LOST:
+        return note_lost_launch(e);
     case SP_TELL_LACKING:
         return note_once(process->arena, &process->lacking, e->text);
     case SP_TELL_STATIC:

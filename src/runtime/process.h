@@ -25,6 +25,7 @@ typedef struct sp_served_process {
     sp_strings lacking;         /* what it asked of the stand-in in vain */
     sp_strings static_runtimes; /* the files that have one */
     sp_strings damage;          /* why a module could not be loaded */
+    sp_cuda_status lost_by;     /* as of a kernel, for launches of none that is known */
     bool ran_short;             /* of memory */
 } sp_served_process;
 

@@ -4,50 +4,13 @@
 #ifndef SP_RUNTIME_PROTOCOL_H
 #define SP_RUNTIME_PROTOCOL_H
 
+#include "runtime/errors.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The name of smemplan's socket, which is abstract and so is no file. */
 #define SP_ENV_DEVICE "SMEMPLAN_SIMULATED_DEVICE"
-
-/* CUDA's numbers, which the runtime and the driver share. */
-typedef enum {
-    SP_CUDA_OK,
-    SP_CUDA_INVALID_VALUE,
-    SP_CUDA_OUT_OF_MEMORY,
-    SP_CUDA_NOT_INITIALIZED,
-    SP_CUDA_INVALID_CONFIGURATION = 9,
-    SP_CUDA_INVALID_PITCH = 12,
-    SP_CUDA_INVALID_SYMBOL = 13,
-    SP_CUDA_INVALID_DIRECTION = 21,
-    SP_CUDA_MISSING_CONFIGURATION = 52,
-    SP_CUDA_INVALID_FUNCTION = 98,
-    SP_CUDA_NO_DEVICE = 100,
-    SP_CUDA_INVALID_DEVICE = 101,
-    SP_CUDA_INVALID_IMAGE = 200,
-    SP_CUDA_INVALID_CONTEXT = 201,
-    SP_CUDA_NO_IMAGE = 209,
-    SP_CUDA_UNSUPPORTED_LIMIT = 215,
-    SP_CUDA_INVALID_PTX = 218,
-    SP_CUDA_FILE_NOT_FOUND = 301,
-    SP_CUDA_INVALID_HANDLE = 400,
-    SP_CUDA_ILLEGAL_STATE = 401,
-    SP_CUDA_NOT_FOUND = 500,
-    SP_CUDA_NOT_READY = 600,
-    SP_CUDA_OUT_OF_RESOURCES = 701,
-    SP_CUDA_ASSERT = 710,
-    SP_CUDA_ALREADY_REGISTERED = 712,
-    SP_CUDA_NOT_REGISTERED = 713,
-    SP_CUDA_LAUNCH_FAILED = 719,
-    SP_CUDA_COOPERATIVE_TOO_LARGE = 720,
-    SP_CUDA_NOT_SUPPORTED = 801,
-    SP_CUDA_CAPTURE_UNSUPPORTED = 900,
-    SP_CUDA_CAPTURE_INVALIDATED = 901,
-    SP_CUDA_CAPTURE_UNMATCHED = 903,
-    SP_CUDA_GRAPH_UPDATE_FAILED = 910,
-    SP_CUDA_INVALID_CLUSTER = 912,
-    SP_CUDA_UNKNOWN = 999
-} sp_cuda_status;
 
 /* What each takes from an sp_question; then what follows the question, and what the answer holds.
  */
@@ -62,18 +25,25 @@ typedef enum {
     SP_ASK_VARIABLE,  /* `module`; its name; sp_variable_facts */
     SP_ASK_KERNEL,    /* `module`; its name; sp_kernel_facts, then an sp_parameter_place for each */
     SP_ASK_OCCUPANCY, /* `launch`; sp_occupancy_facts */
+    SP_ASK_CLUSTERS,  /* the same, with an error for a cluster that cannot be launched */
     SP_ASK_LAUNCH,    /* `launch`; the parameters' bytes */
+    SP_ASK_CHECK,     /* the same for a node of a graph: it may be refused, and is not run */
+    SP_TELL_LOST,     /* `launch`, which `error` kept from the device */
     SP_TELL_LACKING,  /* the name of a call, or of a use of one, that the stand-in lacks */
     SP_TELL_STATIC,   /* the path of a file that has a CUDA runtime of its own */
     SP_TELL_OPT_IN,   /* `launch`, with the dynamic bytes that its kernel was refused */
     SP_TELL_MADE_UP   /* made-up values were copied to the host */
 } sp_question_kind;
 
+#define SP_UNKNOWN_KERNEL UINT32_MAX
+
 /* A launch, with the attributes that the program has set on its kernel. */
 typedef struct {
     uint32_t kernel;
     uint32_t grid[3], block[3];
-    uint32_t cluster[3]; /* 0 if the launch names none */
+    /* Each is 0 if there is none: the launch's own, the one that it would rather have, and the one
+     * of the kernel's attributes. */
+    uint32_t cluster[3], preferred_cluster[3], required_cluster[3];
     uint64_t dynamic_bytes;
     int32_t allowed_dynamic_bytes, carveout;
     bool cooperative, allows_large_clusters;
@@ -81,7 +51,7 @@ typedef struct {
 } sp_cuda_launch;
 
 typedef struct {
-    uint32_t kind, module;
+    uint32_t kind, module, error;
     uint64_t address, size;
     bool host_visible;
     sp_cuda_launch launch;
@@ -118,12 +88,13 @@ typedef struct {
 
 typedef struct {
     uint64_t address, size;
+    bool is_managed;
 } sp_variable_facts;
 
 typedef struct {
     uint32_t kernel;
     uint32_t status; /* if it is not SP_CUDA_OK, every use of the kernel gives this */
-    int static_bytes, local_bytes, registers, max_threads;
+    int static_bytes, constant_bytes, local_bytes, registers, max_threads;
     int most_dynamic_bytes; /* that the program may opt in to */
     int ptx_arch, binary_arch;
     uint32_t cluster[3]; /* that it was compiled for, or 0 */

@@ -14,17 +14,14 @@ $(standin)/wire.o: src/runtime/wire.c src/runtime/wire.h $(BUILD)/compile.settin
 	@mkdir -p $(@D)
 	$(STANDIN_COMPILE) -c $< -o $@
 
-# A weak function for each name, which any real one replaces; and the names for per-thread streams.
+# A weak function for each name, which any real one replaces.
 $(standin)/lacking.o: src/runtime/standin/exports.txt $(BUILD)/compile.settings
 	@mkdir -p $(@D)
-	{ echo 'int sp_lacking_call(const char *);'; $(exported_names) | grep -v '_pt[sd][sz]$$' | \
+	{ echo 'int sp_lacking_call(const char *);'; $(exported_names) | \
 		sed 's/.*/__attribute__((weak)) int &(void) { return sp_lacking_call("&"); }/'; } | \
 		$(CC) -fPIC -xc -c - -o $@
-$(standin)/aliases.ld: src/runtime/standin/exports.txt
-	@mkdir -p $(@D)
-	$(exported_names) | sed -n 's/\(.*\)_pt[sd][sz]$$/& = \1;/p' >$@
 
-$(standin)/libcuda.so: $(standin_objects) $(standin)/wire.o $(standin)/lacking.o $(standin)/aliases.ld
+$(standin)/libcuda.so: $(standin_objects) $(standin)/wire.o $(standin)/lacking.o
 	$(STANDIN_LINK) -Wl,-soname,libcuda.so.1 $^ -ldl -pthread -o $@
 $(standin)/libcudart%.so: src/runtime/standin/cudart.c $(standin)/libcuda.so
 	echo 'libcudart.so.$* { global: cuda*; };' >$@.map

@@ -65,6 +65,14 @@ static void hold_to_attributes(sp_arena *arena, const sp_ptx_function *function,
             "launch smaller clusters");
 }
 
+sp_target sp_target_running(const sp_target *target, const sp_ptx_module *module)
+{
+    sp_target running = *target;
+    if (module->target_suffix == 'a' && module->target == target->arch)
+        running.suffix = 'a';
+    return running;
+}
+
 void sp_find_refusals(sp_arena *arena, const sp_launch_job *job, const sp_sim_request *launch,
                       int64_t static_bytes, sp_trace_findings *found)
 {
@@ -94,7 +102,8 @@ void sp_find_refusals(sp_arena *arena, const sp_launch_job *job, const sp_sim_re
         if (!sp_mul(shape.grid_size, launch->grid[d], &shape.grid_size))
             shape.grid_size = asked.cluster_size;
     }
-    const sp_judged_launch *judged = sp_judge_launch(arena, job->target, &asked, &shape);
+    const sp_target target = sp_target_running(job->target, module);
+    const sp_judged_launch *judged = sp_judge_launch(arena, &target, &asked, &shape);
     for (const sp_finding *problem = judged->problems;
          problem < judged->problems + judged->problem_count; problem++)
         add(arena, found, problem->code, SP_NOWHERE,

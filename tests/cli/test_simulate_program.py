@@ -150,6 +150,14 @@ class Launches(ProgramTest):
             done.stdout, "hi\nhi\n7\nhi\nCUDA_ERROR_LAUNCH_FAILED CUDA_ERROR_LAUNCH_FAILED\n"
         )
 
+    def test_a_trap_never_passes_though_its_launch_is_not_judged(self):
+        script = """
+            begin()
+            for traps in 0, 1: launch(kernel("speak"), traps, threads=1)
+            error_of(call, "cuCtxSynchronize")
+        """
+        self.assertIn("'speak' trapped", self.simulate(script, verdict="inconclusive")["unseen"][0])
+
     def test_only_the_report_goes_to_a_pipe_for_json(self):
         done = self.smemplan(
             "simulate", "-f", "json", *self.command("begin(); print(word(rotate()))")
@@ -231,6 +239,18 @@ class Limits(ProgramTest):
             wanted = model["targets"][0]["occupancy"]["calculator_blocks_per_sm"]
             self.assertEqual(self.simulate(script, "-t", target)["printed"], f"{wanted}\n")
 
+    def test_a_cooperative_grid_may_fill_an_architecture(self):
+        script = """
+            begin(); count, zero = words(0), ctypes.c_int()
+            sms = made("cuDeviceGetAttribute", 16, 0).value
+            arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, (count, zero)))
+            call("cuLaunchCooperativeKernel", kernel("stage"), 32 * sms + {}, 1, 1, 1, 1, 1, 0,
+                 None, arguments)
+        """
+        self.simulate(script.format(0), "-t", "sm_80")
+        report = self.simulate(script.format(1), "-t", "sm_80", verdict="fail")
+        self.assertEqual(report["codes"], ["grid-not-resident"])
+
     def test_a_call_that_we_lack_is_named(self):
         report = self.simulate(
             "begin(); rotate(); print(error_of(call, 'cuArrayCreate_v2'))", verdict="inconclusive"
@@ -250,6 +270,53 @@ class Limits(ProgramTest):
         self.assertIn("launched no kernel", self.refused("simulate", "--", "true"))
         self.assertIn("cannot run './none'", self.refused("simulate", "--", "./none"))
         self.assertIn("a kernel alone", self.refused("simulate", "--threads", 32, "--", "true"))
+
+
+class LostLaunches(ProgramTest):
+    """A program that heeds no error must not pass on the launches that were left."""
+
+    START = """
+        begin(); rotate(); count, zero = words(0), ctypes.c_int()
+        arguments = (ctypes.c_void_p * 2)(*map(ctypes.addressof, (count, zero)))
+        stream, other = made("cuStreamCreate", 0), made("cuStreamCreate", 0)
+        def stage(stream, arguments=arguments, bytes=0, name="cuLaunchKernel"):
+            error_of(call, name, kernel("stage"), 1, 1, 1, 1, 1, 1, bytes, stream, arguments, None)
+        def capture(*steps):
+            call("cuStreamBeginCapture_v2", stream, 0)
+            for step in steps: error_of(step)
+            error_of(call, "cuStreamEndCapture", stream, ctypes.byref(ctypes.c_void_p()))
+        def fork():
+            event = made("cuEventCreate", 0)
+            call("cuEventRecord", event, stream); call("cuStreamWaitEvent", other, event, 0)
+        """
+
+    def test_each_is_named_with_its_error(self):
+        for line, error in [
+            ("call('cuStreamDestroy_v2', stream); stage(stream)", "InvalidResourceHandle"),
+            ("stage(stream, None)", "InvalidValue"),
+            ("call('cuCtxSetCurrent', None); stage(None)", "DeviceUninitialized"),
+            ("capture(lambda: stage(None))", "StreamCaptureImplicit"),
+            ("capture(lambda: stage(stream), lambda: allocate(4))", "StreamCaptureUnsupported"),
+            ("capture(fork, lambda: stage(other))", "StreamCaptureUnjoined"),
+        ]:
+            with self.subTest(line):
+                (unseen,) = self.simulate(self.START + line, verdict="inconclusive")["unseen"]
+                self.assertIn(f"'stage', which CUDA refuses with cudaError{error}:", unseen)
+
+    def test_one_of_no_kernel(self):
+        report = self.simulate(self.START + "error_of(launch, None)", verdict="inconclusive")
+        self.assertIn("a launch of an unknown kernel", report["unseen"][0])
+
+    def test_only_those_of_the_chosen_kernel_count(self):
+        self.simulate(self.START + "stage(stream, None)", "--kernel", "rotate")
+
+    def test_a_captured_one_is_refused_though_its_graph_never_runs(self):
+        script = self.START + "capture(lambda: stage(stream, bytes=60000))"
+        self.assertEqual(self.simulate(script, verdict="fail")["codes"], ["no-opt-in"])
+
+    def test_a_threads_own_stream_is_free_during_a_capture(self):
+        script = self.START + "capture(lambda: stage(None, name='cuLaunchKernel_ptsz'))"
+        self.assertEqual(len(self.simulate(script)["launches"]), 2)
 
 
 class Fates(ProgramTest):
@@ -306,7 +373,7 @@ class Fates(ProgramTest):
     def test_threads(self):
         script = """
             begin(); seen = []
-            def work(): seen.extend(word(rotate()) for _ in range(20))
+            def work(): start(); seen.extend(word(rotate()) for _ in range(20))
             threads = [threading.Thread(target=work) for _ in range(6)]
             for t in threads: t.start()
             for t in threads: t.join()

@@ -1,10 +1,11 @@
-"""The real CUDA runtime prints for the tour what the stand-in must."""
+"""The real CUDA runtime prints for our programs what the stand-in must."""
 
 import subprocess
 
 from gpu_support import ROOT, GpuTest
 
 TOUR = ROOT / "tests/programs/tour.cu"
+RULES = ROOT / "tests/programs/rules.cu"
 
 
 class Tour(GpuTest):
@@ -17,3 +18,10 @@ class Tour(GpuTest):
             for words in ([], ["refusals"])
         )
         self.assertEqual("".join(printed), TOUR.with_suffix(".txt").read_text())
+
+    def test_the_edges_of_the_rules(self):
+        self.require_hopper()
+        program, nvcc = self.dir / "rules", self.tool("nvcc")
+        subprocess.run([nvcc, "-arch=sm_90", RULES, "-lcuda", "-o", program], check=True)
+        printed = subprocess.check_output([program], text=True, timeout=60)
+        self.assertEqual(printed, RULES.with_suffix(".txt").read_text())

@@ -8,6 +8,7 @@ from project_support import needs, run
 from support import BINARY, ROOT, CliTest
 
 TOUR = ROOT / "tests/programs/tour.cu"
+RULES = ROOT / "tests/programs/rules.cu"
 ONE_KERNEL = """
 #include <cstdio>
 extern __device__ int step;
@@ -27,9 +28,10 @@ int main() {
 """
 
 
-def exported(library):
+def exported(library, kinds="TW"):
+    """A call that the stand-in lacks is weak: W."""
     lines = run("nm", "-D", "--defined-only", library).stdout.splitlines()
-    return {line.split()[2].partition("@")[0] for line in lines if line.split()[1] in "TW"}
+    return {line.split()[2].partition("@")[0] for line in lines if line.split()[1] in kinds}
 
 
 @needs("nvcc")
@@ -55,6 +57,20 @@ class Programs(CliTest):
             "no-opt-in too-many-threads bad-grid bad-grid too-many-threads "
             "grid-not-resident bad-cluster bad-cluster",
         )
+
+    def test_the_edges_of_the_rules(self):
+        if "release 12." in run("nvcc", "--version").stdout:
+            self.skipTest("this needs CUDA 13")
+        driver = BINARY.parent / "src/runtime/standin/libcuda.so"
+        run("nvcc", "-arch=compute_90", "-cudart=shared", RULES, driver, "-o", self.dir / "rules")
+        printed, _ = self.report("-t", "H100", "--", "./rules", status=1)
+        self.assertEqual(printed, RULES.with_suffix(".txt").read_text())
+
+    def test_no_call_lacks_only_its_twin_for_per_thread_streams(self):
+        library = BINARY.parent / "src/runtime/standin/libcuda.so"
+        twins = {name for name in exported(library, "W") if name.endswith(("_ptsz", "_ptds"))}
+        self.assertTrue(twins)
+        self.assertEqual({name[:-5] for name in twins} & exported(library, "T"), set())
 
     def test_a_source_with_a_main_is_built_and_run_and_leaves_nothing(self):
         self.write(

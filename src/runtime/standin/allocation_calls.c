@@ -1,19 +1,30 @@
 /* The calls that allocate, free and describe memory. A CUdeviceptr is passed as a pointer is. */
 #include "runtime/standin/copies.h"
-#include "runtime/standin/memory.h"
+#include "runtime/standin/device.h"
+#include "runtime/standin/pools.h"
 #include "runtime/standin/streams.h"
 
 enum { PITCH_ALIGNMENT = 512 };
+/* The flags of host memory, and those that attach managed memory. */
+enum { MAPPED = 2, ALL_PINNED_FLAGS = 7, ALL_REGISTERED_FLAGS = 15 };
+enum { TO_ALL = 1, TO_HOST, TO_STREAM = 4 };
+
+static sp_cuda_status allocate(void **start, sp_memory wanted)
+{
+    const sp_cuda_status status = SP_IN_CONTEXT(sp_bypass_streams());
+    return status ? status : sp_allocate(start, wanted);
+}
 
 static sp_cuda_status allocate_rows(void **start, size_t *pitch, size_t width, size_t rows)
 {
     if (!pitch)
         return SP_CUDA_INVALID_VALUE;
     size_t size;
-    *pitch = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
-    if (*pitch < width || __builtin_mul_overflow(*pitch, rows, &size))
+    const size_t padded = (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+    if (padded < width || __builtin_mul_overflow(padded, rows, &size))
         return SP_CUDA_OUT_OF_MEMORY;
-    return sp_allocate(start, size, SP_DEVICE_MEMORY, 0);
+    *pitch = size ? padded : 0;
+    return allocate(start, (sp_memory){.size = size});
 }
 
 static sp_cuda_status allocate_slices(sp_pitched_pointer *made, sp_extent size)
@@ -28,18 +39,14 @@ static sp_cuda_status allocate_slices(sp_pitched_pointer *made, sp_extent size)
 static sp_cuda_status release(void *start, sp_memory_kind kind)
 {
     sp_memory *memory = sp_memory_at(start);
-    const bool suits =
-        memory && memory->start == start &&
-        (memory->kind == SP_MANAGED_MEMORY ? SP_DEVICE_MEMORY : memory->kind) == kind;
-    if (kind == SP_REGISTERED_MEMORY && !suits)
-        return SP_CUDA_NOT_REGISTERED;
-    return suits ? sp_free_memory(memory) : start ? SP_CUDA_INVALID_VALUE : SP_CUDA_OK;
-}
-
-/* A graph uses its memory at each launch, so that is kept. */
-static sp_cuda_status release_in_stream(void *start, sp_stream *stream)
-{
-    return sp_is_capturing(stream) ? SP_CUDA_OK : release(start, SP_DEVICE_MEMORY);
+    const sp_cuda_status status = sp_bypass_streams();
+    if (status || kind == SP_DEVICE_MEMORY)
+        return status ? status : sp_release_device_memory(start);
+    if (!memory && kind == SP_REGISTERED_MEMORY)
+        return SP_CUDA_HOST_MEMORY_NOT_REGISTERED;
+    if (!memory)
+        return SP_IF_VALID(!start, SP_CUDA_OK);
+    return SP_IF_VALID(memory->start == start && memory->kind == kind, sp_free_memory(memory));
 }
 
 static sp_cuda_status tell_room(size_t *available, size_t *total)
@@ -49,46 +56,64 @@ static sp_cuda_status tell_room(size_t *available, size_t *total)
     return SP_CUDA_OK;
 }
 
-#define ALLOCATE(kind, flags) sp_allocate(start, size, SP_##kind##_MEMORY, flags)
+#define ALLOCATE(what, with)                                                                       \
+    allocate(start, (sp_memory){.size = size, .kind = SP_##what##_MEMORY, .flags = (with)})
+#define ALLOCATE_MANAGED SP_IF_VALID(flags == TO_ALL || flags == TO_HOST, ALLOCATE(MANAGED, 0))
 
-SP_CALLS(cudaMalloc, cuMemAlloc_v2, (void **start, size_t size), ALLOCATE(DEVICE, 0))
-SP_CALLS(cudaMallocAsync, cuMemAllocAsync, (void **start, size_t size), ALLOCATE(DEVICE, 0))
-SP_CALLS(cudaMallocFromPoolAsync, cuMemAllocFromPoolAsync, (void **start, size_t size),
-         ALLOCATE(DEVICE, 0))
-SP_CALLS(cudaMallocManaged, cuMemAllocManaged, (void **start, size_t size), ALLOCATE(MANAGED, 0))
+/* The driver refuses a size of 0 where the runtime gives NULL. */
+SP_CALL(cudaMalloc, (void **start, size_t size), ALLOCATE(DEVICE, 0))
+SP_CALL(cuMemAlloc_v2, (void **start, size_t size), SP_IF_VALID(size, ALLOCATE(DEVICE, 0)))
+SP_CALL(cudaMallocManaged, (void **start, size_t size, unsigned flags), ALLOCATE_MANAGED)
+SP_CALL(cuMemAllocManaged, (void **start, size_t size, unsigned flags),
+        SP_IF_VALID(size, ALLOCATE_MANAGED))
+SP_CALL(cudaMallocPitch, (void **start, size_t *pitch, size_t width, size_t rows),
+        allocate_rows(start, pitch, width, rows))
+SP_CALL(cuMemAllocPitch_v2,
+        (void **start, size_t *pitch, size_t width, size_t rows, unsigned element),
+        SP_IF_VALID(width &&rows && (element == 4 || element == 8 || element == 16),
+                    allocate_rows(start, pitch, width, rows)))
+SP_CALL(cudaMalloc3D, (sp_pitched_pointer * made, sp_extent size), allocate_slices(made, size))
 SP_CALLS(cudaMallocHost, cuMemAllocHost_v2, (void **start, size_t size), ALLOCATE(PINNED, 0))
 SP_CALLS(cudaHostAlloc, cuMemHostAlloc, (void **start, size_t size, unsigned flags),
-         ALLOCATE(PINNED, flags))
+         SP_IF_VALID(flags <= ALL_PINNED_FLAGS, ALLOCATE(PINNED, flags)))
 SP_CALLS(cudaHostRegister, cuMemHostRegister_v2, (void *start, size_t size, unsigned flags),
-         sp_allocate(&start, size, SP_REGISTERED_MEMORY, flags))
-SP_CALLS(cudaMallocPitch, cuMemAllocPitch_v2,
-         (void **start, size_t *pitch, size_t width, size_t rows),
-         allocate_rows(start, pitch, width, rows))
-SP_CALL(cudaMalloc3D, (sp_pitched_pointer * made, sp_extent size), allocate_slices(made, size))
+         SP_IF_VALID(flags <= ALL_REGISTERED_FLAGS,
+                     allocate(&start,
+                              (sp_memory){start, size, SP_REGISTERED_MEMORY, .flags = flags})))
 SP_CALLS(cudaFree, cuMemFree_v2, (void *start), release(start, SP_DEVICE_MEMORY))
-SP_CALLS(cudaFreeAsync, cuMemFreeAsync, (void *start, sp_stream *stream),
-         release_in_stream(start, stream))
 SP_CALLS(cudaFreeHost, cuMemFreeHost, (void *start), release(start, SP_PINNED_MEMORY))
 SP_CALLS(cudaHostUnregister, cuMemHostUnregister, (void *start),
          release(start, SP_REGISTERED_MEMORY))
 SP_CALLS(cudaMemGetInfo, cuMemGetInfo_v2, (size_t * available, size_t *total),
          tell_room(available, total))
 
-/* Pools and advice decide only where memory lies and how long it is kept. */
-static char the_pool;
-SP_CALLS(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, (void **pool),
-         SP_GIVE(pool, &the_pool))
-SP_CALLS(cudaDeviceGetMemPool, cuDeviceGetMemPool, (void **pool), SP_GIVE(pool, &the_pool))
-SP_CALLS(cudaMemPoolCreate, cuMemPoolCreate, (void **pool), SP_GIVE(pool, &the_pool))
-SP_CALLS(cudaDeviceSetMemPool, cuDeviceSetMemPool, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPoolDestroy, cuMemPoolDestroy, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPoolSetAttribute, cuMemPoolSetAttribute, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPoolSetAccess, cuMemPoolSetAccess, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPoolTrimTo, cuMemPoolTrimTo, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemAdvise, cuMemAdvise, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemAdvise_v2, cuMemAdvise_v2, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPrefetchAsync, cuMemPrefetchAsync, (void), SP_CUDA_OK)
-SP_CALLS(cudaMemPrefetchAsync_v2, cuMemPrefetchAsync_v2, (void), SP_CUDA_OK)
+/* Advice decides only where managed memory lies. */
+static sp_cuda_status advise(const void *start, size_t size)
+{
+    const sp_memory *memory = sp_memory_at(start);
+    return SP_IF_VALID(memory && memory->kind == SP_MANAGED_MEMORY && size &&
+                           sp_is_one_stretch(start, size),
+                       SP_CUDA_OK);
+}
+
+static sp_cuda_status attach(sp_stream *stream, const void *start, size_t size, unsigned flags)
+{
+    const sp_memory *memory = sp_memory_at(start);
+    const bool is_whole =
+        memory && (!size || size == memory->size || memory->owner == SP_OF_STANDIN);
+    const bool has_stream = stream || sp_is_per_thread_call();
+    const bool suits = flags == TO_ALL || flags == TO_HOST || (flags == TO_STREAM && has_stream);
+    return SP_IF_VALID(is_whole && suits && !advise(start, 1), sp_touch_stream(stream));
+}
+
+#define RANGE (const void *start, size_t size)
+SP_CALLS(cudaMemAdvise, cuMemAdvise, RANGE, advise(start, size))
+SP_CALLS(cudaMemAdvise_v2, cuMemAdvise_v2, RANGE, advise(start, size))
+SP_STREAM_CALLS(cudaMemPrefetchAsync, cuMemPrefetchAsync, RANGE, advise(start, size))
+SP_STREAM_CALLS(cudaMemPrefetchAsync_v2, cuMemPrefetchAsync_v2, RANGE, advise(start, size))
+SP_STREAM_CALLS(cudaStreamAttachMemAsync, cuStreamAttachMemAsync,
+                (sp_stream * stream, const void *start, size_t size, unsigned flags),
+                attach(stream, start, size, flags))
 
 static bool is_host_memory(const sp_memory *memory)
 {
@@ -115,31 +140,61 @@ static pointer_attributes describe_pointer(void *pointer)
                                 pointer};
 }
 
+/* CUpointer_attribute */
+enum {
+    CONTEXT = 1,
+    TYPE,
+    ON_DEVICE,
+    ON_HOST,
+    SYNCS = 6,
+    ID,
+    IS_MANAGED,
+    ORDINAL,
+    START = 11,
+    SIZE,
+    IS_MAPPED
+};
+
+/* It gives zeros for the program's ordinary memory. */
 static sp_cuda_status tell_attribute(void *value, int attribute, void *pointer)
 {
-    enum { TYPE = 2, ON_DEVICE, ON_HOST, IS_MANAGED = 8, ORDINAL, START = 11, SIZE };
-    const sp_memory *memory = sp_memory_at(pointer);
+    static const sp_memory none;
+    const sp_memory *found = sp_memory_at(pointer), *memory = found ? found : &none;
     const pointer_attributes facts = describe_pointer(pointer);
-    if (!memory)
-        return SP_CUDA_INVALID_VALUE;
     switch (attribute) {
+    case CONTEXT:
+        return SP_GIVE((void **)value, found ? sp_the_context() : NULL);
     case TYPE:
-        return SP_GIVE((int *)value, is_host_memory(memory) ? HOST_TYPE : DEVICE_TYPE);
+        return SP_GIVE((int *)value, facts.type == MANAGED_TYPE ? DEVICE_TYPE : facts.type);
     case ON_DEVICE:
-        return SP_GIVE((void **)value, pointer);
+        return SP_GIVE((void **)value, facts.on_device);
     case ON_HOST:
-        return facts.on_host ? SP_GIVE((void **)value, pointer) : SP_CUDA_INVALID_VALUE;
+        return SP_GIVE((void **)value, facts.on_host);
+    case SYNCS:
     case IS_MANAGED:
         return SP_GIVE((int *)value, facts.type == MANAGED_TYPE);
+    case ID:
+        return SP_GIVE((uint64_t *)value, (uintptr_t)memory->mapping);
     case ORDINAL:
-        return SP_GIVE((int *)value, 0);
+        return SP_GIVE((int *)value, facts.device);
     case START:
         return SP_GIVE((void **)value, memory->start);
     case SIZE:
         return SP_GIVE((size_t *)value, memory->size);
+    case IS_MAPPED:
+        return SP_GIVE((bool *)value, found != NULL);
     default:
         return sp_lack("one of the attributes of cuPointerGetAttribute");
     }
+}
+
+static sp_cuda_status tell_attributes(unsigned count, const int *attributes, void **values,
+                                      void *pointer)
+{
+    sp_cuda_status status = SP_IF_VALID(attributes && values, SP_CUDA_OK);
+    for (unsigned i = 0; i < count && !status; i++)
+        status = tell_attribute(values[i], attributes[i], pointer);
+    return status;
 }
 
 static sp_cuda_status tell_range(void **start, size_t *size, const void *pointer)
@@ -152,16 +207,21 @@ static sp_cuda_status tell_range(void **start, size_t *size, const void *pointer
     return SP_CUDA_OK;
 }
 
-#define OF_HOST_MEMORY(status)                                                                     \
-    (is_host_memory(sp_memory_at(pointer)) ? (status) : SP_CUDA_INVALID_VALUE)
+#define OF_HOST_MEMORY(status) SP_IF_VALID(is_host_memory(sp_memory_at(pointer)), status)
 
 SP_CALL(cudaPointerGetAttributes, (pointer_attributes * facts, void *pointer),
         SP_GIVE(facts, describe_pointer(pointer)))
 SP_CALL(cuPointerGetAttribute, (void *value, int attribute, void *pointer),
-        tell_attribute(value, attribute, pointer))
+        SP_IF_VALID(sp_memory_at(pointer) &&
+                        (attribute != ON_HOST || describe_pointer(pointer).on_host),
+                    tell_attribute(value, attribute, pointer)))
+SP_CALL(cuPointerGetAttributes,
+        (unsigned count, const int *attributes, void **values, void *pointer),
+        tell_attributes(count, attributes, values, pointer))
 SP_CALL(cuMemGetAddressRange_v2, (void **start, size_t *size, const void *pointer),
         tell_range(start, size, pointer))
-SP_CALLS(cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2, (void **on_device, void *pointer),
-         OF_HOST_MEMORY(SP_GIVE(on_device, pointer)))
+SP_CALLS(cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2,
+         (void **on_device, void *pointer, unsigned flags),
+         SP_IF_VALID(!flags, OF_HOST_MEMORY(SP_GIVE(on_device, pointer))))
 SP_CALLS(cudaHostGetFlags, cuMemHostGetFlags, (unsigned *flags, void *pointer),
-         OF_HOST_MEMORY(SP_GIVE(flags, sp_memory_at(pointer)->flags)))
+         OF_HOST_MEMORY(SP_GIVE(flags, sp_memory_at(pointer)->flags | MAPPED)))

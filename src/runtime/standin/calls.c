@@ -12,6 +12,9 @@
 /* Recursive, since a program's callbacks run inside our calls. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local sp_cuda_status last_error;
+static _Thread_local const char *current_call;
+static _Thread_local int context_depth;
+static _Thread_local bool in_callback;
 
 static int connection = -1;
 static sp_cuda_status broken; /* why there is none, once that is known */
@@ -95,9 +98,19 @@ static void open_device(void)
         memcpy(&device, offered.answer, sizeof device);
 }
 
-sp_cuda_status sp_enter(void)
+static bool is_of_runtime(const char *call)
+{
+    return strstr(call, "cuda") != NULL;
+}
+
+sp_cuda_status sp_enter(const char *call)
 {
     sp_lock();
+    if (in_callback)
+        return SP_CUDA_NOT_PERMITTED;
+    current_call = call;
+    if (!context_depth && is_of_runtime(call))
+        context_depth = 1;
     if (connection < 0 && !broken)
         open_device();
     return broken;
@@ -105,10 +118,30 @@ sp_cuda_status sp_enter(void)
 
 int sp_leave(const char *call, sp_cuda_status status)
 {
-    if (status && status != SP_CUDA_NOT_READY && strstr(call, "cuda"))
-        last_error = status;
     sp_unlock();
-    return (int)status;
+    if (!status || status == SP_CUDA_NOT_READY)
+        return (int)status;
+    if (is_of_runtime(call))
+        return (int)(last_error = status);
+    if (status == SP_CUDA_INVALID_FUNCTION)
+        return SP_CUDA_INVALID_HANDLE;
+    const bool driver_lacks_it = status > SP_CUDA_NOT_INITIALIZED && status < SP_CUDA_NO_DEVICE;
+    return (int)(driver_lacks_it ? SP_CUDA_INVALID_VALUE : status);
+}
+
+bool sp_is_per_thread_call(void)
+{
+    return strstr(current_call, "_pt") != NULL;
+}
+
+int *sp_context_depth(void)
+{
+    return &context_depth;
+}
+
+void sp_set_in_callback(bool is_in_callback)
+{
+    in_callback = is_in_callback;
 }
 
 sp_cuda_status sp_last_error(bool clears)
@@ -138,7 +171,7 @@ sp_cuda_status sp_lack(const char *what)
 
 int sp_lacking_call(const char *name)
 {
-    const sp_cuda_status entered = sp_enter();
+    const sp_cuda_status entered = sp_enter(name);
     return sp_leave(name, entered ? entered : sp_lack(name));
 }
 

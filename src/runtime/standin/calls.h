@@ -24,17 +24,27 @@
 #define SP_CALL(name, parameters, status)                                                          \
     SP_FUNCTION(int, name, parameters)                                                             \
     {                                                                                              \
-        const sp_cuda_status entered = sp_enter();                                                 \
+        const sp_cuda_status entered = sp_enter(#name);                                            \
         return sp_leave(#name, entered ? entered : (sp_cuda_status)(status));                      \
     }
 /* The same under two names, as where the runtime and the driver each have it. */
 #define SP_CALLS(name, other, parameters, status)                                                  \
     SP_CALL(name, parameters, status) SP_CALL(other, parameters, status)
+/* For one that takes a stream: with the twin in which the null stream is each thread's own. */
+#define SP_STREAM_CALL(name, parameters, status) SP_CALLS(name, name##_ptsz, parameters, status)
+#define SP_STREAM_CALLS(name, other, parameters, status)                                           \
+    SP_STREAM_CALL(name, parameters, status) SP_STREAM_CALL(other, parameters, status)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The status of a call that only gives a value through a pointer. */
 #define SP_GIVE(pointer, value)                                                                    \
     ((sp_cuda_status)((pointer) ? (*(pointer) = (value), SP_CUDA_OK) : SP_CUDA_INVALID_VALUE))
+/* That of one that only keeps a value. */
+#define SP_KEEP(place, value) ((sp_cuda_status)((place) = (value), SP_CUDA_OK))
+#define SP_IF_VALID(condition, status)                                                             \
+    ((condition) ? (sp_cuda_status)(status) : SP_CUDA_INVALID_VALUE)
+#define SP_IN_CONTEXT(status)                                                                      \
+    (*sp_context_depth() ? (sp_cuda_status)(status) : SP_CUDA_INVALID_CONTEXT)
 /* There is one device. */
 #define SP_ON_DEVICE(ordinal, status) ((ordinal) ? SP_CUDA_INVALID_DEVICE : (status))
 
@@ -44,10 +54,16 @@ typedef struct {
 
 void sp_lock(void);
 void sp_unlock(void);
-sp_cuda_status sp_enter(void);
+sp_cuda_status sp_enter(const char *call);
 /* A call of the runtime leaves its error for cudaGetLastError(). */
 int sp_leave(const char *call, sp_cuda_status status);
 sp_cuda_status sp_last_error(bool clears);
+/* Whether the call that is under way is a twin for per-thread streams. */
+bool sp_is_per_thread_call(void);
+/* How often the one context is on this thread's stack. Any call of the runtime puts it there. */
+int *sp_context_depth(void);
+/* Between true and false, a callback of the program's runs, and may make no call. */
+void sp_set_in_callback(bool is_in_callback);
 
 /* Its architecture is the device's, if the user names none. Only the last before connecting counts,
  * which is the executable's own. */
@@ -78,7 +94,8 @@ typedef enum {
     SP_IS_EVENT,
     SP_IS_MODULE,
     SP_IS_GRAPH,
-    SP_IS_NODE
+    SP_IS_NODE,
+    SP_IS_POOL
 } sp_handle_kind;
 
 typedef struct sp_cuda_handle {

@@ -1,11 +1,25 @@
 #include "runtime/standin/launches.h"
 
-#include "runtime/standin/streams.h"
+#include "runtime/standin/device.h"
+#include "runtime/standin/events.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { COOPERATIVE_ATTRIBUTE = 2, CLUSTER_ATTRIBUTE = 4, CARVEOUT_ATTRIBUTE = 14 };
+/* cudaLaunchAttributeID. Those that are not named only concern when and where blocks run. */
+enum {
+    COOPERATIVE = 2,
+    ONLY_FOR_STREAMS,
+    CLUSTER,
+    SCHEDULING,
+    PROGRAMMATIC_EVENT = 7,
+    PREFERRED_CLUSTER = 11,
+    COMPLETION_EVENT,
+    DEVICE_UPDATABLE,
+    CARVEOUT,
+    UNASSIGNED,
+    LAST_ATTRIBUTE
+};
 
 sp_cuda_config sp_config_of_driver(const sp_driver_launch_config *config)
 {
@@ -13,7 +27,15 @@ sp_cuda_config sp_config_of_driver(const sp_driver_launch_config *config)
                             config->stream, config->attributes, config->attribute_count};
 }
 
-/* The other attributes only concern when and where blocks run. */
+/* A preference for shared memory, for L1 or for both alike stands for a carveout. */
+static int carveout_of(const sp_cuda_function *function)
+{
+    static const int percent[SP_LAST_CACHE_PREFERENCE + 1] = {-1, 100, 0, 50};
+    if (function->carveout >= 0)
+        return function->carveout;
+    return percent[function->cache_preference ? function->cache_preference : sp_cache_preference()];
+}
+
 sp_cuda_launch sp_launch_of(const sp_cuda_function *function, const sp_cuda_config *config)
 {
     sp_cuda_launch call = {.kernel = function->facts.kernel,
@@ -21,35 +43,83 @@ sp_cuda_launch sp_launch_of(const sp_cuda_function *function, const sp_cuda_conf
                            .block = {config->block.x, config->block.y, config->block.z},
                            .dynamic_bytes = config->dynamic_bytes,
                            .allowed_dynamic_bytes = function->allowed_dynamic_bytes,
-                           .carveout = function->carveout,
+                           .carveout = carveout_of(function),
                            .allows_large_clusters = function->allows_large_clusters};
-    memcpy(call.cluster, function->cluster, sizeof call.cluster);
-    for (unsigned i = 0; i < config->attribute_count; i++) {
-        const sp_launch_attribute *attribute = &config->attributes[i];
-        if (attribute->id == COOPERATIVE_ATTRIBUTE)
-            call.cooperative = attribute->value[0];
-        else if (attribute->id == CLUSTER_ATTRIBUTE && attribute->value[0])
-            memcpy(call.cluster, attribute->value, sizeof call.cluster);
-        else if (attribute->id == CARVEOUT_ATTRIBUTE)
-            call.carveout = (int32_t)attribute->value[0];
-    }
+    memcpy(call.required_cluster, function->cluster, sizeof call.required_cluster);
     return call;
 }
 
-static sp_cuda_status unpack_extra(sp_stream_work *work, void **extra)
+sp_cuda_status sp_set_launch_attribute(sp_cuda_launch *launch, int id, const unsigned *value)
+{
+    switch (id) {
+    case COOPERATIVE:
+        launch->cooperative = *value;
+        return SP_CUDA_OK;
+    case CLUSTER:
+    case PREFERRED_CLUSTER:
+        if (value[0] || value[1] || value[2])
+            memcpy(id == CLUSTER ? launch->cluster : launch->preferred_cluster, value,
+                   sizeof launch->cluster);
+        return SP_CUDA_OK;
+    case CARVEOUT:
+        return SP_IF_VALID(*value <= 100, SP_KEEP(launch->carveout, (int32_t)*value));
+    case SCHEDULING:
+        return SP_IF_VALID(*value <= 2, SP_CUDA_OK);
+    case DEVICE_UPDATABLE:
+        return *value ? sp_lack("a launch that a kernel may update") : SP_CUDA_OK;
+    default:
+        if (id > LAST_ATTRIBUTE)
+            return sp_lack("an attribute of a launch that is newer than CUDA 13.0");
+        return SP_IF_VALID(id >= 0 && id != ONLY_FOR_STREAMS && id != UNASSIGNED, SP_CUDA_OK);
+    }
+}
+
+sp_cuda_status sp_get_launch_attribute(const sp_cuda_launch *launch, int id, unsigned *value)
+{
+    memset(value, 0, SP_ATTRIBUTE_WORDS * sizeof *value);
+    if (id == COOPERATIVE)
+        *value = launch->cooperative;
+    else if (id == CLUSTER || id == PREFERRED_CLUSTER)
+        memcpy(value, id == CLUSTER ? launch->cluster : launch->preferred_cluster,
+               sizeof launch->cluster);
+    else if (id == CARVEOUT)
+        *value = (unsigned)launch->carveout;
+    return SP_IF_VALID(id > 0 && id <= LAST_ATTRIBUTE, SP_CUDA_OK);
+}
+
+sp_cuda_status sp_take_attributes(sp_cuda_launch *launch, const sp_cuda_config *config)
+{
+    sp_cuda_status status = SP_IF_VALID(config->attributes || !config->attribute_count, SP_CUDA_OK);
+    for (unsigned i = 0; i < config->attribute_count && !status; i++)
+        status =
+            sp_set_launch_attribute(launch, config->attributes[i].id, config->attributes[i].value);
+    return status;
+}
+
+static sp_cuda_status take_arguments(sp_stream_work *work, const sp_cuda_function *function,
+                                     void **arguments, void **extra)
 {
     enum { BUFFER = 1, BUFFER_SIZE = 2 };
     const void *buffer = NULL;
-    size_t size = 0;
+    const size_t *size = NULL;
     for (; extra && extra[0]; extra += 2) {
         if ((uintptr_t)extra[0] == BUFFER)
             buffer = extra[1];
         else if ((uintptr_t)extra[0] == BUFFER_SIZE)
-            size = *(const size_t *)extra[1];
+            size = extra[1];
+        else
+            return SP_CUDA_INVALID_VALUE;
     }
-    if (!buffer)
+    const uint32_t count = function->facts.parameter_count;
+    if (buffer ? arguments || (count && (!size || !*size)) : count && !arguments)
         return SP_CUDA_INVALID_VALUE;
-    memcpy(work->parameters, buffer, size < work->parameter_bytes ? size : work->parameter_bytes);
+    if (buffer && size && *size > work->parameter_bytes)
+        return SP_CUDA_LAUNCH_OUT_OF_RESOURCES;
+    if (buffer && size)
+        memcpy(work->parameters, buffer, *size);
+    for (uint32_t i = 0; arguments && i < count; i++)
+        memcpy((char *)work->parameters + function->parameters[i].offset, arguments[i],
+               function->parameters[i].size);
     return SP_CUDA_OK;
 }
 
@@ -57,21 +127,18 @@ static sp_cuda_status describe(sp_stream_work *work, const void *name, const sp_
                                void **arguments, void **extra)
 {
     sp_cuda_function *function;
-    *work = (sp_stream_work){SP_LAUNCH_WORK, .function = name};
-    const sp_cuda_status status =
-        config ? sp_find_cuda_function(name, &function) : SP_CUDA_INVALID_VALUE;
+    *work = (sp_stream_work){SP_LAUNCH_WORK, .function = name, .launch.kernel = SP_UNKNOWN_KERNEL};
+    sp_cuda_status status = SP_IF_VALID(config, sp_find_cuda_function(name, &function));
     if (status)
         return status;
     work->launch = sp_launch_of(function, config);
     work->parameter_bytes = function->facts.parameter_bytes;
     if (!(work->parameters = calloc(work->parameter_bytes + 1, 1)))
         return SP_CUDA_OUT_OF_MEMORY;
-    if (function->facts.parameter_count && !arguments)
-        return unpack_extra(work, extra);
-    for (uint32_t i = 0; i < function->facts.parameter_count; i++)
-        memcpy((char *)work->parameters + function->parameters[i].offset, arguments[i],
-               function->parameters[i].size);
-    return SP_CUDA_OK;
+    status = sp_take_attributes(&work->launch, config);
+    /* Of a kernel that has no PTX, the parameters are not known. */
+    return status || function->facts.status ? status
+                                            : take_arguments(work, function, arguments, extra);
 }
 
 sp_cuda_status sp_describe_launch(sp_stream_work *work, const sp_kernel_call *call)
@@ -79,7 +146,23 @@ sp_cuda_status sp_describe_launch(sp_stream_work *work, const sp_kernel_call *ca
     if (!call)
         return describe(work, NULL, NULL, NULL, NULL);
     const sp_cuda_config config = {call->grid, call->block, .dynamic_bytes = call->dynamic_bytes};
-    return describe(work, call->function, &config, call->arguments, call->extra);
+    const sp_cuda_status status =
+        describe(work, call->function, &config, call->arguments, call->extra);
+    sp_report_lost(work, status);
+    return status;
+}
+
+static sp_cuda_status record_events(const sp_cuda_config *config)
+{
+    sp_cuda_status status = SP_CUDA_OK;
+    for (unsigned i = 0; i < config->attribute_count && !status; i++) {
+        const sp_launch_attribute *attribute = &config->attributes[i];
+        void *event;
+        memcpy((void *)&event, attribute->value, sizeof event);
+        if (event && (attribute->id == PROGRAMMATIC_EVENT || attribute->id == COMPLETION_EVENT))
+            status = sp_record_event(event, config->stream);
+    }
+    return status;
 }
 
 static sp_cuda_status launch(const void *name, const sp_cuda_config *config, void **arguments,
@@ -87,10 +170,11 @@ static sp_cuda_status launch(const void *name, const sp_cuda_config *config, voi
 {
     sp_stream_work work;
     sp_cuda_status status = describe(&work, name, config, arguments, extra);
+    sp_report_lost(&work, status);
     if (!status)
         status = sp_submit(config->stream, &work);
     free(work.parameters);
-    return status;
+    return status ? status : record_events(config);
 }
 
 static sp_cuda_status launch_for_driver(const void *name, const sp_driver_launch_config *given,
@@ -102,7 +186,7 @@ static sp_cuda_status launch_for_driver(const void *name, const sp_driver_launch
     return launch(name, &config, arguments, extra);
 }
 
-static const sp_launch_attribute cooperative = {COOPERATIVE_ATTRIBUTE, .value = {1}};
+static const sp_launch_attribute cooperative = {COOPERATIVE, .value = {1}};
 
 #define RUNTIME_PARAMETERS                                                                         \
     (const void *kernel, sp_dim3 grid, sp_dim3 block, void **arguments, size_t bytes, void *stream)
@@ -120,18 +204,21 @@ static const sp_launch_attribute cooperative = {COOPERATIVE_ATTRIBUTE, .value = 
         {grid_x, grid_y, grid_z}, {x, y, z}, bytes, stream, &cooperative, attributes               \
     }
 
-SP_CALL(cudaLaunchKernel, RUNTIME_PARAMETERS, launch(kernel, RUNTIME_CONFIG(0), arguments, NULL))
-SP_CALL(cudaLaunchCooperativeKernel, RUNTIME_PARAMETERS,
-        launch(kernel, RUNTIME_CONFIG(1), arguments, NULL))
-SP_CALL(cudaLaunchKernelExC, (const sp_cuda_config *config, const void *kernel, void **arguments),
-        launch(kernel, config, arguments, NULL))
-SP_CALL(cuLaunchKernel, (DRIVER_PARAMETERS, void **extra),
-        launch(kernel, DRIVER_CONFIG(0), arguments, extra))
-SP_CALL(cuLaunchCooperativeKernel, (DRIVER_PARAMETERS),
-        launch(kernel, DRIVER_CONFIG(1), arguments, NULL))
-SP_CALL(cuLaunchKernelEx,
-        (const sp_driver_launch_config *config, const void *kernel, void **arguments, void **extra),
-        launch_for_driver(kernel, config, arguments, extra))
+SP_STREAM_CALL(cudaLaunchKernel, RUNTIME_PARAMETERS,
+               launch(kernel, RUNTIME_CONFIG(0), arguments, NULL))
+SP_STREAM_CALL(cudaLaunchCooperativeKernel, RUNTIME_PARAMETERS,
+               launch(kernel, RUNTIME_CONFIG(1), arguments, NULL))
+SP_STREAM_CALL(cudaLaunchKernelExC,
+               (const sp_cuda_config *config, const void *kernel, void **arguments),
+               launch(kernel, config, arguments, NULL))
+SP_STREAM_CALL(cuLaunchKernel, (DRIVER_PARAMETERS, void **extra),
+               launch(kernel, DRIVER_CONFIG(0), arguments, extra))
+SP_STREAM_CALL(cuLaunchCooperativeKernel, (DRIVER_PARAMETERS),
+               launch(kernel, DRIVER_CONFIG(1), arguments, NULL))
+SP_STREAM_CALL(cuLaunchKernelEx,
+               (const sp_driver_launch_config *config, const void *kernel, void **arguments,
+                void **extra),
+               launch_for_driver(kernel, config, arguments, extra))
 
 /* <<<...>>> pushes its figures, works out the arguments, which may launch too, and pops them. */
 enum { DEEPEST_LAUNCH = 16 };
@@ -139,7 +226,8 @@ static _Thread_local sp_cuda_config pushed[DEEPEST_LAUNCH];
 static _Thread_local int depth;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-SP_CALL(__cudaLaunchKernel, RUNTIME_PARAMETERS, launch(kernel, RUNTIME_CONFIG(0), arguments, NULL))
+SP_STREAM_CALL(__cudaLaunchKernel, RUNTIME_PARAMETERS,
+               launch(kernel, RUNTIME_CONFIG(0), arguments, NULL))
 
 SP_FUNCTION(int, __cudaPushCallConfiguration,
             (sp_dim3 grid, sp_dim3 block, size_t bytes, void *stream))

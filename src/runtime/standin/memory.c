@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT: for memfd_create() */
+#define _GNU_SOURCE /* NOLINT: for memfd_create() and tdestroy() */
 #include "runtime/standin/memory.h"
 
 #include "sim/device.h"
@@ -108,23 +108,26 @@ static sp_cuda_status map(sp_memory *memory, int file)
                   &(sp_exchange){.file = &file});
 }
 
-sp_cuda_status sp_allocate(void **start, size_t size, sp_memory_kind kind, unsigned flags)
+sp_cuda_status sp_allocate(void **start, sp_memory wanted)
 {
-    const bool is_given = kind == SP_REGISTERED_MEMORY;
-    if (!start || (is_given && (!*start || !size)))
+    const size_t size = wanted.size;
+    const bool is_given = wanted.kind == SP_REGISTERED_MEMORY;
+    if (!start || (is_given && (!wanted.start || !size)))
         return SP_CUDA_INVALID_VALUE;
-    if (!is_given)
-        *start = NULL;
+    *start = NULL;
     if (failure || !size)
         return failure;
     if (size > SP_DEVICE_MEMORY_BYTES - allocated_bytes)
         return SP_CUDA_OUT_OF_MEMORY;
-    if (is_given && overlapping(*start, size))
-        return SP_CUDA_ALREADY_REGISTERED;
+    const sp_memory *other = is_given ? overlapping(wanted.start, size) : NULL;
+    if (other)
+        return SP_IF_VALID(other->kind == SP_REGISTERED_MEMORY,
+                           SP_CUDA_HOST_MEMORY_ALREADY_REGISTERED);
     sp_memory *memory = malloc(sizeof *memory);
     if (!memory)
         return SP_CUDA_OUT_OF_MEMORY;
-    *memory = (sp_memory){*start, size, kind, flags, .launches_before = launches};
+    *memory = wanted;
+    memory->launches_before = launches;
     const int file = memfd_create("device memory", MFD_CLOEXEC);
     sp_cuda_status status = map(memory, file);
     close(file);
@@ -136,33 +139,57 @@ sp_cuda_status sp_allocate(void **start, size_t size, sp_memory_kind kind, unsig
         memory->next_registered = registered;
         registered = memory;
     }
+    if (memory->use && (memory->use->now += size) > memory->use->most)
+        memory->use->most = memory->use->now;
     allocated_bytes += size;
     *start = memory->start;
     return SP_CUDA_OK;
 }
 
-sp_cuda_status sp_free_memory(sp_memory *memory)
+static void release(sp_memory *memory)
 {
-    const sp_cuda_status status = sp_finish_launches();
     sp_ask((sp_question){.kind = SP_ASK_FREE, .address = (uintptr_t)memory->start}, NULL);
     sp_memory **link = &registered;
     while (*link && *link != memory)
         link = &(*link)->next_registered;
     if (*link)
         *link = memory->next_registered;
-    tdelete(memory, &tree, compare);
+    if (memory->use)
+        memory->use->now -= memory->size;
     allocated_bytes -= memory->size;
     unmap(memory);
+}
+
+sp_cuda_status sp_free_memory(sp_memory *memory)
+{
+    const sp_cuda_status status = sp_finish_launches();
+    tdelete(memory, &tree, compare);
+    release(memory);
     return status;
 }
 
-sp_cuda_status sp_free_all_memory(void)
+static void keep_or_release(void *item)
 {
+    const sp_memory *memory = item;
+    if (memory->owner != SP_OF_POOL || !tsearch(memory, &tree, compare))
+        release(item);
+}
+
+void sp_reset_memory(void)
+{
+    void *before = tree;
     sp_finish_launches();
-    while (tree)
-        sp_free_memory(*(sp_memory **)tree);
+    tree = NULL;
+    tdestroy(before, keep_or_release);
     failure = SP_CUDA_OK;
-    return SP_CUDA_OK;
+}
+
+bool sp_is_one_stretch(const void *start, size_t size)
+{
+    const sp_memory *memory = sp_memory_at(start);
+    if (!memory)
+        return start && ((uintptr_t)start < FIRST_ADDRESS || (uintptr_t)start >= next_address);
+    return size <= memory->size - (size_t)((const uint8_t *)start - memory->start);
 }
 
 /* One side of a copy or a fill. */
@@ -171,26 +198,19 @@ typedef struct {
     bool on_device, may_be_in_use;
 } stretch;
 
-static bool find_stretch(const void *start, size_t size, stretch *found)
+static stretch stretch_from(const void *start)
 {
     const sp_memory *memory = sp_memory_at(start);
     /* What launches do to registered memory has ended with their call. */
-    *found = (stretch){0};
     if (!memory || memory->kind == SP_REGISTERED_MEMORY)
-        return start && ((uintptr_t)start < FIRST_ADDRESS || (uintptr_t)start >= next_address);
-    const size_t offset = (size_t)((const uint8_t *)start - memory->start);
-    *found = (stretch){memory->marks + offset, memory->kind == SP_DEVICE_MEMORY,
-                       memory->launches_before < launches};
-    return size <= memory->size - offset;
+        return (stretch){0};
+    return (stretch){memory->marks + ((const uint8_t *)start - memory->start),
+                     memory->kind == SP_DEVICE_MEMORY, memory->launches_before < launches};
 }
 
 sp_cuda_status sp_copy_bytes(void *to, const void *from, size_t size)
 {
-    stretch target, source;
-    if (!size)
-        return failure;
-    if (!find_stretch(to, size, &target) || !find_stretch(from, size, &source))
-        return SP_CUDA_INVALID_VALUE;
+    const stretch target = stretch_from(to), source = stretch_from(from);
     if (target.may_be_in_use || source.may_be_in_use ? sp_finish_launches() : sp_synchronize())
         return failure;
     memmove(to, from, size);
@@ -206,11 +226,7 @@ sp_cuda_status sp_copy_bytes(void *to, const void *from, size_t size)
 
 sp_cuda_status sp_fill(void *to, unsigned value, size_t width, size_t count)
 {
-    stretch target;
-    if (!count)
-        return failure;
-    if (!sp_memory_at(to) || count > SIZE_MAX / width || !find_stretch(to, count * width, &target))
-        return SP_CUDA_INVALID_VALUE;
+    const stretch target = stretch_from(to);
     if (target.may_be_in_use && sp_finish_launches())
         return failure;
     if (width == 1)

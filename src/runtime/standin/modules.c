@@ -20,7 +20,8 @@ typedef struct {
 struct sp_cuda_module {
     sp_cuda_handle handle;
     const void *image; /* needed until it is read */
-    bool is_read, is_placed;
+    bool is_read, is_library;
+    unsigned placed_in; /* 1 + the count of resets then */
     sp_module_facts facts;
 };
 
@@ -34,6 +35,7 @@ typedef struct variable {
 
 static sp_cuda_function *functions;
 static variable *variables;
+static unsigned resets;
 
 static bool starts_with(const void *image, uint32_t magic)
 {
@@ -78,18 +80,18 @@ static sp_cuda_status read_module(sp_cuda_module *module)
     return status;
 }
 
-static sp_cuda_status ask_variable(const sp_cuda_module *module, const char *name, void **address,
-                                   size_t *size)
+static sp_cuda_status ask_variable(const sp_cuda_module *module, const char *name, bool is_managed,
+                                   void **address, size_t *size)
 {
     sp_exchange exchange = {.bytes = name, .size = strlen(name)};
     const sp_cuda_status status =
         sp_ask((sp_question){.kind = SP_ASK_VARIABLE, .module = module->facts.module}, &exchange);
     const sp_variable_facts *facts = exchange.answer;
-    if (!status && address)
-        *address = (void *)facts->address; /* NOLINT(performance-no-int-to-ptr) */
-    if (!status && size)
-        *size = facts->size;
-    return status;
+    if (status || (is_managed && !facts->is_managed))
+        return status ? status : SP_CUDA_NOT_FOUND;
+    (void)SP_GIVE(address, (void *)facts->address); /* NOLINT(performance-no-int-to-ptr) */
+    (void)SP_GIVE(size, facts->size);
+    return SP_CUDA_OK;
 }
 
 static sp_cuda_status load(sp_cuda_module *module)
@@ -97,27 +99,29 @@ static sp_cuda_status load(sp_cuda_module *module)
     if (!sp_is(module, SP_IS_MODULE))
         return SP_CUDA_INVALID_HANDLE;
     sp_cuda_status status = module->is_read ? SP_CUDA_OK : read_module(module);
-    if (status || module->is_placed)
+    if (status || module->placed_in > resets)
         return status;
     const sp_module_facts *facts = &module->facts;
     void *start;
-    status = sp_allocate(&start, facts->variable_bytes,
-                         facts->has_managed ? SP_MANAGED_MEMORY : SP_DEVICE_MEMORY, 0);
+    status = sp_allocate(
+        &start, (sp_memory){.size = facts->variable_bytes,
+                            .kind = facts->has_managed ? SP_MANAGED_MEMORY : SP_DEVICE_MEMORY,
+                            .owner = SP_OF_STANDIN});
     if (!status)
         status =
             sp_ask((sp_question){SP_ASK_PLACE, facts->module, .address = (uintptr_t)start}, NULL);
     for (const variable *v = variables; v && !status; v = v->next)
         if (v->module == module && v->managed)
-            ask_variable(module, v->name, v->managed, NULL);
-    module->is_placed = !status;
+            ask_variable(module, v->name, true, v->managed, NULL);
+    module->placed_in = status ? 0 : resets + 1;
     return status;
 }
 
-static sp_cuda_status find_variable(sp_cuda_module *module, const char *name, void **address,
-                                    size_t *size)
+static sp_cuda_status find_variable(sp_cuda_module *module, const char *name, bool is_managed,
+                                    void **address, size_t *size)
 {
-    const sp_cuda_status status = name ? load(module) : SP_CUDA_INVALID_VALUE;
-    return status ? status : ask_variable(module, name, address, size);
+    const sp_cuda_status status = SP_IF_VALID(name && (address || size), load(module));
+    return status ? status : ask_variable(module, name, is_managed, address, size);
 }
 
 static sp_cuda_status describe_symbol(const void *symbol, void **address, size_t *size)
@@ -125,7 +129,7 @@ static sp_cuda_status describe_symbol(const void *symbol, void **address, size_t
     for (const variable *v = variables; v && symbol; v = v->next)
         if (sp_is(v->module, SP_IS_MODULE) &&
             (v->on_host == symbol || (v->managed && *v->managed == symbol)))
-            return find_variable(v->module, v->name, address, size);
+            return find_variable(v->module, v->name, false, address, size);
     return SP_CUDA_INVALID_SYMBOL;
 }
 
@@ -139,10 +143,21 @@ sp_cuda_status sp_find_symbol(const void *symbol, size_t offset, size_t size, vo
     return SP_CUDA_OK;
 }
 
+/* Only code for an 'a' architecture has so many static bytes, and it needs no opt-in. */
+static void set_first_attributes(sp_cuda_function *function)
+{
+    const sp_kernel_facts *facts = &function->facts;
+    const int left = sp_device()->shared_per_block - facts->static_bytes;
+    function->allowed_dynamic_bytes = left < 0 ? facts->most_dynamic_bytes : left;
+    function->carveout = -1;
+    for (int d = 0; d < 3; d++)
+        function->cluster[d] = (int)facts->cluster[d];
+}
+
 static sp_cuda_status describe_function(sp_cuda_function *function)
 {
     sp_cuda_status status = load(function->module);
-    if (status || function->parameters)
+    if (status || function->described_in > resets)
         return status;
     sp_exchange exchange = {.bytes = function->name, .size = strlen(function->name)};
     status = sp_ask((sp_question){.kind = SP_ASK_KERNEL, .module = function->module->facts.module},
@@ -150,14 +165,13 @@ static sp_cuda_status describe_function(sp_cuda_function *function)
     if (status)
         return status;
     const sp_kernel_facts *facts = exchange.answer;
-    if (!(function->parameters = malloc(exchange.answer_size)))
+    if (!function->parameters && !(function->parameters = malloc(exchange.answer_size)))
         return SP_CUDA_OUT_OF_MEMORY;
     memcpy(function->parameters, facts + 1, exchange.answer_size - sizeof *facts);
     function->facts = *facts;
-    function->allowed_dynamic_bytes = sp_device()->shared_per_block - facts->static_bytes;
-    function->carveout = -1;
-    for (int d = 0; d < 3; d++)
-        function->cluster[d] = (int)facts->cluster[d];
+    if (!function->described_in)
+        set_first_attributes(function);
+    function->described_in = resets + 1;
     return SP_CUDA_OK;
 }
 
@@ -245,7 +259,7 @@ SP_FUNCTION(void, __cudaRegisterManagedVar,
 
 SP_FUNCTION(char, __cudaInitModule, (sp_cuda_module * module))
 {
-    const sp_cuda_status entered = sp_enter();
+    const sp_cuda_status entered = sp_enter(__func__);
     return (char)!sp_leave(__func__, entered ? entered : load(module));
 }
 
@@ -263,7 +277,7 @@ SP_FUNCTION(int, __cudaGetKernel, (const void **kernel, const void *stub))
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 /* What a program loads itself. A CUlibrary and its CUmodule are one here. */
-static sp_cuda_status load_image(sp_cuda_module **loaded, const void *image)
+static sp_cuda_status load_image(sp_cuda_module **loaded, const void *image, bool is_library)
 {
     if (!loaded || !image)
         return SP_CUDA_INVALID_VALUE;
@@ -271,13 +285,14 @@ static sp_cuda_status load_image(sp_cuda_module **loaded, const void *image)
     if (!module)
         return SP_CUDA_OUT_OF_MEMORY;
     module->image = image;
+    module->is_library = is_library;
     const sp_cuda_status status = load(module);
     module->image = NULL;
     *loaded = status ? NULL : module;
     return status;
 }
 
-static sp_cuda_status load_file(sp_cuda_module **loaded, const char *path)
+static sp_cuda_status load_file(sp_cuda_module **loaded, const char *path, bool is_library)
 {
     FILE *file = path ? fopen(path, "rbe") : NULL;
     if (!file)
@@ -288,15 +303,18 @@ static sp_cuda_status load_file(sp_cuda_module **loaded, const char *path)
                           fread(image, 1, (size_t)size, file) == (size_t)size &&
                           !starts_with(image, WRAPPER_MAGIC) && size_of(image) <= (size_t)size;
     fclose(file);
-    const sp_cuda_status status = is_whole ? load_image(loaded, image) : SP_CUDA_INVALID_IMAGE;
+    const sp_cuda_status status =
+        is_whole ? load_image(loaded, image, is_library) : SP_CUDA_INVALID_IMAGE;
     free(image);
     return status;
 }
 
-static sp_cuda_status unload(sp_cuda_module *module)
+static sp_cuda_status unload(sp_cuda_module *module, bool is_library)
 {
     if (!sp_is(module, SP_IS_MODULE))
         return SP_CUDA_INVALID_HANDLE;
+    if (module->is_library && !is_library)
+        return SP_CUDA_NOT_PERMITTED;
     module->handle.kind = SP_DESTROYED;
     return SP_CUDA_OK;
 }
@@ -322,35 +340,23 @@ static sp_cuda_status module_of(sp_cuda_module **module, const void *name)
     return status ? status : SP_GIVE(module, function->module);
 }
 
-/* A reset frees the modules' variables too, and they start again from their initialisers. */
-static sp_cuda_status reset_device(void)
+void sp_reset_modules(void)
 {
-    for (const variable *v = variables; v; v = v->next)
-        if (v->module)
-            v->module->is_placed = false;
-    for (sp_cuda_function *f = functions; f; f = f->next) {
-        free(f->parameters);
-        *f = (sp_cuda_function){f->next, f->module, f->host_stub, .name = f->name};
-        if (f->module)
-            f->module->is_placed = false;
-    }
-    return sp_free_all_memory();
+    resets++;
 }
 
-SP_CALLS(cudaDeviceReset, cudaThreadExit, (void), reset_device())
-SP_CALL(cuDevicePrimaryCtxReset_v2, (int device), SP_ON_DEVICE(device, reset_device()))
-
 SP_CALLS(cuModuleLoadData, cuModuleLoadDataEx, (sp_cuda_module * *module, const void *image),
-         load_image(module, image))
+         SP_IN_CONTEXT(load_image(module, image, false)))
 SP_CALL(cuModuleLoadFatBinary, (sp_cuda_module * *module, const void *image),
-        load_image(module, image))
+        SP_IN_CONTEXT(load_image(module, image, false)))
 SP_CALLS(cudaLibraryLoadData, cuLibraryLoadData, (sp_cuda_module * *module, const void *image),
-         load_image(module, image))
-SP_CALL(cuModuleLoad, (sp_cuda_module * *module, const char *path), load_file(module, path))
+         load_image(module, image, true))
+SP_CALL(cuModuleLoad, (sp_cuda_module * *module, const char *path),
+        SP_IN_CONTEXT(load_file(module, path, false)))
 SP_CALLS(cudaLibraryLoadFromFile, cuLibraryLoadFromFile,
-         (sp_cuda_module * *module, const char *path), load_file(module, path))
-SP_CALL(cuModuleUnload, (sp_cuda_module * module), unload(module))
-SP_CALLS(cudaLibraryUnload, cuLibraryUnload, (sp_cuda_module * module), unload(module))
+         (sp_cuda_module * *module, const char *path), load_file(module, path, true))
+SP_CALL(cuModuleUnload, (sp_cuda_module * module), unload(module, false))
+SP_CALLS(cudaLibraryUnload, cuLibraryUnload, (sp_cuda_module * module), unload(module, true))
 SP_CALL(cuLibraryGetModule, (sp_cuda_module * *module, sp_cuda_module *library),
         SP_GIVE(module, library))
 SP_CALLS(cuFuncGetModule, cuKernelGetLibrary, (sp_cuda_module * *module, const void *function),
@@ -368,11 +374,12 @@ SP_CALL(cuKernelGetFunction, (sp_cuda_function * *found, const void *kernel),
         found ? sp_find_cuda_function(kernel, found) : SP_CUDA_INVALID_VALUE)
 
 #define VARIABLE_PARAMETERS (void **address, size_t *size, sp_cuda_module *module, const char *name)
-SP_CALL(cuModuleGetGlobal_v2, VARIABLE_PARAMETERS, find_variable(module, name, address, size))
+SP_CALL(cuModuleGetGlobal_v2, VARIABLE_PARAMETERS,
+        find_variable(module, name, false, address, size))
 SP_CALLS(cudaLibraryGetGlobal, cuLibraryGetGlobal, VARIABLE_PARAMETERS,
-         find_variable(module, name, address, size))
+         find_variable(module, name, false, address, size))
 SP_CALLS(cudaLibraryGetManaged, cuLibraryGetManaged, VARIABLE_PARAMETERS,
-         find_variable(module, name, address, size))
+         find_variable(module, name, true, address, size))
 SP_CALL(cudaGetSymbolAddress, (void **address, const void *symbol),
         describe_symbol(symbol, address, NULL))
 SP_CALL(cudaGetSymbolSize, (size_t * size, const void *symbol), describe_symbol(symbol, NULL, size))

@@ -4,6 +4,7 @@
 
 /* Both cudaDeviceAttr and CUdevice_attribute have these numbers, up to this one in CUDA 13.0. */
 enum { LAST_ATTRIBUTE = 147, TENSOR_MAPS = 127 };
+enum { FIRST_ARCH_TO_PERSIST = 80 };
 
 static sp_properties_12 properties(void)
 {
@@ -49,11 +50,14 @@ static sp_properties_12 properties(void)
         .cooperativeLaunch = 1,
         .hostRegisterSupported = 1,
         .memoryPoolsSupported = 1,
+        .hostRegisterReadOnlySupported = 1,
         /* Our tables lack these. They are round numbers, for programs that divide by them. */
         .clockRate = 1000000,
         .memoryClockRate = 1000000,
         .memoryBusWidth = 1024,
         .l2CacheSize = 1 << 22,
+        .persistingL2CacheMaxSize = d->arch >= FIRST_ARCH_TO_PERSIST ? 1 << 21 : 0,
+        .accessPolicyMaxWindowSize = d->arch >= FIRST_ARCH_TO_PERSIST ? 1 << 27 : 0,
         .asyncEngineCount = 2,
         .singleToDoublePrecisionPerfRatio = 2,
     };

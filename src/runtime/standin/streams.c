@@ -1,232 +1,193 @@
 #include "runtime/standin/streams.h"
 
-#include "runtime/standin/memory.h"
-
 #include <stdlib.h>
 
 /* cudaStreamLegacy and cudaStreamPerThread. */
 enum { LEGACY = 1, PER_THREAD = 2 };
-enum { NOT_CAPTURING, CAPTURING, CAPTURE_INVALIDATED };
-enum { EVENT_WITHOUT_TIMING = 2, GREATEST_PRIORITY = -5 };
 
-/* The streams that have joined a capture share it. Its nodes form one chain. */
-typedef struct {
-    sp_cuda_handle handle;
-    sp_cuda_graph *graph; /* NULL once it has ended */
-    sp_stream *origin;
-    bool is_invalidated;
-} capture;
+static sp_stream legacy;
+static sp_capture *captures;
+/* Its address also tells one thread from another. */
+static _Thread_local sp_capture_mode own_mode;
 
-struct sp_stream {
-    sp_cuda_handle handle;
-    unsigned flags;
-    int priority;
-    capture *capture;
-};
-
-typedef struct {
-    sp_cuda_handle handle;
-    unsigned flags;
-    bool is_recorded;
-    uint64_t time;
-    capture *capture;
-} event;
-
-/* Calls that take the null stream for each thread's own are other names of the same functions, so
- * here it always is. NULL if the handle is no stream's. */
-static sp_stream *stream_of(sp_stream *handle)
+sp_stream *sp_stream_of(sp_stream *handle)
 {
-    static sp_stream legacy;
     static _Thread_local sp_stream own;
-    if ((uintptr_t)handle <= PER_THREAD)
-        return (uintptr_t)handle == LEGACY ? &legacy : &own;
-    return sp_is(handle, SP_IS_STREAM) ? handle : NULL;
+    if ((uintptr_t)handle > PER_THREAD)
+        return sp_is(handle, SP_IS_STREAM) ? handle : NULL;
+    return (handle ? (uintptr_t)handle == PER_THREAD : sp_is_per_thread_call()) ? &own : &legacy;
 }
 
-static capture *capture_of(sp_stream *handle)
+sp_capture *sp_capture_of(sp_stream *handle)
 {
-    const sp_stream *stream = stream_of(handle);
+    const sp_stream *stream = sp_stream_of(handle);
     return stream && stream->capture && stream->capture->graph ? stream->capture : NULL;
 }
 
-bool sp_is_capturing(sp_stream *stream)
+sp_cuda_status sp_spoil_capture(sp_capture *capture, sp_cuda_status status)
 {
-    return capture_of(stream) != NULL;
+    if (capture && !capture->spoiled_by)
+        capture->spoiled_by = status;
+    return status;
 }
 
-sp_cuda_status sp_submit(sp_stream *stream, const sp_stream_work *work)
+static bool blocks_legacy(const sp_capture *capture)
 {
-    const capture *into = capture_of(stream);
-    if (!into)
-        return stream_of(stream) ? sp_do_work(work) : SP_CUDA_INVALID_HANDLE;
-    if (into->is_invalidated)
-        return SP_CUDA_CAPTURE_INVALIDATED;
+    return capture->blocks_legacy;
+}
+
+static bool forbids_bypassing(const sp_capture *capture)
+{
+    if (capture->thread == &own_mode)
+        return own_mode != SP_RELAXED_MODE && capture->mode != SP_RELAXED_MODE;
+    return own_mode == SP_GLOBAL_MODE && capture->mode == SP_GLOBAL_MODE;
+}
+
+/* `minds` is NULL for all. */
+static sp_cuda_status spoil_captures(bool (*minds)(const sp_capture *), sp_cuda_status error)
+{
+    sp_cuda_status status = SP_CUDA_OK;
+    for (sp_capture *capture = captures; capture; capture = capture->next)
+        if (!minds || minds(capture))
+            status = sp_spoil_capture(capture, error);
+    return status;
+}
+
+sp_cuda_status sp_touch_stream(sp_stream *handle)
+{
+    const sp_capture *capture = sp_capture_of(handle);
+    if (!sp_stream_of(handle))
+        return SP_CUDA_INVALID_HANDLE;
+    if ((uintptr_t)handle <= PER_THREAD && !*sp_context_depth())
+        return SP_CUDA_INVALID_CONTEXT;
+    if (sp_stream_of(handle) == &legacy)
+        return spoil_captures(blocks_legacy, SP_CUDA_STREAM_CAPTURE_IMPLICIT);
+    return capture && capture->spoiled_by ? SP_CUDA_STREAM_CAPTURE_INVALIDATED : SP_CUDA_OK;
+}
+
+sp_cuda_status sp_bypass_streams(void)
+{
+    return spoil_captures(forbids_bypassing, SP_CUDA_STREAM_CAPTURE_UNSUPPORTED);
+}
+
+sp_cuda_status sp_touch_all_streams(void)
+{
+    return spoil_captures(NULL, SP_CUDA_STREAM_CAPTURE_UNSUPPORTED);
+}
+
+static sp_cuda_status capture_work(sp_stream *stream, const sp_stream_work *work)
+{
     sp_node *node;
-    const sp_cuda_status status = sp_add_node(&node, into->graph, work);
-    return status || !node->index ? status : sp_add_edge(into->graph->nodes[node->index - 1], node);
+    if (sp_is_empty_work(work))
+        return SP_CUDA_OK;
+    sp_cuda_status status = sp_check_work(work);
+    status = status ? status : sp_add_node(&node, stream->capture->graph, stream->last, work);
+    if (status)
+        return status;
+    node->must_be_joined = true;
+    stream->last.count = 0;
+    return sp_join_nodes(&stream->last, (sp_nodes){&node, 1});
 }
 
-static sp_cuda_status new_stream(sp_stream **stream, unsigned flags, int priority)
+sp_cuda_status sp_submit(sp_stream *handle, const sp_stream_work *work)
 {
-    if (!stream)
-        return SP_CUDA_INVALID_VALUE;
-    if (!(*stream = sp_new_handle(SP_IS_STREAM, sizeof **stream)))
-        return SP_CUDA_OUT_OF_MEMORY;
-    (*stream)->flags = flags;
-    (*stream)->priority = priority > 0                   ? 0
-                          : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY
-                                                         : priority;
-    return SP_CUDA_OK;
+    sp_capture *capture = sp_capture_of(handle);
+    sp_cuda_status status = sp_touch_stream(handle);
+    if (!status && capture && work->kind == SP_GRAPH_WORK)
+        status = sp_spoil_capture(capture, SP_CUDA_STREAM_CAPTURE_UNSUPPORTED);
+    sp_report_lost(work, status);
+    if (status)
+        return status;
+    return capture ? sp_spoil_capture(capture, capture_work(sp_stream_of(handle), work))
+                   : sp_do_work(work);
 }
 
-static sp_cuda_status destroy(void *handle, sp_handle_kind kind)
+sp_cuda_status sp_join_capture(sp_stream *handle, sp_capture *capture, sp_nodes last)
 {
-    if ((uintptr_t)handle <= PER_THREAD || !sp_is(handle, kind))
-        return SP_CUDA_INVALID_HANDLE;
-    ((sp_cuda_handle *)handle)->kind = SP_DESTROYED;
-    return SP_CUDA_OK;
+    sp_stream *stream = sp_stream_of(handle);
+    sp_capture *own = sp_capture_of(handle);
+    if (stream == &legacy)
+        return sp_spoil_capture(capture, SP_CUDA_STREAM_CAPTURE_IMPLICIT);
+    if (own && own != capture)
+        return sp_spoil_capture(own, sp_spoil_capture(capture, SP_CUDA_STREAM_CAPTURE_MERGE));
+    if (!own)
+        stream->last.count = 0;
+    stream->capture = capture;
+    capture->blocks_legacy |= !(stream->flags & SP_NON_BLOCKING);
+    return sp_join_nodes(&stream->last, last);
 }
 
-static sp_cuda_status wait_for_stream(sp_stream *stream)
+/* `graph` is NULL for a new one. */
+static sp_cuda_status begin_capture(sp_stream *handle, unsigned mode, sp_cuda_graph *graph,
+                                    sp_nodes first)
 {
-    capture *into = capture_of(stream);
-    if (!into)
-        return stream_of(stream) ? sp_synchronize() : SP_CUDA_INVALID_HANDLE;
-    into->is_invalidated = true;
-    return SP_CUDA_CAPTURE_UNSUPPORTED;
-}
-
-static sp_cuda_status priority_range(int *least, int *greatest)
-{
-    (void)SP_GIVE(least, 0);
-    (void)SP_GIVE(greatest, GREATEST_PRIORITY);
-    return SP_CUDA_OK;
-}
-
-typedef void stream_callback(sp_stream *stream, int status, void *data);
-
-static sp_cuda_status call_back(sp_stream *stream, stream_callback *callback, void *data)
-{
-    if (!callback || !stream_of(stream) || capture_of(stream))
-        return capture_of(stream) ? SP_CUDA_CAPTURE_UNSUPPORTED : SP_CUDA_INVALID_VALUE;
-    callback(stream, (int)sp_finish_launches(), data);
-    return SP_CUDA_OK;
-}
-
-#define OF_STREAM(status) (stream_of(stream) ? (status) : SP_CUDA_INVALID_HANDLE)
-
-SP_CALL(cudaStreamCreate, (sp_stream * *stream), new_stream(stream, 0, 0))
-SP_CALLS(cudaStreamCreateWithFlags, cuStreamCreate, (sp_stream * *stream, unsigned flags),
-         new_stream(stream, flags, 0))
-SP_CALLS(cudaStreamCreateWithPriority, cuStreamCreateWithPriority,
-         (sp_stream * *stream, unsigned flags, int priority), new_stream(stream, flags, priority))
-SP_CALLS(cudaStreamDestroy, cuStreamDestroy_v2, (sp_stream * stream), destroy(stream, SP_IS_STREAM))
-SP_CALLS(cudaStreamSynchronize, cuStreamSynchronize, (sp_stream * stream), wait_for_stream(stream))
-SP_CALLS(cudaStreamQuery, cuStreamQuery, (sp_stream * stream), wait_for_stream(stream))
-SP_CALLS(cudaStreamGetFlags, cuStreamGetFlags, (sp_stream * stream, unsigned *flags),
-         OF_STREAM(SP_GIVE(flags, stream_of(stream)->flags)))
-SP_CALLS(cudaStreamGetPriority, cuStreamGetPriority, (sp_stream * stream, int *priority),
-         OF_STREAM(SP_GIVE(priority, stream_of(stream)->priority)))
-SP_CALLS(cudaStreamGetId, cuStreamGetId, (sp_stream * stream, uint64_t *id),
-         OF_STREAM(SP_GIVE(id, (uintptr_t)stream_of(stream))))
-SP_CALLS(cudaStreamGetDevice, cuStreamGetDevice, (sp_stream * stream, int *device),
-         OF_STREAM(SP_GIVE(device, 0)))
-SP_CALLS(cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange, (int *least, int *greatest),
-         priority_range(least, greatest))
-SP_CALLS(cudaStreamAddCallback, cuStreamAddCallback,
-         (sp_stream * stream, stream_callback *callback, void *data),
-         call_back(stream, callback, data))
-SP_CALLS(cudaLaunchHostFunc, cuLaunchHostFunc,
-         (sp_stream * stream, void (*function)(void *), void *data),
-         function ? sp_submit(stream, &(sp_stream_work){SP_HOST_WORK, .host_function = function,
-                                                        .data = data})
-                  : SP_CUDA_INVALID_VALUE)
-/* Hints, which change no result. */
-SP_CALLS(cudaStreamSetAttribute, cuStreamSetAttribute, (sp_stream * stream), OF_STREAM(SP_CUDA_OK))
-SP_CALLS(cudaStreamAttachMemAsync, cuStreamAttachMemAsync, (sp_stream * stream),
-         OF_STREAM(SP_CUDA_OK))
-
-static sp_cuda_status new_event(event **made, unsigned flags)
-{
-    if (!made)
-        return SP_CUDA_INVALID_VALUE;
-    if (!(*made = sp_new_handle(SP_IS_EVENT, sizeof **made)))
-        return SP_CUDA_OUT_OF_MEMORY;
-    (*made)->flags = flags;
-    return SP_CUDA_OK;
-}
-
-static sp_cuda_status record(event *e, sp_stream *stream)
-{
-    if (!sp_is(e, SP_IS_EVENT) || !stream_of(stream))
-        return SP_CUDA_INVALID_HANDLE;
-    e->is_recorded = true;
-    e->time = sp_work_done();
-    e->capture = capture_of(stream);
-    return SP_CUDA_OK;
-}
-
-static sp_cuda_status wait_for_event(sp_stream *stream, const event *e)
-{
-    if (!sp_is(e, SP_IS_EVENT) || !stream_of(stream))
-        return SP_CUDA_INVALID_HANDLE;
-    if (e->capture && e->capture->graph)
-        stream_of(stream)->capture = e->capture;
-    return SP_CUDA_OK;
-}
-
-/* Each launch or copy counts as a millisecond, so that a run repeats. */
-static sp_cuda_status time_between(float *milliseconds, const event *start, const event *end)
-{
-    if (!sp_is(start, SP_IS_EVENT) || !sp_is(end, SP_IS_EVENT) || !start->is_recorded ||
-        !end->is_recorded || (start->flags | end->flags) & EVENT_WITHOUT_TIMING)
-        return SP_CUDA_INVALID_HANDLE;
-    return SP_GIVE(milliseconds, (float)(int64_t)(end->time - start->time));
-}
-
-#define ONCE_REACHED(e) (sp_is(e, SP_IS_EVENT) ? sp_synchronize() : SP_CUDA_INVALID_HANDLE)
-#define TIME_PARAMETERS (float *milliseconds, const event *start, const event *end)
-
-SP_CALL(cudaEventCreate, (event * *e), new_event(e, 0))
-SP_CALLS(cudaEventCreateWithFlags, cuEventCreate, (event * *e, unsigned flags), new_event(e, flags))
-SP_CALLS(cudaEventDestroy, cuEventDestroy_v2, (event * e), destroy(e, SP_IS_EVENT))
-SP_CALLS(cudaEventRecord, cuEventRecord, (event * e, sp_stream *stream), record(e, stream))
-SP_CALLS(cudaEventRecordWithFlags, cuEventRecordWithFlags, (event * e, sp_stream *stream),
-         record(e, stream))
-SP_CALLS(cudaEventSynchronize, cuEventSynchronize, (event * e), ONCE_REACHED(e))
-SP_CALLS(cudaEventQuery, cuEventQuery, (event * e), ONCE_REACHED(e))
-SP_CALLS(cudaStreamWaitEvent, cuStreamWaitEvent, (sp_stream * stream, event *e),
-         wait_for_event(stream, e))
-SP_CALLS(cudaEventElapsedTime, cuEventElapsedTime, TIME_PARAMETERS,
-         time_between(milliseconds, start, end))
-SP_CALLS(cudaEventElapsedTime_v2, cuEventElapsedTime_v2, TIME_PARAMETERS,
-         time_between(milliseconds, start, end))
-
-static sp_cuda_status begin_capture(sp_stream *handle)
-{
-    sp_stream *stream = stream_of(handle);
-    if (!stream || capture_of(handle))
+    const sp_stream *stream = sp_stream_of(handle);
+    if (!stream || sp_capture_of(handle))
         return stream ? SP_CUDA_ILLEGAL_STATE : SP_CUDA_INVALID_HANDLE;
-    if ((uintptr_t)handle == LEGACY)
-        return SP_CUDA_CAPTURE_UNSUPPORTED;
-    if (!(stream->capture = sp_new_handle(SP_DESTROYED, sizeof(capture))))
+    if (stream == &legacy || mode > SP_RELAXED_MODE)
+        return SP_IF_VALID(stream == &legacy, SP_CUDA_STREAM_CAPTURE_UNSUPPORTED);
+    const bool owns_graph = !graph;
+    sp_capture *capture = sp_new_handle(SP_DESTROYED, sizeof *capture);
+    if (!capture || (owns_graph && sp_new_graph(&graph)))
         return SP_CUDA_OUT_OF_MEMORY;
-    stream->capture->origin = stream;
-    return sp_new_graph(&stream->capture->graph);
+    *capture = (sp_capture){capture->handle,       captures,           graph, owns_graph, stream,
+                            (sp_capture_mode)mode, .thread = &own_mode};
+    captures = capture;
+    return sp_join_capture(handle, capture, first);
+}
+
+static sp_cuda_status how_it_ends(const sp_capture *capture)
+{
+    if (capture->mode != SP_RELAXED_MODE && capture->thread != &own_mode)
+        return SP_CUDA_STREAM_CAPTURE_WRONG_THREAD;
+    if (capture->spoiled_by)
+        return SP_CUDA_STREAM_CAPTURE_INVALIDATED;
+    const sp_nodes all = capture->graph->nodes;
+    for (size_t i = 0; i < all.count; i++) {
+        sp_node *node = all.items[i];
+        if (node->must_be_joined && !sp_has_node(capture->origin->last, node))
+            return SP_CUDA_STREAM_CAPTURE_UNJOINED;
+        node->must_be_joined = false;
+    }
+    return SP_CUDA_OK;
 }
 
 static sp_cuda_status end_capture(sp_stream *stream, sp_cuda_graph **graph)
 {
-    capture *ended = capture_of(stream);
-    if (!ended || ended->origin != stream_of(stream))
-        return ended ? SP_CUDA_CAPTURE_UNMATCHED : SP_CUDA_ILLEGAL_STATE;
-    sp_cuda_graph *made = ended->graph;
+    sp_capture *ended = sp_capture_of(stream), **link = &captures;
+    (void)SP_GIVE(graph, NULL);
+    if (!ended || ended->origin != sp_stream_of(stream))
+        return ended ? sp_spoil_capture(ended, SP_CUDA_STREAM_CAPTURE_UNMATCHED)
+                     : SP_CUDA_ILLEGAL_STATE;
+    const sp_cuda_status status = how_it_ends(ended);
+    sp_report_lost(&(sp_stream_work){SP_GRAPH_WORK, .graph = ended->graph},
+                   ended->spoiled_by ? ended->spoiled_by : status);
+    (void)SP_GIVE(graph, status ? NULL : ended->graph);
+    if (status && ended->owns_graph)
+        sp_destroy_graph(ended->graph);
     ended->graph = NULL;
-    const sp_cuda_status status = SP_GIVE(graph, ended->is_invalidated ? NULL : made);
-    if (!ended->is_invalidated)
-        return status;
-    sp_destroy_graph(made);
-    return SP_CUDA_CAPTURE_INVALIDATED;
+    while (*link != ended)
+        link = &(*link)->next;
+    *link = ended->next;
+    return status;
+}
+
+static sp_cuda_status update_capture(sp_stream *handle, sp_nodes nodes, unsigned replaces)
+{
+    const sp_capture *capture = sp_capture_of(handle);
+    if (!capture)
+        return SP_CUDA_ILLEGAL_STATE;
+    if (replaces > 1 || !sp_are_nodes_of(capture->graph, nodes))
+        return SP_CUDA_INVALID_VALUE;
+    /* `nodes` may be some of the old ones. */
+    sp_nodes *last = &sp_stream_of(handle)->last, next = {0};
+    sp_cuda_status status = replaces ? SP_CUDA_OK : sp_join_nodes(&next, *last);
+    status = status ? status : sp_join_nodes(&next, nodes);
+    for (size_t i = 0; replaces && i < last->count; i++)
+        last->items[i]->must_be_joined = false;
+    free((void *)last->items);
+    *last = next;
+    return status;
 }
 
 /* All but `state` may be NULL. */
@@ -241,40 +202,56 @@ typedef struct {
 
 static sp_cuda_status describe_capture(sp_stream *stream, capture_answers to)
 {
-    const capture *into = capture_of(stream);
-    const size_t nodes = into ? into->graph->node_count : 0;
+    enum { NOT_CAPTURING, CAPTURING, INVALIDATED };
+    const sp_capture *into = sp_capture_of(stream);
+    for (const sp_capture *other = captures; other; other = other->next)
+        if (other->blocks_legacy && sp_stream_of(stream) == &legacy)
+            return SP_CUDA_STREAM_CAPTURE_IMPLICIT;
+    const sp_nodes last = into ? sp_stream_of(stream)->last : (sp_nodes){0};
     (void)SP_GIVE(to.id, (uintptr_t)into);
     (void)SP_GIVE(to.graph, into ? into->graph : NULL);
-    (void)SP_GIVE(to.last_nodes, nodes ? &into->graph->nodes[nodes - 1] : NULL);
+    (void)SP_GIVE(to.last_nodes, last.items);
     (void)SP_GIVE(to.edges, NULL);
-    (void)SP_GIVE(to.count, nodes > 0);
-    const int state = !into                  ? NOT_CAPTURING
-                      : into->is_invalidated ? CAPTURE_INVALIDATED
-                                             : CAPTURING;
-    return OF_STREAM(SP_GIVE(to.state, state));
+    (void)SP_GIVE(to.count, last.count);
+    const int state = !into ? NOT_CAPTURING : into->spoiled_by ? INVALIDATED : CAPTURING;
+    return sp_stream_of(stream) ? SP_GIVE(to.state, state) : SP_CUDA_INVALID_HANDLE;
 }
 
-static sp_cuda_status exchange_capture_mode(int *mode)
+static sp_cuda_status exchange_mode(sp_capture_mode *mode)
 {
-    static _Thread_local int own;
-    const int before = own;
-    own = mode ? *mode : own;
+    const sp_capture_mode before = own_mode;
+    if (!mode || *mode > SP_RELAXED_MODE)
+        return SP_CUDA_INVALID_VALUE;
+    own_mode = *mode;
     return SP_GIVE(mode, before);
 }
 
-SP_CALLS(cudaStreamBeginCapture, cuStreamBeginCapture_v2, (sp_stream * stream),
-         begin_capture(stream))
-SP_CALLS(cudaStreamEndCapture, cuStreamEndCapture, (sp_stream * stream, sp_cuda_graph **graph),
-         end_capture(stream, graph))
-SP_CALLS(cudaStreamIsCapturing, cuStreamIsCapturing, (sp_stream * stream, int *state),
-         describe_capture(stream, (capture_answers){.state = state}))
-SP_CALLS(cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2,
-         (sp_stream * stream, int *state, uint64_t *id, sp_cuda_graph **graph, sp_node ***last,
-          size_t *count),
-         describe_capture(stream, (capture_answers){state, id, graph, last, NULL, count}))
-SP_CALLS(cudaStreamGetCaptureInfo_v3, cuStreamGetCaptureInfo_v3,
-         (sp_stream * stream, int *state, uint64_t *id, sp_cuda_graph **graph, sp_node ***last,
-          void **edges, size_t *count),
-         describe_capture(stream, (capture_answers){state, id, graph, last, edges, count}))
-SP_CALLS(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (int *mode),
-         exchange_capture_mode(mode))
+SP_STREAM_CALLS(cudaStreamBeginCapture, cuStreamBeginCapture_v2,
+                (sp_stream * stream, unsigned mode),
+                begin_capture(stream, mode, NULL, (sp_nodes){0}))
+SP_STREAM_CALLS(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph,
+                (sp_stream * stream, sp_cuda_graph *graph, sp_node **first,
+                 SP_UNUSED const void *edges, size_t count, unsigned mode),
+                SP_IF_VALID(sp_are_nodes_of(graph, (sp_nodes){first, count}),
+                            begin_capture(stream, mode, graph, (sp_nodes){first, count})))
+SP_STREAM_CALLS(cudaStreamEndCapture, cuStreamEndCapture,
+                (sp_stream * stream, sp_cuda_graph **graph), end_capture(stream, graph))
+SP_STREAM_CALL(cuStreamUpdateCaptureDependencies,
+               (sp_stream * stream, sp_node **nodes, size_t count, unsigned flags),
+               update_capture(stream, (sp_nodes){nodes, count}, flags))
+SP_STREAM_CALLS(cudaStreamUpdateCaptureDependencies_v2, cuStreamUpdateCaptureDependencies_v2,
+                (sp_stream * stream, sp_node **nodes, SP_UNUSED const void *edges, size_t count,
+                 unsigned flags),
+                update_capture(stream, (sp_nodes){nodes, count}, flags))
+SP_STREAM_CALLS(cudaStreamIsCapturing, cuStreamIsCapturing, (sp_stream * stream, int *state),
+                describe_capture(stream, (capture_answers){.state = state}))
+SP_STREAM_CALLS(cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2,
+                (sp_stream * stream, int *state, uint64_t *id, sp_cuda_graph **graph,
+                 sp_node ***last, size_t *count),
+                describe_capture(stream, (capture_answers){state, id, graph, last, NULL, count}))
+SP_STREAM_CALLS(cudaStreamGetCaptureInfo_v3, cuStreamGetCaptureInfo_v3,
+                (sp_stream * stream, int *state, uint64_t *id, sp_cuda_graph **graph,
+                 sp_node ***last, void **edges, size_t *count),
+                describe_capture(stream, (capture_answers){state, id, graph, last, edges, count}))
+SP_CALLS(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode,
+         (sp_capture_mode * mode), exchange_mode(mode))

@@ -1,24 +1,21 @@
-/* cuTensorMapEncode*(), with the requirements that cuda.h lists for them. */
+/* cuTensorMapEncode*(), with the requirements that an H200's driver enforces. They differ from
+ * those that cuda.h lists, which count only for what Blackwell adds. */
 #include "runtime/standin/calls.h"
 #include "sim/tensor_map.h"
 
 #include <string.h>
 
+enum { FIRST_ARCH = 90, BLACKWELL = 100, LARGEST_BOX = 256, MOST_PIXELS = 1024, LARGEST_STEP = 8 };
+enum { INTERLEAVE_32_BYTES = 2, LAST_PROMOTION = 3 };
+enum { SWIZZLE_128 = 3, SWIZZLE_128_BY_32, SWIZZLE_128_BY_64 = 6 };
 enum {
-    FIRST_ARCH = 90,
-    MAP_ALIGNMENT = 64,
-    LARGEST_BOX = 256,
-    MOST_PIXELS = 1024,
-    LARGEST_STEP = 8
+    FIRST_FLOAT = 6,
+    LAST_FLOAT = 12,
+    PACKED_4_BITS,
+    PADDED_4_BITS,
+    PADDED_6_BITS,
+    PADDED_RUN = 128
 };
-enum {
-    NO_INTERLEAVE,
-    INTERLEAVE_32_BYTES = 2,
-    SWIZZLE_32_BYTES = 1,
-    SWIZZLE_128_BYTES = 3,
-    LAST_SWIZZLE = 6
-};
-enum { FIRST_FLOAT = 6, LAST_FLOAT = 12, FIRST_PADDED = 14, PADDED_RUN = 128, LAST_PROMOTION = 3 };
 
 /* What all three calls take. */
 typedef struct {
@@ -31,16 +28,29 @@ typedef struct {
 
 static unsigned alignment_of(unsigned type, unsigned interleave)
 {
-    return interleave == INTERLEAVE_32_BYTES || type >= FIRST_PADDED ? 32 : 16;
+    return interleave == INTERLEAVE_32_BYTES || type >= PADDED_4_BITS ? 32 : 16;
+}
+
+static bool suits_its_type(tensor t)
+{
+    if (t.type < PADDED_4_BITS)
+        return t.type != PACKED_4_BITS || t.sizes[0] % 2 == 0;
+    const bool has_swizzle = !t.swizzle || t.swizzle == SWIZZLE_128 ||
+                             t.swizzle == SWIZZLE_128_BY_32 ||
+                             (t.swizzle == SWIZZLE_128_BY_64 && t.type == PADDED_6_BITS);
+    return has_swizzle && t.sizes[0] % PADDED_RUN == 0 &&
+           !(t.type == PADDED_6_BITS && t.interleave);
 }
 
 static bool has_valid_choices(tensor t)
 {
     const bool is_float = t.type >= FIRST_FLOAT && t.type <= LAST_FLOAT;
-    return sp_tensor_element_bits(t.type) && t.rank >= (t.interleave ? 3 : 1) &&
-           t.rank <= SP_MAX_TENSOR_RANK && t.interleave <= INTERLEAVE_32_BYTES &&
-           t.swizzle <= LAST_SWIZZLE && t.promotion <= LAST_PROMOTION && t.fill <= is_float &&
-           (t.interleave != INTERLEAVE_32_BYTES || t.swizzle == SWIZZLE_32_BYTES);
+    const bool is_blackwell = sp_device()->arch >= BLACKWELL;
+    return t.type <= (is_blackwell ? PADDED_6_BITS : LAST_FLOAT) &&
+           t.rank >= (t.interleave ? 3 : 1) && t.rank <= SP_MAX_TENSOR_RANK &&
+           t.interleave <= INTERLEAVE_32_BYTES &&
+           t.swizzle <= (is_blackwell ? SWIZZLE_128_BY_64 : SWIZZLE_128) &&
+           t.promotion <= LAST_PROMOTION && t.fill <= is_float && suits_its_type(t);
 }
 
 /* For a box whose rows have so many elements. */
@@ -48,17 +58,22 @@ static bool has_valid_rows(tensor t, uint32_t elements)
 {
     if (!elements || elements > LARGEST_BOX)
         return false;
-    if (t.type >= FIRST_PADDED)
-        return elements == PADDED_RUN && t.sizes[0] % PADDED_RUN == 0;
+    if (t.type >= PADDED_4_BITS)
+        return elements == PADDED_RUN;
     const uint32_t bits = elements * (uint32_t)sp_tensor_element_bits(t.type);
-    const uint32_t span = 16U << (t.swizzle < SWIZZLE_128_BYTES ? t.swizzle : SWIZZLE_128_BYTES);
-    return t.interleave != NO_INTERLEAVE ||
-           (bits % (16 * 8) == 0 && (!t.swizzle || bits <= span * 8));
+    const uint32_t span = 16U << (t.swizzle < SWIZZLE_128 ? t.swizzle : SWIZZLE_128);
+    return bits % (16 * 8) == 0 && (t.interleave || !t.swizzle || bits <= span * 8);
+}
+
+static bool fits_an_sm(tensor t, uint64_t elements)
+{
+    return elements * (uint64_t)sp_tensor_element_bits(t.type) / 8 <=
+           (uint64_t)sp_device()->shared_per_sm;
 }
 
 static bool start_map(sp_encoded_tensor_map *map, tensor t, sp_tensor_map_mode mode)
 {
-    if (!has_valid_choices(t) || !t.sizes || !t.steps || (t.rank > 1 && !t.strides))
+    if (!t.sizes || !t.steps || (t.rank > 1 && !t.strides) || !has_valid_choices(t))
         return false;
     const unsigned alignment = alignment_of(t.type, t.interleave);
     *map = (sp_encoded_tensor_map){.address = (uintptr_t)t.address,
@@ -85,7 +100,7 @@ static sp_cuda_status deliver(void *to, const sp_encoded_tensor_map *map, bool i
 {
     if (sp_device()->arch < FIRST_ARCH)
         return SP_CUDA_NOT_SUPPORTED;
-    if (!is_valid || !to || (uintptr_t)to % MAP_ALIGNMENT)
+    if (!is_valid || !to)
         return SP_CUDA_INVALID_VALUE;
     memcpy(to, map, sizeof *map);
     return SP_CUDA_OK;
@@ -95,11 +110,13 @@ static sp_cuda_status encode_tiled(void *to, tensor t, const uint32_t *box)
 {
     sp_encoded_tensor_map map;
     bool is_valid = box && start_map(&map, t, SP_MAP_TILED) && has_valid_rows(t, box[0]);
+    uint64_t elements = 1;
     for (unsigned d = 0; is_valid && d < t.rank; d++) {
         is_valid = box[d] && box[d] <= LARGEST_BOX;
         map.box[d] = (uint16_t)box[d];
+        elements *= box[d] / t.steps[d];
     }
-    return deliver(to, &map, is_valid);
+    return deliver(to, &map, is_valid && fits_an_sm(t, elements));
 }
 
 typedef struct {
@@ -114,13 +131,17 @@ static sp_cuda_status encode_im2col(void *to, tensor t, column c)
     sp_encoded_tensor_map map;
     if (t.rank < 3 || !c.lower || !c.upper || c.wide_mode > 1 || !start_map(&map, t, c.mode))
         return deliver(to, NULL, false);
-    bool is_valid = has_valid_rows(t, c.channels) && c.pixels <= MOST_PIXELS;
+    /* The second wide mode has a count of its own. */
+    const uint32_t pixels = c.wide_mode && sp_device()->arch >= BLACKWELL ? 128 : c.pixels;
+    bool is_valid = has_valid_rows(t, c.channels) && pixels && pixels <= MOST_PIXELS &&
+                    fits_an_sm(t, (uint64_t)c.channels * pixels);
     /* The corners share 16 bits. */
     const unsigned corners = c.mode == SP_MAP_IM2COL_WIDE ? 1 : t.rank - 2;
     const int limit = 1 << (16 / corners - 1);
     for (unsigned d = 0; d < corners; d++) {
-        is_valid = is_valid && c.lower[d] >= -limit && c.lower[d] < limit && c.upper[d] >= -limit &&
-                   c.upper[d] < limit;
+        const int32_t end = (int32_t)(t.sizes[d + !t.interleave] + (uint64_t)c.upper[d]);
+        is_valid = is_valid && c.lower[d] < end && c.lower[d] >= -limit && c.lower[d] < limit &&
+                   c.upper[d] >= -limit && c.upper[d] < limit;
         map.lower_corner[d] = (int16_t)c.lower[d];
         map.upper_corner[d] = (int16_t)c.upper[d];
     }

@@ -3,15 +3,10 @@
 #include "runtime/standin/memory.h"
 #include "runtime/standin/modules.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { FREES_ON_LAUNCH = 1 }; /* among the flags of an instance */
 
+/* It stands in for the device's clock. */
 static uint64_t work_done;
-
-uint64_t sp_work_done(void)
-{
-    return work_done;
-}
 
 /* grid.sync() counts in a word of memory that the driver provides. */
 static sp_cuda_status make_workspace(uint64_t *address)
@@ -20,7 +15,7 @@ static sp_cuda_status make_workspace(uint64_t *address)
     static void *workspace;
     sp_cuda_status status = SP_CUDA_OK;
     if (!sp_memory_at(workspace))
-        status = sp_allocate(&workspace, BYTES, SP_DEVICE_MEMORY, 0);
+        status = sp_allocate(&workspace, (sp_memory){.size = BYTES, .owner = SP_OF_STANDIN});
     *address = (uintptr_t)workspace;
     return status ? status : sp_fill(workspace, 0, 1, BYTES);
 }
@@ -32,6 +27,7 @@ static sp_cuda_status launch(const sp_stream_work *work)
     sp_cuda_status status = sp_find_cuda_function(work->function, &function);
     if (!status && call.cooperative)
         status = make_workspace(&call.grid_workspace);
+    sp_report_lost(work, status);
     return status ? status : sp_send_launch(call, work->parameters, work->parameter_bytes);
 }
 
@@ -40,10 +36,51 @@ static char *row_at(sp_memory_rows rows, size_t y, size_t z)
     return rows.start + y * rows.row_pitch + z * rows.slice_pitch;
 }
 
+bool sp_is_empty_work(const sp_stream_work *work)
+{
+    return (work->kind == SP_COPY_WORK || work->kind == SP_FILL_WORK) &&
+           !(work->width && work->height && work->depth);
+}
+
+static bool has_rows(sp_memory_rows rows, const sp_stream_work *work)
+{
+    size_t row, above, before;
+    return !__builtin_mul_overflow(work->width, work->element_bytes, &row) &&
+           !__builtin_mul_overflow(work->height - 1, rows.row_pitch, &above) &&
+           !__builtin_mul_overflow(work->depth - 1, rows.slice_pitch, &before) &&
+           (row | above | before) <= SIZE_MAX / 3 &&
+           sp_is_one_stretch(rows.start, before + above + row);
+}
+
+sp_cuda_status sp_check_work(const sp_stream_work *work)
+{
+    if (sp_is_empty_work(work))
+        return SP_CUDA_OK;
+    switch (work->kind) {
+    case SP_LAUNCH_WORK:
+        return sp_ask((sp_question){.kind = SP_ASK_CHECK, .launch = work->launch},
+                      &(sp_exchange){.bytes = work->parameters, .size = work->parameter_bytes});
+    case SP_COPY_WORK:
+        return SP_IF_VALID(has_rows(work->to, work) && has_rows(work->from, work), SP_CUDA_OK);
+    case SP_FILL_WORK:
+        return SP_IF_VALID(sp_memory_at(work->to.start) && has_rows(work->to, work), SP_CUDA_OK);
+    case SP_WAIT_WORK:
+    case SP_RECORD_WORK:
+        return SP_IF_VALID(sp_is(work->event, SP_IS_EVENT), SP_CUDA_OK);
+    case SP_FREE_WORK: {
+        const sp_memory *memory = sp_memory_at(work->memory);
+        return SP_IF_VALID(memory && memory->start == work->memory && memory->owner == SP_OF_GRAPH,
+                           SP_CUDA_OK);
+    }
+    default:
+        return SP_CUDA_OK;
+    }
+}
+
 static sp_cuda_status copy_or_fill(const sp_stream_work *work)
 {
-    sp_cuda_status status = SP_CUDA_OK;
-    for (size_t z = 0; z < work->depth && !status; z++)
+    sp_cuda_status status = sp_check_work(work);
+    for (size_t z = 0; z < work->depth && !status && !sp_is_empty_work(work); z++)
         for (size_t y = 0; y < work->height && !status; y++) {
             char *to = row_at(work->to, y, z);
             status = work->kind == SP_COPY_WORK
@@ -53,12 +90,28 @@ static sp_cuda_status copy_or_fill(const sp_stream_work *work)
     return status;
 }
 
+static bool holds_live_memory(const sp_cuda_graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const sp_stream_work *work = &graph->nodes.items[i]->work;
+        const sp_memory *memory =
+            work->kind == SP_ALLOCATE_WORK ? sp_memory_at(work->memory) : NULL;
+        if (memory && memory->is_live)
+            return true;
+    }
+    return false;
+}
+
 static sp_cuda_status run_graph(const sp_cuda_graph *graph)
 {
-    sp_cuda_status status = SP_CUDA_OK;
-    for (size_t i = 0; i < graph->node_count && !status; i++) {
-        const sp_node *node = graph->nodes[graph->order[i]];
-        status = node->is_disabled ? SP_CUDA_OK : sp_do_work(&node->work);
+    sp_cuda_status status =
+        SP_IF_VALID(graph->flags & FREES_ON_LAUNCH || !holds_live_memory(graph), SP_CUDA_OK);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const sp_node *node = graph->nodes.items[graph->order[i]];
+        if (node->is_disabled)
+            continue;
+        sp_report_lost(&node->work, status);
+        status = status ? status : sp_do_work(&node->work);
     }
     return status;
 }
@@ -66,14 +119,31 @@ static sp_cuda_status run_graph(const sp_cuda_graph *graph)
 static sp_cuda_status call_host(const sp_stream_work *work)
 {
     const sp_cuda_status status = sp_finish_launches();
+    sp_set_in_callback(true);
     if (!status)
         work->host_function(work->data);
+    sp_set_in_callback(false);
     return status;
+}
+
+static sp_cuda_status record(sp_cuda_event *event)
+{
+    event->is_recorded = true;
+    event->time = work_done;
+    event->capture = NULL;
+    return SP_CUDA_OK;
+}
+
+static sp_cuda_status set_live(sp_memory *memory, bool is_live)
+{
+    if (memory)
+        memory->is_live = is_live;
+    return SP_CUDA_OK;
 }
 
 sp_cuda_status sp_do_work(const sp_stream_work *work)
 {
-    work_done++;
+    work_done += work->kind < SP_NO_WORK;
     switch (work->kind) {
     case SP_LAUNCH_WORK:
         return launch(work);
@@ -84,122 +154,20 @@ sp_cuda_status sp_do_work(const sp_stream_work *work)
         return call_host(work);
     case SP_GRAPH_WORK:
         return run_graph(work->graph);
+    case SP_RECORD_WORK:
+        return record(work->event);
+    case SP_ALLOCATE_WORK:
+    case SP_FREE_WORK:
+        return set_live(sp_memory_at(work->memory), work->kind == SP_ALLOCATE_WORK);
     default:
         return SP_CUDA_OK;
     }
 }
 
-sp_cuda_status sp_new_graph(sp_cuda_graph **graph)
+void sp_report_lost(const sp_stream_work *work, sp_cuda_status why)
 {
-    if (!graph)
-        return SP_CUDA_INVALID_VALUE;
-    *graph = sp_new_handle(SP_IS_GRAPH, sizeof **graph);
-    return *graph ? SP_CUDA_OK : SP_CUDA_OUT_OF_MEMORY;
-}
-
-/* The array has room up to the next power of two. */
-static bool append(sp_node ***nodes, size_t *count, sp_node *node)
-{
-    if (!(*count & (*count - 1))) {
-        sp_node **longer =
-            (sp_node **)realloc((void *)*nodes, (2 * *count + 1) * sizeof(sp_node *));
-        if (!longer)
-            return false;
-        *nodes = longer;
-    }
-    (*nodes)[(*count)++] = node;
-    return true;
-}
-
-static void release_work(sp_node *node)
-{
-    free(node->work.parameters);
-    if (node->child)
-        sp_destroy_graph(node->child);
-}
-
-sp_cuda_status sp_change_node(sp_node *node, const sp_stream_work *work)
-{
-    sp_cuda_graph *child = NULL;
-    const sp_cuda_status status =
-        work->kind == SP_GRAPH_WORK ? sp_copy_graph(&child, work->graph) : SP_CUDA_OK;
-    void *parameters = status ? NULL : malloc(work->parameter_bytes + 1);
-    if (!parameters)
-        return status ? status : SP_CUDA_OUT_OF_MEMORY;
-    if (work->parameter_bytes)
-        memcpy(parameters, work->parameters, work->parameter_bytes);
-    release_work(node);
-    node->work = *work;
-    node->work.parameters = parameters;
-    node->work.graph = node->child = child;
-    return SP_CUDA_OK;
-}
-
-sp_cuda_status sp_add_node(sp_node **node, sp_cuda_graph *graph, const sp_stream_work *work)
-{
-    if (!node || !sp_is(graph, SP_IS_GRAPH))
-        return SP_CUDA_INVALID_VALUE;
-    if (!(*node = sp_new_handle(SP_IS_NODE, sizeof **node)))
-        return SP_CUDA_OUT_OF_MEMORY;
-    (*node)->graph = graph;
-    (*node)->index = graph->node_count;
-    const sp_cuda_status status = sp_change_node(*node, work);
-    return status || append(&graph->nodes, &graph->node_count, *node) ? status
-                                                                      : SP_CUDA_OUT_OF_MEMORY;
-}
-
-sp_cuda_status sp_add_edge(sp_node *first, sp_node *then)
-{
-    if (!sp_is(first, SP_IS_NODE) || !sp_is(then, SP_IS_NODE) || first->graph != then->graph)
-        return SP_CUDA_INVALID_VALUE;
-    return append(&then->needs, &then->need_count, first) ? SP_CUDA_OK : SP_CUDA_OUT_OF_MEMORY;
-}
-
-/* Takes the nodes in their order, as often as it takes to come to all. */
-static sp_cuda_status find_order(sp_cuda_graph *graph)
-{
-    size_t count = 0, before = SIZE_MAX;
-    bool *is_taken = calloc(graph->node_count + 1, sizeof *is_taken);
-    graph->order = calloc(graph->node_count + 1, sizeof *graph->order);
-    while (is_taken && graph->order && count != before) {
-        before = count;
-        for (size_t i = 0; i < graph->node_count; i++) {
-            bool is_ready = !is_taken[i];
-            for (size_t n = 0; is_ready && n < graph->nodes[i]->need_count; n++)
-                is_ready = is_taken[graph->nodes[i]->needs[n]->index];
-            if (is_ready)
-                is_taken[graph->order[count++] = i] = true;
-        }
-    }
-    free(is_taken);
-    return count == graph->node_count ? SP_CUDA_OK : SP_CUDA_INVALID_VALUE;
-}
-
-sp_cuda_status sp_copy_graph(sp_cuda_graph **copy, const sp_cuda_graph *graph)
-{
-    sp_cuda_status status = sp_is(graph, SP_IS_GRAPH) ? sp_new_graph(copy) : SP_CUDA_INVALID_VALUE;
-    sp_node *added;
-    for (size_t i = 0; !status && i < graph->node_count; i++)
-        status = sp_add_node(&added, *copy, &graph->nodes[i]->work);
-    for (size_t i = 0; !status && i < graph->node_count; i++)
-        for (size_t n = 0; !status && n < graph->nodes[i]->need_count; n++)
-            status =
-                sp_add_edge((*copy)->nodes[graph->nodes[i]->needs[n]->index], (*copy)->nodes[i]);
-    return status ? status : find_order(*copy);
-}
-
-sp_cuda_status sp_destroy_graph(sp_cuda_graph *graph)
-{
-    if (!sp_is(graph, SP_IS_GRAPH))
-        return SP_CUDA_INVALID_VALUE;
-    for (size_t i = 0; i < graph->node_count; i++) {
-        sp_node *node = graph->nodes[i];
-        release_work(node);
-        free((void *)node->needs);
-        node->handle.kind = SP_DESTROYED;
-    }
-    free((void *)graph->nodes);
-    free(graph->order);
-    graph->handle.kind = SP_DESTROYED;
-    return SP_CUDA_OK;
+    if (why && work->kind == SP_LAUNCH_WORK)
+        sp_ask((sp_question){SP_TELL_LOST, .error = why, .launch = work->launch}, NULL);
+    for (size_t i = 0; why && work->graph && i < work->graph->nodes.count; i++)
+        sp_report_lost(&work->graph->nodes.items[i]->work, why);
 }
