@@ -139,7 +139,7 @@ static void account_for_process(account *a, const sp_served_process *process)
         add_once(a, &a->lacking, process->lacking.items[i]);
     for (int i = 0; i < process->modules.kernel_count; i++)
         account_for_kernel(a, process, process->modules.kernels[i]);
-    account_for_loss(a, "an unknown kernel", process->lost_by);
+    account_for_loss(a, "a kernel", process->lost_by);
     if (launches->failed_kernel)
         add_once(a, &a->unseen,
                  sp_format(arena,

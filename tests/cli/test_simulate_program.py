@@ -303,9 +303,23 @@ class LostLaunches(ProgramTest):
                 (unseen,) = self.simulate(self.START + line, verdict="inconclusive")["unseen"]
                 self.assertIn(f"'stage', which CUDA refuses with cudaError{error}:", unseen)
 
-    def test_one_of_no_kernel(self):
-        report = self.simulate(self.START + "error_of(launch, None)", verdict="inconclusive")
-        self.assertIn("a launch of an unknown kernel", report["unseen"][0])
+    def test_those_whose_kernel_is_never_looked_up(self):
+        for lines, error in [
+            ("error_of(launch, None)", "InvalidDeviceFunction"),
+            (
+                "k = kernel('stage'); late = ctypes.CFUNCTYPE(None)(lambda: error_of(launch, k)); "
+                "call('cuLaunchHostFunc', stream, late, None)",
+                "NotPermitted",
+            ),
+            (
+                "k = kernel('stage'); "
+                "os.wait() if os.fork() else os._exit(not error_of(launch, k))",
+                "InitializationError",
+            ),
+        ]:
+            with self.subTest(error):
+                (unseen,) = self.simulate(self.START + lines, verdict="inconclusive")["unseen"]
+                self.assertIn(f"a kernel, which CUDA refuses with cudaError{error}:", unseen)
 
     def test_only_those_of_the_chosen_kernel_count(self):
         self.simulate(self.START + "stage(stream, None)", "--kernel", "rotate")

@@ -369,6 +369,7 @@ static void graphs()
     SHOW(cudaGraphExecUpdate(instance, graph, &info));
     RUN(cudaGraphLaunch(instance, nullptr));
     SHOW(cudaGraphExecKernelNodeSetParams(instance, second, &call));
+    CAPTURE(apart, Global, cudaGraphLaunch(instance, apart));
 
     cudaMemAllocNodeParams allocation = {
         {cudaMemAllocationTypePinned, {}, {cudaMemLocationTypeDevice}}, nullptr, 0, 64};

@@ -9,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Recursive, since a program's callbacks run inside our calls. */
+/* Recursive, since a program's callbacks run inside our calls, and may try one. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Thread_local sp_cuda_status last_error;
 static _Thread_local const char *current_call;
@@ -18,6 +18,7 @@ static _Thread_local bool in_callback;
 
 static int connection = -1;
 static sp_cuda_status broken; /* why there is none, once that is known */
+static bool is_forked;
 static sp_device_facts device;
 static sp_exchange offered;
 static void *answer_bytes;
@@ -45,8 +46,10 @@ static void after_fork(void)
 {
     static const pthread_mutex_t unlocked = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     memcpy(&lock, &unlocked, sizeof unlocked);
-    if (connection >= 0)
-        disconnect(SP_CUDA_NOT_INITIALIZED);
+    if (connection >= 0) {
+        is_forked = true;
+        disconnect(SP_CUDA_OK);
+    }
 }
 
 __attribute__((constructor)) static void watch_forks(void)
@@ -106,13 +109,21 @@ static bool is_of_runtime(const char *call)
 sp_cuda_status sp_enter(const char *call)
 {
     sp_lock();
-    if (in_callback)
-        return SP_CUDA_NOT_PERMITTED;
+    const sp_cuda_status refusal = in_callback ? SP_CUDA_NOT_PERMITTED
+                                   : is_forked ? SP_CUDA_NOT_INITIALIZED
+                                               : SP_CUDA_OK;
+    if (refusal && !strstr(call, "Launch"))
+        return refusal;
+    if (connection < 0 && !broken)
+        open_device();
+    if (refusal) {
+        sp_ask((sp_question){SP_TELL_LOST, .error = refusal, .launch.kernel = SP_UNKNOWN_KERNEL},
+               NULL);
+        return refusal;
+    }
     current_call = call;
     if (!context_depth && is_of_runtime(call))
         context_depth = 1;
-    if (connection < 0 && !broken)
-        open_device();
     return broken;
 }
 

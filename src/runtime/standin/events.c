@@ -66,7 +66,7 @@ static sp_cuda_status look_at(const sp_cuda_event *event)
 static sp_cuda_status wait_for(const sp_cuda_event *event)
 {
     sp_cuda_status status = look_at(event);
-    status = status || !event->is_recorded ? status : sp_bypass_streams();
+    status = status ? status : sp_bypass_streams();
     return status ? status : sp_synchronize();
 }
 

@@ -147,6 +147,14 @@ static update_result compare_nodes(const sp_node *old, sp_node *node)
     return (update_result){.result = UPDATED};
 }
 
+/* A launch that names no cluster keeps the one that the instance had. */
+static sp_cuda_status update_node(sp_node *old, sp_stream_work work)
+{
+    if (!work.launch.cluster[0] && !work.launch.required_cluster[0])
+        memcpy(work.launch.cluster, old->work.launch.cluster, sizeof work.launch.cluster);
+    return sp_change_node(old, &work);
+}
+
 static sp_cuda_status update(sp_cuda_graph *instance, const sp_cuda_graph *graph,
                              update_result *result)
 {
@@ -158,7 +166,7 @@ static sp_cuda_status update(sp_cuda_graph *instance, const sp_cuda_graph *graph
         *result = compare_nodes(old.items[i], nodes.items[i]);
     sp_cuda_status status = result->result ? SP_CUDA_GRAPH_EXEC_UPDATE_FAILURE : SP_CUDA_OK;
     for (size_t i = 0; i < nodes.count && !status; i++)
-        status = sp_change_node(old.items[i], &nodes.items[i]->work);
+        status = update_node(old.items[i], nodes.items[i]->work);
     return status;
 }
 

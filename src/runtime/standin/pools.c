@@ -79,8 +79,9 @@ sp_cuda_status sp_release_device_memory(void *start)
 static sp_cuda_status release(void *start, sp_stream *stream)
 {
     const sp_memory *memory = sp_memory_at(start);
+    const sp_stream_work work = {SP_FREE_WORK, .memory = start};
     if (start && sp_capture_of(stream))
-        return sp_submit(stream, &(sp_stream_work){SP_FREE_WORK, .memory = start});
+        return SP_IF_VALID(!sp_check_work(&work), sp_submit(stream, &work));
     if (memory && memory->kind == SP_MANAGED_MEMORY && memory->owner == SP_OF_PROGRAM)
         return SP_CUDA_NOT_SUPPORTED;
     const sp_cuda_status status = sp_touch_stream(stream);
