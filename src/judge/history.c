@@ -38,11 +38,12 @@ void sp_remember(sp_history *history, sp_past **chain, const sp_event *event, in
 
 static uint32_t unknown_lanes(const sp_history *history, const sp_past *past, const sp_view *view)
 {
-    if (sp_only_reads(past->kind) && past->column == past->warp &&
-        sp_knows_later_mma(history->threads, view->clock, past->warp, past->time))
-        return 0;
-    int column = history->in_pipeline && sp_is_in_pipeline(past->kind) ? past->warp : past->column;
-    return sp_unordered_lanes(history->threads, view, column, past->lanes, past->time);
+    const sp_kept_access access = {.time = past->time,
+                                   .lanes = past->lanes,
+                                   .column = (uint16_t)past->column,
+                                   .warp = past->warp,
+                                   .kind = past->kind};
+    return sp_unordered_lanes(history->threads, view, &access, history->in_pipeline);
 }
 
 void sp_forget_known(sp_history *history, sp_past **chain, const sp_view *view)

@@ -56,11 +56,10 @@ static bool is_sound_in(sp_order *order, const sp_event *event, const sp_pair *p
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     sp_view views[SP_WARP_LANES];
     for (int i = sp_order_views(order, event, second->lanes, views); i--;) {
-        if (pair->kind == SP_UNFENCED
-                ? !sp_is_fenced(&order->threads, views[i].clock, first->column, first->lanes,
-                                first->time)
-                : sp_unordered_lanes(&order->threads, &views[i], sp_column_to_know(first, second),
-                                     first->lanes, first->time) != 0)
+        if (pair->kind == SP_UNFENCED ? !sp_is_fenced(&order->threads, views[i].clock,
+                                                      first->column, first->lanes, first->time)
+                                      : sp_unordered_lanes(&order->threads, &views[i], first,
+                                                           sp_is_in_pipeline(second->kind)) != 0)
             return false;
     }
     return true;

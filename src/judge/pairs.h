@@ -65,11 +65,4 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
 /* The doubts that made-up values cast on an access. */
 unsigned sp_made_up_doubts(unsigned flags);
 
-/* The column in which `later` must know `earlier`. */
-static inline int sp_column_to_know(const sp_kept_access *earlier, const sp_kept_access *later)
-{
-    return sp_is_in_pipeline(earlier->kind) && sp_is_in_pipeline(later->kind) ? earlier->warp
-                                                                              : earlier->column;
-}
-
 #endif

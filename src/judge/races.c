@@ -55,9 +55,8 @@ static uint32_t unknown_lanes(const sp_races *races, const visit *v, const sp_ke
 {
     if (v->view.clock->all[earlier->column] >= earlier->time)
         return 0;
-    return sp_unordered_lanes(&races->order->threads, &v->view,
-                              sp_column_to_know(earlier, &v->access), earlier->lanes,
-                              earlier->time);
+    return sp_unordered_lanes(&races->order->threads, &v->view, earlier,
+                              sp_is_in_pipeline(v->access.kind));
 }
 
 /* A thread that has acted on what it read from a flag comes after the write that it saw. */
@@ -115,9 +114,6 @@ static bool hold_against(sp_races *races, const visit *v, const sp_shadow_cell *
     const sp_kept_access *earlier = &link->access;
     uint32_t unknown = unknown_lanes(races, v, earlier);
     races->order->memory.steps++;
-    if (unknown && !(earlier->traits & SP_IS_WRITE) && earlier->column == earlier->warp &&
-        sp_knows_later_mma(&races->order->threads, v->view.clock, earlier->warp, earlier->time))
-        unknown = 0;
     if (unknown && !commute(races, v, cell, link))
         report(races, v, SP_UNORDERED, *earlier, unknown);
     if (!unknown && v->access.traits & SP_IS_ASYNC_PROXY &&

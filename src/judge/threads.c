@@ -254,12 +254,6 @@ void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
     }
 }
 
-bool sp_knows_later_mma(const sp_threads *threads, const sp_clock *clock, int warp, uint32_t time)
-{
-    int first = threads->first_column[SP_ENDS_WITH_MMA_GROUP];
-    return first >= 0 && clock->all[first + warp] > time;
-}
-
 void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending)
 {
     sp_warp *own = &threads->warps[warp];
@@ -279,13 +273,26 @@ static bool knows_own(const sp_threads *threads, int warp, int lane, int column,
     return column == warp;
 }
 
-uint32_t sp_unordered_lanes(const sp_threads *threads, const sp_view *view, int column,
-                            uint32_t lanes, uint32_t time)
+/* The end of a group of wgmma also frees what its warp had read before, such as A or its sparsity.
+ */
+static bool is_freed_by_mma(const sp_threads *threads, const sp_clock *clock,
+                            const sp_kept_access *access)
 {
-    uint32_t unknown = sp_clock_unknown(view->clock, column, lanes, time);
+    int first = threads->first_column[SP_ENDS_WITH_MMA_GROUP];
+    return first >= 0 && access->column == access->warp && sp_only_reads(access->kind) &&
+           clock->all[first + access->warp] > access->time;
+}
+
+uint32_t sp_unordered_lanes(const sp_threads *threads, const sp_view *view,
+                            const sp_kept_access *earlier, bool in_pipeline)
+{
+    int column = in_pipeline && sp_is_in_pipeline(earlier->kind) ? earlier->warp : earlier->column;
+    uint32_t unknown = sp_clock_unknown(view->clock, column, earlier->lanes, earlier->time);
+    if (!unknown || is_freed_by_mma(threads, view->clock, earlier))
+        return 0;
     bool one_lane = !(view->lanes & (view->lanes - 1));
     if (one_lane && unknown & view->lanes &&
-        knows_own(threads, view->warp, sp_first_lane(view->lanes), column, time))
+        knows_own(threads, view->warp, sp_first_lane(view->lanes), column, earlier->time))
         return unknown & ~view->lanes;
     return unknown;
 }

@@ -7,8 +7,8 @@
 #ifndef SP_JUDGE_THREADS_H
 #define SP_JUDGE_THREADS_H
 
+#include "judge/access.h"
 #include "judge/clock.h"
-#include "judge/touch.h"
 
 /* Lanes of one warp that have one clock. Each lane also knows its own past, which the clock may
  * not hold. */
@@ -73,9 +73,6 @@ void sp_wait_for_groups(sp_threads *threads, int warp, uint32_t lanes, sp_ending
 void sp_end_group_now(sp_threads *threads, int warp, uint32_t lanes, sp_ending ending);
 /* A wait for wgmma, whose groups belong to a whole warpgroup. */
 void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending);
-/* Whether a clock knows the end of a group of wgmma that the warp committed after `time`. What the
- * warp had read by then, such as A or its sparsity, is free again too. */
-bool sp_knows_later_mma(const sp_threads *threads, const sp_clock *clock, int warp, uint32_t time);
 
 /* The whole warp has waited for all its accesses that end so. */
 void sp_wait_for_all(sp_threads *threads, int warp, sp_ending ending);
@@ -93,8 +90,9 @@ static inline sp_view sp_view_of_lane(const sp_threads *threads, int warp, uint3
     return (sp_view){view->clock, 1U << lane, warp};
 }
 
-/* Those of `lanes` in `column` whose access at `time` some lane of the view does not know. */
-uint32_t sp_unordered_lanes(const sp_threads *threads, const sp_view *view, int column,
-                            uint32_t lanes, uint32_t time);
+/* The lanes of an earlier access that may still be under way for some lane of the view.
+ * `in_pipeline` is sp_is_in_pipeline() of the access that asks. */
+uint32_t sp_unordered_lanes(const sp_threads *threads, const sp_view *view,
+                            const sp_kept_access *earlier, bool in_pipeline);
 
 #endif

@@ -49,7 +49,12 @@ static last_write *word_at(sp_unseen_flags *flags, int owner, uint32_t address)
 static bool is_news(const sp_threads *threads, int warp, uint32_t lane, const last_write *write)
 {
     sp_view view = sp_view_of_lane(threads, warp, lane);
-    return sp_unordered_lanes(threads, &view, write->warp, write->lanes, write->time);
+    const sp_kept_access access = {.time = write->time,
+                                   .lanes = write->lanes,
+                                   .column = (uint16_t)write->warp,
+                                   .warp = (uint16_t)write->warp,
+                                   .kind = SP_EVENT_STORE};
+    return sp_unordered_lanes(threads, &view, &access, false);
 }
 
 /* What the writer knew then is not kept; what it knows now is no less. */
