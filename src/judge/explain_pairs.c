@@ -30,7 +30,7 @@ static sp_code code_of(const sp_pair *pair)
         [SP_UNFENCED] = SP_MISSING_FENCE,  [SP_BEFORE_START] = SP_EARLY_EXIT,
         [SP_AFTER_EXIT] = SP_EARLY_EXIT,   [SP_MAY_BE_LAPPED] = SP_HANG,
         [SP_SOURCE_EXITS] = SP_EARLY_EXIT, [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
-        [SP_MIXED_UP] = SP_DATA_RACE};
+        [SP_MIXED_UP] = SP_DATA_RACE, [SP_COUNTS_TOO_SOON] = SP_DATA_RACE, [SP_HOLDS_TOO_LATE] = SP_DATA_RACE, [SP_WAITS_TOO_SOON] = SP_DATA_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -171,6 +171,26 @@ static void tell(telling *t)
         t->cure = "give each group of warps a barrier number of its own (__syncthreads() has 0), "
                   "or count them all";
         break;
+    case SP_COUNTS_TOO_SOON:
+        sp_text_printf(&t->message,
+                       "%s may count for the same phase of %s as %s, and not for the next, so "
+                       "a wait may pass too soon",
+                       t->phrases[1], t->memory, t->phrases[0]);
+        t->cure = "make the init count all arrivals, and expect_tx all bytes; use the next phase "
+                  "only after a wait for this one";
+        break;
+    case SP_HOLDS_TOO_LATE:
+        sp_text_printf(&t->message, "%s may end the phase of %s before %s has added to it",
+                       t->phrases[1], t->memory, t->phrases[0]);
+        t->cure = sp_format(t->arena, "let the thread arrive after %s, and not before", t->places[0]);
+        break;
+    case SP_WAITS_TOO_SOON:
+        sp_text_printf(&t->message,
+                       "%s may come before %s has ended the phase of %s before its own, and "
+                       "would then pass at once",
+                       t->phrases[1], t->phrases[0], t->memory);
+        t->cure = "wait for every phase in turn, or pass a barrier with a thread that has";
+        break;
     case SP_MAY_BE_LAPPED:
         sp_text_printf(&t->message,
                        "%s may end the next phase of %s before a warp has come to %s, which "
@@ -238,7 +258,7 @@ static void add_finding(sp_arena *arena, sp_traced_launch *launch, const sp_pair
         t.phrases[i] = sp_format(arena, "the %s at %s", t.shown[i].operation, t.places[i]);
         made_up |= pairs->made_up_arguments[access->site];
     }
-    if (pair->doubts & 1U << SP_DOUBT_OPERAND)
+    if (pair->doubts & 1U << SP_DOUBT_OPERAND && pairs->made_up_barrier)
         made_up |= pairs->made_up_arguments[pairs->made_up_barrier - 1];
     tell(&t);
     name_made_up_arguments(&t, made_up);

@@ -8,10 +8,10 @@
 #include "judge/explain_pairs.h"
 #include "judge/faults.h"
 #include "judge/figures.h"
-#include "judge/laps.h"
 #include "judge/mixups.h"
 #include "judge/overruns.h"
 #include "judge/peers.h"
+#include "judge/phases.h"
 #include "judge/races.h"
 #include "recording/stream.h"
 
@@ -32,7 +32,7 @@ struct sp_judge {
     /* For the cluster that is streaming. */
     sp_order *orders[SP_LENIENCIES];
     sp_races *races;
-    sp_laps *laps;
+    sp_phases *phases; /* NULL until an event gives one */
     sp_mixups *mixups;  /* NULL for a recording */
     sp_peers *peers[2]; /* by the most lenient order, and if that is in doubt by the next */
 };
@@ -73,7 +73,7 @@ static void begin_cluster(void *data, int64_t first_block)
                         ? NULL
                         : sp_order_new(judge->of_cluster, launch, (sp_leniency)i);
     judge->races = sp_races_new(judge->pairs, orders);
-    judge->laps = sp_laps_new(judge->pairs, orders[SP_LOCKSTEP]);
+    judge->phases = NULL;
     judge->mixups = launch->simulated ? sp_mixups_new(judge->pairs, orders[SP_LOCKSTEP]) : NULL;
     if (launch->cluster_blocks == 1)
         return;
@@ -110,8 +110,10 @@ static void take_event(void *data, const sp_event *event)
     if (event->kind == SP_EVENT_BARRIER_ARRIVE && event->flags & SP_MADE_UP_ADDRESS)
         judge->pairs->made_up_barrier = 1 + event->site;
     sp_races_step(judge->races, event, touches);
-    if (touches->count && touches->items[touches->count - 1].of_mbarrier)
-        sp_laps_step(judge->laps, event);
+    if (event->phase && !judge->phases)
+        judge->phases = sp_phases_new(judge->pairs, &judge->orders[SP_LOCKSTEP]->threads);
+    if (judge->phases)
+        sp_phases_step(judge->phases, event);
     if (judge->mixups &&
         (event->kind == SP_EVENT_BARRIER_ARRIVE || event->kind == SP_EVENT_BARRIER_LEAVE))
         sp_mixups_step(judge->mixups, event);

@@ -15,6 +15,9 @@ typedef enum {
     SP_SOURCE_EXITS,  /* a copy to another block, and the exit of the block that it reads */
     SP_NARROW_SCOPE, /* a store to another block, and an arrival there whose scope does not reach */
     SP_MIXED_UP,     /* arrivals for two uses of the barrier whose number is `address` */
+    SP_COUNTS_TOO_SOON, /* signals for two phases of an mbarrier: see phases.h */
+    SP_HOLDS_TOO_LATE,  /* such as expect_tx, and an arrival that may end the phase before it */
+    SP_WAITS_TOO_SOON,  /* a signal, and a wait for the phase after that signal's */
 } sp_pair_kind;
 
 /* From the least to the worst. */

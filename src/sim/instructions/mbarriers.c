@@ -41,7 +41,7 @@ static void tell(const action *a, sp_event_kind kind, uint32_t lanes, uint32_t c
     event.mbarrier_owner = a->block->rank;
     event.mbarrier = a->offset;
     event.phase = 1 + phase;
-    sp_add_doubts(&event, a->warp, a->access->marks);
+    sp_add_doubts(&event, a->warp, sp_join_marks(a->access->marks, *sp_marks_of(a->warp, a->op->sources[1])));
     sp_tell(a->warp, &event);
 }
 
