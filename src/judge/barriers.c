@@ -43,6 +43,8 @@ struct sp_barriers {
     barrier cluster;
     warp_state *warps;
     barrier_round *free_rounds;
+    /* What relaxed arrivals at the cluster's barrier have published to their own block. */
+    sp_clock *fenced_in_block[SP_MAX_CLUSTER_BLOCKS];
     sp_block_barrier last[SP_MAX_CLUSTER_BLOCKS];
 };
 
@@ -317,10 +319,14 @@ void sp_barriers_step(sp_barriers *b, const sp_event *event)
         leave(b, named, &state->in_block, event);
         break;
     case SP_EVENT_CLUSTER_ARRIVE:
+        if (event->flags & SP_RELAXED)
+            sp_publish_fenced(b->fences, event, SP_SAME_BLOCK, &b->fenced_in_block[event->block]);
         wait_in(b, &state->in_cluster, event->lanes, arrive(b, &b->cluster, event, 0));
         break;
     case SP_EVENT_CLUSTER_LEAVE:
         leave(b, &b->cluster, &state->in_cluster, event);
+        if (b->fenced_in_block[event->block])
+            sp_take_in(b->fences, event, event->lanes, b->fenced_in_block[event->block]);
         break;
     case SP_EVENT_WARP_ARRIVE:
         arrive_in_warp(b, state, event);

@@ -1,14 +1,24 @@
 #include "judge/faults.h"
 
-/* A read that races with the write which it was meant to see may come first, and find nothing. */
+#include <string.h>
+
+/* Whether a finding of that code, at the place of a fault, says why the fault came about. A read
+ * that races with the write which it was meant to see may come first, and find nothing; and a copy
+ * that races for want of a wait is still under way at the exit. */
+static bool can_explain(sp_code code, const sp_fault *fault)
+{
+    if (fault->code == SP_EARLY_EXIT)
+        return fault->accesses->writes &&
+               (code == SP_DATA_RACE || code == SP_BAD_MBARRIER || code == SP_EARLY_EXIT);
+    if (fault->code == SP_UNWRITTEN_READ || fault->code == SP_DATA_RACE)
+        return code == SP_DATA_RACE;
+    return fault->code == SP_BAD_MBARRIER && code == SP_BAD_MBARRIER;
+}
+
 static bool follows_from(const sp_recorded_launch *recorded, const sp_fault *fault,
                          const sp_trace_finding *found)
 {
-    sp_code code = found->finding.code;
-    bool is_cause = fault->code == SP_UNWRITTEN_READ
-                        ? code == SP_DATA_RACE
-                        : fault->code == SP_BAD_MBARRIER && code == SP_BAD_MBARRIER;
-    if (!is_cause || !fault->access_count ||
+    if (!fault->access_count || !can_explain(found->finding.code, fault) ||
         (found->finding.severity != SP_ERROR && !found->undecided))
         return false;
     for (int i = 0; i < found->access_count; i++) {

@@ -83,20 +83,26 @@ void sp_observe(sp_fences *fences, int warp, uint32_t lane, sp_distance distance
                     clock);
 }
 
+void sp_publish_fenced(sp_fences *fences, const sp_event *signal, sp_distance distance,
+                       sp_clock **clock)
+{
+    int warp = sp_warp_of(fences->threads, signal);
+    SP_EACH_LANE(lane, signal->lanes)
+    {
+        sp_clock_gather(&fences->threads->clocks, clock, sp_fenced(fences, warp, lane, distance));
+    }
+}
+
 /* Sound libraries arrive at another block's mbarrier with the scope of their own, so the distance
- * of an arrival or a wait is not held against it. */
+ * of such an arrival or wait is not held against it. */
 void sp_publish(sp_fences *fences, const sp_event *arrival, sp_clock **clock)
 {
-    int warp = sp_warp_of(fences->threads, arrival);
-    if (!(arrival->flags & SP_RELAXED)) {
-        sp_release(fences->threads, warp, arrival->lanes, clock);
-        return;
-    }
-    SP_EACH_LANE(lane, arrival->lanes)
-    {
-        sp_clock_gather(&fences->threads->clocks, clock,
-                        sp_fenced(fences, warp, lane, SP_SAME_BLOCK));
-    }
+    if (arrival->flags & SP_RELAXED)
+        sp_publish_fenced(fences, arrival,
+                          arrival->kind == SP_EVENT_CLUSTER_ARRIVE ? SP_OTHER_BLOCK : SP_SAME_BLOCK,
+                          clock);
+    else
+        sp_release(fences->threads, sp_warp_of(fences->threads, arrival), arrival->lanes, clock);
 }
 
 void sp_take_in(sp_fences *fences, const sp_event *wait, uint32_t lanes, sp_clock *clock)

@@ -22,6 +22,9 @@ sp_clock *sp_fenced(const sp_fences *fences, int warp, uint32_t lane, sp_distanc
 /* The lane has seen a clock, and acquires it at its next fence that reaches so far. */
 void sp_observe(sp_fences *fences, int warp, uint32_t lane, sp_distance distance, sp_clock *clock);
 
+/* Adds to *clock what the lanes of a relaxed signal knew at their last fences. */
+void sp_publish_fenced(sp_fences *fences, const sp_event *signal, sp_distance distance,
+                       sp_clock **clock);
 /* For arrivals and waits, which release and acquire unless they are SP_RELAXED. */
 void sp_publish(sp_fences *fences, const sp_event *arrival, sp_clock **clock);
 void sp_take_in(sp_fences *fences, const sp_event *wait, uint32_t lanes, sp_clock *clock);

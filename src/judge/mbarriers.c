@@ -1,6 +1,7 @@
 /* Arrivals are counted from the mbarrier's initialisation, and release into the current phase. A
  * copy is an access in the mbarrier's own column, which whoever has waited knows up to the end of
- * the phase. Its end publishes the copy alone, and nothing that its thread did before.
+ * the phase. Its end publishes the copy alone, and nothing that its thread did before. That of
+ * st.async is a release like an arrival.
  *
  * Where events give their phase, that is all. A recorder cannot, and a copy is usually started
  * after the arrival that completes the count. So a phase with all its arrivals is only "full": it
@@ -168,6 +169,13 @@ static void wait_blindly(sp_mbarriers *all, const mbarrier *m, const sp_event *e
     *all->doubts |= 1U << SP_DOUBT_MBARRIER;
 }
 
+static void start_copy(sp_mbarriers *all, mbarrier *m, const sp_event *event)
+{
+    m->this_copy = all->threads->now;
+    if (event->kind == SP_EVENT_ASYNC_STORE)
+        sp_publish(all->fences, event, &m->gathering);
+}
+
 static void use(sp_mbarriers *all, mbarrier *m, const sp_event *event)
 {
     if (event->phase > m->phase + 1) {
@@ -177,9 +185,11 @@ static void use(sp_mbarriers *all, mbarrier *m, const sp_event *event)
     if (event->kind == SP_EVENT_MBARRIER_WAIT)
         wait_for_phase(all, m, event);
     else if (sp_event_has_addresses(event->kind))
-        m->this_copy = all->threads->now;
+        start_copy(all, m, event);
     else if (event->kind != SP_EVENT_MBARRIER_EXPECT && event->kind != SP_EVENT_MBARRIER_COMPLETE)
         arrive(all, m, event);
+    else if (event->phase)
+        sp_publish_fenced(all->fences, event, SP_SAME_BLOCK, &m->gathering);
 }
 
 void sp_mbarriers_step(sp_mbarriers *all, const sp_event *event)

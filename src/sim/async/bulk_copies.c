@@ -131,19 +131,6 @@ static void copy_to_peer(sp_bulk_copy *copy, const plain_copy *how)
         sp_tell(by->warp, &event);
 }
 
-static void report_odd_size(const sp_issuer *by, uint32_t size, sp_marks marks, bool writes)
-{
-    sp_sim_run *run = by->warp->run;
-    const sp_fault_access access = sp_access_by(by->warp, by->op, by->lane, "bulk copy", writes);
-    sp_fault *fault = sp_begin_fault(run, SP_MISALIGNED, SP_ERROR,
-                                     sp_causes(by->warp, 1U << by->lane, marks), NULL, access);
-    by->warp->cluster->dropped_store |= writes;
-    if (fault)
-        sp_describe_fault(run, fault, "copy a multiple of 16 bytes", "%s starts a bulk copy of %s",
-                          sp_thread_name(run, access.rank, access.thread),
-                          sp_counted(run->keep, size, "byte"));
-}
-
 static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const plain_copy *how = op->detail;
@@ -155,8 +142,7 @@ static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         sp_bulk_copy copy = {.by = {warp, op, lane}, .form = &how->form, .rows = 1};
         const uint32_t size = (uint32_t)sp_source_value(&copy.by, SIZE_SOURCE);
         const sp_marks size_marks = sp_address_marks(&copy.by, SIZE_SOURCE, 1);
-        if (size % SP_CHUNK_BYTES)
-            report_odd_size(&copy.by, size, size_marks, writes);
+        sp_check_bulk_size(&copy.by, SIZE_SOURCE, SP_CHUNK_BYTES, writes);
         copy.row_bytes = copy.pitch = size - size % SP_CHUNK_BYTES;
         sp_begin_bulk_copy(&copy, SP_CHUNK_BYTES, size_marks);
         if (copy.is_placed && how->between_blocks)

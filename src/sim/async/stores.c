@@ -1,5 +1,6 @@
 /* st.async and red.async, which an mbarrier counts like a bulk copy; and st.bulk. */
 #include "sim/async/families.h"
+#include "sim/async/transfer.h"
 #include "sim/instructions/families.h"
 #include "sim/instructions/loads.h"
 #include "sim/machine/events.h"
@@ -62,8 +63,12 @@ static void run_async_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lan
             sp_find_signal(&by, transfer->form, MBARRIER_SOURCE, how->mbarrier_offset, &signal)
                 ? sp_attach_signal(&access.event, &by, &signal, signal.rank)
                 : NULL;
-        if (is_placed && mbarrier)
+        if (is_placed && mbarrier) {
+            sp_check_signal_goes_along(&by, &signal, access.event.owner);
             sp_tell_part(&access);
+        }
+        if (mbarrier && signal.rank == warp->block->rank)
+            sp_note_own_copy(warp, op, lane, mbarrier);
         if (mbarrier)
             sp_complete_bytes(warp->run, mbarrier, transfer->form.bytes);
         warp->run->work += 8;
@@ -101,6 +106,11 @@ static void run_bulk_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane
     sp_word zeros[SP_MAX_WORDS];
     sp_sim_access access;
     sp_check_written(warp, op, op->sources[1], lanes, "an address");
+    SP_EACH_LANE(lane, lanes)
+    {
+        const sp_issuer by = {warp, op, lane};
+        sp_check_bulk_size(&by, 1, form->bytes, true);
+    }
     for (uint64_t at = 0; lanes; at += form->bytes) {
         SP_EACH_LANE(lane, lanes)
         {

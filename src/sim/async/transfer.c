@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "sim/instructions/loads.h"
 #include "sim/machine/events.h"
+#include "sim/machine/faults.h"
 #include "sim/machine/global.h"
 #include "sim/machine/groups.h"
 #include "sim/machine/mbarrier.h"
@@ -43,6 +44,23 @@ void sp_emit_bulk_copy(sp_decoder *d, sp_op_function *run, const sp_copy_form *f
     sp_emit(d, run, traits | (form->shared.writes ? SP_SYNCHRONIZES : 0))->detail = detail;
 }
 
+void sp_check_bulk_size(const sp_issuer *by, int source, uint32_t unit, bool writes)
+{
+    sp_sim_run *run = by->warp->run;
+    const uint32_t size = (uint32_t)sp_source_value(by, source);
+    if (size % unit == 0)
+        return;
+    const sp_fault_access access = sp_access_by(by->warp, by->op, by->lane, "bulk copy", writes);
+    const sp_marks causes = sp_causes(by->warp, 1U << by->lane, sp_address_marks(by, source, 1));
+    sp_fault *fault = sp_begin_fault(run, SP_MISALIGNED, SP_ERROR, causes, NULL, access);
+    by->warp->cluster->dropped_store |= writes;
+    if (fault)
+        sp_describe_fault(run, fault, sp_format(run->keep, "give it a multiple of %u bytes", unit),
+                          "%s starts a bulk operation on %s",
+                          sp_thread_name(run, access.rank, access.thread),
+                          sp_counted(run->keep, size, "byte"));
+}
+
 void sp_begin_bulk_copy(sp_bulk_copy *copy, uint32_t alignment, sp_marks size_marks)
 {
     const sp_issuer *by = &copy->by;
@@ -64,6 +82,16 @@ void sp_begin_bulk_copy(sp_bulk_copy *copy, uint32_t alignment, sp_marks size_ma
     shared.cluster_wide |= form->pairs;
     copy->has_mbarrier = sp_find_signal(by, shared, SP_MBARRIER_SOURCE,
                                         form->offsets[SP_MBARRIER_SOURCE], &copy->mbarrier);
+    if (copy->is_placed && copy->has_mbarrier && !form->multicasts && !form->pairs)
+        sp_check_signal_goes_along(by, &copy->mbarrier, copy->place.rank);
+}
+
+void sp_check_signal_goes_along(const sp_issuer *by, const sp_shared_range *signal, int rank)
+{
+    if (signal->rank != rank)
+        sp_misuse_mbarrier(by->warp, by->op, by->lane, signal->offset, signal->marks,
+                           "sends bytes to one block, and counts them on an mbarrier of another",
+                           "map the mbarrier's address into the same block as the destination");
 }
 
 int sp_signalled_rank(const sp_bulk_copy *copy, int rank)
@@ -123,6 +151,8 @@ void sp_end_bulk_copy(const sp_bulk_copy *copy, uint32_t counted)
             event.unchanged[w] = event.lanes;
         if (copy->is_placed && event.bytes && (mbarrier || !copy->form->shared.writes))
             tell_rows(copy, &event);
+        if (mbarrier && event.bytes && event.owner == event.block)
+            sp_note_own_copy(by->warp, by->op, by->lane, mbarrier);
         if (mbarrier)
             sp_complete_bytes(by->warp->run, mbarrier, counted);
     }

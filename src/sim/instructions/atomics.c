@@ -157,22 +157,36 @@ static void run_fence(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_tell(warp, &event);
 }
 
+static void emit_proxy_fence(sp_decoder *d)
+{
+    const sp_access_form form = {.kind = SP_EVENT_PROXY_FENCE};
+    sp_emit(d, run_fence, 0)->detail = SP_DETAIL(d, form);
+}
+
+/* A proxy fence that releases or acquires is also a fence between threads, as the ISA uses it around
+ * a relaxed barrier. */
 bool sp_decode_fence(sp_decoder *d)
 {
+    const bool is_one_way = sp_with(d, "async::generic");
     sp_access_form form = sp_access_form_of(d, SP_EVENT_FENCE);
     form.flags &= SP_RELEASES | SP_ACQUIRES;
     if (!form.flags)
         form.flags = SP_RELEASES | SP_ACQUIRES;
-    if (sp_with(d, "proxy")) {
-        if ((!sp_with(d, "async") && !sp_with(d, "async::generic")) || form.space == SP_PTX_GLOBAL)
+    if (sp_with(d, "proxy") && !is_one_way) {
+        if (!sp_with(d, "async") || form.space == SP_PTX_GLOBAL)
             return sp_decode_nothing(d);
-        form = (sp_access_form){.kind = SP_EVENT_PROXY_FENCE};
+        emit_proxy_fence(d);
+        return true;
     }
     if (sp_with(d, "mbarrier_init"))
         form.flags |= SP_RELAXED;
     else if (form.flags & SP_RELEASES)
         sp_emit_giving_way(d);
-    d->program->has_fences |= form.kind == SP_EVENT_FENCE;
+    if (is_one_way && form.flags & SP_RELEASES)
+        emit_proxy_fence(d);
+    d->program->has_fences = true;
     sp_emit(d, run_fence, 0)->detail = SP_DETAIL(d, form);
+    if (is_one_way && !(form.flags & SP_RELEASES))
+        emit_proxy_fence(d);
     return true;
 }

@@ -1,4 +1,5 @@
 /* The barriers of a warp, of a block and of a cluster. */
+#include "base/arith.h"
 #include "sim/instructions/families.h"
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
@@ -104,6 +105,34 @@ static void vote(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_name
         barrier->votes.made_up = SP_ALL_LANES;
 }
 
+/* All who meet must give one count, and reduce in one way or not at all. */
+static void check_agreement(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane, uint32_t number,
+                            uint32_t count)
+{
+    sp_sim_run *run = warp->run;
+    const sp_named_barrier *barrier = &warp->block->barriers[number];
+    const sp_sim_op *other = barrier->last_op;
+    const uint32_t all = (uint32_t)run->warps_per_block * SP_WARP_LANES;
+    const uint32_t own = count ? count : all, others = barrier->expected ? barrier->expected : all;
+    if (own == others && sp_max(op->variant, ARRIVE) == sp_max(other->variant, ARRIVE))
+        return;
+    const sp_marks causes =
+        sp_join_marks(sp_causes(warp, 1U << lane, (sp_marks){0}), warp->cluster->doubted_syncs);
+    sp_fault *fault = sp_begin_fault(run, SP_DATA_RACE, SP_ERROR, causes, NULL,
+                                     sp_access_by(warp, op, lane, "barrier", false));
+    if (!fault)
+        return;
+    sp_add_fault_access(fault, (sp_fault_access){"barrier", false, other->site, warp->block->rank,
+                                                 barrier->last_thread});
+    sp_describe_fault(run, fault,
+                      "use one count and one form for all who meet, and another barrier number "
+                      "for other threads",
+                      "warps are at barrier %u at once, from %s and %s, with %s", number,
+                      sp_where_is(run, other->site), sp_where_is(run, op->site),
+                      own == others ? "a reduction that not all take part in"
+                                    : sp_format(run->keep, "counts of %u and %u", others, own));
+}
+
 static void run_barrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const uint32_t *numbers = sp_lanes_of(warp, op->sources[0]);
@@ -119,7 +148,11 @@ static void run_barrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
             return;
         }
         sp_named_barrier *barrier = &warp->block->barriers[number];
+        if (barrier->arrived && (op != barrier->last_op || count != barrier->expected))
+            check_agreement(warp, op, first, number, count);
         barrier->expected = count;
+        barrier->last_op = op;
+        barrier->last_thread = sp_thread_of(warp, first);
         barrier->present[warp->index] |= alike;
         if (op->variant >= COUNT_AYES)
             vote(warp, op, alike, barrier);

@@ -3,6 +3,7 @@
 #include "sim/machine/access.h"
 #include "sim/machine/bounds.h"
 #include "sim/machine/events.h"
+#include "sim/machine/faults.h"
 #include "sim/machine/registers.h"
 
 typedef struct {
@@ -32,12 +33,26 @@ static void fill_with_zeros(const sp_sim_warp *warp, const sp_sim_op *op, uint32
     }
 }
 
+static void report_long_source(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane,
+                               uint32_t bytes)
+{
+    sp_sim_run *run = warp->run;
+    const sp_fault_access access = sp_access_by(warp, op, lane, "cp.async", true);
+    const sp_marks causes = sp_causes(warp, 1U << lane, *sp_marks_of(warp, op->sources[2]));
+    sp_fault *fault = sp_begin_fault(run, SP_OUT_OF_BOUNDS, SP_ERROR, causes, NULL, access);
+    if (fault)
+        sp_describe_fault(run, fault, "keep the source's size between 0 and the copy's",
+                          "%s gives a copy of %u bytes a source of %s",
+                          sp_thread_name(run, access.rank, access.thread), bytes,
+                          sp_commas((int32_t)bytes_to_read(warp, op, lane, bytes)).text);
+}
+
 static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const copy *c = op->detail;
     const sp_marks marks = *sp_marks_of(warp, op->sources[2]);
     const uint32_t bytes = c->to.bytes;
-    uint32_t reading = 0, short_of_bytes = 0;
+    uint32_t reading = 0, short_of_bytes = 0, too_long = 0;
     sp_sim_access access;
     sp_word words[SP_MAX_WORDS];
     SP_EACH_LANE(lane, lanes)
@@ -45,8 +60,11 @@ static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         const uint32_t read = bytes_to_read(warp, op, lane, bytes);
         reading |= (uint32_t)(read > 0) << lane;
         short_of_bytes |= (uint32_t)(read < bytes) << lane;
+        too_long |= (uint32_t)(read > bytes) << lane;
     }
-    sp_check_written(warp, op, op->sources[2], lanes, "an address");
+    too_long &= ~sp_check_written(warp, op, op->sources[2], lanes, "an address");
+    if (too_long)
+        report_long_source(warp, op, (uint32_t)sp_first_lane(too_long), bytes);
     for (uint32_t w = 0; w * 4 < bytes && !reading; w++)
         sp_fill_word(&words[w], 0, (sp_marks){0});
     sp_begin_access(&access, warp, op, &c->from, reading, op->sources[1], c->from_offset);
@@ -69,6 +87,8 @@ static void run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 
 bool sp_decode_cp_async(sp_decoder *d)
 {
+    if (!sp_with(d, "ca") && !sp_with(d, "cg"))
+        return false;
     const sp_ptx_operand *size = sp_operand(d, 2);
     const uint32_t bytes = size->kind == SP_PTX_INTEGER ? (uint32_t)size->value : 0;
     copy c = {{SP_PTX_SHARED, false, true, SP_EVENT_COPY, bytes, bytes, 0, SP_SCOPE_GPU},

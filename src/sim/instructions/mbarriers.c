@@ -28,6 +28,8 @@ typedef struct {
     sp_access_form form; /* its kind, flags and scope are the event's */
     void (*act)(action *a);
     bool expects; /* arrive.expect_tx: the operand is bytes, and the count 1 */
+    bool is_local; /* it cannot reach another block's mbarrier */
+    bool may_not_complete;
 } detail;
 
 static void tell(const action *a, sp_event_kind kind, uint32_t lanes, uint32_t count,
@@ -43,6 +45,11 @@ static void tell(const action *a, sp_event_kind kind, uint32_t lanes, uint32_t c
     event.phase = 1 + phase;
     sp_add_doubts(&event, a->warp, sp_join_marks(a->access->marks, *sp_marks_of(a->warp, a->op->sources[1])));
     sp_tell(a->warp, &event);
+}
+
+static void misuse(const action *a, uint32_t lane, const char *deed, const char *cure)
+{
+    sp_misuse_mbarrier(a->warp, a->op, lane, a->offset, a->access->marks, deed, cure);
 }
 
 static void initialise(action *a)
@@ -96,6 +103,9 @@ static void arrive(action *a)
         if (!count || sp_arrive_at_mbarrier(a->warp, a->op, lane, a->mbarrier, count,
                                             how->form.kind == SP_EVENT_MBARRIER_DROP))
             untold |= 1U << lane;
+        if (how->may_not_complete && a->mbarrier->phase != phase)
+            misuse(a, lane, "ends a phase with an arrival that is .noComplete",
+                   "leave out .noComplete, or make the init count more arrivals");
     }
     if (untold)
         tell(a, how->form.kind, untold, count, phase);
@@ -108,8 +118,11 @@ static void test_phase(action *a)
         return;
     a->failed &= ~a->lanes;
     /* A test whose answer is ignored would go on just the same had it failed. */
-    if (a->op->result_uses & SP_HAS_EFFECT)
-        tell(a, SP_EVENT_MBARRIER_WAIT, a->lanes, 1 + parity, a->mbarrier->phase);
+    if (!(a->op->result_uses & SP_HAS_EFFECT))
+        return;
+    if (a->mbarrier->copy_phase <= a->mbarrier->phase)
+        a->mbarrier->copy_phase = 0;
+    tell(a, SP_EVENT_MBARRIER_WAIT, a->lanes, 1 + parity, a->mbarrier->phase);
 }
 
 static void act_on_part(action *a, const detail *how)
@@ -123,6 +136,10 @@ static void act_on_part(action *a, const detail *how)
         a->operand = operands[first];
         a->lanes =
             sp_lanes_with(operands, sp_lanes_with(part->address, left, a->offset), a->operand);
+        if (a->block != a->warp->block && (how->is_local || a->op->result_uses))
+            misuse(a, first, "does what only the owner can to an mbarrier of another block",
+                   "initialise, wait and invalidate in the mbarrier's own block; others may only "
+                   "arrive, with no result, and count bytes");
         if (how->act == initialise ||
             (a->mbarrier =
                  sp_use_mbarrier(a->warp, a->op, first, a->block, a->offset, a->access->marks)))
@@ -175,7 +192,10 @@ static void run_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 static void emit(sp_decoder *d, sp_event_kind kind, void (*act)(action *), int address,
                  uint32_t default_operand)
 {
-    detail how = {sp_access_form_of(d, kind), act, act == arrive && sp_with(d, "expect_tx")};
+    detail how = {sp_access_form_of(d, kind), act,
+                  .expects = act == arrive && sp_with(d, "expect_tx"),
+                  .is_local = kind == SP_EVENT_COPY_ARRIVE || (act != arrive && act != transact),
+                  .may_not_complete = sp_with(d, "noComplete")};
     how.form.bytes = how.form.alignment = sizeof(uint64_t);
     how.form.flags = sp_with(d, "relaxed") ? SP_RELAXED : 0;
     how.form.scope = sp_with(d, "cluster") ? SP_SCOPE_CLUSTER : SP_SCOPE_BLOCK;

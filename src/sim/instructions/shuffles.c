@@ -82,13 +82,41 @@ static void shuffle(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
 
 SP_MEETING_BY_WIDTH(shuffle)
 
+static void run_activemask(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    sp_put_value(warp, op->results[0], lanes, lanes, (sp_marks){0});
+}
+
+bool sp_decode_activemask(sp_decoder *d)
+{
+    sp_add_result(d, sp_operand(d, 0));
+    sp_emit(d, run_activemask, 0);
+    return true;
+}
+
+/* Before sm_70 an instruction may lack .sync and a mask. Then the lanes that run it take part. */
+static sp_reg mask_of(sp_decoder *d, int operand)
+{
+    if (sp_with(d, "sync"))
+        return sp_value_of(d, sp_operand(d, operand), 32);
+    const sp_reg active = sp_new_register(d, 32);
+    sp_add_result_register(d, active);
+    sp_emit(d, run_activemask, 0);
+    return active;
+}
+
 /* The mask is the last operand. A second result is a predicate. */
 static void take_operands(sp_decoder *d, int sources, int bits)
 {
-    if (sp_add_results(d, sp_operand(d, 0)) > 2 ||
-        (d->result_count == 2 && !(d->results[1] & SP_REG_PREDICATE)) || !d->result_count)
+    const sp_reg mask = mask_of(d, sources + 1);
+    const sp_ptx_operand *results = sp_operand(d, 0);
+    if (sp_add_results(d, results) == 2 && results->count == 2 &&
+        results->items[1].kind == SP_PTX_SINK)
+        d->results[1] = sp_new_register(d, 1);
+    if (!d->result_count || d->result_count > 2 ||
+        (d->result_count == 2 && !(d->results[1] & SP_REG_PREDICATE)))
         sp_refuse_operands(d);
-    sp_add_source(d, sp_operand(d, sources + 1), 32);
+    sp_add_source_register(d, mask);
     for (int i = 1; i <= sources; i++)
         sp_add_source(d, sp_operand(d, i), bits);
 }
@@ -96,7 +124,7 @@ static void take_operands(sp_decoder *d, int sources, int bits)
 bool sp_decode_shfl(sp_decoder *d)
 {
     const int mode = which(d, (const char *const[]){"up", "down", "bfly", "idx", NULL});
-    if (mode < 0 || !sp_with(d, "sync"))
+    if (mode < 0)
         return false;
     take_operands(d, 3, 32);
     sp_emit_meeting(d, shuffle_by_width[d->program->vectors], SP_COMPUTES)->variant =
@@ -154,7 +182,7 @@ static void vote(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, const s
 bool sp_decode_vote(sp_decoder *d)
 {
     const int mode = which(d, (const char *const[]){"all", "any", "uni", "ballot", NULL});
-    if (mode < 0 || !sp_with(d, "sync"))
+    if (mode < 0)
         return false;
     take_operands(d, 1, 1);
     sp_emit_meeting(d, vote, SP_COMPUTES)->variant = (uint32_t)mode;
@@ -279,17 +307,5 @@ bool sp_decode_elect(sp_decoder *d)
     if (d->result_count != 2)
         sp_refuse_operands(d);
     sp_emit_meeting(d, elect, 0);
-    return true;
-}
-
-static void run_activemask(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
-{
-    sp_put_value(warp, op->results[0], lanes, lanes, (sp_marks){0});
-}
-
-bool sp_decode_activemask(sp_decoder *d)
-{
-    sp_add_result(d, sp_operand(d, 0));
-    sp_emit(d, run_activemask, 0);
     return true;
 }

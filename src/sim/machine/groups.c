@@ -3,6 +3,7 @@
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
+#include "sim/machine/mbarrier.h"
 
 static sp_sim_warp *end_of_group(const sp_sim_warp *warp)
 {
@@ -78,4 +79,6 @@ void sp_leave_groups(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     warp->storing &= ~lanes;
     if (!warp->live)
         sp_end_wgmma_waits(warp);
+    if (!warp->block->live_warps)
+        sp_leave_mbarriers(warp, op, (uint32_t)sp_first_lane(lanes));
 }

@@ -13,7 +13,7 @@ void sp_note_bulk_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane);
 void sp_commit_bulk_stores(sp_sim_warp *warp, uint32_t lanes);
 void sp_wait_for_bulk_stores(sp_sim_warp *warp, uint32_t lanes, uint32_t pending);
 
-/* Call this once lanes have exited. It warns of a bulk store that none can wait for any more. */
+/* Call this once lanes have exited. It reports the bulk copies that none can wait for any more. */
 void sp_leave_groups(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes);
 
 #endif

@@ -72,7 +72,7 @@ void sp_end_wait(sp_sim_warp *warp, int index)
 static bool meet_each_other(const sp_waiting_group *a, const sp_waiting_group *b)
 {
     return b->kind == SP_AT_MEETING && a->what == b->what && a->op->together == b->op->together &&
-           (a->op == b->op || !((a->op->variant | b->op->variant) & SP_SAME_OP));
+           (a->op == b->op || (a->op->variant == b->op->variant && !(a->op->variant & SP_SAME_OP)));
 }
 
 static sp_reg brought_to(const sp_sim_op *op)

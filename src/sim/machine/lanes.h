@@ -20,7 +20,7 @@ void sp_end_wait(sp_sim_warp *warp, int index);
 /* A meeting is an op that runs once all lanes of a mask have come to it: a shuffle, a vote, an mma.
  * Its `run` is sp_run_meeting(), which calls its `together`. Its first source is the mask.
  *
- * Lanes may come from different ops with the same `together`, unless the op's variant has
+ * Lanes may come from different ops with the same `together` and variant, unless that has
  * SP_SAME_OP. Each op is then called for its own lanes, and its second source is in `brought`. */
 #define SP_SAME_OP (1U << 31)
 

@@ -151,6 +151,8 @@ typedef struct {
     uint32_t arrived, expected;     /* threads; 0 are expected if that means all */
     uint32_t ayes, noes;            /* for bar.red */
     sp_marks votes;
+    const sp_sim_op *last_op; /* of the last arrival */
+    int last_thread;
 } sp_named_barrier;
 
 typedef struct {
@@ -160,6 +162,8 @@ typedef struct {
     int32_t expected, pending;                    /* arrivals */
     int64_t bytes_expected, bytes_come;           /* in this phase */
     sp_fault_access init, last_expect, overwrite; /* with no operation if there was none */
+    sp_fault_access last_copy;                    /* that a block made into its own memory */
+    uint32_t copy_phase;                          /* 1 + the phase of that, until a wait for it */
     uint32_t *unsized_boxes;                      /* see box_sizes.h; in this phase, by map */
 } sp_mbarrier;
 

@@ -173,3 +173,45 @@ void sp_complete_bytes(sp_sim_run *run, sp_mbarrier *mbarrier, uint32_t bytes)
     mbarrier->bytes_come += bytes;
     end_phase_if_due(run, mbarrier);
 }
+
+void sp_misuse_mbarrier(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane, uint32_t offset,
+                        sp_marks marks, const char *deed, const char *cure)
+{
+    sp_fault *fault = begin_fault(warp, op, lane, offset, SP_ERROR, marks);
+    if (fault)
+        sp_describe_fault(warp->run, fault, cure, "%s %s: %s", who(warp, lane), deed,
+                          sp_mbarrier_name(warp->run, offset));
+}
+
+void sp_note_own_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane, sp_mbarrier *mbarrier)
+{
+    mbarrier->last_copy = sp_access_by(warp, op, lane, "bulk copy", true);
+    mbarrier->copy_phase = 1 + mbarrier->phase;
+}
+
+/* Only a warning, since CUTLASS's tutorial for Hopper loads some tiles past its last. */
+static void report_unfinished_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane,
+                                   const sp_mbarrier *mbarrier)
+{
+    sp_sim_run *run = warp->run;
+    const sp_shared_array *array = sp_array_holding(run, mbarrier->address);
+    sp_fault *fault = sp_begin_fault(run, SP_EARLY_EXIT, SP_WARNING, (sp_marks){0},
+                                     array ? array->name : NULL, mbarrier->last_copy);
+    if (!fault)
+        return;
+    sp_add_fault_access(fault, sp_access_by(warp, op, lane, "exit", false));
+    sp_describe_fault(run, fault,
+                      "count its bytes with expect_tx and wait for them, or do not start it",
+                      "no thread waits on %s for the copy at %s, so that may still be writing when "
+                      "the block exits and the next is given its shared memory",
+                      sp_mbarrier_name(run, mbarrier->address),
+                      sp_where_is(run, mbarrier->last_copy.site));
+}
+
+void sp_leave_mbarriers(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane)
+{
+    const sp_sim_block *block = warp->block;
+    for (int i = 0; i < block->mbarrier_count && !warp->cluster->dropped_signal; i++)
+        if (block->mbarriers[i].copy_phase)
+            report_unfinished_copy(warp, op, lane, &block->mbarriers[i]);
+}

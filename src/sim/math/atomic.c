@@ -13,6 +13,14 @@ static uint64_t add_halves(sp_ptx_type type, uint64_t a, uint64_t b)
     return add_reals(type, 0, a >> 16, b >> 16) << 16 | add_reals(type, 0, a, b);
 }
 
+static uint64_t extreme(sp_lane_function *choose, sp_ptx_type type,
+                        uint64_t a, uint64_t b)
+{
+    const sp_math math = {.types = {(uint8_t)type}};
+    return choose(&math, &(sp_lane){.a = a >> 16 & 0xffff, .b = b >> 16 & 0xffff}) << 16 |
+           choose(&math, &(sp_lane){.a = a & 0xffff, .b = b & 0xffff});
+}
+
 /* There a NaN in f64 is passed on as it is, and not made quiet. */
 static uint64_t add_in_global_memory(uint64_t old, uint64_t b)
 {
@@ -51,6 +59,10 @@ ATOMIC(add_f16, uint16_t, add_reals(SP_PTX_F16, 0, old, b))
 ATOMIC(add_bf16, uint16_t, add_reals(SP_PTX_BF16, 0, old, b))
 ATOMIC(add_f16x2, uint32_t, add_halves(SP_PTX_F16, old, b))
 ATOMIC(add_bf16x2, uint32_t, add_halves(SP_PTX_BF16, old, b))
+ATOMIC(min_f16, uint32_t, extreme(sp_op_fmin, SP_PTX_F16, old, b))
+ATOMIC(max_f16, uint32_t, extreme(sp_op_fmax, SP_PTX_F16, old, b))
+ATOMIC(min_bf16, uint32_t, extreme(sp_op_fmin, SP_PTX_BF16, old, b))
+ATOMIC(max_bf16, uint32_t, extreme(sp_op_fmax, SP_PTX_BF16, old, b))
 ATOMIC(add_f32, uint32_t, add_reals(SP_PTX_F32, shared ? 0 : SP_MOD(FTZ), old, b))
 ATOMIC(add_f64, uint64_t, shared ? add_reals(SP_PTX_F64, 0, b, old) : add_in_global_memory(old, b))
 
@@ -84,6 +96,10 @@ sp_math_atomic *sp_math_find_atomic(const sp_ptx_instruction *instruction)
         {"add", SP_TYPE(BF16), add_bf16},
         {"add", SP_TYPE(F16X2), add_f16x2},
         {"add", SP_TYPE(BF16X2), add_bf16x2},
+        {"min", SP_TYPE(F16) | SP_TYPE(F16X2), min_f16},
+        {"max", SP_TYPE(F16) | SP_TYPE(F16X2), max_f16},
+        {"min", SP_TYPE(BF16) | SP_TYPE(BF16X2), min_bf16},
+        {"max", SP_TYPE(BF16) | SP_TYPE(BF16X2), max_bf16},
         {"add", SP_TYPE(F32), add_f32},
         {"add", SP_TYPE(F64), add_f64},
     };
