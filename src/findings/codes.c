@@ -131,7 +131,9 @@ const sp_code_info sp_codes[] = {
          "`__syncwarp()` if the threads are of one warp. An asynchronous copy is under way until "
          "its own thread has waited for it, and other threads need a barrier after that wait. "
          "Atomics do not race with each other, nor do writes of one value. Two groups of warps "
-         "that use one named barrier at the same time race too."},
+         "that use one named barrier at the same time race too, as do warps that give it different "
+         "counts. So does an arrival, a copy or a wait that may fall in another phase of its "
+         "mbarrier than it did here."},
     [SP_WARP_RACE] =
         {"warp-race", SP_WARNING, "Threads of one warp share bytes, and rely on running in step.",
          "Both accesses are volatile, or a shuffle, a vote or a matrix instruction stands between "
@@ -156,11 +158,14 @@ const sp_code_info sp_codes[] = {
          "says who waits where. The usual causes are a barrier that only some threads reach while "
          "the others wait at another, a count of threads that is not the number that arrive, and "
          "an mbarrier that expects more arrivals or bytes than it gets."},
-    [SP_BAD_MBARRIER] = {"bad-mbarrier", SP_ERROR,
-                         "An mbarrier is used before its init, or overwritten while in use.",
-                         "One thread must run mbarrier.init, and a barrier must follow, before any "
-                         "other arrives or waits. Its 8 bytes may hold other data only when no "
-                         "thread uses it any more, and after mbarrier.inval."},
+    [SP_BAD_MBARRIER] =
+        {"bad-mbarrier", SP_ERROR,
+         "An mbarrier is used before its init, overwritten while in use, or misused.",
+         "One thread must run mbarrier.init, and a barrier must follow, before any "
+         "other arrives or waits. Its 8 bytes may hold other data only when no "
+         "thread uses it any more, and after mbarrier.inval. Another block may only arrive at it "
+         "and count bytes, which must be for the mbarrier's own block. An arrival that is "
+         ".noComplete must not end the phase."},
     [SP_MISSING_FENCE] =
         {"missing-fence", SP_ERROR,
          "Ordinary stores reach a bulk copy or an MMA with no proxy fence.",
@@ -173,7 +178,7 @@ const sp_code_info sp_codes[] = {
          "A block's shared memory is reached by a peer when it may not be running.",
          "A block's shared memory is there only from its start until its last thread exits. Pass a "
          "cluster barrier before the first access to another block, and another before the exit. A "
-         "thread that exits before it has waited for its bulk store gets a warning."},
+         "block that exits before it has waited for its own bulk loads and stores gets a warning."},
     [SP_TENSOR_LEAK] =
         {"tensor-leak", SP_ERROR, "Tensor memory is still allocated at the exit.",
          "Free every tcgen05.alloc with tcgen05.dealloc, on every way out of the kernel."},

@@ -26,6 +26,7 @@ typedef enum {
     SP_DOUBT_PROXY,     /* proxy fences were not recorded */
     SP_DOUBT_LOCKSTEP,  /* lanes met at an instruction that orders no memory */
     SP_DOUBT_OPERAND,   /* made-up values went into the number or the count of a barrier */
+    SP_DOUBT_CHANCE,    /* two writes are of made-up values that may be equal only by chance */
     SP_DOUBT_COUNT
 } sp_doubt;
 

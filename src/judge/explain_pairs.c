@@ -27,10 +27,11 @@ static bool has_mbarrier(const sp_pair *pair)
 static sp_code code_of(const sp_pair *pair)
 {
     static const sp_code codes[] = {
-        [SP_UNFENCED] = SP_MISSING_FENCE,  [SP_BEFORE_START] = SP_EARLY_EXIT,
-        [SP_AFTER_EXIT] = SP_EARLY_EXIT,   [SP_MAY_BE_LAPPED] = SP_HANG,
-        [SP_SOURCE_EXITS] = SP_EARLY_EXIT, [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
-        [SP_MIXED_UP] = SP_DATA_RACE, [SP_COUNTS_TOO_SOON] = SP_DATA_RACE, [SP_HOLDS_TOO_LATE] = SP_DATA_RACE, [SP_WAITS_TOO_SOON] = SP_DATA_RACE};
+        [SP_UNFENCED] = SP_MISSING_FENCE,   [SP_BEFORE_START] = SP_EARLY_EXIT,
+        [SP_AFTER_EXIT] = SP_EARLY_EXIT,    [SP_MAY_BE_LAPPED] = SP_HANG,
+        [SP_SOURCE_EXITS] = SP_EARLY_EXIT,  [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
+        [SP_MIXED_UP] = SP_DATA_RACE,       [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
+        [SP_HOLDS_TOO_LATE] = SP_DATA_RACE, [SP_WAITS_TOO_SOON] = SP_DATA_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -182,7 +183,8 @@ static void tell(telling *t)
     case SP_HOLDS_TOO_LATE:
         sp_text_printf(&t->message, "%s may end the phase of %s before %s has added to it",
                        t->phrases[1], t->memory, t->phrases[0]);
-        t->cure = sp_format(t->arena, "let the thread arrive after %s, and not before", t->places[0]);
+        t->cure =
+            sp_format(t->arena, "let the thread arrive after %s, and not before", t->places[0]);
         break;
     case SP_WAITS_TOO_SOON:
         sp_text_printf(&t->message,
@@ -217,9 +219,9 @@ static void name_made_up_arguments(telling *t, uint64_t which)
     }
     if (list.length)
         sp_text_printf(&t->message, " (of the made-up arguments, %s)", list.data);
-    bool rests_on_made_up =
-        t->pair.weight == SP_DOUBTFUL &&
-        t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH | 1U << SP_DOUBT_OPERAND);
+    bool rests_on_made_up = t->pair.weight == SP_DOUBTFUL &&
+                            t->pair.doubts & (1U << SP_DOUBT_ADDRESS | 1U << SP_DOUBT_PATH |
+                                              1U << SP_DOUBT_OPERAND | 1U << SP_DOUBT_CHANCE);
     if (rests_on_made_up)
         t->cure = sp_format(t->arena,
                             "to settle it, %s%s%srun the kernel from a program; if it is "

@@ -1,7 +1,5 @@
 #include "judge/faults.h"
 
-#include <string.h>
-
 /* Whether a finding of that code, at the place of a fault, says why the fault came about. A read
  * that races with the write which it was meant to see may come first, and find nothing; and a copy
  * that races for want of a wait is still under way at the exit. */

@@ -27,12 +27,13 @@ struct sp_judge {
     const sp_survey *survey; /* NULL until it is finished */
     sp_pairs *pairs;
     bool gave_up;
+    sp_judge *first; /* for a second look, the judge that wanted it; else NULL */
     int64_t steps_left;
     int unknown_size; /* a site that touches an unknown number of bytes, or -1 */
     /* For the cluster that is streaming. */
     sp_order *orders[SP_LENIENCIES];
     sp_races *races;
-    sp_phases *phases; /* NULL until an event gives one */
+    sp_phases *phases;  /* NULL until an event gives one */
     sp_mixups *mixups;  /* NULL for a recording */
     sp_peers *peers[2]; /* by the most lenient order, and if that is in doubt by the next */
 };
@@ -127,11 +128,24 @@ static void end_cluster(void *data)
     const sp_order *lenient = judge->orders[SP_LENIENT];
     for (int i = 0; i < 2 && judge->peers[i]; i++)
         sp_peers_finish(judge->peers[i], lenient ? lenient->doubts : 0);
+    if (judge->first)
+        sp_add_chance_pairs(judge->first->pairs, judge->pairs);
 }
 
 sp_event_sink sp_judge_sink(sp_judge *judge)
 {
     return (sp_event_sink){judge, begin_launch, begin_cluster, take_event, end_cluster};
+}
+
+const sp_event_sink *sp_judge_second_look(void *judge)
+{
+    sp_judge *first = judge;
+    if (!first->pairs->any_of_one_value || first->gave_up)
+        return NULL;
+    sp_judge *second = sp_judge_new(first->arena);
+    second->first = first;
+    const sp_event_sink sink = sp_judge_sink(second);
+    return sp_copy(first->arena, &sink, 1, sizeof sink);
 }
 
 sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch)

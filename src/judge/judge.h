@@ -19,6 +19,9 @@ sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch);
 
 /* These are for when the launch has streamed. */
 
+/* For sp_sim_request, with the judge. NULL unless some writes were excused for being of one value.
+ * Those that race in the second look are then undecided. */
+const sp_event_sink *sp_judge_second_look(void *judge);
 const sp_survey *sp_judge_survey(sp_judge *judge);
 /* Its findings include the producer's own. `buffers` are a layout's, or NULL to go by the launch's
  * arrays. The result points to the launch and to nothing else of the judge's. Its `name` and

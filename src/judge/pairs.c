@@ -50,6 +50,26 @@ void sp_keep_pair(sp_pairs *pairs, const sp_pair *pair)
     }
 }
 
+void sp_add_chance_pairs(sp_pairs *pairs, const sp_pairs *other)
+{
+    for (int i = 0; i < other->count; i++) {
+        sp_pair pair = other->items[i];
+        if (pair.kind != SP_UNORDERED ||
+            !(pair.accesses[0].traits & pair.accesses[1].traits & SP_IS_WRITE) ||
+            sp_keys_find(&pairs->keys, key_of(pairs, &pair)) >= 0)
+            continue;
+        if (pair.weight != SP_TOLERATED) {
+            pair.weight = SP_DOUBTFUL;
+            pair.doubts |= 1U << SP_DOUBT_CHANCE;
+        }
+        for (int side = 0; side < 2; side++) {
+            int site = pair.accesses[side].site;
+            pairs->made_up_arguments[site] |= other->made_up_arguments[site];
+        }
+        sp_keep_pair(pairs, &pair);
+    }
+}
+
 /* Whether this order finds nothing wrong with the pair. */
 static bool is_sound_in(sp_order *order, const sp_event *event, const sp_pair *pair)
 {

@@ -53,12 +53,16 @@ typedef struct {
     sp_keys keys;
     sp_pair *items; /* in step with the keys */
     int count, of_weight[SP_CERTAIN + 1];
-    int made_up_barrier; /* 1 + the site of one whose operands are made up; else 0 */
-    bool too_many;       /* some that are not tolerated were dropped */
+    int made_up_barrier;   /* 1 + the site of one whose operands are made up; else 0 */
+    bool any_of_one_value; /* two writes were sound only for that reason */
+    bool too_many;         /* some that are not tolerated were dropped */
 } sp_pairs;
 
 sp_pairs *sp_pairs_new(sp_arena *arena, const sp_recorded_launch *launch);
 void sp_keep_pair(sp_pairs *pairs, const sp_pair *pair);
+/* Keeps the races between writes that another run of the launch has found, in which values that are
+ * equal by chance counted as different. */
+void sp_add_chance_pairs(sp_pairs *pairs, const sp_pairs *other);
 
 /* Weighs and keeps a pair that the strict order faults. Its second access is the event's, by lanes
  * that have one view, and its first has the lanes that those do not know. `orders` has one of each

@@ -50,6 +50,7 @@ static const char *const causes[SP_DOUBT_COUNT] = {
     [SP_DOUBT_BULK_WAIT] = "the waits for bulk stores were not recorded",
     [SP_DOUBT_EXTENT] = "it is not known exactly which bytes some accesses use",
     [SP_DOUBT_VALUE] = "the values are not known, and writes of one value do not race",
+    [SP_DOUBT_CHANCE] = "they store different made-up values, which happen to be equal",
     [SP_DOUBT_ADDRESS] = "made-up values went into an address",
     [SP_DOUBT_PATH] = "made-up memory decided whether an access ran",
     [SP_DOUBT_UNKNOWN] = "an instruction that may order threads was passed over",

@@ -90,7 +90,10 @@ static bool commute(const sp_races *races, const visit *v, const sp_shadow_cell 
     if (a->traits & SP_IS_WRITE && a->flags & (SP_STRONG | SP_VOLATILE) &&
         was_polled(races, v, cell, a))
         return true;
-    return both & SP_IS_WRITE && !(either & SP_IS_STRONG) && link->version == cell->version;
+    bool one_value =
+        both & SP_IS_WRITE && !(either & SP_IS_STRONG) && link->version == cell->version;
+    races->pairs->any_of_one_value |= one_value;
+    return one_value;
 }
 
 static void report(sp_races *races, const visit *v, sp_pair_kind kind, sp_kept_access earlier,

@@ -62,6 +62,10 @@ typedef struct {
     /* May be NULL. Called after each cluster, with the blocks that have run and that will. */
     void (*progress)(void *data, int64_t done, int64_t total);
     void *progress_data;
+    /* May be NULL. Asked once a kernel alone has run. If it gives a sink, the first cluster runs
+     * again for that, and there made-up values that are equal only by chance count as different. */
+    const sp_event_sink *(*second_look)(void *data);
+    void *second_look_data;
     /* For a launch that a program makes; NULL for a kernel alone. */
     const sp_sim_device *device_memory;
     /* May be NULL. Once another thread sets it, the launch soon ends, unfinished. */

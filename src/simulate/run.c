@@ -327,7 +327,10 @@ static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *reques
     if (r->subject || (r->job->keeps_events && !request->choice))
         sink = sp_keep_logs(r->arena, sink);
     sink = sp_with_ptx_lines(r->arena, &r->job->kernel, sink);
-    sp_recorded_launch *ran = sp_simulate(r->arena, request, &sink, error);
+    sp_sim_request twice = *request;
+    twice.second_look = sp_judge_second_look;
+    twice.second_look_data = judge;
+    sp_recorded_launch *ran = sp_simulate(r->arena, &twice, &sink, error);
     if (ran)
         *launch = judge_run(r, ran, judge);
     sp_arena_free(scratch);

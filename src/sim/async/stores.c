@@ -64,7 +64,8 @@ static void run_async_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lan
                 ? sp_attach_signal(&access.event, &by, &signal, signal.rank)
                 : NULL;
         if (is_placed && mbarrier) {
-            sp_check_signal_goes_along(&by, &signal, access.event.owner);
+            const sp_shared_range place = {.rank = access.event.owner, .marks = access.marks};
+            sp_check_signal_goes_along(&by, &signal, &place, false);
             sp_tell_part(&access);
         }
         if (mbarrier && signal.rank == warp->block->rank)

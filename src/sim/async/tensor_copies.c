@@ -182,29 +182,6 @@ static void store(const sp_bulk_copy *copy, const tensor_copy *how, sp_tensor_bo
     }
 }
 
-/* With one place to write, the mbarrier is in that block, or for cta_group::2 in that pair. */
-static void begin_copy(sp_bulk_copy *copy, sp_marks size_marks)
-{
-    const sp_issuer *by = &copy->by;
-    sp_sim_run *run = by->warp->run;
-    sp_begin_bulk_copy(copy, BOX_ALIGNMENT, size_marks);
-    if (!copy->is_placed || !copy->has_mbarrier || copy->form->multicasts ||
-        copy->mbarrier.rank >> copy->form->pairs == copy->place.rank >> copy->form->pairs)
-        return;
-    const sp_fault_access access = sp_access_by(by->warp, by->op, by->lane, "tensor copy", true);
-    sp_fault *fault = sp_begin_fault(
-        run, SP_BAD_MBARRIER, SP_ERROR,
-        sp_causes(by->warp, 1U << by->lane, sp_join_marks(copy->place.marks, copy->mbarrier.marks)),
-        NULL, access);
-    if (fault)
-        sp_describe_fault(run, fault,
-                          "name an mbarrier in the block that gets the bytes; with cta_group::2, "
-                          "it may be in that block's peer",
-                          "%s copies a box into block %d, but names %s in block %d",
-                          sp_thread_name(run, access.rank, access.thread), copy->place.rank,
-                          sp_mbarrier_name(run, copy->mbarrier.offset), copy->mbarrier.rank);
-}
-
 /* NULL, or what the thread did that no GPU copies. */
 static const char *measure(const sp_issuer *by, const tensor_copy *how, sp_tensor_box *box)
 {
@@ -238,7 +215,7 @@ static void copy_box(sp_bulk_copy *copy, const tensor_copy *how, sp_tensor_box *
     copy->row_bytes = box->shared_bytes;
     copy->pitch = box->pitch;
     copy->swizzle = box->swizzle;
-    begin_copy(copy, (sp_marks){0});
+    sp_begin_bulk_copy(copy, BOX_ALIGNMENT, (sp_marks){0});
     if (copy->is_placed && how->form.shared.writes)
         load(copy, box, is_real && !box->is_unordered);
     else if (copy->is_placed)
@@ -275,7 +252,7 @@ static void copy_made_up_box(sp_bulk_copy *copy, const tensor_copy *how, uint64_
     const sp_marks marks = {.made_up = size.is_guess ? SP_ALL_LANES : 0};
     copy->rows = 1;
     copy->row_bytes = copy->pitch = boxes * (uint32_t)size.bytes.in_shared;
-    begin_copy(copy, marks);
+    sp_begin_bulk_copy(copy, BOX_ALIGNMENT, marks);
     for (uint32_t at = 0; copy->is_placed && at < copy->row_bytes; at += SP_MAX_BOX_ROW_BYTES) {
         const uint32_t piece = (uint32_t)sp_min(copy->row_bytes - at, SP_MAX_BOX_ROW_BYTES);
         if (how->form.shared.writes) {

@@ -82,16 +82,19 @@ void sp_begin_bulk_copy(sp_bulk_copy *copy, uint32_t alignment, sp_marks size_ma
     shared.cluster_wide |= form->pairs;
     copy->has_mbarrier = sp_find_signal(by, shared, SP_MBARRIER_SOURCE,
                                         form->offsets[SP_MBARRIER_SOURCE], &copy->mbarrier);
-    if (copy->is_placed && copy->has_mbarrier && !form->multicasts && !form->pairs)
-        sp_check_signal_goes_along(by, &copy->mbarrier, copy->place.rank);
+    if (copy->is_placed && copy->has_mbarrier && !form->multicasts)
+        sp_check_signal_goes_along(by, &copy->mbarrier, &copy->place, form->pairs);
 }
 
-void sp_check_signal_goes_along(const sp_issuer *by, const sp_shared_range *signal, int rank)
+void sp_check_signal_goes_along(const sp_issuer *by, const sp_shared_range *signal,
+                                const sp_shared_range *place, bool pairs)
 {
-    if (signal->rank != rank)
-        sp_misuse_mbarrier(by->warp, by->op, by->lane, signal->offset, signal->marks,
+    if (signal->rank >> pairs != place->rank >> pairs)
+        sp_misuse_mbarrier(by->warp, by->op, by->lane, signal->offset,
+                           sp_join_marks(signal->marks, place->marks),
                            "sends bytes to one block, and counts them on an mbarrier of another",
-                           "map the mbarrier's address into the same block as the destination");
+                           "name an mbarrier in the block that gets the bytes; with cta_group::2, "
+                           "it may be in that block's peer");
 }
 
 int sp_signalled_rank(const sp_bulk_copy *copy, int rank)

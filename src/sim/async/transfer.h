@@ -38,8 +38,9 @@ typedef struct {
 void sp_check_bulk_size(const sp_issuer *by, int source, uint32_t unit, bool writes);
 /* Finds its place, and holds that to its array. */
 void sp_begin_bulk_copy(sp_bulk_copy *copy, uint32_t alignment, sp_marks size_marks);
-/* Reports an mbarrier that is not in the block which gets the bytes. */
-void sp_check_signal_goes_along(const sp_issuer *by, const sp_shared_range *signal, int rank);
+/* Reports an mbarrier that is not in the block, or the pair, which gets the bytes. */
+void sp_check_signal_goes_along(const sp_issuer *by, const sp_shared_range *signal,
+                                const sp_shared_range *place, bool pairs);
 /* The block whose mbarrier counts the bytes that go to this one. */
 int sp_signalled_rank(const sp_bulk_copy *copy, int rank);
 /* Writes whole chunks into each block, from `offset` in the copy, which is then swizzled. */

@@ -163,8 +163,8 @@ static void emit_proxy_fence(sp_decoder *d)
     sp_emit(d, run_fence, 0)->detail = SP_DETAIL(d, form);
 }
 
-/* A proxy fence that releases or acquires is also a fence between threads, as the ISA uses it around
- * a relaxed barrier. */
+/* A proxy fence that releases or acquires is also a fence between threads, as the ISA uses it
+ * around a relaxed barrier. */
 bool sp_decode_fence(sp_decoder *d)
 {
     const bool is_one_way = sp_with(d, "async::generic");

@@ -168,6 +168,14 @@ static void run_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_write_all(&access, words);
 }
 
+const sp_transfer *sp_transfer_of(const sp_sim_op *op)
+{
+    bool is_one = op->run == run_load || op->run == run_store;
+    for (int i = 0; i < SP_COUNT(load_quickly_by_width); i++)
+        is_one |= op->run == load_quickly_by_width[i];
+    return is_one ? op->detail : NULL;
+}
+
 static void emit_transfer(sp_decoder *d, const sp_transfer *transfer, int64_t offset,
                           unsigned traits)
 {

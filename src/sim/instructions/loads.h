@@ -18,6 +18,9 @@ bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer);
 void sp_add_loaded(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer);
 void sp_add_stored(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer);
 
+/* That of a plain ld or st, whose sources are the address and what is stored; else NULL. */
+const sp_transfer *sp_transfer_of(const sp_sim_op *op);
+
 /* For a read that may be waiting for a flag, after its last part. Its op ends the segment. */
 void sp_note_flag_read(const sp_sim_access *access, uint32_t lanes);
 

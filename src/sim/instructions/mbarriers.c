@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     sp_access_form form; /* its kind, flags and scope are the event's */
     void (*act)(action *a);
-    bool expects; /* arrive.expect_tx: the operand is bytes, and the count 1 */
+    bool expects;  /* arrive.expect_tx: the operand is bytes, and the count 1 */
     bool is_local; /* it cannot reach another block's mbarrier */
     bool may_not_complete;
 } detail;
@@ -43,7 +43,8 @@ static void tell(const action *a, sp_event_kind kind, uint32_t lanes, uint32_t c
     event.mbarrier_owner = a->block->rank;
     event.mbarrier = a->offset;
     event.phase = 1 + phase;
-    sp_add_doubts(&event, a->warp, sp_join_marks(a->access->marks, *sp_marks_of(a->warp, a->op->sources[1])));
+    sp_add_doubts(&event, a->warp,
+                  sp_join_marks(a->access->marks, *sp_marks_of(a->warp, a->op->sources[1])));
     sp_tell(a->warp, &event);
 }
 

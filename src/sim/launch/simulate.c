@@ -6,6 +6,7 @@
 #include "sim/decode/decode.h"
 #include "sim/launch/further.h"
 #include "sim/launch/grid.h"
+#include "sim/launch/lineage.h"
 #include "sim/launch/search.h"
 #include "sim/machine/box_sizes.h"
 #include "sim/program/window.h"
@@ -138,6 +139,27 @@ static void choose_arguments(sp_arena *keep, sp_arena *arena, const sp_sim_reque
     sp_arena_free(scratch);
 }
 
+/* `launch` is as it was before the first run. */
+static void look_again(sp_arena *arena, const sp_sim_run *first, sp_recorded_launch launch,
+                       const sp_arguments *arguments)
+{
+    sp_sim_request request = *first->request;
+    const sp_event_sink *sink = request.second_look && !request.device_memory && !first->stopped
+                                    ? request.second_look(request.second_look_data)
+                                    : NULL;
+    if (!sink)
+        return;
+    request.progress = NULL;
+    launch.simulated = SP_NEW(arena, sp_simulated, 1);
+    sp_sim_run *run =
+        sp_begin_run(arena, arena, &request, first->program, &launch, &arguments->parameters);
+    run->boxes = first->boxes;
+    sp_name_arguments(arguments, run);
+    sp_follow_lineage(run);
+    sink->begin_launch(sink->data, &launch);
+    sp_run_grid(run, 1, sink, NULL);
+}
+
 static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_sim_request *request,
                                     const sp_event_sink *sink, sp_sim_error *error)
 {
@@ -164,7 +186,9 @@ static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_si
     sp_list_made_up(&arguments, run);
     if (sink)
         sink->begin_launch(sink->data, launch);
+    const sp_recorded_launch before = *launch;
     sp_run_grid(run, request->blocks, sink, finish);
+    look_again(arena, run, before, &arguments);
     return launch;
 }
 

@@ -236,6 +236,14 @@ typedef struct {
     uint32_t start, end;
 } sp_bounds;
 
+/* Looks on as a run goes, if it has `data`: see launch/lineage.h. */
+typedef struct {
+    void *data;
+    sp_op_function *before_op; /* its lanes do not have the guard applied */
+    /* Of shared memory. It may take lanes out of `unchanged`. */
+    void (*after_store)(sp_sim_warp *warp, const sp_sim_op *op, sp_event *event);
+} sp_watcher;
+
 struct sp_sim_run {
     const sp_sim_request *request;
     const sp_program *program;
@@ -263,6 +271,7 @@ struct sp_sim_run {
     uint64_t arguments_of_fact[SP_ARGUMENT_BITS]; /* as sp_event has them */
     uint64_t heap_bytes;                          /* that malloc has given out */
     sp_text printed;
+    sp_watcher watcher;
 
     /* Only while arguments are tried out. */
     sp_access_coverage *coverage; /* by access, then warp */

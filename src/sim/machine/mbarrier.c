@@ -200,12 +200,11 @@ static void report_unfinished_copy(sp_sim_warp *warp, const sp_sim_op *op, uint3
     if (!fault)
         return;
     sp_add_fault_access(fault, sp_access_by(warp, op, lane, "exit", false));
-    sp_describe_fault(run, fault,
-                      "count its bytes with expect_tx and wait for them, or do not start it",
-                      "no thread waits on %s for the copy at %s, so that may still be writing when "
-                      "the block exits and the next is given its shared memory",
-                      sp_mbarrier_name(run, mbarrier->address),
-                      sp_where_is(run, mbarrier->last_copy.site));
+    sp_describe_fault(
+        run, fault, "count its bytes with expect_tx and wait for them, or do not start it",
+        "no thread waits on %s for the copy at %s, so that may still be writing when "
+        "the block exits and the next is given its shared memory",
+        sp_mbarrier_name(run, mbarrier->address), sp_where_is(run, mbarrier->last_copy.site));
 }
 
 void sp_leave_mbarriers(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lane)

@@ -247,4 +247,6 @@ void sp_store_shared(sp_sim_warp *warp, const sp_sim_op *op, sp_event *event, co
         if (words[w].marks.facts & SP_UNMODELLED)
             event->flags |= SP_UNKNOWN_VALUE;
     }
+    if (warp->run->watcher.data)
+        warp->run->watcher.after_store(warp, op, event);
 }

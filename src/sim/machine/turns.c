@@ -20,6 +20,23 @@ static void run_guarded(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         op->run(warp, op, lanes);
 }
 
+static inline void run_op(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    if (op->guard)
+        run_guarded(warp, op, lanes);
+    else
+        op->run(warp, op, lanes);
+}
+
+__attribute__((cold)) static void run_watched(sp_sim_warp *warp, const sp_segment *segment,
+                                              uint32_t lanes)
+{
+    for (const sp_sim_op *op = segment->first; op < segment->end; op++) {
+        warp->run->watcher.before_op(warp, op, lanes);
+        run_op(warp, op, lanes);
+    }
+}
+
 static void run_segment(sp_sim_warp *warp, sp_sim_run *run)
 {
     const sp_segment *segment = &run->program->segments[warp->next];
@@ -29,12 +46,12 @@ static void run_segment(sp_sim_warp *warp, sp_sim_run *run)
     warp->next++;
     run->instructions += segment->instructions;
     run->work += segment->end - segment->first;
-    for (const sp_sim_op *op = segment->first, *end = segment->end; op < end; op++) {
-        if (op->guard)
-            run_guarded(warp, op, lanes);
-        else
-            op->run(warp, op, lanes);
+    if (run->watcher.data) {
+        run_watched(warp, segment, lanes);
+        return;
     }
+    for (const sp_sim_op *op = segment->first, *end = segment->end; op < end; op++)
+        run_op(warp, op, lanes);
 }
 
 /* False if lanes are still ready when the time is up. */

@@ -13,8 +13,7 @@ static uint64_t add_halves(sp_ptx_type type, uint64_t a, uint64_t b)
     return add_reals(type, 0, a >> 16, b >> 16) << 16 | add_reals(type, 0, a, b);
 }
 
-static uint64_t extreme(sp_lane_function *choose, sp_ptx_type type,
-                        uint64_t a, uint64_t b)
+static uint64_t extreme(sp_lane_function *choose, sp_ptx_type type, uint64_t a, uint64_t b)
 {
     const sp_math math = {.types = {(uint8_t)type}};
     return choose(&math, &(sp_lane){.a = a >> 16 & 0xffff, .b = b >> 16 & 0xffff}) << 16 |
