@@ -17,7 +17,7 @@ Params: TypeAlias = Mapping[str, int | str] | None
 Result: TypeAlias = dict[str, Any]
 
 _FLAGS = {"targets": "--target", "params": "-D", "args": "--arg", "build": "-p"}
-_JSON_FILES = {"candidates", "launches", "baseline"}
+_JSON_FILES = {"candidates", "launches", "launch_file", "baseline"}
 _DIMENSIONS = {"threads", "grid", "cluster"}
 _BAD_INPUT = 2
 

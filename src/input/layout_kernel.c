@@ -1,5 +1,6 @@
 /* The keys by which a layout knows its kernel: `header`, `kernel`, `source` and `runs`. */
 #include "base/path.h"
+#include "input/argument_place.h"
 #include "input/layout_reader.h"
 
 #include <inttypes.h>
@@ -46,36 +47,18 @@ sp_named_file sp_read_named_file(const sp_reader *r, const cJSON *node, const ch
                            sp_json_loc(&r->json, node)};
 }
 
-/* "2", or "0+16" for a member of a struct. */
-static bool is_place_of_argument(const char *key)
-{
-    size_t digits = strspn(key, "0123456789");
-    if (digits && key[digits] == '+') {
-        key += digits + 1;
-        digits = strspn(key, "0123456789");
-    }
-    return digits && !key[digits];
-}
-
 static void read_arguments(const sp_reader *r, const cJSON *node, sp_run_desc *run)
 {
     sp_names seen = {.arena = r->scratch};
     node = sp_read_map(r, node, "a run's 'args'", MAX_ARGUMENTS);
     SP_EACH (r, member, node) {
-        sp_loc key = sp_json_key_loc(&r->json, member);
-        if (!is_place_of_argument(member->string))
-            sp_report(r->json.findings, SP_ERROR, key,
-                      "a key of 'args' is an argument's place, from \"0\", not '%s'",
-                      member->string);
-        else if (sp_names_add(&seen, member->string, 0) >= 0)
-            sp_report(r->json.findings, SP_ERROR, key, "duplicate key '%s'", member->string);
+        int index;
+        int64_t offset;
+        sp_read_argument_key(&r->json, member, &seen, &index, &offset);
         sp_run_argument *argument = SP_PUSH(r->json.arena, run->arguments, run->argument_count);
         argument->place = sp_format(r->json.arena, "%s", member->string);
-        const char *text = r->json.source->text + sp_json_loc(&r->json, member).offset;
-        size_t length = cJSON_IsNumber(member) ? strspn(text, "0123456789+-.eE") : 0;
-        if (strcspn(text, ".eE") < length)
-            argument->fraction = sp_substring(r->json.arena, text, length);
-        else
+        argument->fraction = sp_json_fraction(&r->json, member);
+        if (!argument->fraction)
             argument->value = sp_read_expr(r, member, "an argument");
     }
 }

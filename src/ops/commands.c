@@ -130,6 +130,8 @@ const sp_option sp_options[] = {
      "dynamic shared memory (what the kernel needs)", 0, SP_MAX_BYTES},
     {"arg", 0, SP_STRINGS, FIELD(arguments), SIMULATE, "INDEX=VALUE",
      "an argument of the kernel, from 0; the others are made up", 0, 0},
+    {"launch-file", 0, SP_STRING, FIELD(launches_file), SIMULATE, "FILE",
+     "each kernel's block, dynamic bytes and arguments, as a JSON list", 0, 0},
     {"blocks", 0, SP_NUMBER, FIELD(block_count), SIMULATE, "N",
      "run exactly the first N blocks of each launch", 1, INT32_MAX},
     {"launches", 0, SP_NUMBER, FIELD(launch_count), SIMULATE, "N",

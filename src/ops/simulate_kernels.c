@@ -1,6 +1,6 @@
 /* Kernels alone, with no host code: each is one launch, and they run side by side. */
 #include "base/parallel.h"
-#include "ops/simulation.h"
+#include "ops/launch_file.h"
 #include "plan/instance_kernels.h"
 #include "report/phrases.h"
 #include "simulate/arrays.h"
@@ -133,11 +133,14 @@ static bool know_the_blocks(sp_simulation *s, task_list *list)
         *SP_PUSH(arena, s->trace.notes.items, s->trace.notes.count) =
             sp_format(arena, "Not run, for having no shared memory and no known block: %s",
                       sp_counted(arena, count - kept, "kernel"));
-    return known || sp_error(&s->result->findings, SP_NOWHERE,
-                             "nothing tells the block of %s; give %s%s", all,
-                             s->subject.layout ? "the layout a \"block\""
-                                               : "it, as in --threads 256 or --threads 32x8",
-                             count > 1 ? ", and choose a kernel with --kernel" : "");
+    return known ||
+           sp_error(
+               &s->result->findings, SP_NOWHERE, "nothing tells the block of %s; give %s%s", all,
+               s->subject.layout ? "the layout a \"block\""
+                                 : "it, as in --threads 256 or --threads 32x8",
+               count > 1
+                   ? ", and choose a kernel with --kernel; or list each kernel's in a --launch-file"
+                   : "");
 }
 
 static void note_those_without_ptx(sp_simulation *s, sp_strings names)
@@ -154,10 +157,14 @@ sp_status sp_simulate_kernels(sp_simulation *s, const sp_ptx_kernels *kernels)
 {
     sp_arena *arena = s->result->arena;
     task_list list = {&s->request->host, SP_NEW(arena, task, kernels->count), kernels->count, {0}};
+    sp_launch_file file;
+    if (!sp_open_launch_file(s, &file))
+        return SP_STATUS_BAD_INPUT;
     for (int i = 0; i < list.count; i++) {
         sp_launch_job *job = &list.tasks[i].job;
         *job = s->job;
         job->kernel = kernels->items[i];
+        sp_apply_launch_file(arena, &file, job);
         if (!job->target)
             job->target = sp_target_for_ptx(arena, job->kernel.module);
     }
@@ -165,6 +172,7 @@ sp_status sp_simulate_kernels(sp_simulation *s, const sp_ptx_kernels *kernels)
         return SP_STATUS_BAD_INPUT;
     if (s->subject.layout && s->subject.layout->template_arg_count)
         name_instances(s, &list);
+    sp_note_unused_entries(s, &file);
     note_those_without_ptx(s, kernels->without_ptx);
     sp_run_jobs(arena, list.count, s->request->jobs > 0 ? (int)s->request->jobs : 0, run_task,
                 &list);

@@ -51,7 +51,8 @@ sp_status sp_simulate_command(sp_simulation *s)
 {
     const sp_request *request = s->request;
     const char *misplaced =
-        sp_describes_a_launch(request) ? "--threads, --grid, --cluster, --dynamic and --arg are "
+        sp_describes_a_launch(request) ? "--threads, --grid, --cluster, --dynamic, --arg and "
+                                         "--launch-file are "
                                          "for a kernel alone; a program gives its own"
         : request->nvcc_flags.count || request->build_folder
             ? "--nvcc-flags and -p are for compiling a .cu file, not for a program after --"

@@ -69,7 +69,8 @@ static bool find_source(const sp_simulation *s, sp_cuda_build *build)
 bool sp_describes_a_launch(const sp_request *request)
 {
     return request->kernel_alone || request->threads > 0 || request->arguments.count ||
-           request->grid > 0 || request->cluster > 0 || request->dynamic_bytes >= 0;
+           request->grid > 0 || request->cluster > 0 || request->dynamic_bytes >= 0 ||
+           request->launches_file;
 }
 
 static void note_files(const sp_simulation *s, const sp_cuda_build *build)

@@ -2,6 +2,7 @@
 #include "ops/simulation.h"
 
 #include "base/path.h"
+#include "input/argument_place.h"
 #include "kernel/names.h"
 #include "lifetimes/zones.h"
 #include "ops/header.h"
@@ -10,37 +11,23 @@
 #include "simulate/drift.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_INDEX_DIGITS = 6, BUDGET_UNIT = 1000000 };
-
-static bool take_index(const char **at, int64_t *index)
-{
-    size_t digits = strspn(*at, "0123456789");
-    *index = strtol(*at, NULL, 10);
-    *at += digits;
-    return digits && digits <= MAX_INDEX_DIGITS;
-}
+enum { BUDGET_UNIT = 1000000 };
 
 /* "2=96", or "0+16=96" for a member of a struct. */
 static bool read_argument(sp_result *result, const char *text, sp_given_argument *argument)
 {
-    const char *at = text + strspn(text, " ");
-    int64_t index, number;
-    bool is_whole = take_index(&at, &index);
-    if (is_whole && *at == '+') {
-        at++;
-        is_whole = take_index(&at, &argument->offset);
-    }
-    at += strspn(at, " ");
-    if (!is_whole || *at != '=' || !at[1])
+    const char *at =
+        sp_read_argument_place(text + strspn(text, " "), &argument->index, &argument->offset);
+    int64_t number;
+    at = at ? at + strspn(at, " ") : "";
+    if (*at != '=' || !at[1])
         return sp_error(
             &result->findings, SP_NOWHERE,
             "--arg takes the argument's place, from 0, and its value, as in --arg 2=96; "
             "not '%s'",
             text);
-    argument->index = (int)index;
     argument->value = at + 1 + strspn(at + 1, " ");
     if (!strcmp(argument->value, "true") || !strcmp(argument->value, "false"))
         argument->value = *argument->value == 't' ? "1" : "0";

@@ -139,17 +139,10 @@ static void note_errors(const lister *l, const sp_scan *scan, const sp_matrix *m
 static void list_unused_rules(const sp_scan *scan, sp_findings *findings)
 {
     for (int i = 0; scan->kernel_count && i < scan->rules.count; i++) {
-        const sp_launch_rule *rule = &scan->rules.items[i];
-        bool is_default = i == scan->rules.count - 1 && !strcmp(rule->kernel, "*");
-        if (scan->rule_uses[i] == SP_RULE_USED || is_default)
-            continue;
-        sp_add_finding(
-            findings,
-            sp_not_judged(findings->arena, rule->loc, "the launch for '%s' matches %s",
-                          rule->kernel,
-                          scan->rule_uses[i] == SP_RULE_UNMATCHED
-                              ? "no kernel; correct it or remove it"
-                              : "only kernels that an earlier one has taken; move it up"));
+        const char *wrong = sp_why_rule_is_unused(findings->arena, scan->rules, scan->rule_uses, i);
+        if (wrong)
+            sp_add_finding(findings,
+                           sp_not_judged(findings->arena, scan->rules.items[i].loc, "%s", wrong));
     }
 }
 

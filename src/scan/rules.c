@@ -153,3 +153,15 @@ const sp_launch_rule *sp_first_rule_for(sp_rule_index *index, const sp_kernel *k
     index->uses[index->first] = SP_RULE_USED;
     return &index->rules.items[index->first];
 }
+
+const char *sp_why_rule_is_unused(sp_arena *arena, sp_launch_rules rules, const sp_rule_use *uses,
+                                  int rule)
+{
+    const char *wanted = rules.items[rule].kernel;
+    if (uses[rule] == SP_RULE_USED || (rule == rules.count - 1 && !strcmp(wanted, "*")))
+        return NULL;
+    return sp_format(arena, "the launch for '%s' matches %s", wanted,
+                     uses[rule] == SP_RULE_UNMATCHED
+                         ? "no kernel; correct it or remove it"
+                         : "only kernels that an earlier one has taken; move it up");
+}

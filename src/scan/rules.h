@@ -13,5 +13,8 @@ typedef struct sp_rule_index sp_rule_index;
 sp_rule_index *sp_index_rules(sp_arena *arena, sp_launch_rules rules, sp_rule_use *uses);
 /* The first rule that matches, or NULL. */
 const sp_launch_rule *sp_first_rule_for(sp_rule_index *index, const sp_kernel *kernel);
+/* NULL if it won a kernel, or is a last "*". */
+const char *sp_why_rule_is_unused(sp_arena *arena, sp_launch_rules rules, const sp_rule_use *uses,
+                                  int rule);
 
 #endif

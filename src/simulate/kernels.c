@@ -37,7 +37,7 @@ void sp_report_in_ptx(sp_findings *findings, const sp_ptx_kernel *kernel, int li
                   message);
 }
 
-static sp_kernel names_of(const sp_ptx_kernel *kernel)
+sp_kernel sp_names_of_kernel(const sp_ptx_kernel *kernel)
 {
     return (sp_kernel){.mangled = kernel->module->functions[kernel->function].name,
                        .name = kernel->name};
@@ -156,7 +156,7 @@ static void note_those_without_ptx(sp_ptx_kernels *kernels, sp_kernel_list all)
 {
     sp_names seen = {.arena = kernels->arena};
     for (int i = 0; i < kernels->count; i++)
-        sp_names_add(&seen, names_of(&kernels->items[i]).mangled, 0);
+        sp_names_add(&seen, sp_names_of_kernel(&kernels->items[i]).mangled, 0);
     for (int i = 0; i < all.count; i++) {
         if (sp_names_add(&seen, all.items[i].mangled, 0) < 0)
             *SP_PUSH(kernels->arena, kernels->without_ptx.items, kernels->without_ptx.count) =
@@ -204,7 +204,7 @@ static void keep_best_matches(sp_ptx_kernels *kernels)
 {
     sp_name_match best = SP_MATCHES_GLOB;
     for (int i = 0; i < kernels->count; i++) {
-        sp_kernel names = names_of(&kernels->items[i]);
+        sp_kernel names = sp_names_of_kernel(&kernels->items[i]);
         sp_name_match match = sp_match_kernel(&names, kernels->wanted);
         best = match > best ? match : best;
     }
@@ -212,7 +212,7 @@ static void keep_best_matches(sp_ptx_kernels *kernels)
         best = SP_MATCHES_TEMPLATE;
     int kept = 0;
     for (int i = 0; i < kernels->count; i++) {
-        sp_kernel names = names_of(&kernels->items[i]);
+        sp_kernel names = sp_names_of_kernel(&kernels->items[i]);
         if (sp_match_kernel(&names, kernels->wanted) >= best)
             kernels->items[kept++] = kernels->items[i];
     }

@@ -35,6 +35,8 @@ bool sp_add_kernels_of_files(sp_ptx_kernels *kernels, sp_strings paths, sp_read_
  * `from` names the inputs. */
 bool sp_finish_kernels(sp_ptx_kernels *kernels, const char *from);
 
+/* Only its two names are filled in, for matching them. */
+sp_kernel sp_names_of_kernel(const sp_ptx_kernel *kernel);
 /* An error at a line of the kernel's PTX, or for line 0 about the kernel. */
 void sp_report_in_ptx(sp_findings *findings, const sp_ptx_kernel *kernel, int line,
                       const char *message);

@@ -375,8 +375,8 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     if (r.subject && r.subject->count > 1)
         settle(&r, find_instance(&r));
     if (!r.real.launch.block[0]) {
-        *launch =
-            not_run(&r, "the whole kernel: its block is unknown; give --threads, with --kernel");
+        *launch = not_run(&r, "the whole kernel: its block is unknown; give --threads with "
+                              "--kernel, or a --launch-file");
         return true;
     }
     /* A binary may have machine code for the target, and Triton would compile anew. */

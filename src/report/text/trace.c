@@ -258,10 +258,11 @@ static void write_launches(const sp_trace_page *p)
     }
     sp_text_repeat(p->out, "\n", table.cell_count || without_memory || without_block.count);
     if (without_block.count)
-        sp_paragraph(p->out, p->style, SP_TONE_WARN, "not judged: ",
-                     "%s whose block is unknown: %s; give --kernel and --threads for each",
-                     sp_counted(p->arena, without_block.count, "kernel"),
-                     sp_name_list(p->arena, without_block.items, without_block.count));
+        sp_paragraph(
+            p->out, p->style, SP_TONE_WARN, "not judged: ",
+            "%s whose block is unknown: %s; give --kernel and --threads, or a --launch-file",
+            sp_counted(p->arena, without_block.count, "kernel"),
+            sp_name_list(p->arena, without_block.items, without_block.count));
     if (table.cell_count) {
         sp_table_write(p->out, p->style, &table, 0);
         sp_line(p->out, p->style, SP_TONE_DIM, 0, "--kernel NAME shows one of these in full.");
