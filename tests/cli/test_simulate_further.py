@@ -82,3 +82,23 @@ class FurtherRuns(SimulateTest):
         loop += "setp.ne.u32 %p, %n, 0; @%p bra again;\ndone:\n"
         body = store("tile", 10) + loop + load("tile", 11)
         self.assertEqual(self.judged(body, status=0)["findings"], [])
+
+
+class EndlessLoops(SimulateTest):
+    def launch_of(self, body, status):
+        self.ptx(kernel("k", body, arrays=declare(tile=256)))
+        return self.launch("k.ptx", "--threads", "64", status=status)
+
+    def test_a_stride_that_was_shifted_to_nothing_is_not_chosen(self):
+        loop = f"""shl.b32 %r4, 1, %n; mov.u32 %r5, 0;
+again: {load("tile", 11)} add.u32 %r5, %r5, %r4; setp.lt.u32 %p, %r5, 4; @%p bra again;"""
+        self.assertEqual(self.launch_of(store("tile", 10) + BARRIER + loop, 0)["findings"], [])
+
+    def test_a_spin_that_the_compiler_hoisted_is_not_dodged(self):
+        spin = """setp.lt.u32 %p, %n, 32; @%p bra past;
+.loc 1 11 0
+ld.shared.u32 %r4, [tile]; setp.eq.u32 %p, %r4, 0;
+again: @%p bra again;
+past:"""
+        launch = self.launch_of(store("tile", 10) + BARRIER + spin, 1)
+        self.assertEqual([finding["code"] for finding in launch["findings"]], ["hang"])

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 
 /* With the best choice, four shorter loops end a ring of five stages at each of them. */
-enum { MORE_TRIALS = 48, MOST_FOR_ACCESSES = 8, MOST_FOR_TRIPS = 8, MOST_TRIPS_FEWER = 4 };
+enum { MOST_FOR_ACCESSES = 8, MOST_FOR_TRIPS = 8, MOST_TRIPS_FEWER = 4 };
 
 typedef struct {
     sp_arena *keep;
@@ -130,11 +130,11 @@ sp_choices sp_further_choices(sp_arena *keep, sp_trials *trials, const sp_trial 
     note_accesses(&c, best);
     choose_for_accesses(&c);
     if (some_access_is_unrun(&c)) {
-        trials->most = trials->count + MORE_TRIALS;
+        sp_allow_more_trials(trials);
         try_other_ways(&c);
         choose_for_accesses(&c);
     }
-    trials->most = trials->count + MORE_TRIALS;
+    sp_allow_more_trials(trials);
     if (!best->stopped)
         choose_for_trips(&c);
     return c.choices;

@@ -78,6 +78,7 @@ typedef struct {
     sp_sim_run *run;
     crowd crowds[SP_MAX_SHOWN_ACCESSES];
     int count, other_threads;
+    int threads, looping_threads;
     sp_marks causes;
     const sp_sim_op *global_poll;
 } census;
@@ -86,6 +87,7 @@ static crowd *add_waiters(census *c, const sp_sim_warp *warp, const sp_sim_op *o
                           const char *operation, const char *what, const char *cure)
 {
     crowd *found = c->crowds;
+    c->threads += sp_lane_count(lanes);
     c->causes = sp_join_marks(c->causes, sp_causes(warp, lanes, (sp_marks){0}));
     while (found < c->crowds + c->count &&
            (found->first.site != op->site || strcmp(found->what, what) != 0))
@@ -195,6 +197,7 @@ static void add_warp(census *c, const sp_sim_warp *warp)
         const sp_sim_op *op = c->run->program->segments[group.segment].first;
         while (op->site < 0)
             op++;
+        c->looping_threads += sp_lane_count(group.lanes & looping);
         if (group.lanes & looping)
             add_waiters(c, warp, op, group.lanes & looping, "loop",
                         "in a loop that changes nothing",
@@ -246,6 +249,7 @@ void sp_report_hang(sp_sim_cluster *cluster)
     for (int rank = 0; rank < run->launch->cluster_blocks; rank++)
         for (int w = 0; w < run->warps_per_block; w++)
             add_warp(&c, &cluster->blocks[rank].warps[w]);
+    run->only_looped = c.looping_threads == c.threads;
     if (c.global_poll)
         sp_stop_run(
             run, c.global_poll,

@@ -4,7 +4,8 @@
  * hide it.
  *
  * A hang cuts its trial short, and so would lose to any that stops just before it. So values that
- * hang win in the end, unless for each access some trial that finished went as far. */
+ * hang win in the end, unless for each access some trial that finished went as far. The trips
+ * of an endless loop are not counted in that: a stride of 0 makes one in any kernel. */
 #include "sim/launch/search.h"
 
 #include "base/arith.h"
@@ -94,11 +95,10 @@ static void try_pointers_as_numbers(search *s)
     }
 }
 
-static bool a_finished_trial_went_as_far(const sp_trials *trials, int access, uint32_t begun)
+static bool a_finished_trial_went_as_far(const sp_trials *trials, int access, int64_t begun)
 {
     for (int i = 0; i < trials->count; i++)
-        if (!trials->done[i]->stopped &&
-            trials->done[i]->accesses[access].begun >= sp_min(begun, SP_ENOUGH_TRIPS))
+        if (!trials->done[i]->stopped && trials->done[i]->accesses[access].begun >= begun)
             return true;
     return !begun;
 }
@@ -108,11 +108,22 @@ static const sp_trial *hang_that_went_further(const sp_trials *trials)
 {
     for (int i = 0; i < trials->count; i++) {
         const sp_trial *t = trials->done[i];
+        const uint32_t enough = t->only_looped ? 1 : SP_ENOUGH_TRIPS;
         for (int access = 0; t->hangs && access < trials->program->access_count; access++)
-            if (!a_finished_trial_went_as_far(trials, access, t->accesses[access].begun))
+            if (!a_finished_trial_went_as_far(trials, access,
+                                              sp_min(t->accesses[access].begun, enough)))
                 return t;
     }
     return NULL;
+}
+
+/* One number may have made the loop endless, and another opened the way that only this trial took.
+ */
+static void try_ending_loop(search *s, const sp_trial *looped)
+{
+    for (int i = 0; i < s->field_count; i++)
+        if (looped->fields[i].fact & looped->telling)
+            offer(s, sp_try_value(s->trials, looped, i, s->best->fields[i].value));
 }
 
 static bool any_field_matters(const sp_arguments *arguments)
@@ -138,11 +149,18 @@ const sp_trial *sp_search_arguments(sp_trials *trials)
     if (!s.best)
         return NULL;
     try_pointers_as_numbers(&s);
+    if (!trials->program->window.array_count && s.best->score[SP_SCORE_FINISHES])
+        return s.best;
     for (int i = 1; i < SP_COUNT(common) && s.best->telling; i++)
         try_for_all(&s, s.best->fields, common[i]);
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);
     const sp_trial *hang = s.best->hangs ? NULL : hang_that_went_further(trials);
+    if (hang && hang->only_looped) {
+        sp_allow_more_trials(trials);
+        try_ending_loop(&s, hang);
+        hang = hang_that_went_further(trials);
+    }
     return hang ? hang : s.best;
 }

@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "sim/launch/grid.h"
 
-enum { MOST_TRIALS = 96, TRIALS_IN_BUDGET = 50 };
+enum { MOST_TRIALS = 96, MORE_TRIALS = 48, TRIALS_IN_BUDGET = 50 };
 
 sp_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
                           const sp_recorded_launch *launch, const sp_arguments *arguments)
@@ -15,9 +15,15 @@ sp_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request, const 
                         .launch = launch,
                         .arguments = *arguments,
                         .most = MOST_TRIALS,
+                        .too_large = SP_NEW(arena, uint64_t, arguments->count),
                         .work_left = budget / 2};
     trials.request.budget = sp_max(budget / TRIALS_IN_BUDGET, 1);
     return trials;
+}
+
+void sp_allow_more_trials(sp_trials *trials)
+{
+    trials->most = trials->count + MORE_TRIALS;
 }
 
 static void score_accesses(const sp_sim_run *run, sp_trial *t)
@@ -62,8 +68,10 @@ static void score_ending(const sp_sim_run *run, sp_trial *t)
                     (launch->faults[i].code == SP_BAD_MBARRIER && run->stopped);
     }
     t->stopped = run->stopped;
+    t->only_looped = run->only_looped;
     /* To do nothing is no way of finishing. */
-    t->score[SP_SCORE_FINISHES] = (!run->stopped || t->hangs) && t->score[SP_SCORE_PLACES];
+    t->score[SP_SCORE_FINISHES] = (!run->stopped || (t->hangs && !t->only_looped)) &&
+                                  (t->score[SP_SCORE_PLACES] || !run->program->window.array_count);
     t->score[SP_SCORE_SOUNDNESS] -= run->stopped;
 }
 
@@ -117,12 +125,19 @@ const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields
 
 const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field, uint64_t value)
 {
+    /* A negative count is as endless as any other. */
+    const uint64_t size = value > INT32_MAX ? INT32_MAX : value;
+    if (trials->too_large[field] && size >= trials->too_large[field])
+        return NULL;
     sp_arena *scratch = sp_arena_child(trials->arena);
     sp_argument_field *fields =
         sp_copy(scratch, base->fields, (size_t)trials->arguments.count, sizeof *fields);
     fields[field].value = value;
     const sp_trial *t = sp_try_fields(trials, fields);
     sp_arena_free(scratch);
+    if (t && t->work > trials->request.budget && !base->stopped &&
+        value > base->fields[field].value)
+        trials->too_large[field] = size;
     return t;
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     sp_tried_access *accesses;
     int64_t score[SP_SCORE_COUNT], work;
     bool stopped, hangs;
+    bool only_looped; /* its hang is a loop that waits for nothing */
     bool all_ran;     /* each place in the source that has a shared access */
     uint32_t telling; /* the arguments that decided a branch or went into a shared address */
     sp_comparison comparisons[SP_MAX_COMPARISONS];
@@ -46,14 +47,19 @@ typedef struct {
     sp_trial **done;
     int count, most;
     int64_t work_left;
+    uint64_t
+        *too_large; /* for each field, 0 or the least value that made a trial spend its budget */
 } sp_trials;
 
 /* For a launch that has not run. All trials together take at most half of its budget. */
 sp_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
                           const sp_recorded_launch *launch, const sp_arguments *arguments);
+/* For a further step of the search, however many the earlier ones took. */
+void sp_allow_more_trials(sp_trials *trials);
 /* Values that were tried before give their old trial. NULL once `most`, or the work, is spent. */
 const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields);
-/* The same with the fields of `base`, but for one value. */
+/* The same with the fields of `base`, but for one value. NULL too if that is known to take too
+ * long. */
 const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field, uint64_t value);
 bool sp_is_better_trial(const sp_trial *a, const sp_trial *b);
 

@@ -277,6 +277,7 @@ struct sp_sim_run {
     sp_access_coverage *coverage; /* by access, then warp */
     sp_comparison *comparisons;
     int comparison_count;
+    bool only_looped;           /* it hung, but no thread was waiting for another */
     uint32_t telling_arguments; /* those that decided a branch or went into a shared address */
 };
 
