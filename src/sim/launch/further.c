@@ -10,26 +10,26 @@ enum { MOST_FOR_ACCESSES = 8, MOST_FOR_TRIPS = 8, MOST_TRIPS_FEWER = 4 };
 
 typedef struct {
     sp_arena *keep;
-    sp_trials *trials;
-    const sp_trial *best;
+    sp_sim_trials *trials;
+    const sp_sim_trial *best;
     bool *has_run; /* for each access, in some choice */
     sp_choices choices;
 } chooser;
 
-static void note_accesses(const chooser *c, const sp_trial *t)
+static void note_accesses(const chooser *c, const sp_sim_trial *t)
 {
     for (int i = 0; i < c->trials->program->access_count; i++)
         c->has_run[i] |= t->accesses[i].was_shared;
 }
 
-static void choose(chooser *c, const sp_trial *t)
+static void choose(chooser *c, const sp_sim_trial *t)
 {
     note_accesses(c, t);
     *SP_PUSH(c->keep, c->choices.items, c->choices.count) =
         sp_copy(c->keep, t->fields, (size_t)c->trials->arguments.count, sizeof *t->fields);
 }
 
-static int count_new_accesses(const chooser *c, const sp_trial *t)
+static int count_new_accesses(const chooser *c, const sp_sim_trial *t)
 {
     int count = 0;
     for (int i = 0; !t->stopped && i < c->trials->program->access_count; i++)
@@ -41,10 +41,10 @@ static int count_new_accesses(const chooser *c, const sp_trial *t)
 static void choose_for_accesses(chooser *c)
 {
     while (c->choices.count < MOST_FOR_ACCESSES) {
-        const sp_trial *richest = NULL;
+        const sp_sim_trial *richest = NULL;
         int most = 0;
         for (int i = 0; i < c->trials->count; i++) {
-            const sp_trial *t = c->trials->done[i];
+            const sp_sim_trial *t = c->trials->done[i];
             const int count = count_new_accesses(c, t);
             if (count > most || (richest && count == most && sp_is_better_trial(t, richest))) {
                 richest = t;
@@ -69,7 +69,7 @@ static bool some_access_is_unrun(const chooser *c)
 /* Turns each comparison that the best choice made. */
 static void try_other_ways(const chooser *c)
 {
-    const sp_trial *best = c->best;
+    const sp_sim_trial *best = c->best;
     for (int k = 0; k < best->comparison_count; k++)
         for (int i = 0; i < c->trials->arguments.count; i++) {
             const sp_argument_field *field = &best->fields[i];
@@ -86,7 +86,7 @@ static void try_other_ways(const chooser *c)
 
 /* The fewest trips that some access has lost in `t`, which are those of the outermost loop that
  * became shorter; 0 if none has. */
-static uint32_t trips_lost(const chooser *c, const sp_trial *t)
+static uint32_t trips_lost(const chooser *c, const sp_sim_trial *t)
 {
     uint32_t fewest = 0;
     for (int i = 0; i < c->trials->program->access_count; i++) {
@@ -97,7 +97,7 @@ static uint32_t trips_lost(const chooser *c, const sp_trial *t)
     return fewest;
 }
 
-static bool is_as_good(const sp_trial *t, const sp_trial *best)
+static bool is_as_good(const sp_sim_trial *t, const sp_sim_trial *best)
 {
     return !t->stopped && t->score[SP_SCORE_THREADS] >= best->score[SP_SCORE_THREADS] &&
            t->score[SP_SCORE_SOUNDNESS] >= best->score[SP_SCORE_SOUNDNESS];
@@ -112,18 +112,18 @@ static void choose_for_trips(chooser *c)
         const uint64_t half = field->value / 2;
         if (!sp_is_made_up_number(field) || !(field->fact & c->best->telling) || !half)
             continue;
-        const sp_trial *halved = sp_try_value(c->trials, c->best, i, half);
+        const sp_sim_trial *halved = sp_try_value(c->trials, c->best, i, half);
         const uint32_t lost = halved && !halved->stopped ? trips_lost(c, halved) : 0;
         for (uint32_t fewer = 1; fewer <= sp_min(lost, MOST_TRIPS_FEWER); fewer++) {
             const uint64_t value = field->value - fewer * (half > lost ? half / lost : 1);
-            const sp_trial *t = sp_try_value(c->trials, c->best, i, value);
+            const sp_sim_trial *t = sp_try_value(c->trials, c->best, i, value);
             if (t && c->choices.count < most && is_as_good(t, c->best) && trips_lost(c, t))
                 choose(c, t);
         }
     }
 }
 
-sp_choices sp_further_choices(sp_arena *keep, sp_trials *trials, const sp_trial *best)
+sp_choices sp_further_choices(sp_arena *keep, sp_sim_trials *trials, const sp_sim_trial *best)
 {
     chooser c = {keep, trials, best, SP_NEW(trials->arena, bool, trials->program->access_count),
                  .choices = {0}};

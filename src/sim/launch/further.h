@@ -6,6 +6,6 @@
 #include "sim/launch/trials.h"
 
 /* `best` is the search's choice. The list lives in `keep`. */
-sp_choices sp_further_choices(sp_arena *keep, sp_trials *trials, const sp_trial *best);
+sp_choices sp_further_choices(sp_arena *keep, sp_sim_trials *trials, const sp_sim_trial *best);
 
 #endif

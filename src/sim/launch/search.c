@@ -13,13 +13,13 @@
 enum { SMALL_COUNT = 16 };
 
 typedef struct {
-    sp_trials *trials;
+    sp_sim_trials *trials;
     int field_count;
-    const sp_trial *best;
+    const sp_sim_trial *best;
 } search;
 
 /* True if the trial, which may be NULL, is the best so far. */
-static bool offer(search *s, const sp_trial *t)
+static bool offer(search *s, const sp_sim_trial *t)
 {
     if (!t || (s->best && !sp_is_better_trial(t, s->best)))
         return false;
@@ -95,7 +95,7 @@ static void try_pointers_as_numbers(search *s)
     }
 }
 
-static bool a_finished_trial_went_as_far(const sp_trials *trials, int access, int64_t begun)
+static bool a_finished_trial_went_as_far(const sp_sim_trials *trials, int access, int64_t begun)
 {
     for (int i = 0; i < trials->count; i++)
         if (!trials->done[i]->stopped && trials->done[i]->accesses[access].begun >= begun)
@@ -104,10 +104,10 @@ static bool a_finished_trial_went_as_far(const sp_trials *trials, int access, in
 }
 
 /* NULL if there is none. */
-static const sp_trial *hang_that_went_further(const sp_trials *trials)
+static const sp_sim_trial *hang_that_went_further(const sp_sim_trials *trials)
 {
     for (int i = 0; i < trials->count; i++) {
-        const sp_trial *t = trials->done[i];
+        const sp_sim_trial *t = trials->done[i];
         const uint32_t enough = t->only_looped ? 1 : SP_ENOUGH_TRIPS;
         for (int access = 0; t->hangs && access < trials->program->access_count; access++)
             if (!a_finished_trial_went_as_far(trials, access,
@@ -119,7 +119,7 @@ static const sp_trial *hang_that_went_further(const sp_trials *trials)
 
 /* One number may have made the loop endless, and another opened the way that only this trial took.
  */
-static void try_ending_loop(search *s, const sp_trial *looped)
+static void try_ending_loop(search *s, const sp_sim_trial *looped)
 {
     for (int i = 0; i < s->field_count; i++)
         if (looped->fields[i].fact & looped->telling)
@@ -138,7 +138,7 @@ static bool any_field_matters(const sp_arguments *arguments)
     return false;
 }
 
-const sp_trial *sp_search_arguments(sp_trials *trials)
+const sp_sim_trial *sp_search_arguments(sp_sim_trials *trials)
 {
     if (!any_field_matters(&trials->arguments) || !trials->program->access_count)
         return NULL;
@@ -156,7 +156,7 @@ const sp_trial *sp_search_arguments(sp_trials *trials)
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);
-    const sp_trial *hang = s.best->hangs ? NULL : hang_that_went_further(trials);
+    const sp_sim_trial *hang = s.best->hangs ? NULL : hang_that_went_further(trials);
     if (hang && hang->only_looped) {
         sp_allow_more_trials(trials);
         try_ending_loop(&s, hang);

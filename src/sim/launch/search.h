@@ -5,6 +5,6 @@
 #include "sim/launch/trials.h"
 
 /* The best of its trials; NULL if no made-up argument matters. */
-const sp_trial *sp_search_arguments(sp_trials *trials);
+const sp_sim_trial *sp_search_arguments(sp_sim_trials *trials);
 
 #endif

@@ -128,8 +128,8 @@ static void choose_arguments(sp_arena *keep, sp_arena *arena, const sp_sim_reque
                              sp_arguments *arguments)
 {
     sp_arena *scratch = sp_arena_child(arena);
-    sp_trials trials = sp_begin_trials(scratch, request, program, launch, arguments);
-    const sp_trial *best = request->choice ? NULL : sp_search_arguments(&trials);
+    sp_sim_trials trials = sp_begin_trials(scratch, request, program, launch, arguments);
+    const sp_sim_trial *best = request->choice ? NULL : sp_search_arguments(&trials);
     if (best && request->further && program->window.array_count)
         *request->further = sp_further_choices(keep, &trials, best);
     const sp_argument_field *chosen = best ? best->fields : request->choice;

@@ -5,28 +5,29 @@
 
 enum { MOST_TRIALS = 96, MORE_TRIALS = 48, TRIALS_IN_BUDGET = 50 };
 
-sp_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
-                          const sp_recorded_launch *launch, const sp_arguments *arguments)
+sp_sim_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request,
+                              const sp_program *program, const sp_recorded_launch *launch,
+                              const sp_arguments *arguments)
 {
     const int64_t budget = request->budget > 0 ? request->budget : SP_SIM_BUDGET;
-    sp_trials trials = {.arena = arena,
-                        .request = *request,
-                        .program = program,
-                        .launch = launch,
-                        .arguments = *arguments,
-                        .most = MOST_TRIALS,
-                        .too_large = SP_NEW(arena, uint64_t, arguments->count),
-                        .work_left = budget / 2};
+    sp_sim_trials trials = {.arena = arena,
+                            .request = *request,
+                            .program = program,
+                            .launch = launch,
+                            .arguments = *arguments,
+                            .most = MOST_TRIALS,
+                            .too_large = SP_NEW(arena, uint64_t, arguments->count),
+                            .work_left = budget / 2};
     trials.request.budget = sp_max(budget / TRIALS_IN_BUDGET, 1);
     return trials;
 }
 
-void sp_allow_more_trials(sp_trials *trials)
+void sp_allow_more_trials(sp_sim_trials *trials)
 {
     trials->most = trials->count + MORE_TRIALS;
 }
 
-static void score_accesses(const sp_sim_run *run, sp_trial *t)
+static void score_accesses(const sp_sim_run *run, sp_sim_trial *t)
 {
     const sp_program *program = run->program;
     enum { UNRUN = 1, RAN };
@@ -59,7 +60,7 @@ static void score_accesses(const sp_sim_run *run, sp_trial *t)
     }
 }
 
-static void score_ending(const sp_sim_run *run, sp_trial *t)
+static void score_ending(const sp_sim_run *run, sp_sim_trial *t)
 {
     const sp_recorded_launch *launch = run->launch;
     for (int i = 0; i < launch->fault_count; i++) {
@@ -75,7 +76,7 @@ static void score_ending(const sp_sim_run *run, sp_trial *t)
     t->score[SP_SCORE_SOUNDNESS] -= run->stopped;
 }
 
-static void run_trial(sp_trials *trials, sp_trial *t)
+static void run_trial(sp_sim_trials *trials, sp_sim_trial *t)
 {
     sp_arena *arena = sp_arena_child(trials->arena);
     const sp_program *program = trials->program;
@@ -106,7 +107,7 @@ static bool have_same_values(const sp_argument_field *a, const sp_argument_field
     return true;
 }
 
-const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields)
+const sp_sim_trial *sp_try_fields(sp_sim_trials *trials, const sp_argument_field *fields)
 {
     const int count = trials->arguments.count;
     if (trials->count &&
@@ -115,7 +116,7 @@ const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields
     for (int i = 0; i < trials->count; i++)
         if (have_same_values(trials->done[i]->fields, fields, count))
             return trials->done[i];
-    sp_trial *t = SP_NEW(trials->arena, sp_trial, 1);
+    sp_sim_trial *t = SP_NEW(trials->arena, sp_sim_trial, 1);
     t->fields = sp_copy(trials->arena, fields, (size_t)count, sizeof *fields);
     t->accesses = SP_NEW(trials->arena, sp_tried_access, trials->program->access_count);
     run_trial(trials, t);
@@ -123,7 +124,8 @@ const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields
     return t;
 }
 
-const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field, uint64_t value)
+const sp_sim_trial *sp_try_value(sp_sim_trials *trials, const sp_sim_trial *base, int field,
+                                 uint64_t value)
 {
     /* A negative count is as endless as any other. */
     const uint64_t size = value > INT32_MAX ? INT32_MAX : value;
@@ -133,7 +135,7 @@ const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field,
     sp_argument_field *fields =
         sp_copy(scratch, base->fields, (size_t)trials->arguments.count, sizeof *fields);
     fields[field].value = value;
-    const sp_trial *t = sp_try_fields(trials, fields);
+    const sp_sim_trial *t = sp_try_fields(trials, fields);
     sp_arena_free(scratch);
     if (t && t->work > trials->request.budget && !base->stopped &&
         value > base->fields[field].value)
@@ -141,7 +143,7 @@ const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field,
     return t;
 }
 
-bool sp_is_better_trial(const sp_trial *a, const sp_trial *b)
+bool sp_is_better_trial(const sp_sim_trial *a, const sp_sim_trial *b)
 {
     for (int i = 0; i < SP_SCORE_COUNT; i++)
         if (a->score[i] != b->score[i])

@@ -36,7 +36,7 @@ typedef struct {
     uint32_t telling; /* the arguments that decided a branch or went into a shared address */
     sp_comparison comparisons[SP_MAX_COMPARISONS];
     int comparison_count;
-} sp_trial;
+} sp_sim_trial;
 
 typedef struct {
     sp_arena *arena;
@@ -44,24 +44,26 @@ typedef struct {
     const sp_program *program;
     const sp_recorded_launch *launch;
     sp_arguments arguments;
-    sp_trial **done;
+    sp_sim_trial **done;
     int count, most;
     int64_t work_left;
     uint64_t
         *too_large; /* for each field, 0 or the least value that made a trial spend its budget */
-} sp_trials;
+} sp_sim_trials;
 
 /* For a launch that has not run. All trials together take at most half of its budget. */
-sp_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request, const sp_program *program,
-                          const sp_recorded_launch *launch, const sp_arguments *arguments);
+sp_sim_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request,
+                              const sp_program *program, const sp_recorded_launch *launch,
+                              const sp_arguments *arguments);
 /* For a further step of the search, however many the earlier ones took. */
-void sp_allow_more_trials(sp_trials *trials);
+void sp_allow_more_trials(sp_sim_trials *trials);
 /* Values that were tried before give their old trial. NULL once `most`, or the work, is spent. */
-const sp_trial *sp_try_fields(sp_trials *trials, const sp_argument_field *fields);
+const sp_sim_trial *sp_try_fields(sp_sim_trials *trials, const sp_argument_field *fields);
 /* The same with the fields of `base`, but for one value. NULL too if that is known to take too
  * long. */
-const sp_trial *sp_try_value(sp_trials *trials, const sp_trial *base, int field, uint64_t value);
-bool sp_is_better_trial(const sp_trial *a, const sp_trial *b);
+const sp_sim_trial *sp_try_value(sp_sim_trials *trials, const sp_sim_trial *base, int field,
+                                 uint64_t value);
+bool sp_is_better_trial(const sp_sim_trial *a, const sp_sim_trial *b);
 
 /* Whichever side of a comparison an argument is on, one of these values for it makes the sides
  * equal, or passes that point. */
