@@ -9,7 +9,8 @@
 
 typedef struct barrier_round {
     sp_clock *clock;
-    int users; /* lanes that have yet to leave, and a barrier while it has the round open */
+    sp_clock *came; /* when each lane made a relaxed arrival for the cluster; NULL if none did */
+    int users;      /* lanes that have yet to leave, and a barrier while it has the round open */
     uint32_t open_mask; /* of a __syncwarp() that nobody has left yet; otherwise 0 */
     struct barrier_round *next_free;
 } barrier_round;
@@ -32,6 +33,7 @@ typedef struct {
 typedef struct {
     waiting in_block, in_cluster; /* the first is for __syncwarp() too */
     sp_clock *exits;              /* what its exited lanes did; NULL while there are none */
+    sp_clock *met; /* all that `came` to the cluster's rounds that it has left; may be NULL */
 } warp_state;
 
 struct sp_barriers {
@@ -96,6 +98,8 @@ static void drop_round(sp_barriers *b, barrier_round *r, int users)
     if (r->users)
         return;
     sp_clock_share(&b->threads->clocks, &r->clock, NULL);
+    if (r->came)
+        sp_clock_share(&b->threads->clocks, &r->came, NULL);
     r->next_free = b->free_rounds;
     b->free_rounds = r;
 }
@@ -247,8 +251,29 @@ static void leave(sp_barriers *b, barrier *bar, waiting *lanes_of, const sp_even
             sp_take_in(b->fences, event, leaving, r->clock);
         else
             sp_adopt(b->threads, warp, leaving, r->clock);
+        if (r->came)
+            sp_clock_gather(&b->threads->clocks, &b->warps[warp].met, r->came);
         drop_round(b, r, sp_lane_count(leaving));
     }
+}
+
+static void arrive_in_cluster(sp_barriers *b, warp_state *state, const sp_event *event)
+{
+    barrier_round *r = arrive(b, &b->cluster, event, 0);
+    wait_in(b, &state->in_cluster, event->lanes, r);
+    if (!(event->flags & SP_RELAXED))
+        return;
+    sp_publish_fenced(b->fences, event, SP_SAME_BLOCK, &b->fenced_in_block[event->block]);
+    if (!r->came)
+        r->came = sp_clock_new(&b->threads->clocks);
+    sp_clock_raise(&b->threads->clocks, &r->came, sp_warp_of(b->threads, event), event->lanes,
+                   b->threads->now);
+}
+
+bool sp_follows_relaxed_arrival(const sp_barriers *barriers, int warp, const sp_kept_access *access)
+{
+    const sp_clock *met = barriers->warps[warp].met;
+    return met && !sp_clock_unknown(met, access->warp, access->lanes, access->time);
 }
 
 /* Lanes join the round that another lane of their mask is waiting in with the same mask. */
@@ -319,9 +344,7 @@ void sp_barriers_step(sp_barriers *b, const sp_event *event)
         leave(b, named, &state->in_block, event);
         break;
     case SP_EVENT_CLUSTER_ARRIVE:
-        if (event->flags & SP_RELAXED)
-            sp_publish_fenced(b->fences, event, SP_SAME_BLOCK, &b->fenced_in_block[event->block]);
-        wait_in(b, &state->in_cluster, event->lanes, arrive(b, &b->cluster, event, 0));
+        arrive_in_cluster(b, state, event);
         break;
     case SP_EVENT_CLUSTER_LEAVE:
         leave(b, &b->cluster, &state->in_cluster, event);

@@ -3,6 +3,7 @@
 #ifndef SP_JUDGE_BARRIERS_H
 #define SP_JUDGE_BARRIERS_H
 
+#include "judge/access.h"
 #include "judge/doubt.h"
 #include "judge/fences.h"
 
@@ -13,6 +14,11 @@ sp_barriers *sp_barriers_new(sp_threads *threads, sp_fences *fences, sp_leniency
                              unsigned *doubts);
 /* Any event; those of other kinds are ignored. */
 void sp_barriers_step(sp_barriers *b, const sp_event *event);
+
+/* Whether the warp has left a cluster barrier to which the access's lanes came after it, with a
+ * relaxed arrival. By the ISA that orders no memory. */
+bool sp_follows_relaxed_arrival(const sp_barriers *barriers, int warp,
+                                const sp_kept_access *access);
 
 /* The last barrier that all threads of a block have passed together. */
 typedef struct {

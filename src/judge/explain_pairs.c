@@ -27,11 +27,12 @@ static bool has_mbarrier(const sp_pair *pair)
 static sp_code code_of(const sp_pair *pair)
 {
     static const sp_code codes[] = {
-        [SP_UNFENCED] = SP_MISSING_FENCE,   [SP_BEFORE_START] = SP_EARLY_EXIT,
-        [SP_AFTER_EXIT] = SP_EARLY_EXIT,    [SP_MAY_BE_LAPPED] = SP_HANG,
-        [SP_SOURCE_EXITS] = SP_EARLY_EXIT,  [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
-        [SP_MIXED_UP] = SP_DATA_RACE,       [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
-        [SP_HOLDS_TOO_LATE] = SP_DATA_RACE, [SP_WAITS_TOO_SOON] = SP_DATA_RACE};
+        [SP_UNFENCED] = SP_MISSING_FENCE,     [SP_BEFORE_START] = SP_EARLY_EXIT,
+        [SP_AFTER_EXIT] = SP_EARLY_EXIT,      [SP_MAY_BE_LAPPED] = SP_HANG,
+        [SP_SOURCE_EXITS] = SP_EARLY_EXIT,    [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
+        [SP_MIXED_UP] = SP_DATA_RACE,         [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
+        [SP_HOLDS_TOO_LATE] = SP_DATA_RACE,   [SP_WAITS_TOO_SOON] = SP_DATA_RACE,
+        [SP_UNFENCED_INIT] = SP_MISSING_FENCE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -136,6 +137,14 @@ static void tell(telling *t)
                             "put fence.proxy.async after %s, before the barrier or the "
                             "arrival that leads to %s",
                             t->places[0], t->places[1]);
+        break;
+    case SP_UNFENCED_INIT:
+        sp_text_printf(&t->message,
+                       "only a relaxed cluster barrier stands between %s and %s, with no fence "
+                       "after the init",
+                       t->phrases[0], t->phrases[1]);
+        t->cure =
+            sp_format(t->arena, "put fence.mbarrier_init.release.cluster after %s", t->places[0]);
         break;
     case SP_BEFORE_START:
         sp_text_printf(&t->message,
@@ -286,6 +295,8 @@ static const char *fault_of(sp_arena *arena, const sp_pairs *pairs, const sp_pai
         sides[i] = pairs->launch->sites[access->site].file ? pairs->place_of[access->site]
                                                            : -1 - access->kind;
     }
+    if (pair->kind == SP_UNFENCED_INIT) /* one fence serves all uses */
+        sides[1] = sides[0];
     return sp_format(arena, "%d %d %d %s", (int)pair->kind, (int)sp_min(sides[0], sides[1]),
                      (int)sp_max(sides[0], sides[1]), array ? array->name : "");
 }

@@ -90,12 +90,22 @@ static bool is_plain(const sp_kept_access *access)
     return access->kind <= SP_EVENT_ATOMIC;
 }
 
+static bool lacks_only_init_fence(const sp_order *order, const sp_pair *pair)
+{
+    const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
+    return first->kind == SP_EVENT_MBARRIER_INIT && second->traits & SP_IS_OF_MBARRIER &&
+           sp_follows_relaxed_arrival(order->barriers, second->warp, first);
+}
+
 static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
     if (pair->kind == SP_UNFENCED)
         return !(first->traits & SP_IS_WRITE) || first->kind == SP_EVENT_COPY ||
                (first->flags & SP_ALLOCATION && second->kind == SP_EVENT_BULK_WRITE);
+    /* ptxas 13.0 makes a NOP of the fence, and CUTLASS's kernels for sm_100 leave one out. */
+    if (pair->kind == SP_UNFENCED_INIT)
+        return true;
     if (second->flags & SP_ALLOCATION && second->kind == SP_EVENT_TENSOR_STORE)
         return true;
     return first->warp == second->warp && is_plain(first) && is_plain(second) &&
@@ -163,6 +173,8 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
      */
     if (in_lockstep && (is_reserved || event->kind == SP_EVENT_MBARRIER_INVALIDATE))
         return;
+    if (lacks_only_init_fence(orders[SP_STRICT], &pair))
+        pair.kind = SP_UNFENCED_INIT;
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))
         pair.doubts |= lenient->doubts & ~(1U << SP_DOUBT_LOCKSTEP);

@@ -9,6 +9,8 @@
 typedef enum {
     SP_UNORDERED,
     SP_UNFENCED,      /* the second is in the async proxy, with no proxy fence after the first */
+    SP_UNFENCED_INIT, /* an init that only a relaxed cluster barrier puts before its mbarrier's use
+                       */
     SP_BEFORE_START,  /* one access to another block's memory, which may not have started */
     SP_AFTER_EXIT,    /* or may have exited */
     SP_MAY_BE_LAPPED, /* a wait, and an arrival that may end the next phase before it */

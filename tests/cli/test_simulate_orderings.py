@@ -99,6 +99,33 @@ mbarrier.arrive.shared.b64 _, [full];
                 self.found(swap(between.format(fence)), "-t", "sm_90", **options), codes
             )
 
+    def test_an_init_with_no_fence_before_a_relaxed_barrier(self):
+        init = "setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 128;\n"
+        steps = {
+            "i": ".loc 1 5 0\n" + init,
+            "f": "fence.mbarrier_init.release.cluster;\n",
+            "a": "barrier.cluster.arrive.relaxed;\n",
+            "w": "barrier.cluster.wait;\n",
+            "u": ".loc 1 6 0\nmbarrier.arrive.shared.b64 _, [full];\n",
+            "t": ".loc 1 7 0\nagain: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra again;",
+            "s": store("tile", STORE),
+            "l": load("tile", LOAD),
+        }
+        warning, error = ("missing-fence", "warning"), ("bad-mbarrier", "error")
+        for order, expected in {
+            "ifawut": [],
+            "fiawut": [warning],
+            "iawut": [warning],
+            "faiwu": [error],
+            "iauw": [error],
+            "awiu": [error],
+            "siawlu": [("race", "error"), warning],
+        }.items():
+            with self.subTest(order):
+                body = "".join(steps[step] for step in order)
+                found = self.findings(body, "-t", "sm_90", arrays=TILE + "\n.shared .b64 full;")
+                self.assertEqual([(f["code"], f["severity"]) for f in found], expected)
+
     def in_a_pair(self, body):
         """%r6 is the other block's `tile`, and %r7 its mbarrier, which expects one arrival."""
         start = """mov.u32 %r4, %cluster_ctarank; xor.b32 %r4, %r4, 1;
