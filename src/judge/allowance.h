@@ -26,6 +26,17 @@ static inline bool sp_is_spent(const sp_allowance *allowance)
     return allowance->spent > (int64_t)SP_MAX_REPLAY_MIB << 20;
 }
 
+static inline bool sp_is_nearly_spent(const sp_allowance *allowance)
+{
+    return allowance->spent > ((int64_t)SP_MAX_REPLAY_MIB << 20) / 8 * 7;
+}
+
+/* For when something is needed that was dropped to stay within it. */
+static inline void sp_spend_the_rest(sp_allowance *allowance)
+{
+    allowance->spent += (int64_t)SP_MAX_REPLAY_MIB << 20;
+}
+
 #define SP_SPEND(allowance, type, count)                                                           \
     ((type *)sp_spend(allowance, (size_t)(count), sizeof(type)))
 

@@ -128,6 +128,7 @@ static void end_cluster(void *data)
     const sp_order *lenient = judge->orders[SP_LENIENT];
     for (int i = 0; i < 2 && judge->peers[i]; i++)
         sp_peers_finish(judge->peers[i], lenient ? lenient->doubts : 0);
+    judge->gave_up |= sp_is_spent(&judge->orders[SP_STRICT]->memory);
     if (judge->first)
         sp_add_chance_pairs(judge->first->pairs, judge->pairs);
 }
@@ -197,11 +198,12 @@ static void note_unseen(sp_arena *arena, sp_traced_launch *out, const sp_judge *
     if (survey->limit)
         sp_add_unseen(arena, out, survey->limit);
     if (judge->gave_up && judge->steps_left >= 0)
-        sp_add_unseen(arena, out,
-                      sp_format(arena,
-                                "following one of its blocks for races would take more "
-                                "than %d MiB, or 4 billion events",
-                                SP_MAX_REPLAY_MIB));
+        sp_add_unseen(
+            arena, out,
+            sp_format(arena,
+                      "following one of its blocks for races would take more "
+                      "than %d MiB, or 4 billion events; use a smaller problem, or fewer threads",
+                      SP_MAX_REPLAY_MIB));
     if (judge->unknown_size >= 0)
         sp_add_unseen(arena, out,
                       sp_format(arena,

@@ -5,6 +5,21 @@
 #include <string.h>
 
 enum { FIRST_CAPACITY = 1 << 8, FIRST_LIMIT = 1 << 12, MOST_POSTPONED = 1 << 15 };
+enum { NEVER_BLURRED = 1 << 12 };
+
+bool sp_blur_if_need_be(sp_shadow *shadow, const sp_kept_access *access, int memory, uint32_t low,
+                        uint32_t high)
+{
+    if (++shadow->placed_reads <= NEVER_BLURRED || !sp_is_nearly_spent(shadow->memory))
+        return false;
+    for (uint32_t at = low; at < high; at = sp_end_in_page(at, high)) {
+        sp_clock **blurred = &shadow->pages[memory][at >> SP_PAGE_SHIFT].blurred;
+        if (!*blurred)
+            *blurred = sp_clock_new(shadow->clocks);
+        sp_clock_raise(shadow->clocks, blurred, access->column, access->lanes, access->time);
+    }
+    return true;
+}
 
 static void place(sp_shadow *shadow, const sp_postponed_read *read)
 {
@@ -12,7 +27,8 @@ static void place(sp_shadow *shadow, const sp_postponed_read *read)
     sp_shadow_page *pages = shadow->pages[read->memory];
     sp_kept_access access = read->access;
     uint32_t first = read->low + shape->below, bytes = read->high - first - shape->above;
-    if (sp_is_settled(shadow->settling, &access))
+    if (sp_is_settled(shadow->settling, &access) ||
+        sp_blur_if_need_be(shadow, &access, read->memory, read->low, read->high))
         return;
     SP_EACH_LANE(lane, shape->lanes)
     {
@@ -75,6 +91,7 @@ void sp_drop_settled_reads(sp_postponed *postponed)
         postponed->unfenced.count = postponed->of_unfenced.count = 0;
     list->count = 0;
     postponed->round++;
+    postponed->shadow->placed_reads = 0;
     for (const sp_postponed_read *read = list->items; count--; read++) {
         if (!sp_all_know(settling, &read->access)) {
             list->items[list->count++] = *read;

@@ -66,6 +66,12 @@ static inline sp_summary *sp_postponed_in(const sp_postponed *postponed, sp_shad
     return page->read_in == postponed->round ? &page->read : NULL;
 }
 
+/* Call this before a read is put in its cells. Once memory is nearly spent, all but the first reads
+ * after a barrier are kept only in the `blurred` clocks of their pages, and then it gives true.
+ * That is enough for a write that knows them all, as it does after the next barrier. */
+bool sp_blur_if_need_be(sp_shadow *shadow, const sp_kept_access *access, int memory, uint32_t low,
+                        uint32_t high);
+
 /* Each puts reads in their cells: the recent ones that touch the page at an address, and the
  * unfenced. */
 void sp_place_reads_of_page(sp_postponed *postponed, int memory, uint32_t address);

@@ -47,7 +47,7 @@ sp_races *sp_races_new(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES])
                         .postponed = {.shadow = &races->shadow, .round = 1},
                         .barriers = 1,
                         .has_fenced = SP_SPEND(&order->memory, bool, order->threads.warp_count)};
-    sp_shadow_start(&races->shadow, &order->memory, &races->settling, pairs->launch);
+    sp_shadow_start(&races->shadow, &order->threads.clocks, &races->settling, pairs->launch);
     return races;
 }
 
@@ -296,6 +296,15 @@ static bool knows_summary(sp_races *races, const visit *v, sp_summary *summary)
     return true;
 }
 
+static bool knows_blurred(const sp_races *races, const visit *v, const sp_clock *blurred)
+{
+    for (int i = 0; i < v->view_count; i++) {
+        if (!sp_clock_within(races->shadow.clocks, blurred, v->views[i].clock))
+            return false;
+    }
+    return !(v->access.traits & SP_IS_ASYNC_PROXY);
+}
+
 static void take_write(sp_races *races, visit *v, uint32_t high)
 {
     const sp_touch *touch = v->touch;
@@ -310,6 +319,8 @@ static void take_write(sp_races *races, visit *v, uint32_t high)
             sp_place_reads_of_page(&races->postponed, memory, at);
             page->eager_in = races->barriers;
         }
+        if (page->blurred && !knows_blurred(races, v, page->blurred))
+            sp_spend_the_rest(races->shadow.memory);
         sp_summarise(races->shadow.memory, &page->written, &v->access, at,
                      sp_end_in_page(at, high));
     }
@@ -329,6 +340,9 @@ static void take_read(sp_races *races, visit *v, uint32_t high)
     }
     if (!v->adds)
         sp_postpone(&races->postponed, &v->access, touch);
+    else if (!(v->access.traits & SP_IS_STRONG))
+        v->adds =
+            !sp_blur_if_need_be(&races->shadow, &v->access, sp_memory_of(touch), touch->low, high);
     if (v->checks || v->adds)
         visit_cells(races, v);
 }

@@ -2,13 +2,14 @@
 
 enum { FIRST_LIMIT = 4 };
 
-void sp_shadow_start(sp_shadow *shadow, sp_allowance *memory, const sp_settling *settling,
+void sp_shadow_start(sp_shadow *shadow, sp_clocks *clocks, const sp_settling *settling,
                      const sp_recorded_launch *launch)
 {
-    *shadow = (sp_shadow){.memory = memory,
+    *shadow = (sp_shadow){.memory = clocks->memory,
+                          .clocks = clocks,
                           .settling = settling,
                           .end = {sp_window_end(launch), SP_TENSOR_BANDS * SP_TENSOR_BAND},
-                          .scratch = sp_arena_child(memory->arena)};
+                          .scratch = sp_arena_child(clocks->memory->arena)};
 }
 
 static sp_link *new_link(sp_shadow *shadow, sp_link contents)

@@ -31,19 +31,22 @@ typedef struct {
     sp_summary written;
     /* For postponed.h. */
     sp_summary read;
+    sp_clock *blurred; /* NULL as a rule */
     uint64_t read_in, eager_in;
 } sp_shadow_page;
 
 typedef struct {
     sp_allowance *memory;
+    sp_clocks *clocks;
     const sp_settling *settling;
     uint32_t end[2];                    /* of shared and of tensor memory */
     sp_shadow_page *pages[SP_MEMORIES]; /* each NULL until it is needed */
     sp_link *unused;
+    int64_t placed_reads; /* since all threads last passed a barrier */
     sp_arena *scratch;
 } sp_shadow;
 
-void sp_shadow_start(sp_shadow *shadow, sp_allowance *memory, const sp_settling *settling,
+void sp_shadow_start(sp_shadow *shadow, sp_clocks *clocks, const sp_settling *settling,
                      const sp_recorded_launch *launch);
 
 /* Accesses from here on are out of bounds, and have no shadow. */

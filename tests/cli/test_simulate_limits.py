@@ -170,6 +170,15 @@ class Limits(SimulateTest):
         body = "and.b32 %r0, %r3, 16383; mad.lo.u32 %r0, %r0, 8, %s;"
         self.ends("4,096 mbarriers", forever(body + "@%first mbarrier.init.shared.b64 [%r0], 1;"))
 
+    def test_more_reads_than_can_be_kept_are_judged_if_a_barrier_follows(self):
+        body = "mov.u32 %r3, 0; AGAIN: mad.lo.u32 %r0, %r3, 1021, %t; rem.u32 %r0, %r0, 50000;"
+        body += "mad.lo.u32 %r0, %r0, 4, %s;" + lines("ld.shared.u32 %r1, [%r0];", 4)
+        body += "add.u32 %r3, %r3, 1; setp.lt.u32 %p, %r3, 1200; @%p bra AGAIN;"
+        store = "mad.lo.u32 %r0, %t, 4, %s; st.shared.u32 [%r0+190000], %t;"
+        flags = "--budget", 100
+        self.ends("^pass", body + "bar.sync 0;" + store, *flags, threads=1024, status=0)
+        self.ends("160 MiB", body + store, *flags, threads=1024)
+
     def test_long_lists_of_branch_targets(self):
         labels = lines("L#:", 30000)
         self.ends(
