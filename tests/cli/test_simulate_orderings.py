@@ -101,13 +101,14 @@ mbarrier.arrive.shared.b64 _, [full];
 
     def test_an_init_with_no_fence_before_a_relaxed_barrier(self):
         init = "setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [full], 128;\n"
+        wait = "again: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra again;"
         steps = {
             "i": ".loc 1 5 0\n" + init,
             "f": "fence.mbarrier_init.release.cluster;\n",
             "a": "barrier.cluster.arrive.relaxed;\n",
             "w": "barrier.cluster.wait;\n",
             "u": ".loc 1 6 0\nmbarrier.arrive.shared.b64 _, [full];\n",
-            "t": ".loc 1 7 0\nagain: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra again;",
+            "t": ".loc 1 7 0\n" + wait,
             "s": store("tile", STORE),
             "l": load("tile", LOAD),
         }
