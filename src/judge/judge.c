@@ -157,6 +157,11 @@ sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch)
     return judge;
 }
 
+const sp_survey *sp_judge_survey_so_far(const sp_judge *judge)
+{
+    return sp_survey_so_far(judge->surveyor);
+}
+
 const sp_survey *sp_judge_survey(sp_judge *judge)
 {
     if (!judge->survey) {

@@ -17,6 +17,9 @@ sp_event_sink sp_judge_sink(sp_judge *judge);
 /* One that has been given the logs of a launch. */
 sp_judge *sp_judge_logs(sp_arena *arena, const sp_recorded_launch *launch);
 
+/* While the launch streams. */
+const sp_survey *sp_judge_survey_so_far(const sp_judge *judge);
+
 /* These are for when the launch has streamed. */
 
 /* For sp_sim_request, with the judge. NULL unless some writes were excused for being of one value.

@@ -220,6 +220,11 @@ sp_surveyor *sp_surveyor_new(sp_arena *arena, const sp_recorded_launch *launch)
     return s;
 }
 
+const sp_survey *sp_survey_so_far(const sp_surveyor *s)
+{
+    return s->out;
+}
+
 const sp_survey *sp_finish_survey(sp_surveyor *s)
 {
     count_held_back(s);

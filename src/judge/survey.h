@@ -50,6 +50,7 @@ sp_surveyor *sp_surveyor_new(sp_arena *arena, const sp_recorded_launch *launch);
 void sp_survey_cluster(sp_surveyor *surveyor);
 /* False once the launch is past a limit. */
 bool sp_survey_event(sp_surveyor *surveyor, const sp_event *event, const sp_touches *touches);
+const sp_survey *sp_survey_so_far(const sp_surveyor *surveyor);
 const sp_survey *sp_finish_survey(sp_surveyor *surveyor);
 /* All of that, for a launch whose logs are kept. */
 const sp_survey *sp_survey_launch(sp_arena *arena, const sp_recorded_launch *launch);

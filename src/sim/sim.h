@@ -53,6 +53,10 @@ typedef struct {
      * buffer n. If `zeros` is 1 + that variable, such an address must stay inside its buffer. */
     const sp_sim_buffer *buffers;
     int buffer_count, arena, zeros;
+    /* NULL if the kernel surely has these buffers. A template or runtime params may give it other
+     * sizes, so this is asked before an overrun of one is reported. */
+    bool (*has_buffers)(void *data);
+    void *buffers_data;
     /* A traced header adds a multiple of 1,024 to each column of tensor memory. Only events keep
      * it. */
     bool tags_columns;

@@ -55,10 +55,7 @@ void sp_name_buffers(sp_arena *arena, const sp_subject *subject, const sp_apart 
         *SP_PUSH(arena, buffers, launch->buffer_count) = (sp_sim_buffer){
             buffer->name, apart->offsets[i], buffer->bytes, buffer->overread, buffer->host >= 0};
     }
-    /* Otherwise the kernel may have other sizes than these. */
-    if (!subject->layout->runtime_count && !subject->layout->template_arg_count)
-        launch->zeros =
-            1 + find_variable(arena, subject, launch->module, launch->kernel, "_impl_zeros");
+    launch->zeros = 1 + find_variable(arena, subject, launch->module, launch->kernel, "_impl_zeros");
     launch->buffers = buffers;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
     sp_settled_launch real;   /* the launch of the build that ships */
     int64_t static_bytes;     /* of that build */
     sp_trace_findings before; /* what is known without running */
+    const sp_judge *judge;    /* while it runs */
 } runner;
 
 static bool has_runtime_params(const sp_subject *subject)
@@ -238,7 +239,7 @@ static bool has_made_up_sizes(const runner *r, const sp_simulated *simulated)
 }
 
 /* NULL, with *arena, if the launch can be held to the layout; else why not. */
-static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge *judge,
+static const char *find_arena(runner *r, const sp_recorded_launch *ran, const sp_survey *survey,
                               sp_traced_arena *arena)
 {
     const sp_subject *subject = r->subject;
@@ -250,7 +251,7 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
         *arena = sp_arena_of_arrays(r->arena, ran, subject->shipped[r->instance], &r->before);
         return r->before.count == before ? NULL : "the lifetimes, since the layout does not match";
     }
-    sp_match match = sp_match_launch(sp_judge_survey(judge), subject->aparts, subject->count, true);
+    sp_match match = sp_match_launch(survey, subject->aparts, subject->count, true);
     if (match.kind == SP_SEVERAL_INSTANCES && r->instance == named_instance(r))
         match = (sp_match){SP_MATCHED, r->instance, match.base};
     if (match.kind == SP_MATCHED && have_one_mark(subject, match.instance, r->instance))
@@ -262,10 +263,22 @@ static const char *find_arena(runner *r, const sp_recorded_launch *ran, sp_judge
                "launches it";
     if (match.kind != SP_MATCHED)
         return sp_why_not_matched(match.kind);
+    if (match.instance != r->instance)
+        return "where its buffers lie: its instance of the layout was known too late; declare the "
+               "arena at the start of the kernel";
     *arena = (sp_traced_arena){.apart = subject->aparts[match.instance],
                                .real = subject->shipped[match.instance],
                                .base = match.base};
     return NULL;
+}
+
+/* A kernel's mark comes before its accesses, so the events so far tell its sizes. */
+static bool has_instances_buffers(void *data)
+{
+    runner *r = data;
+    const sp_survey *survey = sp_judge_survey_so_far(r->judge);
+    sp_traced_arena arena;
+    return !find_arena(r, survey->launch, survey, &arena);
 }
 
 /* Adds what it takes to draw a layout. */
@@ -293,7 +306,7 @@ static const sp_simulation_facts *with_code(const runner *r, const sp_recorded_l
 static sp_traced_launch judge_run(runner *r, const sp_recorded_launch *ran, sp_judge *judge)
 {
     sp_traced_arena traced;
-    const char *why_not = r->subject ? find_arena(r, ran, judge, &traced) : NULL;
+    const char *why_not = r->subject ? find_arena(r, ran, sp_judge_survey(judge), &traced) : NULL;
     sp_traced_launch launch = r->subject && !why_not
                                   ? sp_judge_with_layout(r->arena, judge, &traced)
                                   : sp_judge_result(r->arena, judge, NULL);
@@ -321,6 +334,7 @@ static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *reques
 {
     sp_arena *scratch = sp_arena_child(r->arena);
     sp_judge *judge = sp_judge_new(scratch);
+    r->judge = judge;
     if (request->budget)
         sp_limit_judge(judge, request->budget);
     sp_event_sink sink = sp_judge_sink(judge);
@@ -400,6 +414,10 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     if (!runs || !can_be_simulated(&request)) {
         *launch = not_run(&r, "the whole kernel: it has more shared memory than can be simulated");
         return true;
+    }
+    if (r.uses_header && (has_runtime_params(r.subject) || r.subject->layout->template_arg_count)) {
+        request.has_buffers = has_instances_buffers;
+        request.buffers_data = &r;
     }
     sp_choices choices = {0};
     request.further = &choices;

@@ -20,6 +20,14 @@ KERNEL = """\
 %s
 """
 PLAIN = "K_SMEM_DECLARE(smem); int *a = k_a(smem), *b = k_b(smem);"
+SIZED = """const k_layout at = k_layout_for(n); K_SMEM_DECLARE(smem);
+int *a = k_a(smem, at), *b = k_b(smem, at);"""
+TEMPLATE = {
+    "head": "template <int N>",
+    "declare": """using S = k_smem<N>; K_SMEM_DECLARE_FOR(smem, S);
+int *a = S::a(smem), *b = S::b(smem);""",
+}
+INSTANCE = "template __global__ void k<%d>(int *, int);"
 SYNC = "__syncthreads();"
 
 
@@ -77,28 +85,47 @@ class Layouts(SimulateTest):
         (finding,) = self.launch(*args, status=1)["findings"]
         self.assertEqual((finding["code"], finding["buffers"]), ("out-of-bounds", ["a"]))
 
+    def overrun_buffers(self, *args):
+        findings = self.launch(*args, status=1)["findings"]
+        self.assertEqual([finding["code"] for finding in findings], ["out-of-bounds"])
+        return findings[0]["buffers"]
+
+    def test_an_index_that_lands_in_another_buffer(self):
+        jump = SYNC + " a[t + (%s) / 4] = 0;"
+        args = self.project(layout(), between=jump % "K_B_OFFSET - K_A_OFFSET")
+        self.assertEqual(self.overrun_buffers(*args, "--nvcc-flags", "-G"), ["a"])
+
+        between = jump % "at.b_offset - at.a_offset"
+        args = self.project(layout(runtime=["N"]), declare=SIZED, between=between)
+        self.assertEqual(self.overrun_buffers(*args, "--arg", "1=64"), ["a"])
+
+        keys = layout(template=["N"], instances=[{"N": 128}], block="N")
+        between = jump % "S::b_offset - S::a_offset"
+        args = self.project(keys, between=between, tail=INSTANCE % 128, **TEMPLATE)
+        self.assertEqual(self.overrun_buffers(*args), ["a"])
+
+    def test_other_sizes_are_not_held_to_the_layouts(self):
+        keys = layout(template=["N"], instances=[{"N": 128}], block=64, storage="static")
+        args = self.project(keys, tail=INSTANCE % 1000, **TEMPLATE)
+        launch = self.launch(*args, status=1)
+        self.assertEqual((launch["verdict"], launch["findings"]), ("inconclusive", []))
+
     def test_too_few_bytes(self):
         codes = self.codes(*self.project(layout()), "--dynamic", 200)
         self.assertEqual(codes, ["layout-mismatch", "out-of-bounds"])
 
     def test_runtime_params_need_their_arguments(self):
-        sized = "const k_layout at = k_layout_for(n); K_SMEM_DECLARE(smem);"
-        sized += "int *a = k_a(smem, at), *b = k_b(smem, at);"
-        args = self.project(layout(runtime=["N"]), declare=sized)
+        args = self.project(layout(runtime=["N"]), declare=SIZED)
         self.assertIn("--arg", self.launch(*args, status=1)["unseen"][-1])
         self.write(layout(runtime=["N"], runs=[{"args": {"1": "N"}, "params": {"N": 100}}]))
         self.assertEqual(self.launch(*args)["dynamic_bytes"], 400)
 
     def test_each_instance_has_its_own_launch(self):
         keys = layout(template=["N"], instances=[{"N": 128}, {"N": 256}], block="N")
-        declare = "using S = k_smem<N>; K_SMEM_DECLARE_FOR(smem, S);"
-        declare += "int *a = S::a(smem), *b = S::b(smem);"
-        instance = "template __global__ void k<%d>(int *, int);"
-        options = {"declare": declare, "head": "template <int N>"}
-        args = self.project(keys, tail=instance % 128 + instance % 256, **options)
+        args = self.project(keys, tail=INSTANCE % 128 + INSTANCE % 256, **TEMPLATE)
         launches = self.answer("simulate", *args)["launches"]
         self.assertEqual([(x["instance"], x["threads"]) for x in launches], [(0, 128), (1, 256)])
-        self.project(keys, tail=instance % 128, **options)
+        self.project(keys, tail=INSTANCE % 128, **TEMPLATE)
         self.assertIn("instance 1", self.answer("simulate", *args, status=1)["unseen"][0])
 
     def test_an_edited_header_is_refused(self):

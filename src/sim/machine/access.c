@@ -123,6 +123,17 @@ static void guess_flags(const sp_sim_access *access, sp_word *words)
     }
 }
 
+/* For reads of a traced header's zeros that the decoder cannot see, as in a debug build. */
+static void mark_zeros(const sp_sim_access *access, sp_word *words)
+{
+    const sp_program *program = access->warp->run->program;
+    const uint64_t zeros = program->addresses[access->warp->run->request->zeros - 1];
+    const uint64_t first = (access->far[sp_first_lane(access->event.lanes)] - zeros) / 4;
+    for (uint32_t w = 0; w * 4 < access->form->bytes; w++)
+        if (first + w < (uint64_t)program->window.buffer_count)
+            words[w].marks.origins = program->window.buffers[first + w].origin;
+}
+
 static void read_global(sp_sim_access *access, sp_word *words)
 {
     const uint32_t lanes = access->event.lanes, first = (uint32_t)sp_first_lane(lanes);
@@ -132,6 +143,8 @@ static void read_global(sp_sim_access *access, sp_word *words)
     sp_load_global(run, access->far, varies ? lanes : 1U << first, access->form->bytes,
                    access->op->result_uses | (is_signal(access->form) ? SP_AS_SIGNAL : 0),
                    access->element_bytes, words);
+    if (run->request->zeros)
+        mark_zeros(access, words);
     if (access->op->traits & SP_ENDS_SEGMENT && !access->op->together)
         guess_flags(access, words);
     for (uint32_t w = 0; w * 4 < access->form->bytes && !varies; w++) {

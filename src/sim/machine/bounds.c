@@ -23,6 +23,28 @@ void sp_set_bounds(sp_sim_run *run)
     run->bounds[sp_first_lane(SP_RESERVED_ORIGIN)] = (sp_bounds){0, (uint32_t)window->static_start};
 }
 
+/* Trials of arguments tell no sink what they do, so there is nobody to ask. */
+static bool has_requested_buffers(sp_sim_run *run)
+{
+    const sp_sim_request *request = run->request;
+    const sp_window *window = &run->program->window;
+    if (run->has_other_buffers || !request->has_buffers)
+        return !run->has_other_buffers;
+    run->work += window->buffer_count / 4;
+    if (!run->coverage && request->has_buffers(request->buffers_data))
+        return true;
+    run->has_other_buffers = true;
+    for (int i = 0; i < window->array_count; i++) {
+        const sp_shared_array *array = &window->arrays[i];
+        if (request->arena < 0 ? array->is_dynamic : array->variable == request->arena)
+            SP_EACH_LANE(origin, window->buffer_origins)
+            {
+                run->bounds[origin] = (sp_bounds){array->start, sp_array_end(run, array)};
+            }
+    }
+    return false;
+}
+
 /* The rank in an address, as the instruction takes it. One just below a window is that window's. */
 static uint32_t rank_in(const sp_sim_warp *warp, const sp_access_form *form, uint32_t address)
 {
@@ -102,6 +124,8 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
                                                     marks.origins, offset, form, &outside);
     const sp_shared_array *buffer = nearest_of(run, window->buffers, window->buffer_count,
                                                marks.origins, offset, form, &outside_buffer);
+    if (outside_buffer && !has_requested_buffers(run))
+        outside_buffer = 0;
     if (outside_buffer) {
         array = buffer;
         outside = outside_buffer;

@@ -262,6 +262,7 @@ struct sp_sim_run {
 
     uint32_t window_end, touched_end;
     sp_bounds bounds[32]; /* by origin; empty where several arrays have one */
+    bool has_other_buffers; /* than the request's, so addresses are held only to their arrays */
     bool *ran;            /* for each access */
     struct sp_labels *labels;
     struct sp_global_memory *global;
