@@ -10,12 +10,17 @@
 
 #include <stdlib.h>
 
-void sp_ptx_read_pragma(sp_ptx_lexer *lexer)
+uint16_t sp_ptx_read_pragma(sp_ptx_lexer *lexer)
 {
-    do
-        sp_ptx_expect(lexer, SP_TOKEN_STRING, "a string");
-    while (sp_ptx_accept(lexer, ','));
+    static const char start[] = "\"used_bytes_mask ";
+    unsigned long mask = 0;
+    do {
+        sp_ptx_token text = sp_ptx_expect(lexer, SP_TOKEN_STRING, "a string");
+        if (text.length > strlen(start) && !memcmp(text.text, start, strlen(start)))
+            mask = strtoul(sp_substring(lexer->arena, text.text, text.length) + strlen(start), NULL, 0);
+    } while (sp_ptx_accept(lexer, ','));
     sp_ptx_expect(lexer, ';', "';'");
+    return mask > UINT16_MAX ? 0 : (uint16_t)mask;
 }
 
 /* A few bytes can stand for a long list, so that a short text could ask for any amount of work. */
@@ -124,6 +129,8 @@ static void read_instruction_or_label(sp_ptx_parser *parser)
         sp_ptx_fail(lexer, word, "this function has more instructions than the limit of %s",
                     sp_commas(SP_PTX_MAX_INSTRUCTIONS).text);
     instruction.line = word.line;
+    instruction.used_bytes = body->used_bytes;
+    body->used_bytes = 0;
     instruction.form = sp_ptx_read_form(parser, word);
     sp_ptx_read_operands(parser, &instruction);
     *SP_PUSH(body->arena, body->instructions, body->instruction_count) = instruction;
@@ -137,7 +144,7 @@ static void read_directive(sp_ptx_parser *parser)
     } else if (sp_ptx_accept_text(lexer, ".loc_intermediate")) {
         sp_ptx_skip_intermediate_loc(parser);
     } else if (sp_ptx_accept_text(lexer, ".pragma")) {
-        sp_ptx_read_pragma(lexer);
+        parser->body.used_bytes |= sp_ptx_read_pragma(lexer);
     } else if (sp_ptx_accept_text(lexer, ".file")) {
         sp_ptx_read_file(parser);
     } else {

@@ -13,7 +13,7 @@ typedef bool sp_ptx_stop_test(const sp_ptx_module *module, const sp_ptx_instruct
  * parser->body, with no label resolved. Gives whether that was the whole body. */
 bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, sp_ptx_stop_test *stops);
 
-/* Reads what follows ".pragma", which means nothing here. */
-void sp_ptx_read_pragma(sp_ptx_lexer *lexer);
+/* Reads what follows ".pragma". Gives the mask of a "used_bytes_mask" of up to 16 bytes, or 0. */
+uint16_t sp_ptx_read_pragma(sp_ptx_lexer *lexer);
 
 #endif

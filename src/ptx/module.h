@@ -150,6 +150,7 @@ typedef struct {
     int operand_count;
     int guard; /* the register of @p, or -1 */
     bool guard_negated;
+    uint16_t used_bytes; /* of a load, a bit each, from "used_bytes_mask"; or 0 */
     int line;  /* in the PTX, from 1 */
     int place; /* in the module's places, or -1 */
 } sp_ptx_instruction;

@@ -142,6 +142,7 @@ static void decode_function(sp_decoder *d, int index, bool *placed, sp_decode_fu
 static void study(sp_decoder *d)
 {
     sp_program *program = d->program;
+    sp_find_stores(d->scratch, program);
     sp_find_flow(d->arena, program);
     const uint16_t *uses = sp_find_uses(d->scratch, program);
     for (int i = 0; i < program->parameter_read_count; i++)

@@ -1,172 +1,12 @@
 /* Instructions that only compute from registers. sim/math gives their values, and this file their
- * marks. Unwritten bits are followed one by one, since code may well read a word that is partly
- * written and then mask the rest away. */
+ * marks. */
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
-#include "sim/machine/faults.h"
+#include "sim/instructions/spoiling.h"
+#include "sim/machine/origins.h"
 #include "sim/machine/registers.h"
 
 #include <string.h>
-
-typedef union {
-    _Alignas(64) uint64_t wide[SP_WARP_LANES];
-    uint32_t narrow[SP_WARP_LANES];
-} row;
-
-static uint64_t lane_of(const void *values, int bits, uint32_t lane)
-{
-    if (bits == 64)
-        return ((const uint64_t *)values)[lane];
-    return bits == 1 ? *(const uint32_t *)values >> lane & 1 : ((const uint32_t *)values)[lane];
-}
-
-static uint64_t all_bits(int bits)
-{
-    return UINT64_MAX >> (64 - bits);
-}
-
-/* The work of one op on lanes that have unwritten bits. */
-typedef struct {
-    const sp_math *math;
-    const sp_sim_op *op;
-    uint32_t lanes;
-    void *rows[SP_MATH_OPERANDS];
-    uint64_t unwritten[SP_MATH_OPERANDS][SP_WARP_LANES]; /* for each source, by its row */
-    uint64_t changed[SP_WARP_LANES];
-} spoiling;
-
-/* Notes the bits of the result that change when the unwritten ones of some sources do. */
-static void try_flipping(spoiling *s, int first, int end)
-{
-    const sp_math_operand *operands = s->math->operands;
-    row flipped[SP_MATH_OPERANDS];
-    void *rows[SP_MATH_OPERANDS] = {0};
-    for (int i = 0; i < s->op->result_count + s->op->source_count; i++) {
-        rows[i] = i < s->op->result_count || (i >= first && i < end) ? &flipped[i] : s->rows[i];
-        if (i < first || i >= end)
-            continue;
-        memcpy(rows[i], s->rows[i], operands[i].bits == 64 ? sizeof(row) : sizeof(row) / 2);
-        SP_EACH_LANE(lane, s->lanes)
-        {
-            if (operands[i].bits == 64)
-                flipped[i].wide[lane] ^= s->unwritten[i][lane];
-            else if (operands[i].bits == 1)
-                flipped[i].narrow[0] ^= (uint32_t)s->unwritten[i][lane] << lane;
-            else
-                flipped[i].narrow[lane] ^= (uint32_t)s->unwritten[i][lane];
-        }
-    }
-    s->math->run(s->math, rows, s->lanes);
-    SP_EACH_LANE(lane, s->lanes)
-    {
-        s->changed[lane] |=
-            lane_of(rows[0], operands[0].bits, lane) ^ lane_of(s->rows[0], operands[0].bits, lane);
-    }
-}
-
-static uint64_t unwritten_result(const spoiling *s, uint32_t lane)
-{
-    uint64_t value[SP_MATH_OPERANDS] = {0}, unwritten[SP_MATH_OPERANDS] = {0}, any = 0;
-    for (int i = 0, at = s->op->result_count; i < s->op->source_count; i++, at++) {
-        const int bits = s->math->operands[at].bits;
-        value[i] = lane_of(s->rows[at], bits, lane) & all_bits(bits);
-        any |= unwritten[i] = s->unwritten[at][lane];
-    }
-    switch (s->math->kind) {
-    case SP_MATH_AND:
-        return any & (value[0] | unwritten[0]) & (value[1] | unwritten[1]);
-    case SP_MATH_OR:
-        return any & (~value[0] | unwritten[0]) & (~value[1] | unwritten[1]);
-    case SP_MATH_XOR:
-        return any;
-    case SP_MATH_SELECT:
-        return unwritten[2] ? UINT64_MAX : unwritten[value[2] ? 0 : 1];
-    case SP_MATH_BITS:
-    case SP_MATH_RESIZE:
-        return s->changed[lane];
-    case SP_MATH_PACKED:
-        return (any & 0xffff ? 0xffff : 0) | (any & 0xffff0000 ? 0xffff0000 : 0) |
-               (any >> 32 ? UINT64_MAX : 0);
-    case SP_MATH_MULTIPLY:
-    case SP_MATH_MAD:
-        if (!(value[0] | unwritten[0]) || !(value[1] | unwritten[1]))
-            any = unwritten[2] | unwritten[3];
-        break;
-    default:
-        break;
-    }
-    return any ? UINT64_MAX : 0;
-}
-
-/* `cause` gets the lanes that have unwritten bits, and their readings. */
-static void find_unwritten(const sp_sim_warp *warp, spoiling *s, sp_word *cause)
-{
-    const sp_sim_op *op = s->op;
-    sp_fill_word(cause, 0, (sp_marks){0});
-    for (int i = 0, at = op->result_count; i < op->source_count; i++, at++) {
-        sp_word words[2];
-        sp_get(warp, op->sources[i], words);
-        for (int w = 0; w < sp_words_in(op->sources[i]); w++)
-            SP_EACH_LANE(lane, s->lanes & words[w].marks.unwritten)
-            {
-                s->unwritten[at][lane] |= (uint64_t)words[w].unwritten.bits[lane] << 32 * w &
-                                          all_bits(s->math->operands[at].bits);
-                if (s->unwritten[at][lane])
-                    sp_spoil_lanes(cause, 1U << lane, words[w].unwritten.readings[lane]);
-            }
-    }
-    if (s->math->kind != SP_MATH_BITS && s->math->kind != SP_MATH_RESIZE)
-        return;
-    for (int at = op->result_count; at < op->result_count + op->source_count; at++)
-        try_flipping(s, at, at + 1);
-    try_flipping(s, op->result_count, op->result_count + op->source_count);
-}
-
-/* A made-up choice or mask lets unwritten bits through that the real one may drop. */
-static void doubt_what_passes(const sp_sim_warp *warp, const spoiling *s, sp_word *cause)
-{
-    const sp_math_kind kind = s->math->kind;
-    if (kind != SP_MATH_SELECT && kind != SP_MATH_AND && kind != SP_MATH_OR)
-        return;
-    for (int i = kind == SP_MATH_SELECT ? 2 : 0; i < s->op->source_count; i++) {
-        const sp_marks marks = *sp_marks_of(warp, s->op->sources[i]);
-        sp_doubt_unwritten(warp, &cause->unwritten, cause->marks.unwritten & ~marks.unwritten,
-                           marks);
-    }
-}
-
-static void put_with_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
-                               void *const *rows, sp_marks marks)
-{
-    spoiling s = {.math = op->detail, .op = op, .lanes = lanes};
-    uint64_t unwritten[SP_WARP_LANES] = {0};
-    sp_word cause;
-    memcpy((void *)s.rows, (const void *)rows, sizeof s.rows);
-    find_unwritten(warp, &s, &cause);
-    doubt_what_passes(warp, &s, &cause);
-    SP_EACH_LANE(lane, cause.marks.unwritten)
-    {
-        unwritten[lane] = unwritten_result(&s, lane);
-    }
-    warp->run->work += 32;
-    for (int r = 0; r < op->result_count; r++) {
-        const int bits = s.math->operands[r].bits;
-        sp_word words[2];
-        for (int w = 0; w < 2; w++) {
-            sp_fill_word(&words[w], 0, marks);
-            SP_EACH_LANE(lane, lanes)
-            {
-                const uint64_t kept = unwritten[lane] & (bits == 1 ? 1 : UINT64_MAX);
-                words[w].lanes[lane] = (uint32_t)(lane_of(rows[r], bits, lane) >> 32 * w);
-                if (!(uint32_t)(kept >> 32 * w))
-                    continue;
-                sp_spoil_lanes(&words[w], 1U << lane, cause.unwritten.readings[lane]);
-                words[w].unwritten.bits[lane] = (uint32_t)(kept >> 32 * w);
-            }
-        }
-        sp_put(warp, op->results[r], lanes, words);
-    }
-}
 
 /* For the search for arguments: by how much one would have to change to turn the comparison. */
 static void note_comparison(const sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
@@ -183,16 +23,13 @@ static void note_comparison(const sp_sim_warp *warp, const sp_sim_op *op, uint32
         op, arguments, op->sources[0] & SP_REG_WIDE ? (int64_t)difference : (int32_t)difference};
 }
 
-static void run_any(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+static void compute(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_marks marks)
 {
     const sp_math *math = op->detail;
-    row results[3];
+    sp_math_lanes results[3];
     void *rows[SP_MATH_OPERANDS] = {&results[0], &results[1], &results[2]};
-    sp_marks marks = {0};
-    for (int i = 0; i < op->source_count; i++) {
+    for (int i = 0; i < op->source_count; i++)
         rows[op->result_count + i] = sp_row_of(warp, op->sources[i]);
-        marks = sp_join_marks(marks, *sp_marks_of(warp, op->sources[i]));
-    }
     if (math->kind == SP_MATH_COMPARE && marks.facts & SP_ARGUMENT_FACTS &&
         warp->run->comparisons && warp->run->comparison_count < SP_MAX_COMPARISONS)
         note_comparison(warp, op, lanes, marks.facts & SP_ARGUMENT_FACTS);
@@ -202,16 +39,41 @@ static void run_any(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     math->run(math, rows, once ? 1U << first : lanes);
     warp->run->work += math->slow && !once ? 8 : 0;
     if (spoilt) {
-        put_with_unwritten(warp, op, lanes, rows, marks);
+        sp_put_with_unwritten(warp, op, lanes, rows, marks);
         return;
     }
     for (int r = 0; r < op->result_count; r++) {
         if (once)
             sp_put_value(warp, op->results[r], lanes,
-                         lane_of(rows[r], math->operands[r].bits, first), marks);
+                         sp_math_lane(rows[r], math->operands[r].bits, first), marks);
         else
             sp_put_row(warp, op->results[r], lanes, rows[r], marks);
     }
+}
+
+static sp_origin_rule origin_rule(const sp_sim_warp *warp, const sp_sim_op *op)
+{
+    const sp_math *math = op->detail;
+    if (math->kind == SP_MATH_SELECT)
+        return SP_FROM_CHOSEN;
+    return math->kind == SP_MATH_SUBTRACT && sp_marks_of(warp, op->sources[1])->origins
+               ? SP_FROM_DIFFERENCE
+               : SP_FROM_ALL;
+}
+
+static void run_any(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    uint32_t origins[SP_WARP_LANES];
+    sp_marks marks = {0};
+    for (int i = 0; i < op->source_count; i++)
+        marks = sp_join_marks(marks, *sp_marks_of(warp, op->sources[i]));
+    const sp_origin_rule rule = marks.origins ? origin_rule(warp, op) : SP_FROM_ALL;
+    const bool by_lane = rule != SP_FROM_ALL || marks.origins & SP_MIXED_ORIGINS;
+    if (by_lane)
+        sp_derive_origins(warp, op, rule, lanes, origins);
+    compute(warp, op, lanes, marks);
+    if (by_lane)
+        sp_put_origins(warp, op, lanes, origins);
 }
 
 /* For one result that is none of the sources, and a vector loop: it writes the register itself. */
@@ -225,7 +87,7 @@ static inline void run_directly(sp_sim_warp *warp, const sp_sim_op *op, uint32_t
         rows[i] = sp_row_of(warp, operands[i]);
         marks = sp_join_marks(marks, *sp_marks_of(warp, operands[i]));
     }
-    if (marks.unwritten || !sp_writes_whole(warp, operands[0], lanes)) {
+    if (marks.unwritten | (marks.origins & SP_MIXED_ORIGINS) || !sp_writes_whole(warp, operands[0], lanes)) {
         run_any(warp, op, lanes);
         return;
     }
@@ -248,14 +110,29 @@ static void run_three(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     run_directly(warp, op, lanes, 3);
 }
 
-/* Of two pointers into different arrays, the one that all lanes choose keeps only its own. */
+/* These two are quick unless the origins of their sources need a closer look. */
 static void run_choice(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const uint32_t firsts = sp_true_lanes(warp, op->sources[2]) & lanes;
-    const uint32_t origins = sp_marks_of(warp, op->sources[!firsts])->origins;
-    run_three(warp, op, lanes);
-    if ((!firsts || firsts == lanes) && sp_writes_whole(warp, op->results[0], lanes))
-        sp_marks_of(warp, op->results[0])->origins = origins;
+    const uint32_t chosen = sp_marks_of(warp, op->sources[!firsts])->origins;
+    const uint32_t other = sp_marks_of(warp, op->sources[firsts != 0])->origins;
+    if (chosen == other) {
+        run_three(warp, op, lanes);
+    } else if ((firsts && firsts != lanes) || chosen & SP_MIXED_ORIGINS ||
+               !sp_writes_whole(warp, op->results[0], lanes)) {
+        run_any(warp, op, lanes);
+    } else {
+        run_three(warp, op, lanes);
+        sp_marks_of(warp, op->results[0])->origins = chosen;
+    }
+}
+
+static void run_difference(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    if (sp_marks_of(warp, op->sources[1])->origins)
+        run_any(warp, op, lanes);
+    else
+        run_two(warp, op, lanes);
 }
 
 static sp_op_function *runner_for(const sp_decoder *d, const sp_math *math)
@@ -267,6 +144,8 @@ static sp_op_function *runner_for(const sp_decoder *d, const sp_math *math)
         is_direct &= d->sources[i] != d->results[0];
     if (is_direct && math->kind == SP_MATH_SELECT && d->sources[2] & SP_REG_PREDICATE)
         return run_choice;
+    if (is_direct && math->kind == SP_MATH_SUBTRACT && d->source_count == 2)
+        return run_difference;
     return is_direct ? direct[d->source_count] : run_any;
 }
 

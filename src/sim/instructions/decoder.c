@@ -186,7 +186,7 @@ static sp_sim_op *add_copy(sp_decoder *d, sp_reg to, sp_reg from, int64_t offset
         add_op(d, is_exact ? sp_run_copy : sp_run_resize,
                SP_COMPUTES | SP_KEEPS_POINTERS | (offset ? 0 : SP_MOVES), &to, 1, &from, 1);
     op->offset = offset;
-    op->variant = is_signed;
+    op->variant = is_signed && !is_exact;
     return op;
 }
 

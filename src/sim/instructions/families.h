@@ -9,7 +9,10 @@ sp_decode_function sp_decode_arithmetic;
 
 /* moves.c */
 sp_decode_function sp_decode_mov, sp_decode_cvta, sp_decode_isspacep, sp_decode_mapa,
-    sp_decode_getctarank, sp_decode_made_up, sp_decode_nothing;
+    sp_decode_getctarank;
+
+/* outside.c */
+sp_decode_function sp_decode_made_up, sp_decode_outward, sp_decode_nothing;
 
 /* loads.c */
 sp_decode_function sp_decode_ld, sp_decode_st;

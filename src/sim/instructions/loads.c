@@ -4,7 +4,9 @@
 #include "base/arith.h"
 #include "sim/instructions/families.h"
 #include "sim/machine/lanes.h"
+#include "sim/machine/origins.h"
 #include "sim/machine/quick.h"
+#include "sim/machine/steering.h"
 #include "sim/machine/widths.h"
 
 static void give_way(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
@@ -32,7 +34,7 @@ bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
     const int bits = sp_ptx_type_bits(type);
     *transfer = (sp_transfer){sp_access_form_of(d, kind), bits == 128 ? 64 : bits,
                               d->form->vector * (bits == 128 ? 2 : 1),
-                              type >= SP_PTX_S8 && type <= SP_PTX_S64};
+                              type >= SP_PTX_S8 && type <= SP_PTX_S64, 0};
     sp_access_form *form = &transfer->form;
     form->bytes = form->alignment = (uint32_t)(transfer->bits * transfer->count / 8);
     if (!(form->flags & SP_STRONG) && kind != SP_EVENT_ATOMIC)
@@ -82,6 +84,10 @@ __attribute__((noinline)) static void run_load(sp_sim_warp *warp, const sp_sim_o
     sp_word words[SP_MAX_WORDS];
     sp_begin_access(&access, warp, op, &transfer->form, lanes, op->sources[0], op->offset);
     access.element_bytes = (uint32_t)transfer->bits / 8;
+    access.used_bytes = transfer->used_bytes;
+    /* The bytes in use may end in the low half of 64 bits. */
+    if (transfer->used_bytes && transfer->bits == 64)
+        sp_fill_word(&words[2 * transfer->count - 1], 0, (sp_marks){0});
     sp_read_all(&access, words);
     if (op->traits & SP_ENDS_SEGMENT)
         sp_note_flag_read(&access, lanes);
@@ -129,6 +135,8 @@ static void load_quickly(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     bool is_quick =
         pattern != SP_NOT_QUICK &&
         sp_mark_quickly(warp, address, warp->block->states[event.address[0] / 4], &marks);
+    if (is_quick)
+        sp_doubt_loaded(warp, op, sp_marks_of(warp, address)->origins, &marks);
     for (int w = 0; w < transfer->count && is_quick; w++) {
         const sp_reg result = op->results[w];
         if (sp_writes_whole(warp, result, lanes)) {
@@ -150,7 +158,7 @@ SP_OP_BY_WIDTH(load_quickly)
 
 static bool can_be_quick(const sp_sim_op *op, const sp_transfer *transfer)
 {
-    bool can = transfer->form.space == SP_PTX_SHARED && transfer->bits == 32 &&
+    bool can = transfer->form.space == SP_PTX_SHARED && transfer->bits == 32 && !transfer->used_bytes &&
                !(op->traits & SP_ENDS_SEGMENT) && !(op->sources[0] & SP_REG_WIDTH);
     for (int i = 0; i < op->result_count; i++)
         can &= !(op->results[i] & SP_REG_WIDTH) &&
@@ -164,6 +172,10 @@ static void run_store(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_sim_access access;
     sp_word words[SP_MAX_WORDS];
     sp_pack_words(warp, op->sources + 1, transfer->count, transfer->bits, words);
+    for (int w = 0; transfer->bits >= 32 && w < transfer->count * transfer->bits / 32; w++)
+        if (words[w].marks.origins)
+            words[w].marks.origins = sp_origins_of_lanes(
+                &warp->registers, op->sources[1 + w * 32 / transfer->bits] / SP_REG_STEP, lanes);
     sp_begin_access(&access, warp, op, &transfer->form, lanes, op->sources[0], op->offset);
     sp_write_all(&access, words);
 }
@@ -253,7 +265,7 @@ static void emit_in_frame(sp_decoder *d, sp_frame_part part, int count, bool wri
         {.space = SP_PTX_LOCAL, .writes = writes, .bytes = part.bytes, .alignment = 1},
         bits,
         count,
-        false};
+        false, 0};
     if (bits < 8 || bits > 64 || !sp_is_pow2(bits) || bits * count != (int)part.bytes * 8 ||
         part.bytes > 4 * SP_MAX_WORDS)
         sp_refuse_operands(d);
@@ -283,6 +295,23 @@ static bool polls(const sp_sim_op *op, unsigned flags)
     return op->traits & SP_SPINS || op->result_uses & SP_AS_GUESS;
 }
 
+/* A compiler may join loads into one that also covers bytes which the source does not read. */
+static void leave_out_unused(const sp_sim_op *op, sp_transfer *transfer)
+{
+    const int each = transfer->bits / 8;
+    uint32_t used = 0;
+    for (int i = 0; i < transfer->count; i++)
+        used |= op->used_results >> i & 1 ? ((1U << each) - 1) << i * each : 0;
+    if (op->instruction && used & op->instruction->used_bytes)
+        used &= op->instruction->used_bytes;
+    used = used ? used : (1U << each) - 1;
+    const uint32_t bytes = 32 - (uint32_t)__builtin_clz(used);
+    transfer->form.bytes = bytes;
+    transfer->count = (int)sp_ceil_div(bytes, each);
+    if (used & (used + 1) || (bytes > 2 && bytes % 4) || bytes % (uint32_t)each)
+        transfer->used_bytes = used;
+}
+
 void sp_finish_loads(sp_arena *arena, sp_program *program)
 {
     for (sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++) {
@@ -291,10 +320,7 @@ void sp_finish_loads(sp_arena *arena, sp_program *program)
         sp_transfer transfer = *(const sp_transfer *)op->detail;
         if (polls(op, transfer.form.flags))
             transfer.form.flags |= SP_POLLS;
-        /* A compiler may widen a load past the end of what the source reads. */
-        const int used = (int)sp_max(op->used_results, 1) * transfer.bits / 8;
-        transfer.form.bytes = (uint32_t)(used <= 2 ? used : sp_align_up(used, 4));
-        transfer.count = (int)transfer.form.bytes * 8 / transfer.bits;
+        leave_out_unused(op, &transfer);
         op->detail = sp_copy(arena, &transfer, 1, sizeof transfer);
         if (can_be_quick(op, &transfer))
             op->run = load_quickly_by_width[program->vectors];

@@ -10,6 +10,7 @@ typedef struct {
     sp_access_form form;
     int bits, count;
     bool is_signed;
+    uint32_t used_bytes; /* see sp_sim_access */
 } sp_transfer;
 
 /* From the instruction's modifiers. False if we know no such access. */

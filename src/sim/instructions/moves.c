@@ -1,6 +1,6 @@
 /* mov, and the instructions that make one kind of address from another. */
 #include "sim/instructions/families.h"
-#include "sim/instructions/plumbing.h"
+#include "sim/machine/origins.h"
 #include "sim/machine/registers.h"
 
 /* The variant is the bits of all sources together. */
@@ -80,7 +80,11 @@ typedef struct {
 static void run_on_addresses(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const address_detail *detail = op->detail;
+    const bool keeps_origins = op->traits & SP_KEEPS_POINTERS;
+    uint32_t origins[SP_WARP_LANES];
     sp_word words[2], other;
+    if (keeps_origins)
+        sp_derive_origins(warp, op, SP_FROM_ALL, lanes, origins);
     sp_pack_words(warp, op->sources, 1, 64, words);
     sp_get(warp, op->sources[1], &other);
     SP_EACH_LANE(lane, lanes)
@@ -93,9 +97,10 @@ static void run_on_addresses(sp_sim_warp *warp, const sp_sim_op *op, uint32_t la
     sp_spoil_like(words, &other, lanes);
     other.marks.unwritten = 0;
     words->marks = sp_join_marks(words->marks, other.marks);
-    words[1].marks.origins = words->marks.origins &=
-        op->traits & SP_KEEPS_POINTERS ? UINT32_MAX : 0;
+    words[1].marks.origins = words->marks.origins = 0;
     sp_put(warp, op->results[0], lanes, words);
+    if (keeps_origins)
+        sp_put_origins(warp, op, lanes, origins);
 }
 
 static void emit_on_addresses(sp_decoder *d, address_function *each, sp_reg other, unsigned traits)
@@ -152,24 +157,5 @@ bool sp_decode_mapa(sp_decoder *d)
 bool sp_decode_getctarank(sp_decoder *d)
 {
     emit_on_addresses(d, rank_of, SP_NO_REG, 0);
-    return true;
-}
-
-/* Textures, surfaces and cache policies: what they give has nothing to do with shared memory. */
-bool sp_decode_made_up(sp_decoder *d)
-{
-    sp_add_results(d, sp_operand(d, 0));
-    for (int i = 1; i < d->instruction->operand_count; i++) {
-        const sp_ptx_operand *operand = sp_operand(d, i);
-        if (operand->kind == SP_PTX_ADDRESS && operand->count > 1)
-            sp_add_sources(d, &operand->items[operand->count - 1], 0);
-    }
-    sp_emit(d, sp_run_made_up, 0);
-    return true;
-}
-
-bool sp_decode_nothing(sp_decoder *d)
-{
-    sp_emit(d, sp_run_nothing, SP_COMPUTES);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
+#include "sim/machine/origins.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/widths.h"
 
@@ -10,7 +11,9 @@ void sp_run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const sp_reg from = op->sources[0], to = op->results[0];
     const sp_marks marks = *sp_marks_of(warp, from);
-    if (marks.unwritten & lanes || from / SP_REG_STEP == to / SP_REG_STEP) {
+    if (marks.origins & SP_MIXED_ORIGINS) {
+        sp_run_resize(warp, op, lanes);
+    } else if (marks.unwritten & lanes || from / SP_REG_STEP == to / SP_REG_STEP) {
         sp_word words[2];
         sp_get(warp, from, words);
         sp_put(warp, to, lanes, words);
@@ -22,7 +25,11 @@ void sp_run_copy(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 void sp_run_resize(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     const uint32_t low = (uint32_t)op->offset, high = (uint32_t)((uint64_t)op->offset >> 32);
+    const bool is_mixed = sp_marks_of(warp, op->sources[0])->origins & SP_MIXED_ORIGINS;
+    uint32_t origins[SP_WARP_LANES];
     sp_word words[2];
+    if (is_mixed)
+        sp_derive_origins(warp, op, SP_FROM_ALL, lanes, origins);
     sp_pack_words(warp, op->sources, 1, 64, words);
     for (int lane = 0; lane < SP_WARP_LANES && op->variant; lane++)
         words[1].lanes[lane] = (uint32_t)((int32_t)words[0].lanes[lane] >> 31);
@@ -31,6 +38,8 @@ void sp_run_resize(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
         words[1].lanes[lane] += high + (words[0].lanes[lane] < low);
     }
     sp_put(warp, op->results[0], lanes, words);
+    if (is_mixed)
+        sp_put_origins(warp, op, lanes, origins);
 }
 
 void sp_run_not(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)

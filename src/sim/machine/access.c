@@ -4,8 +4,10 @@
 #include "sim/machine/faults.h"
 #include "sim/machine/global.h"
 #include "sim/machine/local.h"
+#include "sim/machine/origins.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/shared.h"
+#include "sim/machine/steering.h"
 
 static void begin(sp_sim_access *access, sp_sim_warp *warp, const sp_sim_op *op,
                   const sp_access_form *form, uint32_t lanes, sp_marks marks)
@@ -17,7 +19,8 @@ static void begin(sp_sim_access *access, sp_sim_warp *warp, const sp_sim_op *op,
     access->in_shared = form->space == SP_PTX_SHARED ? lanes : 0;
     access->in_local = form->space == SP_PTX_LOCAL ? lanes : 0;
     access->in_global = lanes & ~(access->in_shared | access->in_local);
-    access->refused = 0;
+    access->origins = NULL;
+    access->refused = access->used_bytes = 0;
     access->element_bytes = 4;
     access->space = SP_PTX_SHARED;
 }
@@ -30,6 +33,20 @@ static bool is_in_window(uint64_t address, uint64_t window, uint32_t *offset)
     return (address - window + SP_SHARED_WINDOW / 2) < SP_SHARED_WINDOW;
 }
 
+/* A GPU traps on these. */
+static void refuse_shared_addresses(sp_sim_access *access)
+{
+    SP_EACH_LANE(lane, access->in_global)
+    {
+        if (!is_in_window(access->far[lane], SP_SHARED_WINDOW, &access->near[lane]))
+            continue;
+        sp_report_wrong_space(access->warp, access->op, access->form, lane, access->near[lane],
+                              access->marks);
+        access->refused |= 1U << lane;
+    }
+    access->in_global &= ~access->refused;
+}
+
 void sp_begin_access_at(sp_sim_access *access, sp_sim_warp *warp, const sp_sim_op *op,
                         const sp_access_form *form, uint32_t lanes, sp_marks marks)
 {
@@ -39,6 +56,8 @@ void sp_begin_access_at(sp_sim_access *access, sp_sim_warp *warp, const sp_sim_o
         access->near[lane] = (uint32_t)access->far[lane];
         bits |= access->far[lane];
     }
+    if (form->space == SP_PTX_GLOBAL && marks.origins)
+        refuse_shared_addresses(access);
     if (form->space != SP_PTX_GENERIC || bits < SP_SHARED_WINDOW / 2)
         return;
     SP_EACH_LANE(lane, lanes)
@@ -73,7 +92,8 @@ void sp_begin_access(sp_sim_access *access, sp_sim_warp *warp, const sp_sim_op *
             access->far[lane] = narrow[lane] + (uint64_t)offset;
         sp_begin_access_at(access, warp, op, form, lanes, marks);
     }
-    access->refused = unwritten;
+    access->origins = sp_mixed_origins(&warp->registers, address / SP_REG_STEP);
+    access->refused |= unwritten;
     warp->cluster->dropped_store |= unwritten && form->writes && form->space == SP_PTX_SHARED;
 }
 
@@ -90,7 +110,7 @@ bool sp_next_part(sp_sim_access *access)
     access->space = SP_PTX_SHARED;
     while (access->in_shared) {
         const uint32_t taken = sp_check_shared(access->warp, access->op, form, access->near,
-                                               access->in_shared, access->marks, event);
+                                               access->in_shared, access->marks, access->origins, event);
         access->in_shared &= ~taken;
         access->refused |= taken & ~event->lanes;
         if (event->lanes)
@@ -168,6 +188,8 @@ void sp_read_part(sp_sim_access *access, sp_word *words)
         sp_marks *marks = &words[w].marks;
         marks->facts |= access->marks.facts & (lanes & ~marks->made_up ? UINT32_MAX : SP_VARIES);
         marks->made_up |= access->marks.made_up;
+        if (access->space == SP_PTX_SHARED)
+            sp_doubt_loaded(access->warp, access->op, access->marks.origins, marks);
         if (marks->unwritten & lanes)
             sp_doubt_unwritten(access->warp, &words[w].unwritten, marks->unwritten & lanes,
                                access->marks);
@@ -180,6 +202,8 @@ void sp_write_part(sp_sim_access *access, sp_word *words)
     const uint32_t lanes = access->event.lanes, bytes = access->form->bytes;
     for (uint32_t w = 0; w * 4 < bytes; w++) {
         words[w].marks = sp_join_marks(words[w].marks, warp->path);
+        if (access->space == SP_PTX_LOCAL)
+            words[w].marks.made_up |= access->marks.made_up;
         if (access->space != SP_PTX_GLOBAL && words[w].marks.unwritten & lanes)
             sp_doubt_unwritten(warp, &words[w].unwritten, words[w].marks.unwritten & lanes,
                                access->marks);
@@ -221,6 +245,23 @@ static void tell_signal(const sp_sim_access *access)
     }
 }
 
+/* An event for each run of the bytes in use: whole words, or else an aligned part of one. */
+static void tell_used_bytes(const sp_sim_access *access)
+{
+    const uint32_t used = access->used_bytes;
+    sp_event event = access->event;
+    if (access->form->alignment == 4 * SP_MAX_LANE_WORDS)
+        event.flags |= SP_PART_OF_VECTOR;
+    for (uint32_t start = 0; used >> start; start += event.bytes) {
+        const uint32_t run = (uint32_t)__builtin_ctz(~(used >> start));
+        event.bytes = run >= 4 && start % 4 == 0 ? run / 4 * 4 : run >= 2 && start % 2 == 0 ? 2 : 1;
+        for (int lane = 0; lane < SP_WARP_LANES; lane++)
+            event.address[lane] = access->event.address[lane] + start;
+        if (run)
+            sp_tell(access->warp, &event);
+    }
+}
+
 void sp_tell_part(sp_sim_access *access)
 {
     const sp_sim_warp *warp = access->warp;
@@ -228,7 +269,10 @@ void sp_tell_part(sp_sim_access *access)
         return;
     if (access->space == SP_PTX_SHARED) {
         sp_add_doubts(&access->event, warp, access->marks);
-        sp_tell(warp, &access->event);
+        if (access->used_bytes)
+            tell_used_bytes(access);
+        else
+            sp_tell(warp, &access->event);
     } else if (access->space == SP_PTX_GLOBAL && is_signal(access->form) &&
                warp->run->program->has_fences) {
         tell_signal(access);

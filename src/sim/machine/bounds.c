@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "sim/machine/faults.h"
+#include "sim/machine/steering.h"
 #include "sim/machine/widths.h"
 
 static void add_bounds(sp_sim_run *run, const sp_shared_array *arrays, int count)
@@ -162,6 +163,25 @@ static bool check_lane(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_f
     return false;
 }
 
+void sp_report_wrong_space(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
+                           uint32_t lane, uint32_t address, sp_marks marks)
+{
+    sp_sim_run *run = warp->run;
+    const sp_shared_array *array = sp_array_holding(run, address % SP_MAX_WINDOW);
+    const sp_fault_access access =
+        sp_access_by(warp, op, lane, sp_operation_name(form->kind), form->writes);
+    warp->cluster->dropped_store |= form->writes;
+    sp_fault *fault =
+        sp_begin_fault(run, SP_OUT_OF_BOUNDS, SP_ERROR, sp_causes(warp, 1U << lane, marks),
+                       array ? array->name : NULL, access);
+    if (fault)
+        sp_describe_fault(
+            run, fault, "use a plain access: __ldg() and its like reach only global memory",
+            "%s gives an address in %s to an instruction for global memory",
+            sp_thread_name(run, access.rank, access.thread),
+            array ? sp_format(run->keep, "the shared array '%s'", array->name) : "shared memory");
+}
+
 typedef struct {
     uint32_t low, high, bits; /* the last are those that any has */
 } extent;
@@ -189,7 +209,7 @@ SP_BY_WIDTH(take_offsets,
 
 uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
                          const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
-                         sp_event *event)
+                         const uint32_t *origins, sp_event *event)
 {
     sp_sim_run *run = warp->run;
     const uint32_t rank = rank_in(warp, form, addresses[sp_first_lane(lanes)]);
@@ -205,9 +225,11 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
         run->work += 8;
         SP_EACH_LANE(lane, lanes)
         {
+            sp_marks own = marks;
+            own.origins = origins ? origins[lane] : marks.origins;
             if (rank_in(warp, form, addresses[lane]) != rank)
                 lanes &= ~(1U << lane);
-            else if (check_lane(warp, op, form, lane, (int32_t)(addresses[lane] - base), marks))
+            else if (check_lane(warp, op, form, lane, (int32_t)(addresses[lane] - base), own))
                 continue;
             event->lanes &= ~(1U << lane);
         }
@@ -220,7 +242,10 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
     if (form->writes && sp_is_in_doubt(marks, lanes)) {
         sp_marks *doubted = op->traits & SP_MAY_UPDATE_SHARED ? &warp->cluster->doubted_updates
                                                               : &warp->cluster->doubted_writes;
-        *doubted = sp_join_marks(*doubted, sp_causes(warp, lanes, marks));
+        const sp_marks causes = sp_causes(warp, lanes, marks);
+        *doubted = sp_join_marks(*doubted, causes);
+        if (op->stores_to)
+            sp_doubt_arrays(warp->cluster, sp_arrays_in_reach(&run->program->window, marks.origins), causes);
     }
     return lanes;
 }

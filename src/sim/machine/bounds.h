@@ -21,8 +21,7 @@ void sp_set_bounds(sp_sim_run *run);
 /* Where every address with these origins may lie; empty if that takes a closer look. */
 static inline sp_bounds sp_bounds_of(const sp_sim_run *run, uint32_t origins)
 {
-    if (origins & run->program->window.buffer_origins)
-        origins &= run->program->window.buffer_origins;
+    origins = sp_nearest_origins(&run->program->window, origins);
     if (!origins)
         return (sp_bounds){(uint32_t)run->program->window.static_start, run->window_end};
     return origins & (origins - 1) ? (sp_bounds){0, 0} : run->bounds[sp_first_lane(origins)];
@@ -54,9 +53,13 @@ static inline void sp_note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint
 
 /* Takes, of `lanes`, those whose addresses are in the same block as the first's, and gives them.
  * The event gets that block, their offsets, and as its lanes those that are in bounds and aligned.
- * The rest are reported. `marks` are the addresses'. */
+ * The rest are reported. `marks` are the addresses', and `origins` is NULL or has each lane's own. */
 uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
                          const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
-                         sp_event *event);
+                         const uint32_t *origins, sp_event *event);
+
+/* Reports that an instruction for global memory was given the generic address of shared bytes. */
+void sp_report_wrong_space(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
+                           uint32_t lane, uint32_t address, sp_marks marks);
 
 #endif

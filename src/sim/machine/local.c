@@ -1,5 +1,6 @@
 #include "sim/machine/local.h"
 
+#include "sim/machine/origins.h"
 #include "sim/machine/registers.h"
 
 /* Lanes that use one address share rows. Gives those of them that may, and makes room for it. */
@@ -35,10 +36,12 @@ void sp_load_local(sp_sim_warp *warp, const uint32_t addresses[SP_WARP_LANES], u
         const uint32_t reached = reach(warp, address, alike, bytes);
         for (uint32_t w = 0; w * 4 < bytes; w++) {
             sp_word part, *word = left == lanes ? &words[w] : &part;
-            if (reached)
+            if (reached) {
                 sp_read_row(&warp->local, address / 4 + w, word);
-            else
+                word->marks.origins = sp_origins_of_lanes(&warp->local, address / 4 + w, reached);
+            } else {
                 sp_fill_word(word, 0, (sp_marks){0});
+            }
             word->marks.made_up |= alike & ~reached;
             if (bytes < 4)
                 shift_down(word, address % 4 * 8);

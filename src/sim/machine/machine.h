@@ -58,6 +58,7 @@ typedef struct {
     uint32_t (*lanes)[SP_WARP_LANES];
     sp_marks *marks;
     sp_unwritten **unwritten; /* each is made when it is first needed */
+    uint32_t **origins;       /* the same; see origins.h */
     uint32_t count;
 } sp_rows;
 
@@ -205,6 +206,10 @@ struct sp_sim_cluster {
      * synchronised; and any branch at all. */
     sp_marks doubted_writes, doubted_syncs;
     sp_marks doubted_updates;  /* by atomics, which cannot make bytes written */
+    /* The origins of the arrays where any word may hold another value for that, and the marks that
+     * a load from them then gets. */
+    uint32_t doubted_arrays;
+    sp_marks doubted_values;
     sp_marks doubted_readings; /* all that put a reading in doubt */
     uint32_t steering_arguments;
     bool dropped_store;  /* it was out of bounds or misaligned */

@@ -1,6 +1,7 @@
 #include "sim/machine/registers.h"
 
 #include "sim/machine/faults.h"
+#include "sim/machine/origins.h"
 
 #include <string.h>
 
@@ -9,17 +10,18 @@ enum { ROW_BYTES = SP_WARP_LANES * sizeof(uint32_t), ROW_ALIGNMENT = 64 };
 bool sp_grow_rows(sp_sim_warp *warp, sp_rows *rows, uint32_t count)
 {
     sp_arena *arena = warp->cluster->arena;
-    if (!sp_take_memory(warp->run, (int64_t)count * (ROW_BYTES + 24)))
+    if (!sp_take_memory(warp->run, (int64_t)count * (ROW_BYTES + 32)))
         return false;
     char *bytes = sp_alloc(arena, (size_t)count + 1, ROW_BYTES);
     const sp_rows grown = {(void *)(bytes + -(uintptr_t)bytes % ROW_ALIGNMENT),
                            SP_NEW(arena, sp_marks, count), SP_NEW(arena, sp_unwritten *, count),
-                           count};
+                           SP_NEW(arena, uint32_t *, count), count};
     if (rows->count) {
         memcpy(grown.lanes, rows->lanes, (size_t)rows->count * ROW_BYTES);
         memcpy(grown.marks, rows->marks, rows->count * sizeof *rows->marks);
         memcpy((void *)grown.unwritten, (void *)rows->unwritten,
                rows->count * sizeof *rows->unwritten);
+        memcpy((void *)grown.origins, (void *)rows->origins, rows->count * sizeof *rows->origins);
     }
     *rows = grown;
     return true;
@@ -76,6 +78,7 @@ static void keep_unwritten(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint3
 static void take_marks(const sp_rows *rows, uint32_t row, sp_marks marks, sp_word *word)
 {
     word->marks = marks;
+    word->marks.origins &= ~SP_MIXED_ORIGINS;
     SP_EACH_LANE(lane, marks.unwritten)
     {
         word->unwritten.bits[lane] = rows->unwritten[row]->bits[lane];
@@ -94,13 +97,18 @@ void sp_read_row(const sp_rows *rows, uint32_t row, sp_word *word)
 void sp_write_row(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t lanes,
                   const sp_word *word)
 {
+    const uint32_t old = rows->marks[row].origins;
+    sp_marks marks = word->marks;
+    marks.origins &= ~SP_MIXED_ORIGINS;
+    marks.unwritten &= lanes;
     if (lanes == warp->live) {
         memcpy(rows->lanes[row], word->lanes, ROW_BYTES);
-        rows->marks[row] = word->marks;
-        rows->marks[row].unwritten &= lanes;
+        rows->marks[row] = marks;
     } else {
         blend(rows->lanes[row], word->lanes, lanes);
-        rows->marks[row] = blend_marks(rows->marks[row], word->marks, lanes);
+        rows->marks[row] = blend_marks(rows->marks[row], marks, lanes);
+        if (old != marks.origins)
+            sp_blend_origins(warp, rows, row, old, lanes, marks.origins);
     }
     if (word->marks.unwritten & lanes)
         keep_unwritten(warp, rows, row, lanes, word);
@@ -146,7 +154,16 @@ void sp_put_row(sp_sim_warp *warp, sp_reg reg, uint32_t lanes, const void *row, 
     }
     marks = sp_join_marks(marks, warp->path);
     marks.unwritten &= lanes;
-    *sp_marks_of(warp, reg) = whole ? marks : blend_marks(*sp_marks_of(warp, reg), marks, lanes);
+    marks.origins &= ~SP_MIXED_ORIGINS;
+    if (whole) {
+        *sp_marks_of(warp, reg) = marks;
+        return;
+    }
+    const uint32_t old = sp_marks_of(warp, reg)->origins;
+    *sp_marks_of(warp, reg) = blend_marks(*sp_marks_of(warp, reg), marks, lanes);
+    /* At a register's first write, the other lanes have nothing to keep. */
+    if (old && old != marks.origins)
+        sp_blend_origins(warp, &warp->registers, reg / SP_REG_STEP, old, lanes, marks.origins);
 }
 
 void sp_put(sp_sim_warp *warp, sp_reg reg, uint32_t lanes, const sp_word *words)

@@ -95,7 +95,8 @@ static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32
     case LANEID:
         return lane;
     case WARPID:
-        return warp->index;
+        /* It is a place in the SM, where other blocks may have the first ones. */
+        return WARPS_OF_AN_SM - warp->run->warps_per_block + warp->index;
     case NWARPID:
         return WARPS_OF_AN_SM;
     case SMID:
@@ -132,7 +133,7 @@ void sp_fill_special(sp_sim_warp *warp, int special_and_axis, sp_reg reg)
     const special which = (special)(special_and_axis / AXES);
     const int axis = special_and_axis % AXES;
     const bool is_size = which >= DYNAMIC_SMEM_SIZE && which <= AGGR_SMEM_SIZE;
-    const bool is_made_up = which == SMID || which == NSMID || which == GRIDID ||
+    const bool is_made_up = (which >= WARPID && which <= GRIDID) ||
                             (is_size && warp->run->request->dynamic_bytes < 0);
     const uint32_t first = (uint32_t)value_of(warp, which, axis, 0);
     sp_word words[2];

@@ -28,8 +28,17 @@ static void add_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_t l
     steering->lanes |= lanes;
 }
 
-/* `traits` are those of the ops that the marked value lets run or not. */
-static void steer(sp_sim_warp *warp, uint32_t lanes, sp_marks marks, unsigned traits, int join)
+void sp_doubt_arrays(sp_sim_cluster *cluster, uint32_t origins, sp_marks causes)
+{
+    cluster->doubted_arrays |= origins;
+    cluster->doubted_values.made_up |= causes.made_up ? SP_ALL_LANES : 0;
+    cluster->doubted_values.facts |= causes.facts ? SP_STEERED : 0;
+    cluster->steering_arguments |= causes.facts;
+}
+
+/* `traits` and `stores_to` are those of the ops that the marked value lets run or not. */
+static void steer(sp_sim_warp *warp, uint32_t lanes, sp_marks marks, unsigned traits,
+                  uint32_t stores_to, int join)
 {
     sp_sim_cluster *cluster = warp->cluster;
     sp_marks causes = {.made_up = (marks.made_up | marks.unwritten) & lanes,
@@ -44,6 +53,8 @@ static void steer(sp_sim_warp *warp, uint32_t lanes, sp_marks marks, unsigned tr
     update_path(warp);
     if (traits & SP_MAY_WRITE_SHARED)
         cluster->doubted_writes = sp_join_marks(cluster->doubted_writes, causes);
+    if (stores_to && (causes.made_up || causes.facts))
+        sp_doubt_arrays(cluster, stores_to, causes);
     if (traits & SP_MAY_UPDATE_SHARED)
         cluster->doubted_updates = sp_join_marks(cluster->doubted_updates, causes);
     if (traits & SP_SYNCHRONIZES)
@@ -54,7 +65,7 @@ void sp_steer(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_reg dec
 {
     const sp_segment *segment = &warp->run->program->segments[op->segment];
     sp_check_written(warp, op, deciding, lanes, "a branch");
-    steer(warp, lanes, *sp_marks_of(warp, deciding), segment->between, segment->join);
+    steer(warp, lanes, *sp_marks_of(warp, deciding), segment->between, segment->stores_to, segment->join);
 }
 
 static void remove_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_t lanes,
@@ -136,7 +147,7 @@ void sp_run_with_doubtful_guard(sp_sim_warp *warp, const sp_sim_op *op, uint32_t
     else
         sp_check_written(warp, op, op->guard, lanes, "a branch");
     marks.unwritten &= ~spoilt;
-    steer(warp, lanes, marks, op->traits, SP_NO_SEGMENT);
+    steer(warp, lanes, marks, op->traits, op->stores_to, SP_NO_SEGMENT);
     if (chosen)
         op->run(warp, op, chosen);
     for (int i = 0; i < op->result_count; i++) {

@@ -86,3 +86,19 @@ void sp_math_by_lane(const sp_math *math, void *const *rows, uint32_t lanes)
             write_lane(math->operands[1], rows[1], lane, x.second);
     }
 }
+
+void sp_math_on_pairs(const sp_math *math, void *const *rows, uint32_t lanes)
+{
+    sp_math single = *math;
+    void *halves[SP_MATH_OPERANDS] = {0};
+    (void)lanes;
+    single.kind = SP_MATH_OTHER;
+    single.types[0] = SP_PTX_F32;
+    for (size_t half = 0; half < 2; half++) {
+        for (int i = 0; i < math->results + math->sources; i++) {
+            single.operands[i] = (sp_math_operand){32, true, false};
+            halves[i] = (uint32_t *)rows[i] + half * SP_WARP_LANES;
+        }
+        math->on_singles(&single, halves, SP_ALL_LANES);
+    }
+}

@@ -101,5 +101,7 @@ static inline uint64_t sp_combine(const sp_math *math, uint64_t truth, uint64_t 
 
 /* Runs `math->each` for each of the lanes; if the kind is SP_MATH_PACKED, for each half. */
 sp_math_function sp_math_by_lane;
+/* Runs `math->on_singles` twice, since a row of f32x2 is as good as two rows of f32. */
+sp_math_function sp_math_on_pairs;
 
 #endif

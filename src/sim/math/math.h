@@ -19,6 +19,19 @@
 
 #define SP_MATH_OPERANDS 8
 
+/* Room for any row. */
+typedef union {
+    _Alignas(64) uint64_t wide[32];
+    uint32_t narrow[32];
+} sp_math_lanes;
+
+static inline uint64_t sp_math_lane(const void *row, int bits, uint32_t lane)
+{
+    if (bits == 64)
+        return ((const uint64_t *)row)[lane];
+    return bits == 1 ? *(const uint32_t *)row >> lane & 1 : ((const uint32_t *)row)[lane];
+}
+
 /* The widest vectors that the processor has. Results are the same bits with each. */
 typedef enum { SP_VECTORS_BASE, SP_VECTORS_AVX2, SP_VECTORS_AVX512 } sp_vectors;
 sp_vectors sp_math_vectors(void);
@@ -44,7 +57,7 @@ typedef enum {
     SP_MATH_BITS,    /* others that only move or combine bits: not, shl, shr, shf, prmt, bfe, bfi,
                         lop3, brev, szext */
     SP_MATH_COMPARE, /* setp on integers */
-    SP_MATH_PACKED,  /* each 16-bit half of the result comes from the same half of each source */
+    SP_MATH_PACKED,  /* each half of the result comes from the same half of each source */
 } sp_math_kind;
 
 typedef struct sp_math sp_math;
@@ -76,6 +89,7 @@ struct sp_math {
 
     /* The rest is for `run` alone. */
     sp_lane_function *each;
+    sp_math_function *on_singles; /* for f32x2: the same instruction on f32 */
     uint64_t modifiers;
     uint8_t types[3];     /* the sp_ptx_types, in order */
     uint8_t relation;     /* the orders for which a comparison is true */

@@ -187,15 +187,17 @@ static int *find_joins(graph *g, const ordering *order)
 typedef struct {
     unsigned traits;
     int first, end;
+    uint32_t stores_to;
 } stretch;
 
 static bool widen(stretch *to, stretch more)
 {
     const stretch old = *to;
     to->traits |= more.traits;
+    to->stores_to |= more.stores_to;
     to->first = more.end && (!to->end || more.first < to->first) ? more.first : to->first;
     to->end = more.end > to->end ? more.end : to->end;
-    return to->traits != old.traits || to->first != old.first || to->end != old.end;
+    return to->traits != old.traits || to->first != old.first || to->end != old.end || to->stores_to != old.stores_to;
 }
 
 /* For each node, all that lies between it and its join. */
@@ -205,9 +207,11 @@ static const stretch *find_stretches(graph *g, const ordering *order, const int 
             *between = SP_NEW(g->arena, stretch, g->count);
     for (int node = 0; node < g->count; node++) {
         const sp_segment *segment = &g->segments[node];
-        own[node] = (stretch){0, segment->rank, segment->rank + 1};
-        for (const sp_sim_op *op = segment->first; op < segment->end; op++)
+        own[node] = (stretch){0, segment->rank, segment->rank + 1, 0};
+        for (const sp_sim_op *op = segment->first; op < segment->end; op++) {
             own[node].traits |= op->traits;
+            own[node].stores_to |= op->stores_to;
+        }
     }
     for (bool changed = true; changed && g->work > 0;) {
         changed = false;
@@ -236,10 +240,11 @@ static void join_segments(graph *g)
         const sp_sim_op *last = segment->end - 1;
         const bool is_known = g->work > 0 && joins[node] >= 0;
         segment->between = is_known ? between[node].traits | last->traits : ~0U;
+        segment->stores_to = is_known ? between[node].stores_to | last->stores_to : UINT32_MAX;
         if (!is_known || joins[node] == g->count || (!last->guard && !last->source_count))
             continue;
         sp_segment *join = &g->segments[joins[node]];
-        stretch written = {0, join->first_written, join->end_written};
+        stretch written = {0, join->first_written, join->end_written, 0};
         widen(&written, between[node]);
         segment->join = g->first + joins[node];
         join->is_join = true;

@@ -98,7 +98,8 @@ struct sp_sim_op {
     unsigned traits;       /* sp_op_trait */
     uint16_t source_uses;  /* sp_value_use: what the op itself does with its sources */
     uint16_t result_uses;  /* and what becomes of its results */
-    uint16_t used_results; /* up to the last that anything reads */
+    uint16_t used_results; /* a bit for each of the first 16, if anything reads it */
+    uint32_t stores_to;    /* the origins of the arrays that a store, atomic or call may write */
     int segment;
     int access; /* counts the ops that may touch shared memory or an mbarrier; -1 for the others */
     int target_count;
@@ -114,9 +115,10 @@ typedef struct {
     int instructions; /* of the PTX */
     int rank;         /* lanes at the lowest rank run first, so that they catch up with the rest */
     /* Where the ways that part at its end have all met again; SP_NO_SEGMENT at the function's end.
-     * `between` has the traits of all that may run until then. */
+     * `between` and `stores_to` have the traits and arrays of all that may run until then. */
     int join;
     unsigned between;
+    uint32_t stores_to;
     bool is_join;
     /* For a join: the program's `written` between these are the registers that its ways may write.
      */
@@ -155,6 +157,7 @@ typedef struct {
 
 /* That of the bytes which the driver reserves, where cooperative groups keep their scratch. */
 #define SP_RESERVED_ORIGIN (1U << 31)
+#define SP_MIXED_ORIGINS (1U << 30) /* see machine/origins.h */
 
 /* A part of the shared window that an address may be made from. */
 typedef struct {
@@ -174,6 +177,19 @@ typedef struct {
     int array_count, buffer_count;
     int64_t static_start, static_bytes, dynamic_start;
 } sp_window;
+
+/* An address that was made from a buffer has its arena's origin too, which then says nothing. */
+static inline uint32_t sp_nearest_origins(const sp_window *window, uint32_t origins)
+{
+    return origins & window->buffer_origins ? origins & (window->buffer_origins | SP_MIXED_ORIGINS)
+                                            : origins;
+}
+
+/* The origins of all that an address may point into. */
+static inline uint32_t sp_arrays_in_reach(const sp_window *window, uint32_t origins)
+{
+    return origins ? sp_nearest_origins(window, origins) & ~SP_MIXED_ORIGINS : UINT32_MAX;
+}
 
 /* An element that the kernel reads from its parameters. */
 typedef struct {

@@ -122,8 +122,8 @@ static void spread(study *s, sp_sim_op *op)
     for (int i = 0; i < op->result_count; i++) {
         const uint16_t uses = s->uses[op->results[i] / SP_REG_STEP];
         op->result_uses |= uses;
-        if (uses)
-            op->used_results = (uint16_t)(i + 1);
+        if (uses && i < 16)
+            op->used_results |= (uint16_t)(1U << i);
     }
     const unsigned passed = op->traits & SP_MOVES ? ~0U
                             : op->traits & SP_KEEPS_POINTERS
@@ -269,6 +269,37 @@ static void number_accesses(sp_arena *arena, sp_program *program)
             op->traits |= SP_TOUCHES_SHARED;
         op->access = sp_may_touch_shared(op) || uses_mbarrier(op) ? program->access_count++ : -1;
     }
+}
+
+static bool has_opcode(const sp_sim_op *op, const char *opcode)
+{
+    return op->instruction && !strcmp(op->instruction->form->opcode, opcode);
+}
+
+/* Copies and matrices are left out: they carry data, and hardly ever a flag or an index. */
+void sp_find_stores(sp_arena *arena, sp_program *program)
+{
+    uint32_t *origins = SP_NEW(arena, uint32_t, program->row_count), in_functions = 0;
+    sp_sim_op *const end = program->ops + program->op_count;
+    const sp_routine *kernel = &program->routines[program->kernel];
+    for (int i = 0; i < program->preset_count; i++)
+        origins[program->presets[i].reg / SP_REG_STEP] = program->presets[i].origins;
+    for (int pass = 0; pass < 2; pass++)
+        for (const sp_sim_op *op = program->ops; op < end; op++)
+            for (int i = 0; op->traits & SP_COMPUTES && op->result_count && i < op->source_count;
+                 i++)
+                origins[op->results[0] / SP_REG_STEP] |= origins[op->sources[i] / SP_REG_STEP];
+    for (int i = 0; i < program->op_count; i++) {
+        sp_sim_op *op = &program->ops[i];
+        if (op->traits & (SP_MAY_WRITE_SHARED | SP_MAY_UPDATE_SHARED) &&
+            (has_opcode(op, "st") || has_opcode(op, "atom") || has_opcode(op, "red")))
+            op->stores_to =
+                sp_arrays_in_reach(&program->window, origins[address_of(op) / SP_REG_STEP]);
+        in_functions |= i < kernel->first_op || i >= kernel->end_op ? op->stores_to : 0;
+    }
+    for (sp_sim_op *op = program->ops; op < end; op++)
+        if (op->traits & SP_MAY_WRITE_SHARED && has_opcode(op, "call"))
+            op->stores_to = in_functions;
 }
 
 const uint16_t *sp_find_uses(sp_arena *arena, sp_program *program)

@@ -4,6 +4,9 @@
 
 #include "sim/program/program.h"
 
+/* Fills in each op's stores_to, which the flow needs. */
+void sp_find_stores(sp_arena *arena, sp_program *program);
+
 /* Fills in each op's result_uses, used_results and access, and the traits SP_SPINS and, for generic
  * addresses, SP_TOUCHES_SHARED. It needs the flow, and registers as the decoder numbered them.
  * Gives the sp_value_use of each. */

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { LEAST_DYNAMIC_ALIGNMENT = 16, ORIGINS = 31, ARRAY_ORIGINS = 7 /* beside buffers */ };
+enum { LEAST_DYNAMIC_ALIGNMENT = 16, ORIGINS = 30, ARRAY_ORIGINS = 7 /* beside buffers */ };
 
 static int64_t place(int64_t *end, const sp_ptx_variable *variable)
 {
