@@ -184,11 +184,12 @@ static void declare_parameters(sp_ptx_parser *parser, const sp_ptx_function *out
                                const sp_ptx_operand *items, int count)
 {
     for (int i = 0; i < count; i++) {
-        const char *name = items[i].kind == SP_PTX_REGISTER
-                               ? outline->registers[items[i].index].name
-                               : parser->module->variables[items[i].index].name;
+        const sp_ptx_operand *first = items[i].count ? items[i].items : &items[i];
+        const char *name = first->kind == SP_PTX_REGISTER
+                               ? outline->registers[first->index].name
+                               : parser->module->variables[first->index].name;
         if (strcmp(name, "_") != 0)
-            sp_ptx_declare(parser, (sp_ptx_token){SP_TOKEN_WORD, 0, name, strlen(name)}, items[i]);
+            sp_ptx_declare(parser, (sp_ptx_token){SP_TOKEN_WORD, 0, name, strcspn(name, ".")}, items[i]);
     }
 }
 

@@ -1,4 +1,5 @@
-/* Constant expressions have C's operators, on 64-bit integers and doubles. Integers wrap. */
+/* Constant expressions have C's operators, on 64-bit integers and doubles. Integers wrap.
+ * Where the ISA and ptxas differ, as on the sign of a remainder, this follows ptxas. */
 #include "ptx/constants.h"
 
 #include <inttypes.h>
@@ -224,17 +225,17 @@ static constant apply(sp_ptx_lexer *lexer, sp_ptx_token at, char code, constant 
     case '*':
         return integer(a * b, is_unsigned);
     case '%':
-        return integer(a % b, false);
+        return integer(a % b, true);
     case '/':
         if (is_unsigned)
             return integer(a / b, true);
         return integer(b == UINT64_MAX ? 0 - a : (uint64_t)((int64_t)a / (int64_t)b), false);
     case 'L':
-        return integer(b < 64 ? a << b : 0, left.is_unsigned);
+        return integer(a << b % 64, left.is_unsigned);
     case 'R':
         if (left.is_unsigned)
-            return integer(b < 64 ? a >> b : 0, true);
-        return integer((uint64_t)((int64_t)a >> (b < 64 ? b : 63)), false);
+            return integer(a >> b % 64, true);
+        return integer((uint64_t)((int64_t)a >> b % 64), false);
     default:
         return compared(code, less, a == b, !less && a != b);
     }

@@ -187,8 +187,7 @@ void sp_ptx_advance(sp_ptx_lexer *lexer)
     } else if (is_digit(c) || (c == '.' && is_digit(second))) {
         kind = SP_TOKEN_NUMBER;
         after = skip_number(lexer, at);
-    } else if (sp_ptx_is_name_byte(c) ||
-               (c == '%' && sp_ptx_is_name_byte(second) && !is_digit(second))) {
+    } else if (sp_ptx_is_name_byte(c) || (c == '%' && sp_ptx_is_name_byte(second))) {
         kind = SP_TOKEN_WORD;
         after = skip_word(lexer, at + 1, true);
     } else if (c == '.' && sp_ptx_is_name_byte(second)) {

@@ -109,7 +109,9 @@ typedef enum {
     SP_PTX_INTEGER,  /* `value`. Constant expressions and WARP_SZ are already worked out */
     SP_PTX_FLOAT32,  /* 0f3F800000: the bits are in `value` */
     SP_PTX_FLOAT64,  /* 0d3FF0000000000000 or 1.0: the bits are in `value` */
-    SP_PTX_VARIABLE, /* the address of the module's variable `index`, plus `value` bytes */
+    /* The address of the module's variable `index`, plus `value` bytes. In a[%r1+2] it has one item,
+     * a REGISTER that counts elements. */
+    SP_PTX_VARIABLE,
     SP_PTX_FUNCTION, /* `index` in the module's functions */
     SP_PTX_LABEL,    /* `index` of the instruction it marks; instruction_count at the very end */
     SP_PTX_TARGETS, /* a label of .branchtargets or .calltargets: `items` are LABELs or FUNCTIONs */
@@ -195,7 +197,7 @@ typedef struct {
     bool defined;     /* false for vprintf, or what another file defines. An .alias is resolved */
     bool no_return;
     int line;
-    /* Each is a VARIABLE in .param or, in a .func, may be a REGISTER. */
+    /* Each is a VARIABLE in .param or, in a .func, may be a REGISTER or a VECTOR. */
     const sp_ptx_operand *parameters, *results;
     int parameter_count, result_count;
 

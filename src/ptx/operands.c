@@ -5,8 +5,7 @@
 #include "ptx/limits.h"
 #include "ptx/scopes.h"
 
-/* A '#' stands for any digits, and a '*' for any rest. Those with a '.' have parts x, y, z and w.
- */
+/* A '#' stands for any digits, and a '*' for any rest. Those with a '.' are vectors. */
 static const char *const special_registers[] = {
     "tid.",
     "ntid.",
@@ -59,7 +58,7 @@ static bool fits(const char *pattern, const char *at, const char *end)
             return false;
     }
     if (*pattern == '.')
-        return at == end || (end - at == 2 && *at == '.' && strchr("xyzw", at[1]));
+        return at == end || (end - at == 2 && *at == '.' && strchr("xyzwrgba", at[1]));
     return *pattern == '*' || (!*pattern && at == end);
 }
 
@@ -128,7 +127,12 @@ static sp_ptx_operand meaning_of(sp_ptx_parser *parser, sp_ptx_token word)
     sp_ptx_operand operand = sp_ptx_look_up(parser, name);
     if (!operand.kind && is_special(word)) {
         operand = of_kind(SP_PTX_SPECIAL);
-        operand.name = sp_ptx_text_of(parser, word);
+        static const char colours[] = "rgba";
+        char *text = sp_ptx_text_of(parser, word);
+        const char *colour = dot ? strchr(colours, dot[1]) : NULL;
+        if (colour)
+            text[name.length + 1] = "xyzw"[colour - colours];
+        operand.name = text;
         return operand;
     }
     return dot ? part_of(parser, word, dot, operand) : operand;
@@ -145,6 +149,31 @@ static bool is_label(sp_ptx_operand operand)
            operand.kind == SP_PTX_PROTOTYPE;
 }
 
+static bool at_name(const sp_ptx_lexer *lexer)
+{
+    return lexer->token.kind == SP_TOKEN_WORD && !sp_ptx_spells(lexer->token, "WARP_SZ");
+}
+
+/* What stands in the brackets of a[2], a[%r1] or a[%r1+2]. */
+static void read_index(sp_ptx_parser *parser, sp_ptx_operand *variable)
+{
+    sp_ptx_lexer *lexer = &parser->lexer;
+    int bits = sp_ptx_type_bits(parser->module->variables[variable->index].type);
+    if (at_name(lexer)) {
+        sp_ptx_token word = sp_ptx_take(lexer);
+        sp_ptx_operand index = meaning_of(parser, word);
+        if (index.kind != SP_PTX_REGISTER)
+            sp_ptx_fail(lexer, word, "%s is no register, so it cannot be an index",
+                        sp_ptx_quote(lexer, word));
+        push(parser, index);
+        variable->items = pop_from(parser, parser->operands_stacked - 1);
+        variable->count = 1;
+    }
+    if (!variable->count || lexer->token.kind == '+' || lexer->token.kind == '-')
+        variable->value = (int64_t)((uint64_t)sp_ptx_read_integer(lexer) * (uint64_t)(bits / 8));
+    sp_ptx_expect(lexer, ']', "']'");
+}
+
 /* A name, with its index or offset. A label may be defined further on, so at depth 0, where one
  * can stand, it gives NO_OPERAND for now. */
 static sp_ptx_operand read_named(sp_ptx_parser *parser, const sp_ptx_form *form, int depth)
@@ -158,9 +187,7 @@ static sp_ptx_operand read_named(sp_ptx_parser *parser, const sp_ptx_form *form,
         return of_kind(SP_PTX_NO_OPERAND);
     }
     if (operand.kind == SP_PTX_VARIABLE && sp_ptx_accept(lexer, '[')) {
-        int bits = sp_ptx_type_bits(parser->module->variables[operand.index].type);
-        operand.value = (int64_t)((uint64_t)sp_ptx_read_integer(lexer) * (uint64_t)(bits / 8));
-        sp_ptx_expect(lexer, ']', "']'");
+        read_index(parser, &operand);
         /* "mov d, a[1]" takes the element's address, and "ld d, a[1]" the element. */
         if (!depth && strcmp(form->opcode, "mov") != 0 && strcmp(form->opcode, "cvta") != 0) {
             int64_t offset = operand.value;
@@ -206,11 +233,6 @@ static sp_ptx_operand read_group(sp_ptx_parser *parser, const sp_ptx_form *form,
     sp_ptx_operand address = group_from(parser, base, kind);
     address.value = offset;
     return address;
-}
-
-static bool at_name(const sp_ptx_lexer *lexer)
-{
-    return lexer->token.kind == SP_TOKEN_WORD && !sp_ptx_spells(lexer->token, "WARP_SZ");
 }
 
 static sp_ptx_operand read_single(sp_ptx_parser *parser, const sp_ptx_form *form, int depth)

@@ -205,6 +205,23 @@ void sp_ptx_read_declaration(sp_ptx_parser *parser, bool is_extern)
     sp_ptx_expect(lexer, ';', "',' or ';'");
 }
 
+/* The parts of a vector "v" are the registers "v.x" and so on. */
+static sp_ptx_operand add_registers(sp_ptx_parser *parser, sp_ptx_function *function,
+                                    const char *name, const specifiers *given)
+{
+    sp_ptx_operand *parts = SP_NEW(parser->arena, sp_ptx_operand, given->vector);
+    for (int i = 0; i < given->vector; i++) {
+        parts[i] = (sp_ptx_operand){.kind = SP_PTX_REGISTER, .index = function->register_count};
+        *SP_PUSH(parser->arena, function->registers, function->register_count) = (sp_ptx_register){
+            given->vector > 1 ? sp_format(parser->arena, "%s.%c", name, "xyzw4567"[i]) : name,
+            given->variable.type};
+    }
+    if (given->vector == 1)
+        return *parts;
+    return (sp_ptx_operand){
+        .kind = SP_PTX_VECTOR, .index = -1, .count = given->vector, .items = parts};
+}
+
 sp_ptx_operand sp_ptx_read_parameter(sp_ptx_parser *parser, sp_ptx_function *function, int index)
 {
     sp_ptx_lexer *lexer = &parser->lexer;
@@ -213,13 +230,8 @@ sp_ptx_operand sp_ptx_read_parameter(sp_ptx_parser *parser, sp_ptx_function *fun
         sp_ptx_expected(lexer, "a .param");
     specifiers given = read_specifiers(lexer);
     sp_ptx_token name = sp_ptx_expect_name(lexer, "the parameter's name");
-    if (given.is_register) {
-        if (given.vector > 1)
-            sp_ptx_fail(lexer, name, "a vector register as a parameter is not supported");
-        *SP_PUSH(parser->arena, function->registers, function->register_count) =
-            (sp_ptx_register){sp_ptx_text_of(parser, name), given.variable.type};
-        return (sp_ptx_operand){.kind = SP_PTX_REGISTER, .index = function->register_count - 1};
-    }
+    if (given.is_register)
+        return add_registers(parser, function, sp_ptx_text_of(parser, name), &given);
     sp_ptx_shape shape;
     read_shape(lexer, name, given.vector, &given.variable, &shape);
     given.variable.name = sp_ptx_text_of(parser, name);

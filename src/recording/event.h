@@ -35,7 +35,7 @@ enum { SP_TENSOR_BAND = 1 << 16, SP_TENSOR_BANDS = 8 };
 
 typedef enum {
     /* Each lane in `lanes` touches `bytes` at its own `address`, in the block `owner`. A load
-     * may leave out bytes at its end that the kernel does not use, so it may have 12. */
+     * may leave out bytes that the kernel does not use, so it may have 12, or be several events. */
     SP_EVENT_LOAD,
     SP_EVENT_STORE,
     SP_EVENT_ATOMIC,

@@ -93,10 +93,10 @@ sp_recorded_launch *sp_simulate(sp_arena *arena, const sp_sim_request *request,
 /* The static shared memory of a kernel whose body has been read, as ptxas lays it out. */
 int64_t sp_sim_static_bytes(sp_arena *arena, const sp_ptx_module *module, int kernel);
 
-/* What a pointer to one of the module's functions holds, for initialisers. */
+/* What a pointer to one of the module's functions holds, for initialisers. It fits in 32 bits. */
 static inline uint64_t sp_sim_function_address(int function)
 {
-    return (UINT64_C(1) << 41) + 16 * (uint64_t)function;
+    return (UINT64_C(1) << 25) + 16 * (uint64_t)function;
 }
 
 #endif

@@ -44,6 +44,8 @@ static void place_variables(sp_decoder *d, bool *placed)
         const sp_ptx_variable *variable = &d->module->variables[i];
         if (!program->used_variables[i])
             continue;
+        if (variable->space == SP_PTX_PARAM && !placed[i])
+            d->largest_argument = sp_max(d->largest_argument, variable->bytes);
         if (variable->space == SP_PTX_LOCAL && variable->function < 0) {
             program->addresses[i] = sp_add_to_frame(d, variable->bytes, variable->alignment).offset;
             placed[i] = true;
@@ -70,7 +72,8 @@ static void place_in_frame(sp_decoder *d, bool *placed, int index)
     const sp_ptx_variable *variable = &d->module->variables[index];
     if (placed[index] || (variable->space != SP_PTX_LOCAL && variable->space != SP_PTX_PARAM))
         return;
-    d->program->addresses[index] = sp_add_to_frame(d, variable->bytes, variable->alignment).offset;
+    d->program->addresses[index] =
+        sp_add_to_frame(d, sp_bytes_in_frame(d, index), variable->alignment).offset;
     placed[index] = true;
 }
 

@@ -194,6 +194,7 @@ static void emit_math(sp_decoder *d, const sp_math *math)
     for (int r = 0; r < 2; r++)
         if (written[r] != wanted[r])
             sp_emit_copy(d, wanted[r], written[r], 0, math->operands[r].is_signed);
+    sp_extend_to_b128(d, first, math->operands[0].is_signed);
 }
 
 static bool looks_like_arithmetic(const sp_decoder *d)

@@ -191,7 +191,7 @@ static sp_frame_part part_for(sp_decoder *d, const sp_ptx_operand *operand)
 {
     if (is_in_frame(d, operand))
         return (sp_frame_part){(uint32_t)d->program->addresses[operand->index],
-                               (uint32_t)d->module->variables[operand->index].bytes};
+                               (uint32_t)sp_bytes_in_frame(d, operand->index)};
     const sp_ptx_operand *first = operand->kind == SP_PTX_VECTOR ? operand->items : operand;
     const int bits =
         first->kind == SP_PTX_REGISTER
@@ -250,6 +250,34 @@ bool sp_decode_ret(sp_decoder *d)
     return true;
 }
 
+/* A function that the call may reach, or NULL. All have the same parameters. */
+static const sp_ptx_function *example_callee(const sp_decoder *d, const sp_ptx_operand *target)
+{
+    const sp_ptx_operand *last = &d->instruction->operands[d->instruction->operand_count - 1];
+    const sp_ptx_operand *named = last->kind == SP_PTX_TARGETS ? last->items : target;
+    return named->kind == SP_PTX_FUNCTION ? &d->module->functions[named->index] : NULL;
+}
+
+/* A literal such as 1.5 takes the width of its parameter. */
+static const sp_ptx_operand *fit_literals(sp_decoder *d, const sp_ptx_operand *arguments,
+                                          const sp_ptx_function *callee)
+{
+    sp_ptx_operand *fitted =
+        sp_copy(d->scratch, arguments->items, (size_t)arguments->count, sizeof *fitted);
+    for (int i = 0; callee && i < arguments->count && i < callee->parameter_count; i++) {
+        const sp_ptx_operand *parameter = &callee->parameters[i];
+        const sp_ptx_type type = parameter->kind == SP_PTX_VARIABLE
+                                     ? d->module->variables[parameter->index].type
+                                 : parameter->kind == SP_PTX_REGISTER
+                                     ? callee->registers[parameter->index].type
+                                     : SP_PTX_NO_TYPE;
+        if (fitted[i].kind == SP_PTX_FLOAT64 && sp_ptx_type_bits(type) == 32)
+            fitted[i] = (sp_ptx_operand){.kind = SP_PTX_FLOAT32,
+                                         .value = (int64_t)sp_literal_bits(&fitted[i], 32)};
+    }
+    return fitted;
+}
+
 bool sp_decode_call(sp_decoder *d)
 {
     static const sp_ptx_operand no_list = {.kind = SP_PTX_LIST};
@@ -264,7 +292,9 @@ bool sp_decode_call(sp_decoder *d)
     const sp_ptx_function *callee =
         target->kind == SP_PTX_FUNCTION ? &d->module->functions[target->index] : NULL;
 
-    store_parts(d, arguments->items, c.arguments, c.argument_count);
+    if (d->error->message)
+        return true;
+    store_parts(d, fit_literals(d, arguments, example_callee(d, target)), c.arguments, c.argument_count);
     if (!callee || callee->defined ||
         !sp_decode_library_call(d, callee->name, c.arguments, c.argument_count,
                                 c.result_count ? c.results : NULL)) {
@@ -318,6 +348,6 @@ bool sp_decode_stack(sp_decoder *d)
     sp_add_result(d, sp_operand(d, 0));
     sp_add_source_register(d, allocates ? sp_value_of(d, sp_operand(d, 1), 0) : SP_NO_REG);
     sp_emit(d, run_alloca, 0)->variant =
-        (uint32_t)sp_align_up(sp_min(sp_max(alignment, 1), SP_MAX_LOCAL_BYTES), 4);
+        (uint32_t)sp_align_up(sp_min(sp_max(alignment, 1), SP_MAX_LOCAL_BYTES), 8);
     return true;
 }

@@ -212,7 +212,7 @@ static sp_reg computed(sp_decoder *d, sp_op_function *run, sp_reg source, int bi
     return result;
 }
 
-static uint64_t literal(const sp_ptx_operand *operand, int bits)
+uint64_t sp_literal_bits(const sp_ptx_operand *operand, int bits)
 {
     double wide;
     float narrow;
@@ -232,14 +232,18 @@ static sp_reg special(sp_decoder *d, const char *name, int bits)
     const int found = sp_find_special(name);
     if (found >= 0)
         return preset(d, SP_PRESET_SPECIAL, (uint64_t)found, 0, bits);
+    if (!strcmp(name, "%reserved_smem_offset_cap"))
+        return sp_constant(d, SP_RESERVED_BYTES, bits);
     if (sp_is_reserved_offset(name)) {
-        const bool is_end = strstr(name, "_end") || strstr(name, "_cap");
+        const bool is_end = strstr(name, "_end");
         const uint64_t offset = is_end               ? SP_RESERVED_BYTES
                                 : strstr(name, "_1") ? SP_RESERVED_BYTES / 16
                                                      : 0;
         return preset(d, SP_PRESET_SHARED, offset, SP_RESERVED_ORIGIN, bits);
     }
     const bool is_time = !strncmp(name, "%clock", 6) || !strncmp(name, "%globaltimer", 12);
+    if (is_time && strstr(name, "_hi"))
+        return computed(d, sp_run_high_clock, SP_NO_REG, bits);
     return computed(d, is_time ? sp_run_clock : sp_run_made_up, SP_NO_REG, bits);
 }
 
@@ -279,10 +283,23 @@ static sp_reg base_of(sp_decoder *d, int variable, bool generic, int bits, int64
                : SP_NO_REG;
 }
 
+/* The base of a[%r1] has the index added. */
+static sp_reg indexed(sp_decoder *d, const sp_ptx_operand *variable, sp_reg base)
+{
+    if (!variable->count)
+        return base;
+    const sp_reg result = sp_new_register(d, 64);
+    const sp_reg sources[] = {base, d->registers[variable->items->index]};
+    add_op(d, sp_run_index, SP_COMPUTES | SP_KEEPS_POINTERS, &result, 1, sources, 2)->variant =
+        (uint32_t)sp_ptx_type_bits(d->module->variables[variable->index].type) / 8;
+    return result;
+}
+
 static sp_reg address_of(sp_decoder *d, const sp_ptx_operand *variable, int bits)
 {
     int64_t offset = variable->value;
-    const sp_reg base = base_of(d, variable->index, variable->generic, bits, &offset);
+    const sp_reg base =
+        indexed(d, variable, base_of(d, variable->index, variable->generic, bits, &offset));
     return base ? resized(d, base, offset, bits) : sp_constant(d, (uint64_t)offset, bits);
 }
 
@@ -299,7 +316,7 @@ sp_reg sp_value_of(sp_decoder *d, const sp_ptx_operand *operand, int bits)
     case SP_PTX_INTEGER:
     case SP_PTX_FLOAT32:
     case SP_PTX_FLOAT64:
-        return sp_constant(d, literal(operand, literal_bits), literal_bits);
+        return sp_constant(d, sp_literal_bits(operand, literal_bits), literal_bits);
     case SP_PTX_SPECIAL:
         reg = special(d, operand->name, literal_bits);
         return operand->negated && bits == 1 ? computed(d, sp_run_not, reg, 1) : reg;
@@ -357,6 +374,17 @@ static const sp_ptx_operand *parts_of(const sp_ptx_operand *operand, int *count)
     return has_parts ? operand->items : operand;
 }
 
+void sp_extend_to_b128(sp_decoder *d, const sp_ptx_operand *operand, bool is_signed)
+{
+    if (!is_b128(d, operand))
+        return;
+    sp_reg low = d->registers[operand->index], high = low + SP_REG_STEP;
+    if (is_signed)
+        with_guard(d, add_op(d, sp_run_sign, SP_COMPUTES, &high, 1, &low, 1));
+    else
+        sp_emit_copy(d, high, SP_NO_REG, 0, false);
+}
+
 int sp_add_results(sp_decoder *d, const sp_ptx_operand *operand)
 {
     const int before = d->result_count;
@@ -392,12 +420,12 @@ int64_t sp_add_address(sp_decoder *d, const sp_ptx_operand *operand, sp_ptx_spac
     int64_t offset = operand->value;
     sp_reg reg = SP_NO_REG;
     if (*space == SP_PTX_PARAM)
-        *space = d->function == d->program->kernel ? SP_PTX_GLOBAL : SP_PTX_LOCAL;
+        *space = d->function == d->program->kernel || sp_with(d, "param::entry") ? SP_PTX_GLOBAL : SP_PTX_LOCAL;
     if (*space == SP_PTX_CONST)
         *space = SP_PTX_GLOBAL;
     if (base && base->kind == SP_PTX_VARIABLE) {
         *space = home_of(d, base->index);
-        reg = base_of(d, base->index, false, 32, &offset);
+        reg = indexed(d, base, base_of(d, base->index, false, 32, &offset));
     } else if (base && base->kind == SP_PTX_REGISTER) {
         reg = d->registers[base->index];
     }

@@ -28,6 +28,9 @@ typedef struct {
     uint32_t preset_room;
     const sp_math **math_of_form; /* the last that was found */
 
+    int64_t largest_argument;     /* what an unsized parameter may have to hold */
+    struct sp_constants *constants; /* see moves.c; NULL until they are needed */
+
     int function;
     sp_reg *registers;      /* for each of the function's; a .b128 is this and the next */
     uint64_t *parameter_in; /* for each: the address of a kernel's parameter put there, or 0 */
@@ -66,6 +69,9 @@ static inline sp_reg sp_width_of(int bits)
     return bits == 1 ? SP_REG_PREDICATE : bits > 32 ? SP_REG_WIDE : 0;
 }
 
+/* A literal as a value of so many bits. */
+uint64_t sp_literal_bits(const sp_ptx_operand *operand, int bits);
+
 sp_reg sp_new_register(sp_decoder *d, int bits);
 sp_reg sp_constant(sp_decoder *d, uint64_t value, int bits);
 /* A 0 that marks the addresses it goes into as those of one of the request's buffers. */
@@ -84,6 +90,9 @@ void sp_add_source(sp_decoder *d, const sp_ptx_operand *operand, int bits);
 int sp_add_results(sp_decoder *d, const sp_ptx_operand *operand);
 int sp_add_sources(sp_decoder *d, const sp_ptx_operand *operand, int bits);
 
+/* After a narrower result was put in the low half of the operand, if that is a .b128 register. */
+void sp_extend_to_b128(sp_decoder *d, const sp_ptx_operand *operand, bool is_signed);
+
 /* Adds the base of [a+8] as a source, and gives the offset. `*space` is the instruction's, and
  * becomes GENERIC, SHARED, LOCAL or GLOBAL. */
 int64_t sp_add_address(sp_decoder *d, const sp_ptx_operand *operand, sp_ptx_space *space);
@@ -101,6 +110,13 @@ sp_sim_op *sp_emit_meeting(sp_decoder *d, sp_meeting_function *together, unsigne
 sp_sim_op *sp_emit_copy(sp_decoder *d, sp_reg to, sp_reg from, int64_t offset, bool is_signed);
 /* Names the instruction in reports, where the kind of its events would not. */
 void sp_name_operation(sp_decoder *d, const char *name);
+
+/* The bytes that a .local or .param variable takes in its frame. */
+static inline int64_t sp_bytes_in_frame(const sp_decoder *d, int variable)
+{
+    const sp_ptx_variable *declared = &d->module->variables[variable];
+    return declared->unsized ? d->largest_argument : declared->bytes;
+}
 
 /* Makes room in the current function's frame. */
 sp_frame_part sp_add_to_frame(sp_decoder *d, int64_t bytes, int64_t alignment);

@@ -56,12 +56,18 @@ static void check_transfer(sp_decoder *d, const sp_transfer *transfer, int count
 
 void sp_add_loaded(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer)
 {
-    check_transfer(d, transfer, sp_add_results(d, operand));
+    if (transfer->count == 1 && operand->kind == SP_PTX_REGISTER)
+        sp_add_result(d, operand);
+    else
+        check_transfer(d, transfer, sp_add_results(d, operand));
 }
 
 void sp_add_stored(sp_decoder *d, const sp_ptx_operand *operand, const sp_transfer *transfer)
 {
-    check_transfer(d, transfer, sp_add_sources(d, operand, transfer->bits));
+    if (transfer->count == 1 && operand->kind == SP_PTX_REGISTER)
+        sp_add_source(d, operand, transfer->bits);
+    else
+        check_transfer(d, transfer, sp_add_sources(d, operand, transfer->bits));
 }
 
 void sp_note_flag_read(const sp_sim_access *access, uint32_t lanes)
@@ -218,7 +224,7 @@ static int buffer_marked_by(sp_decoder *d)
 {
     const sp_ptx_operand *address = sp_operand(d, 1);
     const bool is_of_zeros = address->kind == SP_PTX_ADDRESS &&
-                             address->items->kind == SP_PTX_VARIABLE &&
+                             address->items->kind == SP_PTX_VARIABLE && !address->items->count &&
                              address->items->index + 1 == d->request->zeros && d->form->vector == 1;
     return is_of_zeros && address->value >= 0 && address->value / 4 < d->request->buffer_count
                ? (int)(address->value / 4)
@@ -244,7 +250,33 @@ bool sp_decode_ld(sp_decoder *d)
     const bool may_poll = flags || sp_with(d, "cg") || sp_with(d, "cv");
     emit_transfer(d, &transfer, offset,
                   (may_poll ? SP_ENDS_SEGMENT : 0) | (flags & SP_VOLATILE ? SP_VOLATILE_LOAD : 0));
+    if (transfer.count == 1)
+        sp_extend_to_b128(d, sp_operand(d, 0), transfer.is_signed);
     return true;
+}
+
+static bool has_gaps(const sp_ptx_operand *operand)
+{
+    for (int i = 0; operand->kind == SP_PTX_VECTOR && i < operand->count; i++)
+        if (operand->items[i].kind == SP_PTX_SINK)
+            return true;
+    return false;
+}
+
+/* A store of 32 bytes to global memory may have `_` for the elements that it leaves alone. */
+static void store_each_element(sp_decoder *d, const sp_ptx_operand *vector, sp_transfer transfer)
+{
+    if (transfer.form.bytes != 4 * SP_MAX_WORDS || vector->count != transfer.count)
+        sp_refuse_operands(d);
+    transfer.count = 1;
+    transfer.form.bytes = transfer.form.alignment = (uint32_t)transfer.bits / 8;
+    for (int i = 0; i < vector->count; i++) {
+        if (vector->items[i].kind == SP_PTX_SINK)
+            continue;
+        const uint64_t offset = (uint64_t)sp_add_address(d, sp_operand(d, 0), &transfer.form.space);
+        sp_add_stored(d, &vector->items[i], &transfer);
+        emit_transfer(d, &transfer, (int64_t)(offset + (uint64_t)i * transfer.form.bytes), 0);
+    }
 }
 
 bool sp_decode_st(sp_decoder *d)
@@ -252,6 +284,10 @@ bool sp_decode_st(sp_decoder *d)
     sp_transfer transfer;
     if (!sp_read_transfer(d, SP_EVENT_STORE, &transfer))
         return false;
+    if (has_gaps(sp_operand(d, 1))) {
+        store_each_element(d, sp_operand(d, 1), transfer);
+        return true;
+    }
     const int64_t offset = sp_add_address(d, sp_operand(d, 0), &transfer.form.space);
     sp_add_stored(d, sp_operand(d, 1), &transfer);
     emit_transfer(d, &transfer, offset, 0);

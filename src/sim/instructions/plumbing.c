@@ -51,6 +51,44 @@ void sp_run_not(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     sp_put(warp, op->results[0], lanes, &word);
 }
 
+void sp_run_index(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    const sp_reg index = op->sources[1];
+    sp_word words[2], by[2];
+    sp_pack_words(warp, &index, 1, 64, by);
+    sp_marks marks = sp_join_marks(*sp_marks_of(warp, op->sources[0]), by->marks);
+    for (int w = 0; w < 2; w++) {
+        sp_fill_word(&words[w], 0, marks);
+        sp_spoil_like(words, &by[w], lanes);
+    }
+    SP_EACH_LANE(lane, lanes)
+    {
+        const uint64_t count = sp_lane_value(warp, index, lane);
+        const uint64_t address = sp_lane_value(warp, op->sources[0], lane) +
+                                 (index & SP_REG_WIDE ? count : (uint64_t)(int32_t)count) * op->variant;
+        words[0].lanes[lane] = (uint32_t)address;
+        words[1].lanes[lane] = (uint32_t)(address >> 32);
+    }
+    sp_put(warp, op->results[0], lanes, words);
+}
+
+void sp_run_sign(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    sp_word words[2];
+    sp_get(warp, op->sources[0], words);
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        words[1].lanes[lane] = (uint32_t)((int32_t)words[1].lanes[lane] >> 31);
+    words[0] = words[1];
+    sp_put(warp, op->results[0], lanes, words);
+}
+
+void sp_run_high_clock(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
+{
+    sp_put_value(warp, op->results[0], lanes,
+                 (warp->run->clock + (uint64_t)warp->run->instructions) >> 32,
+                 (sp_marks){.made_up = SP_ALL_LANES});
+}
+
 void sp_run_clock(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
     sp_put_value(warp, op->results[0], lanes, warp->run->clock + (uint64_t)warp->run->instructions,

@@ -10,7 +10,11 @@ sp_op_function sp_run_copy;
 sp_op_function sp_run_resize;
 /* Of a predicate. */
 sp_op_function sp_run_not;
-sp_op_function sp_run_clock;
+/* The first source plus the second times the variant, in 64 bits. */
+sp_op_function sp_run_index;
+/* The sign of 64 bits, in all of 64 more. */
+sp_op_function sp_run_sign;
+sp_op_function sp_run_clock, sp_run_high_clock;
 /* Arithmetic that we do not model. Its results are a hash of its sources, and all unwritten if any
  * of those is. */
 sp_op_function sp_run_made_up;

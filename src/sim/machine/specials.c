@@ -1,5 +1,6 @@
 #include "sim/machine/specials.h"
 
+#include "base/arith.h"
 #include "sim/machine/global.h"
 #include "sim/machine/registers.h"
 #include "sim/program/window.h"
@@ -43,6 +44,7 @@ enum { AXES = 4, SOME_SMS = 128, WARPS_OF_AN_SM = 64 };
 int sp_find_special(const char *name)
 {
     static const char *const names[] = {SPECIALS(AS_NAME)};
+    static const char axes[] = "xyzw";
     const size_t length = strcspn(name, ".");
     for (int i = 0; i < SPECIAL_COUNT; i++) {
         if (strlen(names[i]) != length || strncmp(name, names[i], length) != 0)
@@ -50,8 +52,8 @@ int sp_find_special(const char *name)
         if (i > CLUSTER_NCTAID)
             return name[length] ? -1 : i * AXES;
         const char *axis =
-            name[length] && name[length + 1] ? strchr("xyz", name[length + 1]) : NULL;
-        return axis ? i * AXES + *axis - 'x' : -1;
+            name[length] && name[length + 1] ? strchr(axes, name[length + 1]) : NULL;
+        return axis ? i * AXES + (int)(axis - axes) : -1;
     }
     return -1;
 }
@@ -64,11 +66,20 @@ static int64_t thread_index(const sp_recorded_launch *launch, int thread, int ax
     return index % (uint32_t)launch->block[axis];
 }
 
+/* In the units in which an SM hands it out. */
+static int64_t total_bytes(const sp_recorded_launch *launch)
+{
+    return sp_align_up(launch->static_bytes + launch->dynamic_bytes, launch->arch < 80 ? 256 : 128);
+}
+
 static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32_t lane)
 {
     const sp_recorded_launch *launch = warp->run->launch;
     const sp_sim_block *block = warp->block;
     const uint32_t own = 1U << lane;
+    const sp_ptx_function *kernel = &warp->run->program->module->functions[warp->run->program->kernel];
+    if (axis == AXES - 1)
+        return 0;
     switch (which) {
     case TID:
         return thread_index(launch, sp_thread_of(warp, lane), axis);
@@ -91,7 +102,7 @@ static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32
     case CLUSTER_NCTARANK:
         return launch->cluster_blocks;
     case IS_EXPLICIT_CLUSTER:
-        return launch->cluster_blocks > 1;
+        return launch->cluster_blocks > 1 || kernel->explicitcluster || kernel->reqnctapercluster[0];
     case LANEID:
         return lane;
     case WARPID:
@@ -116,9 +127,9 @@ static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32
     case DYNAMIC_SMEM_SIZE:
         return launch->dynamic_bytes;
     case TOTAL_SMEM_SIZE:
-        return launch->static_bytes + launch->dynamic_bytes;
+        return total_bytes(launch);
     case AGGR_SMEM_SIZE:
-        return launch->static_bytes + launch->dynamic_bytes + SP_RESERVED_BYTES;
+        return total_bytes(launch) + SP_RESERVED_BYTES;
     case ENVREG1:
         return (int64_t)(sp_grid_workspace(warp->run) >> 32);
     case ENVREG2:

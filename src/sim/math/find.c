@@ -132,19 +132,15 @@ static void take_row(const sp_math_row *row, sp_vectors vectors, sp_math *math)
     math->each = row->each;
     math->kind = packed ? SP_MATH_PACKED : row->kind;
     math->approximate = SP_WITH(math, APPROX) || SP_WITH(math, FULL);
-    if (math->types[0] == SP_PTX_F32X2) {
-        sp_math single = *math;
-        single.types[0] = SP_PTX_F32;
-        sp_math_function *loop = loop_in(sp_float_loops, &single, vectors);
-        math->on_singles = loop ? loop : sp_math_by_lane;
-        math->kind = SP_MATH_PACKED;
-        math->run = sp_math_on_pairs;
-        math->slow = !loop;
-        return;
-    }
     math->run = loop_in(sp_integer_loops, math, vectors);
     if (!math->run)
         math->run = loop_in(sp_float_loops, math, vectors);
+    if (math->types[0] == SP_PTX_F32X2) {
+        sp_math single = *math;
+        single.types[0] = SP_PTX_F32;
+        math->on_singles = loop_in(sp_float_loops, &single, vectors);
+        math->run = math->on_singles ? sp_math_on_pairs : NULL;
+    }
     math->slow = !math->run;
     if (math->slow)
         math->run = sp_math_by_lane;

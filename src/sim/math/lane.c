@@ -13,6 +13,8 @@ int sp_element_type(int type)
         return SP_PTX_F16;
     case SP_PTX_BF16X2:
         return SP_PTX_BF16;
+    case SP_PTX_F32X2:
+        return SP_PTX_F32;
     case SP_PTX_E4M3X2:
         return SP_PTX_E4M3;
     case SP_PTX_E5M2X2:
@@ -47,19 +49,20 @@ static sp_math half_of(const sp_math *math)
     sp_math half = *math;
     half.types[0] = (uint8_t)sp_element_type(math->types[0]);
     for (int i = 0; i < math->results + math->sources; i++)
-        half.operands[i] = (sp_math_operand){16, false, sp_type_is_signed(half.types[0])};
+        half.operands[i] = (sp_math_operand){math->operands[0].bits / 2, false, sp_type_is_signed(half.types[0])};
     return half;
 }
 
 static uint64_t run_halves(const sp_math *half, const sp_lane *whole)
 {
     bool is_signed = half->operands[0].is_signed;
+    const int bits = half->operands[0].bits;
     uint64_t result = 0;
-    for (int shift = 0; shift < 32; shift += 16) {
-        sp_lane part = {.a = sp_extend(whole->a >> shift, 16, is_signed),
-                        .b = sp_extend(whole->b >> shift, 16, is_signed),
-                        .c = sp_extend(whole->c >> shift, 16, is_signed)};
-        result |= (half->each(half, &part) & 0xffff) << shift;
+    for (int shift = 0; shift < 2 * bits; shift += bits) {
+        sp_lane part = {.a = sp_extend(whole->a >> shift, bits, is_signed),
+                        .b = sp_extend(whole->b >> shift, bits, is_signed),
+                        .c = sp_extend(whole->c >> shift, bits, is_signed)};
+        result |= sp_extend(half->each(half, &part), bits, false) << shift;
     }
     return result;
 }
@@ -89,16 +92,12 @@ void sp_math_by_lane(const sp_math *math, void *const *rows, uint32_t lanes)
 
 void sp_math_on_pairs(const sp_math *math, void *const *rows, uint32_t lanes)
 {
-    sp_math single = *math;
+    const sp_math single = half_of(math);
     void *halves[SP_MATH_OPERANDS] = {0};
     (void)lanes;
-    single.kind = SP_MATH_OTHER;
-    single.types[0] = SP_PTX_F32;
     for (size_t half = 0; half < 2; half++) {
-        for (int i = 0; i < math->results + math->sources; i++) {
-            single.operands[i] = (sp_math_operand){32, true, false};
+        for (int i = 0; i < math->results + math->sources; i++)
             halves[i] = (uint32_t *)rows[i] + half * SP_WARP_LANES;
-        }
         math->on_singles(&single, halves, SP_ALL_LANES);
     }
 }

@@ -89,7 +89,7 @@ struct sp_math {
 
     /* The rest is for `run` alone. */
     sp_lane_function *each;
-    sp_math_function *on_singles; /* for f32x2: the same instruction on f32 */
+    sp_math_function *on_singles; /* for f32x2: the loop of the same instruction on f32 */
     uint64_t modifiers;
     uint8_t types[3];     /* the sp_ptx_types, in order */
     uint8_t relation;     /* the orders for which a comparison is true */
