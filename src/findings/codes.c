@@ -115,7 +115,8 @@ const sp_code_info sp_codes[] = {
         {"out-of-bounds", SP_ERROR, "The kernel reaches outside a buffer or the launch's bytes.",
          "An access fell outside the array or buffer that its address was made from, where a "
          "neighbour lies, or past the launch's bytes, where the hardware may let it pass "
-         "unnoticed. Correct the index, the size or the launch's bytes. If it is a read whose "
+         "unnoticed; or a shared address went to an instruction for global memory. Correct the "
+         "index, the size or the launch's bytes. If it is a read whose "
          "value is discarded, declare it in the layout with `overread`."},
     [SP_NOT_JUDGED] =
         {"not-judged", SP_ERROR, "A question was asked that the inputs do not answer.",

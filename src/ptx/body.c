@@ -17,7 +17,8 @@ uint16_t sp_ptx_read_pragma(sp_ptx_lexer *lexer)
     do {
         sp_ptx_token text = sp_ptx_expect(lexer, SP_TOKEN_STRING, "a string");
         if (text.length > strlen(start) && !memcmp(text.text, start, strlen(start)))
-            mask = strtoul(sp_substring(lexer->arena, text.text, text.length) + strlen(start), NULL, 0);
+            mask = strtoul(sp_substring(lexer->arena, text.text, text.length) + strlen(start), NULL,
+                           0);
     } while (sp_ptx_accept(lexer, ','));
     sp_ptx_expect(lexer, ';', "';'");
     return mask > UINT16_MAX ? 0 : (uint16_t)mask;
@@ -189,7 +190,8 @@ static void declare_parameters(sp_ptx_parser *parser, const sp_ptx_function *out
                                ? outline->registers[first->index].name
                                : parser->module->variables[first->index].name;
         if (strcmp(name, "_") != 0)
-            sp_ptx_declare(parser, (sp_ptx_token){SP_TOKEN_WORD, 0, name, strcspn(name, ".")}, items[i]);
+            sp_ptx_declare(parser, (sp_ptx_token){SP_TOKEN_WORD, 0, name, strcspn(name, ".")},
+                           items[i]);
     }
 }
 

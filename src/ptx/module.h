@@ -109,8 +109,8 @@ typedef enum {
     SP_PTX_INTEGER,  /* `value`. Constant expressions and WARP_SZ are already worked out */
     SP_PTX_FLOAT32,  /* 0f3F800000: the bits are in `value` */
     SP_PTX_FLOAT64,  /* 0d3FF0000000000000 or 1.0: the bits are in `value` */
-    /* The address of the module's variable `index`, plus `value` bytes. In a[%r1+2] it has one item,
-     * a REGISTER that counts elements. */
+    /* The address of the module's variable `index`, plus `value` bytes. In a[%r1+2] it has one
+     * item, a REGISTER that counts elements. */
     SP_PTX_VARIABLE,
     SP_PTX_FUNCTION, /* `index` in the module's functions */
     SP_PTX_LABEL,    /* `index` of the instruction it marks; instruction_count at the very end */
@@ -153,8 +153,8 @@ typedef struct {
     int guard; /* the register of @p, or -1 */
     bool guard_negated;
     uint16_t used_bytes; /* of a load, a bit each, from "used_bytes_mask"; or 0 */
-    int line;  /* in the PTX, from 1 */
-    int place; /* in the module's places, or -1 */
+    int line;            /* in the PTX, from 1 */
+    int place;           /* in the module's places, or -1 */
 } sp_ptx_instruction;
 
 /* A function lists only the registers that it uses. One name in two scopes is two registers. */

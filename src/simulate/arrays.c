@@ -55,7 +55,8 @@ void sp_name_buffers(sp_arena *arena, const sp_subject *subject, const sp_apart 
         *SP_PUSH(arena, buffers, launch->buffer_count) = (sp_sim_buffer){
             buffer->name, apart->offsets[i], buffer->bytes, buffer->overread, buffer->host >= 0};
     }
-    launch->zeros = 1 + find_variable(arena, subject, launch->module, launch->kernel, "_impl_zeros");
+    launch->zeros =
+        1 + find_variable(arena, subject, launch->module, launch->kernel, "_impl_zeros");
     launch->buffers = buffers;
 }
 

@@ -334,6 +334,11 @@ static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *reques
 {
     sp_arena *scratch = sp_arena_child(r->arena);
     sp_judge *judge = sp_judge_new(scratch);
+    sp_sim_request own = *request;
+    if (r->subject && r->uses_header &&
+        (has_runtime_params(r->subject) || r->subject->layout->template_arg_count))
+        own.has_buffers = has_instances_buffers;
+    own.buffers_data = r;
     r->judge = judge;
     if (request->budget)
         sp_limit_judge(judge, request->budget);
@@ -341,10 +346,9 @@ static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *reques
     if (r->subject || (r->job->keeps_events && !request->choice))
         sink = sp_keep_logs(r->arena, sink);
     sink = sp_with_ptx_lines(r->arena, &r->job->kernel, sink);
-    sp_sim_request twice = *request;
-    twice.second_look = sp_judge_second_look;
-    twice.second_look_data = judge;
-    sp_recorded_launch *ran = sp_simulate(r->arena, &twice, &sink, error);
+    own.second_look = sp_judge_second_look;
+    own.second_look_data = judge;
+    sp_recorded_launch *ran = sp_simulate(r->arena, &own, &sink, error);
     if (ran)
         *launch = judge_run(r, ran, judge);
     sp_arena_free(scratch);
@@ -414,10 +418,6 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     if (!runs || !can_be_simulated(&request)) {
         *launch = not_run(&r, "the whole kernel: it has more shared memory than can be simulated");
         return true;
-    }
-    if (r.uses_header && (has_runtime_params(r.subject) || r.subject->layout->template_arg_count)) {
-        request.has_buffers = has_instances_buffers;
-        request.buffers_data = &r;
     }
     sp_choices choices = {0};
     request.further = &choices;

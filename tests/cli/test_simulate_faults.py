@@ -90,7 +90,8 @@ class Bounds(Kernels):
 
     def test_lanes_may_choose_between_arrays(self):
         body = "mov.u32 %r0, b; setp.lt.u32 %p0, %t, 9; selp.b32 %r0, %own, %r0, %p0;\n"
-        self.twins(body + "st.shared.u32 [%r0+<0|1024>], 0;", "out-of-bounds", 2)
+        store = "@!%p0 add.u32 %r0, %r0, <0|1024>; st.shared.u32 [%r0], 0;"
+        self.assertEqual(self.twins(body + store, "out-of-bounds", 2)["buffers"], ["b"])
 
     def test_a_widened_load_may_end_past_the_array(self):
         body = ".shared .align 16 .b8 c[12]; st.shared.u32 [c+8], 1; bar.sync 0;\n"

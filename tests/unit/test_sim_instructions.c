@@ -211,19 +211,22 @@ static void test_calls(sp_arena *arena)
 /* Valid forms that nvcc hardly ever writes. */
 static void test_rare_forms(sp_arena *arena)
 {
-    EXPECT(t % 32 + 2, FILL "{ .shared .u32 w[64]; .reg .b32 %1; st.shared.u32 w[%t], %t; bar.sync 0;"
-                            "and.b32 %1, %t, 31; ld.shared.u32 %v, w[%1+2]; }");
-    EXPECT(11 - t % 2, "and.b32 %r0, %t, 1; neg.s32 %r0, %r0; cvta.const.u64 %d0, table[%r0+1];"
-                       "ld.u32 %v, [%d0];",
+    EXPECT(t % 32 + 2,
+           FILL "{ .shared .u32 w[64]; .reg .b32 %1; st.shared.u32 w[%t], %t; bar.sync 0;"
+                "and.b32 %1, %t, 31; ld.shared.u32 %v, w[%1+2]; }");
+    EXPECT(11 - t % 2,
+           "and.b32 %r0, %t, 1; neg.s32 %r0, %r0; cvta.const.u64 %d0, table[%r0+1];"
+           "ld.u32 %v, [%d0];",
            .functions = ".const .u32 table[2] = {10, 11};");
     EXPECT(t + 1, "mov.v4.u32 {%v, %r1, %r2, %r3}, %tid; mov.u32 %r1, %ntid.g; add.u32 %v, %v, %r1;"
                   "add.u32 %v, %v, %r3;");
     EXPECT(15 * 8 + 6, "mov.u32 %v, ((0 % 7 - 1) >> 60) * 8 + (3 << 65);");
     EXPECT(4096 + 128, ".shared .b8 one; st.shared.u8 [one], 0; mov.u32 %v, %total_smem_size;");
     EXPECT(1024, "mov.u32 %v, %reserved_smem_offset_cap;", .blocks = 2, .cluster = 2);
-    EXPECT(1, "cvta.const.u64 %d0, c; isspacep.const %p0, %d0; isspacep.global %p1, %d0;"
-              "isspacep.const %p2, %m; selp.u32 %v, 1, 0, %p0; @%p1 mov.u32 %v, 2;"
-              "@%p2 mov.u32 %v, 3;",
+    EXPECT(1,
+           "cvta.const.u64 %d0, c; isspacep.const %p0, %d0; isspacep.global %p1, %d0;"
+           "isspacep.const %p2, %m; selp.u32 %v, 1, 0, %p0; @%p1 mov.u32 %v, 2;"
+           "@%p2 mov.u32 %v, 3;",
            .functions = ".const .u32 c;");
     EXPECT(0x507, "st.global.v2.u32 [%m+8000], {1, 5};"
                   "st.global.v8.u32 [%m+8000], {7, _, 0, 0, 0, 0, _, 0};"
@@ -246,8 +249,9 @@ static void test_rare_calls(sp_arena *arena)
 {
     EXPECT(0x3fc00000, "mov.u32 %r0, same; all: .calltargets same; call (%v), %r0, (1.5), all;",
            .functions = ".func (.reg .f32 y) same(.reg .f32 x) { mov.f32 y, x; }");
-    EXPECT(t, "{ .reg .v2.b32 pair; mov.b32 pair.y, %t; call (pair), swap, (pair);"
-              "mov.b32 %v, pair.x; }",
+    EXPECT(t,
+           "{ .reg .v2.b32 pair; mov.b32 pair.y, %t; call (pair), swap, (pair);"
+           "mov.b32 %v, pair.x; }",
            .functions = ".func (.reg .v2.b32 y) swap(.reg .v2.b32 x)"
                         "{ mov.v2.b32 y, {x.y, x.x}; }");
     EXPECT(t, "{ .param .align 4 .b8 a[8]; st.param.b32 [a+4], %t; call (%v), second, (a); }",

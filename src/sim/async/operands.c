@@ -29,7 +29,8 @@ static bool is_in_bounds(const sp_issuer *by, sp_event_kind kind, const sp_share
     }
     for (int i = 0; i < 2; i++) {
         addresses[by->lane] = ends[i];
-        sp_check_shared(by->warp, by->op, &form, addresses, 1U << by->lane, operand->marks, NULL, &event);
+        sp_check_shared(by->warp, by->op, &form, addresses, 1U << by->lane, operand->marks, NULL,
+                        &event);
         if (!event.lanes)
             return false;
     }

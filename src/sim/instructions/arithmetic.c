@@ -3,7 +3,7 @@
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
 #include "sim/instructions/spoiling.h"
-#include "sim/machine/origins.h"
+#include "sim/instructions/pointers.h"
 #include "sim/machine/registers.h"
 
 #include <string.h>
@@ -87,7 +87,8 @@ static inline void run_directly(sp_sim_warp *warp, const sp_sim_op *op, uint32_t
         rows[i] = sp_row_of(warp, operands[i]);
         marks = sp_join_marks(marks, *sp_marks_of(warp, operands[i]));
     }
-    if (marks.unwritten | (marks.origins & SP_MIXED_ORIGINS) || !sp_writes_whole(warp, operands[0], lanes)) {
+    if (marks.unwritten | (marks.origins & SP_MIXED_ORIGINS) ||
+        !sp_writes_whole(warp, operands[0], lanes)) {
         run_any(warp, op, lanes);
         return;
     }

@@ -266,11 +266,10 @@ static const sp_ptx_operand *fit_literals(sp_decoder *d, const sp_ptx_operand *a
         sp_copy(d->scratch, arguments->items, (size_t)arguments->count, sizeof *fitted);
     for (int i = 0; callee && i < arguments->count && i < callee->parameter_count; i++) {
         const sp_ptx_operand *parameter = &callee->parameters[i];
-        const sp_ptx_type type = parameter->kind == SP_PTX_VARIABLE
-                                     ? d->module->variables[parameter->index].type
-                                 : parameter->kind == SP_PTX_REGISTER
-                                     ? callee->registers[parameter->index].type
-                                     : SP_PTX_NO_TYPE;
+        const sp_ptx_type type =
+            parameter->kind == SP_PTX_VARIABLE   ? d->module->variables[parameter->index].type
+            : parameter->kind == SP_PTX_REGISTER ? callee->registers[parameter->index].type
+                                                 : SP_PTX_NO_TYPE;
         if (fitted[i].kind == SP_PTX_FLOAT64 && sp_ptx_type_bits(type) == 32)
             fitted[i] = (sp_ptx_operand){.kind = SP_PTX_FLOAT32,
                                          .value = (int64_t)sp_literal_bits(&fitted[i], 32)};
@@ -294,7 +293,8 @@ bool sp_decode_call(sp_decoder *d)
 
     if (d->error->message)
         return true;
-    store_parts(d, fit_literals(d, arguments, example_callee(d, target)), c.arguments, c.argument_count);
+    store_parts(d, fit_literals(d, arguments, example_callee(d, target)), c.arguments,
+                c.argument_count);
     if (!callee || callee->defined ||
         !sp_decode_library_call(d, callee->name, c.arguments, c.argument_count,
                                 c.result_count ? c.results : NULL)) {

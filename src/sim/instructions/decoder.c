@@ -420,7 +420,8 @@ int64_t sp_add_address(sp_decoder *d, const sp_ptx_operand *operand, sp_ptx_spac
     int64_t offset = operand->value;
     sp_reg reg = SP_NO_REG;
     if (*space == SP_PTX_PARAM)
-        *space = d->function == d->program->kernel || sp_with(d, "param::entry") ? SP_PTX_GLOBAL : SP_PTX_LOCAL;
+        *space = d->function == d->program->kernel || sp_with(d, "param::entry") ? SP_PTX_GLOBAL
+                                                                                 : SP_PTX_LOCAL;
     if (*space == SP_PTX_CONST)
         *space = SP_PTX_GLOBAL;
     if (base && base->kind == SP_PTX_VARIABLE) {

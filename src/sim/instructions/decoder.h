@@ -28,7 +28,7 @@ typedef struct {
     uint32_t preset_room;
     const sp_math **math_of_form; /* the last that was found */
 
-    int64_t largest_argument;     /* what an unsized parameter may have to hold */
+    int64_t largest_argument;       /* what an unsized parameter may have to hold */
     struct sp_constants *constants; /* see moves.c; NULL until they are needed */
 
     int function;

@@ -164,8 +164,9 @@ SP_OP_BY_WIDTH(load_quickly)
 
 static bool can_be_quick(const sp_sim_op *op, const sp_transfer *transfer)
 {
-    bool can = transfer->form.space == SP_PTX_SHARED && transfer->bits == 32 && !transfer->used_bytes &&
-               !(op->traits & SP_ENDS_SEGMENT) && !(op->sources[0] & SP_REG_WIDTH);
+    bool can = transfer->form.space == SP_PTX_SHARED && transfer->bits == 32 &&
+               !transfer->used_bytes && !(op->traits & SP_ENDS_SEGMENT) &&
+               !(op->sources[0] & SP_REG_WIDTH);
     for (int i = 0; i < op->result_count; i++)
         can &= !(op->results[i] & SP_REG_WIDTH) &&
                op->results[i] / SP_REG_STEP != op->sources[0] / SP_REG_STEP;
@@ -301,7 +302,8 @@ static void emit_in_frame(sp_decoder *d, sp_frame_part part, int count, bool wri
         {.space = SP_PTX_LOCAL, .writes = writes, .bytes = part.bytes, .alignment = 1},
         bits,
         count,
-        false, 0};
+        false,
+        0};
     if (bits < 8 || bits > 64 || !sp_is_pow2(bits) || bits * count != (int)part.bytes * 8 ||
         part.bytes > 4 * SP_MAX_WORDS)
         sp_refuse_operands(d);

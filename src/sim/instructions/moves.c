@@ -1,6 +1,6 @@
 /* mov, and the instructions that make one kind of address from another. */
 #include "sim/instructions/families.h"
-#include "sim/machine/origins.h"
+#include "sim/instructions/pointers.h"
 #include "sim/machine/registers.h"
 
 /* The variant is the bits of all sources together. */
@@ -134,13 +134,15 @@ static void emit_on_addresses(sp_decoder *d, address_function *each, sp_reg othe
     sp_emit(d, run_on_addresses, SP_COMPUTES | traits)->detail = SP_DETAIL(d, detail);
 }
 
-static uint64_t rank_of(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address, uint32_t unused)
+static uint64_t rank_of(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address,
+                        uint32_t unused)
 {
     (void)warp, (void)op, (void)unused;
     return (uint32_t)address >> SP_RANK_SHIFT;
 }
 
-static uint64_t with_rank(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address, uint32_t rank)
+static uint64_t with_rank(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address,
+                          uint32_t rank)
 {
     const uint64_t field = UINT64_C(0xff) << SP_RANK_SHIFT;
     (void)warp, (void)op;
@@ -161,7 +163,8 @@ static bool is_constant(sp_sim_run *run, struct sp_constants constants, uint64_t
     return false;
 }
 
-static uint64_t is_in_space(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address, uint32_t space)
+static uint64_t is_in_space(const sp_sim_warp *warp, const sp_sim_op *op, uint64_t address,
+                            uint32_t space)
 {
     const uint64_t window = address >> 32 << 32;
     if (space == OWN_SHARED)

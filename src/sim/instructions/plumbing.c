@@ -3,7 +3,7 @@
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
-#include "sim/machine/origins.h"
+#include "sim/instructions/pointers.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/widths.h"
 
@@ -64,8 +64,9 @@ void sp_run_index(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
     SP_EACH_LANE(lane, lanes)
     {
         const uint64_t count = sp_lane_value(warp, index, lane);
-        const uint64_t address = sp_lane_value(warp, op->sources[0], lane) +
-                                 (index & SP_REG_WIDE ? count : (uint64_t)(int32_t)count) * op->variant;
+        const uint64_t address =
+            sp_lane_value(warp, op->sources[0], lane) +
+            (index & SP_REG_WIDE ? count : (uint64_t)(int32_t)count) * op->variant;
         words[0].lanes[lane] = (uint32_t)address;
         words[1].lanes[lane] = (uint32_t)(address >> 32);
     }

@@ -45,8 +45,8 @@ static void try_flipping(spoiling *s, unsigned flips)
     s->math->run(s->math, rows, s->lanes);
     SP_EACH_LANE(lane, s->lanes)
     {
-        s->changed[lane] |=
-            sp_math_lane(rows[0], operands[0].bits, lane) ^ sp_math_lane(s->rows[0], operands[0].bits, lane);
+        s->changed[lane] |= sp_math_lane(rows[0], operands[0].bits, lane) ^
+                            sp_math_lane(s->rows[0], operands[0].bits, lane);
     }
 }
 
@@ -212,7 +212,7 @@ static void doubt_what_passes(const sp_sim_warp *warp, const spoiling *s, sp_wor
 }
 
 void sp_put_with_unwritten(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
-                               void *const *rows, sp_marks marks)
+                           void *const *rows, sp_marks marks)
 {
     spoiling s = {.math = op->detail, .op = op, .lanes = lanes};
     uint64_t unwritten[SP_WARP_LANES] = {0};

@@ -1,5 +1,5 @@
-/* Which bits of an arithmetic result are unwritten. They are followed one by one, since code may well
- * read a word that is partly written and then drop the rest. */
+/* Which bits of an arithmetic result are unwritten. They are followed one by one, since code may
+ * well read a word that is partly written and then drop the rest. */
 #ifndef SP_SIM_INSTRUCTIONS_SPOILING_H
 #define SP_SIM_INSTRUCTIONS_SPOILING_H
 

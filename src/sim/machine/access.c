@@ -109,8 +109,9 @@ bool sp_next_part(sp_sim_access *access)
     event->scope = form->scope;
     access->space = SP_PTX_SHARED;
     while (access->in_shared) {
-        const uint32_t taken = sp_check_shared(access->warp, access->op, form, access->near,
-                                               access->in_shared, access->marks, access->origins, event);
+        const uint32_t taken =
+            sp_check_shared(access->warp, access->op, form, access->near, access->in_shared,
+                            access->marks, access->origins, event);
         access->in_shared &= ~taken;
         access->refused |= taken & ~event->lanes;
         if (event->lanes)

@@ -16,9 +16,9 @@ typedef struct {
     sp_sim_warp *warp;
     const sp_sim_op *op;
     const sp_access_form *form;
-    sp_marks marks;                          /* of the addresses */
-    const uint32_t *origins;                 /* by lane, or NULL if the marks tell them */
-    uint32_t used_bytes; /* of a load with gaps, a bit each; 0 unless it is set */
+    sp_marks marks;          /* of the addresses */
+    const uint32_t *origins; /* by lane, or NULL if the marks tell them */
+    uint32_t used_bytes;     /* of a load with gaps, a bit each; 0 unless it is set */
     uint32_t in_shared, in_local, in_global; /* lanes that are still to come */
     uint32_t refused;                        /* reported, and in no part */
     uint32_t element_bytes;                  /* for making up values; 4 unless it is set */

@@ -245,7 +245,8 @@ uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access
         const sp_marks causes = sp_causes(warp, lanes, marks);
         *doubted = sp_join_marks(*doubted, causes);
         if (op->stores_to)
-            sp_doubt_arrays(warp->cluster, sp_arrays_in_reach(&run->program->window, marks.origins), causes);
+            sp_doubt_arrays(warp->cluster, sp_arrays_in_reach(&run->program->window, marks.origins),
+                            causes);
     }
     return lanes;
 }

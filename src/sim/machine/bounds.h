@@ -53,7 +53,8 @@ static inline void sp_note_coverage(sp_sim_warp *warp, const sp_sim_op *op, uint
 
 /* Takes, of `lanes`, those whose addresses are in the same block as the first's, and gives them.
  * The event gets that block, their offsets, and as its lanes those that are in bounds and aligned.
- * The rest are reported. `marks` are the addresses', and `origins` is NULL or has each lane's own. */
+ * The rest are reported. `marks` are the addresses', and `origins` is NULL or has each lane's own.
+ */
 uint32_t sp_check_shared(sp_sim_warp *warp, const sp_sim_op *op, const sp_access_form *form,
                          const uint32_t addresses[SP_WARP_LANES], uint32_t lanes, sp_marks marks,
                          const uint32_t *origins, sp_event *event);

@@ -205,7 +205,7 @@ struct sp_sim_cluster {
     /* What was made up and decided whether, or where, shared memory was written; whether threads
      * synchronised; and any branch at all. */
     sp_marks doubted_writes, doubted_syncs;
-    sp_marks doubted_updates;  /* by atomics, which cannot make bytes written */
+    sp_marks doubted_updates; /* by atomics, which cannot make bytes written */
     /* The origins of the arrays where any word may hold another value for that, and the marks that
      * a load from them then gets. */
     uint32_t doubted_arrays;
@@ -266,9 +266,9 @@ struct sp_sim_run {
     uint64_t clock; /* time that has passed in waiting */
 
     uint32_t window_end, touched_end;
-    sp_bounds bounds[32]; /* by origin; empty where several arrays have one */
+    sp_bounds bounds[32];   /* by origin; empty where several arrays have one */
     bool has_other_buffers; /* than the request's, so addresses are held only to their arrays */
-    bool *ran;            /* for each access */
+    bool *ran;              /* for each access */
     struct sp_labels *labels;
     struct sp_global_memory *global;
     struct sp_box_sizes *boxes;            /* may be NULL */

@@ -20,13 +20,8 @@ uint32_t sp_origins_of_lanes(const sp_rows *rows, uint32_t row, uint32_t lanes);
 void sp_blend_origins(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t old, uint32_t lanes,
                       uint32_t origins);
 
-/* How the origins of an op's result follow from those of its sources. */
-typedef enum { SP_FROM_ALL, SP_FROM_CHOSEN, SP_FROM_DIFFERENCE } sp_origin_rule;
-
-/* Call the first before the op writes its first result, and the second after. */
-void sp_derive_origins(const sp_sim_warp *warp, const sp_sim_op *op, sp_origin_rule rule,
-                       uint32_t lanes, uint32_t origins[SP_WARP_LANES]);
-void sp_put_origins(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
-                    const uint32_t origins[SP_WARP_LANES]);
+/* The same with `fresh` origins for each lane. Of the other lanes, those that `matter` keep theirs. */
+void sp_set_origins(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t old, uint32_t lanes,
+                    uint32_t matter, const uint32_t *fresh);
 
 #endif

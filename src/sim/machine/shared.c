@@ -15,7 +15,8 @@ struct sp_labels *sp_new_labels(sp_arena *arena)
 uint32_t sp_label_of(sp_sim_run *run, sp_marks marks)
 {
     struct sp_labels *labels = run->labels;
-    const sp_marks kept = {.origins = marks.origins & ~SP_MIXED_ORIGINS, .facts = marks.facts & ~SP_VARIES};
+    const sp_marks kept = {.origins = marks.origins & ~SP_MIXED_ORIGINS,
+                           .facts = marks.facts & ~SP_VARIES};
     if (!kept.origins && !kept.facts)
         return 0;
     uint32_t slot = sp_scramble(kept.origins * 31 + kept.facts) % LABEL_SLOTS;

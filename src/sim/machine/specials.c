@@ -51,8 +51,7 @@ int sp_find_special(const char *name)
             continue;
         if (i > CLUSTER_NCTAID)
             return name[length] ? -1 : i * AXES;
-        const char *axis =
-            name[length] && name[length + 1] ? strchr(axes, name[length + 1]) : NULL;
+        const char *axis = name[length] && name[length + 1] ? strchr(axes, name[length + 1]) : NULL;
         return axis ? i * AXES + (int)(axis - axes) : -1;
     }
     return -1;
@@ -77,7 +76,8 @@ static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32
     const sp_recorded_launch *launch = warp->run->launch;
     const sp_sim_block *block = warp->block;
     const uint32_t own = 1U << lane;
-    const sp_ptx_function *kernel = &warp->run->program->module->functions[warp->run->program->kernel];
+    const sp_ptx_function *kernel =
+        &warp->run->program->module->functions[warp->run->program->kernel];
     if (axis == AXES - 1)
         return 0;
     switch (which) {
@@ -102,7 +102,8 @@ static int64_t value_of(const sp_sim_warp *warp, special which, int axis, uint32
     case CLUSTER_NCTARANK:
         return launch->cluster_blocks;
     case IS_EXPLICIT_CLUSTER:
-        return launch->cluster_blocks > 1 || kernel->explicitcluster || kernel->reqnctapercluster[0];
+        return launch->cluster_blocks > 1 || kernel->explicitcluster ||
+               kernel->reqnctapercluster[0];
     case LANEID:
         return lane;
     case WARPID:
@@ -144,8 +145,8 @@ void sp_fill_special(sp_sim_warp *warp, int special_and_axis, sp_reg reg)
     const special which = (special)(special_and_axis / AXES);
     const int axis = special_and_axis % AXES;
     const bool is_size = which >= DYNAMIC_SMEM_SIZE && which <= AGGR_SMEM_SIZE;
-    const bool is_made_up = (which >= WARPID && which <= GRIDID) ||
-                            (is_size && warp->run->request->dynamic_bytes < 0);
+    const bool is_made_up =
+        (which >= WARPID && which <= GRIDID) || (is_size && warp->run->request->dynamic_bytes < 0);
     const uint32_t first = (uint32_t)value_of(warp, which, axis, 0);
     sp_word words[2];
     sp_fill_word(&words[0], first, (sp_marks){.made_up = is_made_up ? SP_ALL_LANES : 0});

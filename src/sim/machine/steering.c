@@ -65,7 +65,8 @@ void sp_steer(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes, sp_reg dec
 {
     const sp_segment *segment = &warp->run->program->segments[op->segment];
     sp_check_written(warp, op, deciding, lanes, "a branch");
-    steer(warp, lanes, *sp_marks_of(warp, deciding), segment->between, segment->stores_to, segment->join);
+    steer(warp, lanes, *sp_marks_of(warp, deciding), segment->between, segment->stores_to,
+          segment->join);
 }
 
 static void remove_lanes(const sp_sim_warp *warp, sp_steering *steering, uint32_t lanes,

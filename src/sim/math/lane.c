@@ -49,7 +49,8 @@ static sp_math half_of(const sp_math *math)
     sp_math half = *math;
     half.types[0] = (uint8_t)sp_element_type(math->types[0]);
     for (int i = 0; i < math->results + math->sources; i++)
-        half.operands[i] = (sp_math_operand){math->operands[0].bits / 2, false, sp_type_is_signed(half.types[0])};
+        half.operands[i] =
+            (sp_math_operand){math->operands[0].bits / 2, false, sp_type_is_signed(half.types[0])};
     return half;
 }
 

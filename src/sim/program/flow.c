@@ -197,7 +197,8 @@ static bool widen(stretch *to, stretch more)
     to->stores_to |= more.stores_to;
     to->first = more.end && (!to->end || more.first < to->first) ? more.first : to->first;
     to->end = more.end > to->end ? more.end : to->end;
-    return to->traits != old.traits || to->first != old.first || to->end != old.end || to->stores_to != old.stores_to;
+    return to->traits != old.traits || to->first != old.first || to->end != old.end ||
+           to->stores_to != old.stores_to;
 }
 
 /* For each node, all that lies between it and its join. */
