@@ -109,7 +109,7 @@ static void run(sp_arena *arena)
     int count = 0;
     const uint64_t saved = sp_math_enter();
     for (const sp_math_row *row = sp_math_rows; row->opcode; row++) {
-        for (int round = 0; round < scaled(row->second_types && row->opcode[0] == 'c' ? 1500 : 500);
+        for (int round = 0; round < scaled(row->second_types && row->opcode[0] == 'c' ? 5000 : 400);
              round++) {
             drawn_form d;
             registers given;

@@ -2,8 +2,8 @@
  * marks. */
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
-#include "sim/instructions/spoiling.h"
 #include "sim/instructions/pointers.h"
+#include "sim/instructions/spoiling.h"
 #include "sim/machine/registers.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "sim/instructions/plumbing.h"
 
+#include "sim/instructions/pointers.h"
 #include "sim/machine/events.h"
 #include "sim/machine/faults.h"
 #include "sim/machine/lanes.h"
-#include "sim/instructions/pointers.h"
 #include "sim/machine/registers.h"
 #include "sim/machine/widths.h"
 

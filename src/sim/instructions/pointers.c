@@ -37,6 +37,6 @@ void sp_put_origins(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes,
 {
     const sp_reg reg = op->results[0];
     if (!(reg & SP_REG_PREDICATE))
-        sp_set_origins(warp, &warp->registers, reg / SP_REG_STEP, sp_marks_of(warp, reg)->origins, lanes,
-               reg & SP_REG_TEMPORARY ? lanes : warp->live, origins);
+        sp_set_origins(warp, &warp->registers, reg / SP_REG_STEP, sp_marks_of(warp, reg)->origins,
+                       lanes, reg & SP_REG_TEMPORARY ? lanes : warp->live, origins);
 }

@@ -1,5 +1,5 @@
-/* Carries the arrays that lanes point into through an op, lane by lane. Most ops need not: the origins
- * of their result are just those of all their sources. */
+/* Carries the arrays that lanes point into through an op, lane by lane. Most ops need not: the
+ * origins of their result are just those of all their sources. */
 #ifndef SP_SIM_INSTRUCTIONS_POINTERS_H
 #define SP_SIM_INSTRUCTIONS_POINTERS_H
 

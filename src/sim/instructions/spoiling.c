@@ -71,7 +71,7 @@ static uint64_t upwards(uint64_t bits)
 static uint64_t by_parts(uint64_t unwritten, int parts, int from, int to)
 {
     uint64_t result = 0;
-    for (int i = 0; i < parts; i++)
+    for (int i = 0; i < parts && i * to < 64; i++)
         result |= unwritten >> i * from & all_bits(from) ? all_bits(to) << i * to : 0;
     return result;
 }
@@ -126,7 +126,7 @@ static uint64_t of_other(const sp_math *math, const sources *x)
     if (math->each == sp_op_cvt_pair || math->each == sp_op_cvt_pack) {
         const int bits =
             math->each == sp_op_cvt_pair ? half : sp_ptx_type_bits((sp_ptx_type)math->types[0]);
-        return x->unwritten[2] << 2 * bits | by_parts(x->unwritten[0], 1, 32, bits) << bits |
+        return x->unwritten[2] << bits << bits | by_parts(x->unwritten[0], 1, 32, bits) << bits |
                by_parts(x->unwritten[1], 1, 32, bits);
     }
     /* A comparison does not matter once the predicate that it is joined with has decided. */

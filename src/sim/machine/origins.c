@@ -18,7 +18,7 @@ uint32_t sp_origins_of_lanes(const sp_rows *rows, uint32_t row, uint32_t lanes)
 }
 
 void sp_set_origins(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t old, uint32_t lanes,
-                   uint32_t matter, const uint32_t *fresh)
+                    uint32_t matter, const uint32_t *fresh)
 {
     uint32_t all[SP_WARP_LANES] = {0}, in_any = 0, in_each = UINT32_MAX;
     SP_EACH_LANE(lane, matter | lanes)

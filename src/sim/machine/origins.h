@@ -20,7 +20,8 @@ uint32_t sp_origins_of_lanes(const sp_rows *rows, uint32_t row, uint32_t lanes);
 void sp_blend_origins(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t old, uint32_t lanes,
                       uint32_t origins);
 
-/* The same with `fresh` origins for each lane. Of the other lanes, those that `matter` keep theirs. */
+/* The same with `fresh` origins for each lane. Of the other lanes, those that `matter` keep theirs.
+ */
 void sp_set_origins(sp_sim_warp *warp, sp_rows *rows, uint32_t row, uint32_t old, uint32_t lanes,
                     uint32_t matter, const uint32_t *fresh);
 
