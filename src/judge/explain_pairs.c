@@ -27,12 +27,12 @@ static bool has_mbarrier(const sp_pair *pair)
 static sp_code code_of(const sp_pair *pair)
 {
     static const sp_code codes[] = {
-        [SP_UNFENCED] = SP_MISSING_FENCE,     [SP_BEFORE_START] = SP_EARLY_EXIT,
-        [SP_AFTER_EXIT] = SP_EARLY_EXIT,      [SP_MAY_BE_LAPPED] = SP_HANG,
-        [SP_SOURCE_EXITS] = SP_EARLY_EXIT,    [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
-        [SP_MIXED_UP] = SP_DATA_RACE,         [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
-        [SP_HOLDS_TOO_LATE] = SP_DATA_RACE,   [SP_WAITS_TOO_SOON] = SP_DATA_RACE,
-        [SP_UNFENCED_INIT] = SP_MISSING_FENCE};
+        [SP_UNFENCED] = SP_MISSING_FENCE,      [SP_BEFORE_START] = SP_EARLY_EXIT,
+        [SP_AFTER_EXIT] = SP_EARLY_EXIT,       [SP_MAY_BE_LAPPED] = SP_HANG,
+        [SP_SOURCE_EXITS] = SP_EARLY_EXIT,     [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
+        [SP_MIXED_UP] = SP_DATA_RACE,          [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
+        [SP_HOLDS_TOO_LATE] = SP_DATA_RACE,    [SP_WAITS_TOO_SOON] = SP_DATA_RACE,
+        [SP_UNFENCED_INIT] = SP_MISSING_FENCE, [SP_NEVER_READ] = SP_DATA_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -145,6 +145,10 @@ static void tell(telling *t)
                        t->phrases[0], t->phrases[1]);
         t->cure =
             sp_format(t->arena, "put fence.mbarrier_init.release.cluster after %s", t->places[0]);
+        break;
+    case SP_NEVER_READ:
+        tell_under_way(t, sp_wait_for(SP_EVENT_BULK_WRITE));
+        sp_text_put(&t->message, ", though nothing that ran reads those bytes");
         break;
     case SP_BEFORE_START:
         sp_text_printf(&t->message,
@@ -301,6 +305,39 @@ static const char *fault_of(sp_arena *arena, const sp_pairs *pairs, const sp_pai
                      (int)sp_max(sides[0], sides[1]), array ? array->name : "");
 }
 
+/* Whether anything read a byte that the instructions of a site's source line may have touched. */
+static bool may_be_read(const sp_survey *survey, const sp_pairs *pairs, int site)
+{
+    const sp_site_summary *sites = survey->sites;
+    int count = pairs->launch->site_count;
+    int64_t low = UINT32_MAX, high = 0;
+    for (int i = 0; i < count; i++) {
+        if (pairs->place_of[i] == pairs->place_of[site] && sites[i].high) {
+            low = sp_min(low, sites[i].low);
+            high = sp_max(high, sites[i].high);
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (sites[i].reads && sites[i].low < high && sites[i].high > low)
+            return true;
+    }
+    return false;
+}
+
+/* To warm the L2 cache, a kernel may load tile after tile into one buffer that it never reads. */
+static bool only_prefetches(const sp_survey *survey, const sp_pairs *pairs, const sp_pair *pair)
+{
+    if (pair->kind != SP_UNORDERED || pair->weight != SP_CERTAIN || !pairs->launch->simulated ||
+        has_mbarrier(pair))
+        return false;
+    for (int i = 0; i < 2; i++) {
+        const sp_kept_access *access = &pair->accesses[i];
+        if (access->kind != SP_EVENT_BULK_WRITE || may_be_read(survey, pairs, access->site))
+            return false;
+    }
+    return true;
+}
+
 void sp_explain_pairs(sp_arena *arena, sp_traced_launch *launch, const sp_survey *survey,
                       const sp_pairs *pairs, sp_buffer_names names)
 {
@@ -313,6 +350,10 @@ void sp_explain_pairs(sp_arena *arena, sp_traced_launch *launch, const sp_survey
         may_be_ordered |= launch->recorded->unseen[i].kind == SP_UNSEEN_ORDERING;
     for (int i = 0; i < pairs->count; i++) {
         all[i] = pairs->items[i];
+        if (only_prefetches(survey, pairs, &all[i])) {
+            all[i].kind = SP_NEVER_READ;
+            all[i].weight = SP_TOLERATED;
+        }
         if (may_be_ordered && all[i].weight != SP_TOLERATED) {
             all[i].weight = SP_DOUBTFUL;
             all[i].doubts |= 1U << SP_DOUBT_UNKNOWN;

@@ -179,6 +179,7 @@ bool sp_survey_event(sp_surveyor *s, const sp_event *event, const sp_touches *to
     site->kind = event->kind;
     site->flags |= event->flags;
     site->bytes = touches->items->bytes;
+    site->reads |= touches->items->reads;
     note_wavefronts(site, sp_count_wavefronts(touches->items->shape, event));
     widen(site, touches->items->low, touches->items->high);
     if (may_be_a_mark(s, event, touches->items))

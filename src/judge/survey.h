@@ -19,7 +19,7 @@ typedef struct {
     int64_t runs;       /* by a warp, of an instruction whose wavefronts are counted */
     int64_t excess;     /* wavefronts over the ideal, in all those runs */
     int worst, ideal;   /* of its worst run */
-    bool is_mark;
+    bool reads, is_mark;
     bool is_block_barrier; /* that ran, for all threads */
     uint32_t overrun;      /* how far past the launch's bytes it reached */
     sp_witness overrunner; /* who reached that far */

@@ -127,6 +127,22 @@ mbarrier.arrive.shared.b64 _, [full];
                 found = self.findings(body, "-t", "sm_90", arrays=TILE + "\n.shared .b64 full;")
                 self.assertEqual([(f["code"], f["severity"]) for f in found], expected)
 
+    def test_bulk_loads_that_race_where_nothing_reads(self):
+        copy = "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+        body = f"""mbarrier.init.shared.b64 [full], 1;
+mbarrier.arrive.expect_tx.shared.b64 _, [full], 96;
+.loc 1 5 0
+{copy} [tile], [%out], 16, [full]; {copy} [tile], [%out+64], 16, [full];
+{copy} [tile+32], [%out+128], 32, [full]; {copy} [tile+32], [%out+256], 32, [full];
+.loc 1 6 0
+again: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra again;
+ld.shared.u32 %r3, [tile+OFFSET];
+"""
+        options = {"threads": 1, "arrays": ".shared .align 16 .b8 tile[80];\n.shared .b64 full;"}
+        for offset, severity in ("0", "error"), ("60", "error"), ("64", "warning"):
+            found = self.findings(body.replace("OFFSET", offset), "-t", "sm_90", **options)
+            self.assertEqual([(f["code"], f["severity"]) for f in found], [("race", severity)])
+
     def in_a_pair(self, body):
         """%r6 is the other block's `tile`, and %r7 its mbarrier, which expects one arrival."""
         start = """mov.u32 %r4, %cluster_ctarank; xor.b32 %r4, %r4, 1;
