@@ -206,7 +206,8 @@ bool sp_ptx_parse_opening(sp_ptx_parser *parser, int function, sp_ptx_stop_test 
                           .depth = 1, /* the parameters' scope */
                           .symbols.arena = arena,
                           .place = -1,
-                          .latest_places.arena = arena};
+                          .latest_places.arena = arena,
+                          .latest_callers.arena = arena};
     parser->lexer.token = parser->spans[function].open;
     for (int i = 0; i < outline->register_count; i++)
         *SP_PUSH(arena, body->registers, body->register_count) = outline->registers[i];

@@ -36,9 +36,10 @@ typedef struct {
     const char *code; /* the text of the first instruction or label */
     sp_ptx_instruction *instructions;
     int instruction_count;
-    uint16_t used_bytes;        /* for the next instruction */
-    int place;                  /* of the last .loc */
-    sp_ptx_table latest_places; /* for each file, line and column, the last place that had them */
+    uint16_t used_bytes;         /* for the next instruction */
+    int place;                   /* of the last .loc */
+    sp_ptx_table latest_places;  /* for each file, line and column, the last place that had them */
+    sp_ptx_table latest_callers; /* for each inlined function and position of its call */
 } sp_ptx_body;
 
 typedef struct sp_ptx_parser {

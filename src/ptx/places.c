@@ -3,7 +3,10 @@
  *
  *     .loc 1 9 68                                                 the kernel
  *     .loc 1 8 36, function_name $L__info_string0, inlined_at 1 9 68
- *     .loc 2 7 36, function_name $L__info_string1, inlined_at 1 8 36      so 7 in 8 in 9 */
+ *     .loc 2 7 36, function_name $L__info_string1, inlined_at 1 8 36      so 7 in 8 in 9
+ *
+ * A chain is written out only once. When the code comes back to it, other instances of a template
+ * may have been at the call's position, and only the function's name tells them apart. */
 #include "ptx/places.h"
 
 #include "ptx/constants.h"
@@ -162,18 +165,46 @@ static const known_place *place_for(sp_ptx_parser *parser, position at, const kn
     return known;
 }
 
+typedef struct {
+    sp_ptx_place call; /* with the name of the function that is called */
+    const known_place *caller;
+} latest_caller;
+
+static bool was_just_at(const sp_ptx_parser *parser, position at)
+{
+    if (parser->body.place < 0)
+        return false;
+    const sp_ptx_place *last = &parser->module->places[parser->body.place];
+    return last->file == at.file && last->line == at.line && last->column == at.column;
+}
+
+static const known_place *caller_of(sp_ptx_parser *parser, const char *function, position at)
+{
+    sp_ptx_body *body = &parser->body;
+    const sp_ptx_place call = {at.file, at.line, at.column, -1, function};
+    latest_caller *known = sp_ptx_find(&body->latest_callers, &call, sizeof call);
+    if (known && function && !was_just_at(parser, at))
+        return known->caller;
+    if (!known) {
+        known = sp_copy(body->arena, &(latest_caller){call, NULL}, 1, sizeof *known);
+        sp_ptx_insert(&body->latest_callers, &known->call, sizeof call, known);
+    }
+    const latest_place *latest = sp_ptx_find(&body->latest_places, &at, sizeof at);
+    known->caller = latest ? latest->place : place_for(parser, at, NULL, NULL);
+    return known->caller;
+}
+
 void sp_ptx_read_loc(sp_ptx_parser *parser)
 {
     sp_ptx_lexer *lexer = &parser->lexer;
     sp_ptx_body *body = &parser->body;
-    position at = read_position(parser);
-    const known_place *caller = NULL;
+    position at = read_position(parser), call = {0};
+    bool is_inlined = false;
     const char *function = NULL;
     while (sp_ptx_accept(lexer, ',')) {
         if (sp_ptx_accept_text(lexer, "inlined_at")) {
-            position call = read_position(parser);
-            const latest_place *latest = sp_ptx_find(&body->latest_places, &call, sizeof call);
-            caller = latest ? latest->place : place_for(parser, call, NULL, NULL);
+            call = read_position(parser);
+            is_inlined = true;
             continue;
         }
         if (!sp_ptx_accept_text(lexer, "function_name"))
@@ -188,6 +219,7 @@ void sp_ptx_read_loc(sp_ptx_parser *parser)
                 function && strnlen(function, skipped) == skipped ? function + skipped : NULL;
         }
     }
+    const known_place *caller = is_inlined ? caller_of(parser, function, call) : NULL;
     latest_place *latest = sp_ptx_find(&body->latest_places, &at, sizeof at);
     if (!latest) {
         latest = sp_copy(body->arena, &(latest_place){at, NULL}, 1, sizeof *latest);

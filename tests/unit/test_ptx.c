@@ -205,6 +205,26 @@ static void test_places(sp_arena *arena)
     CHECK_EQUAL(module->places[instructions[3].place].file, -1);
 }
 
+/* Lines 9 and 10 call a template at line 8, which calls `a` for the one and `b` for the other. */
+static void test_return_to_an_earlier_chain(sp_arena *arena)
+{
+    const sp_ptx_module *module = parsed(
+        arena,
+        KERNEL(
+            ".loc 1 9 1\n.loc 1 8 1, function_name $t, inlined_at 1 9 1\n"
+            ".loc 1 2 1, function_name $a, inlined_at 1 8 1\n x;"
+            ".loc 1 10 1\n.loc 1 8 1, function_name $t, inlined_at 1 10 1\n"
+            ".loc 1 4 1, function_name $b, inlined_at 1 8 1\n x;"
+            ".loc 1 3 1, function_name $a, inlined_at 1 8 1\n x;"
+            ".loc 1 5 1, function_name $b, inlined_at 1 8 1\n x;") ".file 1 \"k.cu\" .section "
+                                                                   ".debug_str { $t: .b8 116,0 $a: "
+                                                                   ".b8 97,0 $b: .b8 98,0 }");
+    for (int i = 0; i < 4; i++) {
+        const sp_ptx_place *inner = &module->places[module->functions[0].instructions[i].place];
+        CHECK_EQUAL(module->places[module->places[inner->inlined_at].inlined_at].line, 9 + i % 2);
+    }
+}
+
 static void test_bodies_on_demand(sp_arena *arena)
 {
     const char *text = HEAD ".func f() {x;} .func g() {x;} .global .u64 table[1] = {g};\n"
@@ -380,6 +400,7 @@ static void run(sp_arena *arena)
     test_forms(arena);
     test_variables(arena);
     test_places(arena);
+    test_return_to_an_earlier_chain(arena);
     test_bodies_on_demand(arena);
     test_survey(arena);
     test_survey_stays_in_the_text(arena);
