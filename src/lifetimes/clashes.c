@@ -1,6 +1,6 @@
 #include "lifetimes/clashes.h"
 
-sp_partners *sp_partners_of(sp_arena *arena, const sp_clash_search *search)
+static sp_partners *partners_of(sp_arena *arena, const sp_clash_search *search)
 {
     int count = search->zones->count;
     sp_partners *partners = SP_NEW(arena, sp_partners, count);
@@ -20,16 +20,21 @@ int sp_granule_shift(const sp_clash_search *search)
     return __builtin_ctz(search->survey->granule | search->zones->granule);
 }
 
-sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int cluster)
+void sp_search_cluster(sp_arena *arena, sp_clash_search *search, int cluster,
+                       sp_cluster_search *common, void (*visit)(void *data, const sp_piece *piece),
+                       void *data)
 {
-    sp_replay replay =
-        sp_replay_of(arena, search->survey, search->zones, cluster, search->leniency);
-    replay.from = search->from;
-    return replay;
-}
-
-void sp_finish_replay(sp_clash_search *search, const sp_replay *replay)
-{
+    sp_replay *replay = &common->replay;
+    *common = (sp_cluster_search){
+        .search = search,
+        .replay = sp_replay_of(arena, search->survey, search->zones, cluster, search->leniency),
+        .shift = sp_granule_shift(search),
+        .partners = partners_of(arena, search)};
+    common->history.threads = &replay->order->threads;
+    replay->from = search->from;
+    replay->visit = visit;
+    replay->data = data;
+    sp_run_replay(replay);
     search->doubts |= replay->order->doubts;
     search->gave_up |= replay->order->gave_up;
 }

@@ -3,6 +3,7 @@
 #ifndef SP_LIFETIMES_CLASHES_H
 #define SP_LIFETIMES_CLASHES_H
 
+#include "judge/history.h"
 #include "lifetimes/replay.h"
 
 typedef enum {
@@ -58,13 +59,21 @@ typedef struct {
     int count;
 } sp_partners;
 
-/* For each zone, those that it is in a wanted pair with. */
-sp_partners *sp_partners_of(sp_arena *arena, const sp_clash_search *search);
+/* What a search needs as it goes through one cluster's log. */
+typedef struct {
+    sp_clash_search *search;
+    sp_replay replay;
+    int shift; /* a granule has 1 << shift bytes */
+    sp_history history;
+    const sp_partners *partners; /* for each zone, those that it is in a wanted pair with */
+} sp_cluster_search;
+
 /* A power of two that divides every address and size, traced and real. */
 int sp_granule_shift(const sp_clash_search *search);
-/* The replay of one cluster's log, with memory from `arena`. The caller sets `visit` and `data`. */
-sp_replay sp_replay_for(sp_arena *arena, const sp_clash_search *search, int cluster);
-void sp_finish_replay(sp_clash_search *search, const sp_replay *replay);
+/* Fills in `common`, with memory from `arena`, and then visits each piece of the log. */
+void sp_search_cluster(sp_arena *arena, sp_clash_search *search, int cluster,
+                       sp_cluster_search *common, void (*visit)(void *data, const sp_piece *piece),
+                       void *data);
 void sp_add_clash(sp_clash_search *search, sp_clash clash);
 /* Whether a piece counts as a read: in a lenient search, one that may be an over-read does not. */
 bool sp_counts_as_read(sp_clash_search *search, const sp_piece *piece);

@@ -5,8 +5,6 @@
  * byte, to tell whether a read wants contents that are older than a partner's write. */
 #include "lifetimes/clashes.h"
 
-#include "judge/history.h"
-
 enum { READS, WRITES };
 
 /* The reads or the writes of one zone in one block. */
@@ -34,18 +32,14 @@ typedef struct {
 } clearance;
 
 typedef struct {
-    sp_clash_search *search;
-    sp_replay replay;
-    int shift; /* a granule has 1 << shift bytes */
-    sp_history history;
-    const sp_partners *partners;
+    sp_cluster_search common;
     zone_state *states;     /* for each block and zone */
     clearance **clearances; /* for each zone; then for each warp, to read and to write */
 } searcher;
 
 static zone_state *state_of(const searcher *s, int owner, int zone)
 {
-    return &s->states[owner * s->search->zones->count + zone];
+    return &s->states[owner * s->common.search->zones->count + zone];
 }
 
 static sp_witness witness_in(const sp_piece *piece, uint32_t lanes)
@@ -62,12 +56,13 @@ static bool find_unordered(searcher *s, const sp_piece *piece, const accesses *p
     if (!past->last || past->last < since)
         return false;
     sp_view views[SP_WARP_LANES];
-    int count = sp_order_views(s->replay.order, piece->event, sp_lanes_of_piece(piece), views);
+    int count =
+        sp_order_views(s->common.replay.order, piece->event, sp_lanes_of_piece(piece), views);
     for (int i = 0; i < past->column_count; i++) {
         const sp_past *chain = past->by_column[past->columns[i]];
         for (int v = 0; chain->time >= since && v < count; v++) {
             *lanes = views[v].lanes;
-            if (sp_find_unordered(&s->history, chain, &views[v], witness))
+            if (sp_find_unordered(&s->common.history, chain, &views[v], witness))
                 return true;
         }
     }
@@ -76,17 +71,17 @@ static bool find_unordered(searcher *s, const sp_piece *piece, const accesses *p
 
 static void look_for_races(searcher *s, const sp_piece *piece, uint32_t since)
 {
-    const sp_partners *partners = &s->partners[piece->zone];
+    const sp_partners *partners = &s->common.partners[piece->zone];
     for (int i = 0; i < partners->count; i++) {
         int other = partners->zones[i];
         const accesses *past = state_of(s, piece->owner, other)->of;
         sp_witness witness;
         uint32_t lanes;
-        if (s->search->wanted[sp_pair_index(piece->zone, other)] &&
+        if (s->common.search->wanted[sp_pair_index(piece->zone, other)] &&
             (find_unordered(s, piece, &past[WRITES], since, &witness, &lanes) ||
              (piece->writes && find_unordered(s, piece, &past[READS], since, &witness, &lanes))))
             sp_add_clash(
-                s->search,
+                s->common.search,
                 (sp_clash){SP_RACE, {other, piece->zone}, {witness, witness_in(piece, lanes)}});
     }
 }
@@ -95,11 +90,12 @@ static void look_for_races(searcher *s, const sp_piece *piece, uint32_t since)
 static uint32_t lanes_reading_older(const searcher *s, const sp_piece *piece,
                                     const uint32_t *filled, uint32_t time)
 {
-    uint32_t start = s->search->zones->arena.base + s->search->zones->items[piece->zone].begin;
-    uint32_t granules = ((piece->bytes - 1) >> s->shift) + 1, lanes = 0;
+    uint32_t start =
+        s->common.search->zones->arena.base + s->common.search->zones->items[piece->zone].begin;
+    uint32_t granules = ((piece->bytes - 1) >> s->common.shift) + 1, lanes = 0;
     SP_EACH_LANE(lane, piece->lanes)
     {
-        const uint32_t *times = filled + ((piece->address[lane] - start) >> s->shift);
+        const uint32_t *times = filled + ((piece->address[lane] - start) >> s->common.shift);
         for (uint32_t g = 0; g < granules; g++) {
             if (times[g] - 1 < time - 1) /* 0, never written, wraps round */
                 lanes |= 1U << lane;
@@ -113,52 +109,55 @@ static uint32_t lanes_reading_older(const searcher *s, const sp_piece *piece,
 static void note_unsettled(searcher *s, const sp_piece *piece, uint32_t since)
 {
     const accesses *own = &state_of(s, piece->owner, piece->zone)->of[WRITES];
-    const sp_partners *partners = &s->partners[piece->zone];
+    const sp_partners *partners = &s->common.partners[piece->zone];
     for (int i = 0; i < partners->count; i++) {
         int pair = sp_pair_index(piece->zone, partners->zones[i]);
-        if (s->search->unsettled[pair] || s->search->zones->sharing[pair] != SP_DO_SHARE ||
+        if (s->common.search->unsettled[pair] ||
+            s->common.search->zones->sharing[pair] != SP_DO_SHARE ||
             state_of(s, piece->owner, partners->zones[i])->of[WRITES].last <= own->first)
             continue;
         sp_witness witness;
         uint32_t lanes;
         if (!find_unordered(s, piece, own, since, &witness, &lanes))
             return;
-        s->search->unsettled[pair] = true;
+        s->common.search->unsettled[pair] = true;
     }
 }
 
 static void look_for_stale_reads(searcher *s, const sp_piece *piece, uint32_t since)
 {
     const zone_state *own = state_of(s, piece->owner, piece->zone);
-    const sp_partners *partners = &s->partners[piece->zone];
+    const sp_partners *partners = &s->common.partners[piece->zone];
     if (!own->of[WRITES].first || own->overwritten <= own->of[WRITES].first ||
-        s->search->races_only)
+        s->common.search->races_only)
         return;
     uint32_t fresh_after = own->of[WRITES].first; /* all that it reads is known to be no older */
     for (int i = 0; i < partners->count; i++) {
         int other = partners->zones[i];
         const accesses *writes = &state_of(s, piece->owner, other)->of[WRITES];
-        if (writes->last <= fresh_after || !s->search->wanted[sp_pair_index(piece->zone, other)])
+        if (writes->last <= fresh_after ||
+            !s->common.search->wanted[sp_pair_index(piece->zone, other)])
             continue;
         uint32_t lanes = own->stale ? lanes_reading_older(s, piece, own->filled, writes->last) : 0;
         if (!lanes) {
             fresh_after = writes->last;
             continue;
         }
-        sp_witness write = sp_past_witness(&s->history, writes->by_column[writes->last_column]);
+        sp_witness write =
+            sp_past_witness(&s->common.history, writes->by_column[writes->last_column]);
         sp_add_clash(
-            s->search,
+            s->common.search,
             (sp_clash){SP_STALE_READ, {other, piece->zone}, {write, witness_in(piece, lanes)}});
     }
-    if (s->search->unsettled && own->of[WRITES].last >= since)
+    if (s->common.search->unsettled && own->of[WRITES].last >= since)
         note_unsettled(s, piece, since);
 }
 
 static void remember(searcher *s, const sp_piece *piece, accesses *past)
 {
-    sp_order *order = s->replay.order;
+    sp_order *order = s->common.replay.order;
     if (!past->by_column) {
-        int most = sp_most_columns(&order->threads, s->search->survey->mbarrier_count);
+        int most = sp_most_columns(&order->threads, s->common.search->survey->mbarrier_count);
         past->by_column = SP_SPEND(&order->memory, sp_past *, most);
         past->columns = SP_SPEND(&order->memory, int, most);
         past->first = order->threads.now;
@@ -167,22 +166,22 @@ static void remember(searcher *s, const sp_piece *piece, accesses *past)
         past->columns[past->column_count++] = piece->column;
     past->last = order->threads.now;
     past->last_column = piece->column;
-    sp_remember(&s->history, &past->by_column[piece->column], piece->event, piece->column,
+    sp_remember(&s->common.history, &past->by_column[piece->column], piece->event, piece->column,
                 sp_lanes_of_piece(piece), piece->low);
 }
 
 static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
 {
-    const sp_zone *zone = &s->search->zones->items[piece->zone];
-    sp_order *order = s->replay.order;
-    int shift = s->shift;
+    const sp_zone *zone = &s->common.search->zones->items[piece->zone];
+    sp_order *order = s->common.replay.order;
+    int shift = s->common.shift;
     uint32_t total = (zone->end - zone->begin) >> shift;
     /* All times are after the partners' writes so far and before those to come, as new ones are. */
     if (state->written == total && !state->stale)
         return;
     if (!state->filled)
         state->filled = SP_SPEND(&order->memory, uint32_t, total);
-    uint32_t start = s->search->zones->arena.base + zone->begin, now = order->threads.now;
+    uint32_t start = s->common.search->zones->arena.base + zone->begin, now = order->threads.now;
     uint32_t granules = ((piece->bytes - 1) >> shift) + 1, *filled = state->filled;
     uint32_t overwritten = state->overwritten, first_writes = 0, refills = 0;
     bool fills = piece->refills;
@@ -203,29 +202,30 @@ static void note_fill(searcher *s, const sp_piece *piece, zone_state *state)
 
 static void note_write(searcher *s, const sp_piece *piece, zone_state *state)
 {
-    const sp_partners *partners = &s->partners[piece->zone];
+    const sp_partners *partners = &s->common.partners[piece->zone];
     remember(s, piece, &state->of[WRITES]);
     for (int i = 0; i < partners->count; i++) {
         zone_state *other = state_of(s, piece->owner, partners->zones[i]);
         other->stale = other->written;
-        other->overwritten = s->replay.order->threads.now;
+        other->overwritten = s->common.replay.order->threads.now;
     }
 }
 
 /* Renews the clearance of the piece's lanes, and gives the time from which they need checking. */
 static uint32_t renew_clearance(searcher *s, const sp_piece *piece, int side)
 {
-    sp_order *order = s->replay.order;
+    sp_order *order = s->common.replay.order;
     clearance **row = &s->clearances[piece->zone];
     if (!*row)
         *row = SP_SPEND(&order->memory, clearance, 2 * order->threads.warp_count);
     clearance *last = &(*row)[2 * sp_warp_of(&order->threads, piece->event) + side];
     uint32_t lanes = sp_lanes_of_piece(piece);
-    uint32_t since = last->owner == piece->owner && last->in_pipeline <= s->history.in_pipeline &&
+    uint32_t since = last->owner == piece->owner &&
+                             last->in_pipeline <= s->common.history.in_pipeline &&
                              !(lanes & ~last->lanes)
                          ? last->time
                          : 0;
-    *last = (clearance){order->threads.now, lanes, piece->owner, s->history.in_pipeline};
+    *last = (clearance){order->threads.now, lanes, piece->owner, s->common.history.in_pipeline};
     return since;
 }
 
@@ -260,16 +260,16 @@ static void look_for_strays(const sp_clash_search *search, const sp_piece *piece
 static void visit(void *data, const sp_piece *piece)
 {
     searcher *s = data;
-    if (s->search->strays && piece->sure)
-        look_for_strays(s->search, piece);
-    s->replay.stop = !s->search->strays && !s->search->wanted_count;
-    if (!s->partners[piece->zone].count)
+    if (s->common.search->strays && piece->sure)
+        look_for_strays(s->common.search, piece);
+    s->common.replay.stop = !s->common.search->strays && !s->common.search->wanted_count;
+    if (!s->common.partners[piece->zone].count)
         return;
     zone_state *state = state_of(s, piece->owner, piece->zone);
-    s->history.in_pipeline = sp_is_in_pipeline(piece->event->kind);
+    s->common.history.in_pipeline = sp_is_in_pipeline(piece->event->kind);
     if (piece->writes)
         look_for_races(s, piece, renew_clearance(s, piece, WRITES));
-    if (sp_counts_as_read(s->search, piece)) {
+    if (sp_counts_as_read(s->common.search, piece)) {
         uint32_t since = renew_clearance(s, piece, READS);
         if (!piece->writes)
             look_for_races(s, piece, since);
@@ -288,18 +288,10 @@ void sp_search_whole_zones(sp_clash_search *search)
     int zone_count = search->zones->count;
     for (int i = 0; i < launch->cluster_count && (search->strays || search->wanted_count); i++) {
         sp_arena *scratch = sp_arena_child(search->arena);
-        searcher s = {.search = search,
-                      .replay = sp_replay_for(scratch, search, i),
-                      .shift = sp_granule_shift(search),
-                      .partners = sp_partners_of(scratch, search),
-                      .states = SP_NEW(scratch, zone_state,
+        searcher s = {.states = SP_NEW(scratch, zone_state,
                                        sp_arena_copies(&search->zones->arena, launch) * zone_count),
                       .clearances = SP_NEW(scratch, clearance *, zone_count)};
-        s.history.threads = &s.replay.order->threads;
-        s.replay.visit = visit;
-        s.replay.data = &s;
-        sp_run_replay(&s.replay);
-        sp_finish_replay(search, &s.replay);
+        sp_search_cluster(scratch, search, i, &s.common, visit, &s);
         sp_arena_free(scratch);
     }
 }

@@ -18,6 +18,10 @@ fuzz-programs:
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow' \
 		$(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ))
 
+# Tracing the comparisons in loops over lanes would take half of the time, and opens no new input.
+$(call objects,$(filter src/sim/% src/judge/%,$(LIB_SOURCES))): private COMPILE += \
+	$(if $(findstring fuzzer,$(CFLAGS)),-fno-sanitize-coverage=trace-cmp)
+
 $(BUILD)/fuzz_%: $(BUILD)/tests/fuzz/fuzz_%.o $(BUILD)/libsmemplan.a
 	$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
