@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { SP_MAX_REPLAY_MIB = 160 };
@@ -14,6 +15,17 @@ typedef struct {
     int64_t spent;
     int64_t steps; /* of work that may take long; a few nanoseconds each */
 } sp_allowance;
+
+/* What an event may cost in the long run. A launch may pass that by a fixed allowance. */
+enum { SP_STEPS_PER_EVENT = 64 };
+
+/* Takes the steps of the last event from `left`. False once that is used up. */
+static inline bool sp_pay_for_event(sp_allowance *allowance, int64_t *left)
+{
+    *left += SP_STEPS_PER_EVENT - allowance->steps;
+    allowance->steps = 0;
+    return *left >= 0;
+}
 
 static inline void *sp_spend(sp_allowance *allowance, size_t count, size_t size)
 {

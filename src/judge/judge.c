@@ -17,7 +17,7 @@
 
 /* A step compares two accesses, or some lanes of two clocks. An event takes a few as a rule, but
  * millions where thousands of threads touch the same bytes in no order. */
-enum { STEPS_PER_INSTRUCTION = 64, USUAL_BUDGET = 100000000 };
+enum { USUAL_BUDGET = 100000000 };
 
 struct sp_judge {
     sp_arena *arena, *of_cluster;
@@ -48,7 +48,7 @@ sp_judge *sp_judge_new(sp_arena *arena)
 
 void sp_limit_judge(sp_judge *judge, int64_t instructions)
 {
-    judge->steps_left = STEPS_PER_INSTRUCTION * sp_min(instructions, INT64_C(1) << 52);
+    judge->steps_left = SP_STEPS_PER_EVENT * sp_min(instructions, INT64_C(1) << 52);
 }
 
 static void begin_launch(void *data, sp_recorded_launch *launch)
@@ -100,10 +100,8 @@ static void take_event(void *data, const sp_event *event)
     sp_touches_of(event, touches);
     if (!sp_survey_event(judge->surveyor, event, touches) || judge->gave_up)
         return;
-    sp_allowance *spent = &judge->orders[SP_STRICT]->memory;
-    judge->steps_left += STEPS_PER_INSTRUCTION - spent->steps;
-    spent->steps = 0;
-    judge->gave_up = judge->steps_left < 0 || !put_in_order(judge, event);
+    judge->gave_up = !sp_pay_for_event(&judge->orders[SP_STRICT]->memory, &judge->steps_left) ||
+                     !put_in_order(judge, event);
     if (judge->gave_up)
         return;
     if (event->flags & SP_UNKNOWN_SIZE)

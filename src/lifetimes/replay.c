@@ -123,7 +123,8 @@ sp_replay sp_replay_of(sp_arena *arena, const sp_survey *survey, const sp_zones 
                        .log = sp_log_open(arena, &survey->launch->clusters[cluster]),
                        .touches = sp_touches_new(arena, survey->launch),
                        .survey = survey,
-                       .zones = zones};
+                       .zones = zones,
+                       .steps_left = INT64_MAX / 2};
 }
 
 void sp_run_replay(sp_replay *replay)
@@ -131,6 +132,7 @@ void sp_run_replay(sp_replay *replay)
     sp_touches *touches = replay->touches;
     for (const sp_event *event; !replay->stop && (event = sp_log_next(replay->log)) &&
                                 sp_order_step(replay->order, event);) {
+        replay->stop = !sp_pay_for_event(&replay->order->memory, &replay->steps_left);
         if (replay->order->threads.now < replay->from || replay->survey->sites[event->site].is_mark)
             continue;
         sp_touches_of(event, touches);

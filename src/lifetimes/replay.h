@@ -39,8 +39,9 @@ typedef struct {
     const sp_zones *zones;
     void (*visit)(void *data, const sp_piece *piece);
     void *data;
-    uint32_t from; /* earlier accesses are not visited */
-    bool stop;     /* set by `visit` when it has seen enough */
+    int64_t steps_left; /* see sp_pay_for_event(); no limit unless the caller sets one */
+    uint32_t from;      /* earlier accesses are not visited */
+    bool stop;          /* set by `visit` when it has seen enough */
 } sp_replay;
 
 /* Of one cluster's log. The caller sets `visit` and `data`. */

@@ -201,7 +201,8 @@ sp_starter sp_starter_of(sp_arena *arena, const sp_survey *survey, const sp_code
     drawing d = {arena, sp_arena_child(arena), &out, .barrier_count = 1};
     d.stretches = sp_find_stretches(d.scratch, survey, map, &out.regions);
     for (int i = 0; d.stretches.incomplete && i < out.regions.count; i++)
-        out.regions.items[i].kept_because = "the kernel has too many barriers to follow";
+        out.regions.items[i].kept_because =
+            "the kernel has too many barriers, or too long a run, to follow";
     draw_lifetimes(&d);
     sp_settle_regions(&out.regions);
     sp_arena_free(d.scratch);

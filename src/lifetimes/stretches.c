@@ -8,6 +8,8 @@
 
 enum {
     MAX_OPERAND_SPREAD = 4, /* wgmma reads 32 bytes of each row, and a swizzled row has 128 */
+    MOST_STEPS = 1 << 29,
+    BYTES_PER_STEP = 16,
     PLAIN_ALIGN = 16,
     BULK_ALIGN = 128,
     MMA_ALIGN = 1024 /* of the widest swizzle */
@@ -31,6 +33,7 @@ typedef struct {
     sp_keys keys;      /* of the stretches */
     sp_names barriers; /* of a recording, by their places */
     int barrier_count;
+    int64_t steps_left;
     bool *of_place; /* for each place of the map and each region: it has touched that */
     /* For the block that is being followed. */
     sp_order *order;
@@ -138,6 +141,7 @@ static void follow_bytes(follower *f, int index, const sp_event *event, const sp
     state->reads_older |= touch->reads && !is_sure && state->written < state->touched;
     if (state->reads_older && !touch->writes)
         return;
+    f->order->memory.steps += sp_lane_count(touch->lanes) * (int64_t)touch->bytes / BYTES_PER_STEP;
     SP_EACH_LANE(lane, touch->lanes)
     {
         int64_t end =
@@ -210,7 +214,9 @@ static void follow_block(follower *f, const sp_cluster_log *kept, int block)
         f->states[i].rewritten_in = f->run - 1;
     }
     int64_t passed = 0;
-    for (const sp_event *event; (event = sp_log_next(log)) && sp_order_step(f->order, event);) {
+    for (const sp_event *event; (event = sp_log_next(log)) &&
+                                sp_pay_for_event(&f->order->memory, &f->steps_left) &&
+                                sp_order_step(f->order, event);) {
         sp_block_barrier last = sp_last_block_barrier(f->order->barriers, block);
         if (last.count > passed)
             pass_barrier(f, last);
@@ -222,7 +228,7 @@ static void follow_block(follower *f, const sp_cluster_log *kept, int block)
             follow_touch(f, event, &touches->items[i]);
     }
     end_run(f, 0);
-    f->out.incomplete |= f->order->gave_up;
+    f->out.incomplete |= f->order->gave_up || f->steps_left < 0;
     sp_arena_free(scratch);
 }
 
@@ -262,12 +268,17 @@ sp_stretches sp_find_stretches(sp_arena *arena, const sp_survey *survey, const s
                                sp_regions *regions)
 {
     const sp_recorded_launch *launch = survey->launch;
-    follower f = {
-        arena,   survey, map, regions, .keys = {.arena = arena}, .barriers = {.arena = arena},
-        .run = 1};
+    follower f = {arena,
+                  survey,
+                  map,
+                  regions,
+                  .keys = {.arena = arena},
+                  .barriers = {.arena = arena},
+                  .steps_left = MOST_STEPS,
+                  .run = 1};
     if (map)
         f.of_place = sp_alloc(arena, (size_t)map->place_count, (size_t)regions->count + 1);
-    for (int i = 0; i < launch->cluster_count * launch->cluster_blocks; i++)
+    for (int i = 0; i < launch->cluster_count * launch->cluster_blocks && !f.out.incomplete; i++)
         follow_block(&f, &launch->clusters[i / launch->cluster_blocks], i % launch->cluster_blocks);
     if (map)
         add_the_codes_stretches(&f);

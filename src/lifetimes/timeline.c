@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MAX_ITEMS = 2000, MAX_WORK = 20000000 };
+enum { MAX_ITEMS = 2000, MAX_WORK = 20000000, MOST_STEPS = 1 << 29 };
 
 typedef struct {
     sp_arena *arena;
@@ -102,7 +102,7 @@ static void visit(void *data, const sp_piece *piece)
     int64_t barriers = sp_last_block_barrier(b->replay.order->barriers, 0).count;
     if (barriers > b->barriers) {
         end_stretch(b);
-        b->replay.stop = b->work > MAX_WORK || b->out->count > MAX_ITEMS;
+        b->replay.stop |= b->work > MAX_WORK || b->out->count > MAX_ITEMS;
     }
     b->barriers = barriers;
     int64_t shift = zone->shift - b->replay.zones->arena.base;
@@ -146,6 +146,7 @@ sp_timeline sp_timeline_of(sp_arena *arena, const sp_traced_launch *launch)
     if (!survey->limit && launch->recorded->cluster_count) {
         b.replay =
             sp_replay_of(scratch, survey, sp_zones_of(scratch, *launch->arena), 0, SP_STRICT);
+        b.replay.steps_left = MOST_STEPS;
         b.replay.visit = visit;
         b.replay.data = &b;
         sp_run_replay(&b.replay);

@@ -159,6 +159,9 @@ class Limits(SimulateTest):
         body = "red.release.cta.shared.add.u32 [s], 1; ld.acquire.cta.shared.u32 %r0, [s];"
         flags = "--layout", layout, "--cluster", 8, "-t", "sm_100a"
         self.ends("the search for races spent its budget", forever(body), *flags, threads=1024)
+        self.ends("<svg", forever(body), *flags, "-f", "svg", threads=1024)
+        flags = "--emit-layout", "--cluster", 8
+        self.ends("live throughout", forever(body), *flags, threads=1024, status=0)
 
     def test_accesses_that_take_much_memory_to_judge(self):
         body = "mad.lo.u32 %r0, %r3, 1021, %t; rem.u32 %r0, %r0, 200000; add.u32 %r0, %r0, %s;"
