@@ -19,7 +19,9 @@
 #define SEPARATE_FROM 16384
 #endif
 
-enum { FIRST_BLOCK = 1 << 15, LARGEST_BLOCK = 1 << 20, HUGE_PAGE = 1 << 21 };
+/* Touching fresh memory page by page costs more than much of the work that is done on it. So an
+ * arena that has grown large goes on in huge pages, and keeps larger allocations in them too. */
+enum { FIRST_BLOCK = 1 << 15, LARGE_ARENA = 3 << 19, HUGE_PAGE = 1 << 21 };
 
 typedef struct block {
     struct block *next;
@@ -38,6 +40,7 @@ struct sp_arena {
     deferred *deferred;
     block *current, *full;
     size_t used, capacity; /* of `current` */
+    size_t full_bytes;
 };
 
 sp_arena *sp_arena_new(void)
@@ -79,7 +82,7 @@ void sp_arena_reset(sp_arena *arena)
         free(arena->full);
         arena->full = next;
     }
-    arena->used = 0;
+    arena->used = arena->full_bytes = 0;
 }
 
 void sp_arena_free(sp_arena *arena)
@@ -126,28 +129,13 @@ void sp_arena_defer(sp_arena *arena, void (*release)(void *), void *data)
     arena->deferred = call;
 }
 
-static void retire(sp_arena *arena, block *full)
+static void retire(sp_arena *arena, block *full, size_t bytes)
 {
     full->next = arena->full;
     arena->full = full;
+    arena->full_bytes += bytes;
 }
 
-static void start_block(sp_arena *arena)
-{
-    size_t capacity = !arena->current                   ? FIRST_BLOCK
-                      : arena->capacity < LARGEST_BLOCK ? arena->capacity * 2
-                                                        : LARGEST_BLOCK;
-    block *fresh = malloc(sizeof *fresh + capacity);
-    if (!fresh)
-        sp_arena_fail(arena);
-    if (arena->current)
-        retire(arena, arena->current);
-    arena->current = fresh;
-    arena->capacity = capacity;
-    arena->used = 0;
-}
-
-/* Touching a large array page by page costs more than much of the work that is done on it. */
 static void ask_for_huge_pages(void *start, size_t bytes)
 {
     size_t skipped = -(uintptr_t)start % HUGE_PAGE;
@@ -155,16 +143,38 @@ static void ask_for_huge_pages(void *start, size_t bytes)
         madvise((char *)start + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
+static bool is_large(const sp_arena *arena)
+{
+    return SEPARATE_FROM && arena->full_bytes + arena->capacity >= LARGE_ARENA;
+}
+
+static void start_block(sp_arena *arena)
+{
+    const bool huge = is_large(arena);
+    const size_t capacity = huge             ? HUGE_PAGE - sizeof(block)
+                            : arena->current ? arena->capacity * 2
+                                             : FIRST_BLOCK;
+    block *fresh = huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(sizeof *fresh + capacity);
+    if (!fresh)
+        sp_arena_fail(arena);
+    ask_for_huge_pages(fresh, sizeof *fresh + capacity);
+    if (arena->current)
+        retire(arena, arena->current, arena->capacity);
+    arena->current = fresh;
+    arena->capacity = capacity;
+    arena->used = 0;
+}
+
 void *sp_alloc(sp_arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         sp_arena_fail(arena);
-    if (bytes + 1 > SEPARATE_FROM) {
+    if (bytes + 1 > (is_large(arena) ? HUGE_PAGE / 8 : SEPARATE_FROM)) {
         block *own = calloc(1, sizeof *own + bytes);
         if (!own)
             sp_arena_fail(arena);
-        retire(arena, own);
+        retire(arena, own, bytes);
         ask_for_huge_pages(own->data, bytes);
         return own->data;
     }
