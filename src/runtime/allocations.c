@@ -41,6 +41,10 @@ sp_cuda_status sp_map_allocation(sp_allocations *all, const sp_question *questio
     sp_mapped **kept = (sp_mapped **)tsearch(mapped, &all->tree, compare);
     const bool is_new = kept && *kept == mapped;
     all->host_visible_count += is_new && mapped->host_visible;
+    if (!all->end || question->address < all->lowest)
+        all->lowest = question->address;
+    if (question->address + size > all->end)
+        all->end = question->address + size;
     pthread_mutex_unlock(&all->lock);
     if (!is_new)
         unmap(mapped);
@@ -49,6 +53,9 @@ sp_cuda_status sp_map_allocation(sp_allocations *all, const sp_question *questio
 
 sp_mapped *sp_allocation_at(sp_allocations *all, uint64_t address)
 {
+    /* A search for pointers asks about all of an allocation's data. */
+    if (address < all->lowest || address >= all->end)
+        return NULL;
     pthread_mutex_lock(&all->lock);
     sp_mapped **node =
         (sp_mapped **)tfind(&(sp_allocation){.address = address, .size = 1}, &all->tree, compare);

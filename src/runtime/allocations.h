@@ -22,6 +22,7 @@ typedef struct {
     pthread_mutex_t lock;
     void *tree;
     int64_t host_visible_count;
+    _Atomic uint64_t lowest, end; /* all that were ever mapped lie between; 0 before the first */
 } sp_allocations;
 
 sp_cuda_status sp_map_allocation(sp_allocations *all, const sp_question *question, int file,
