@@ -262,7 +262,7 @@ void sp_write_global(sp_sim_run *run, uint64_t address, uint32_t size, const uin
     }
 }
 
-/* Whether the lanes reach only memory that is made up afresh, in whole words. */
+/* Whether the lanes reach only memory that is made up afresh, in whole words or aligned parts. */
 static bool is_all_made_up(const sp_sim_run *run, const uint64_t *addresses, uint32_t lanes,
                            uint32_t size)
 {
@@ -277,19 +277,32 @@ static bool is_all_made_up(const sp_sim_run *run, const uint64_t *addresses, uin
         high = address > high ? address : high;
         bits |= address;
     }
-    return bits % 4 == 0 && low >= SP_VARIABLES_END && high < SP_SHARED_WINDOW &&
+    return !(bits & (size < 4 ? size - 1 : 3)) && low >= SP_VARIABLES_END &&
+           high < SP_SHARED_WINDOW &&
            (high + size <= global->first_page || low >= global->last_page + PAGE_BYTES);
+}
+
+/* The bits of a word that an access of this size fills. */
+static uint32_t bits_for(uint32_t size)
+{
+    return size < 4 ? (1U << 8 * size) - 1 : UINT32_MAX;
 }
 
 static void try_making_up(const sp_sim_run *run, const uint64_t *restrict addresses, uint32_t lanes,
                           uint32_t size, sp_word *restrict words, bool *done)
 {
     *done = is_all_made_up(run, addresses, lanes, size);
-    for (uint32_t w = 0; *done && w < size / 4; w++) {
+    for (uint32_t w = 0; *done && w * 4 < size; w++) {
         for (int lane = 0; lane < SP_WARP_LANES; lane++)
             words[w].lanes[lane] = sp_modest_float(hash_of(addresses[lane] + UINT64_C(4) * w));
         words[w].marks = (sp_marks){.made_up = SP_ALL_LANES};
     }
+    if (!*done || size >= 4)
+        return;
+    for (int lane = 0; lane < SP_WARP_LANES; lane++)
+        words->lanes[lane] = words->lanes[lane] >> (uint32_t)addresses[lane] % 4 * 8 &
+                             bits_for(size) & sp_mask_if(lanes & sp_bit_of_lane[lane]);
+    words->marks.made_up = lanes;
 }
 SP_BY_WIDTH(try_making_up,
             (const sp_sim_run *run, const uint64_t *restrict addresses, uint32_t lanes,
@@ -301,38 +314,78 @@ static uint32_t word_of_marks(sp_byte_mark mark)
     return (uint32_t)mark * 0x01010101U;
 }
 
+/* Loads the word at `skipped` past each lane's address, if all of it is filled and lies in the
+ * allocation. Gives the lanes from the first for which that is not so. */
+static uint32_t load_filled(const sp_allocation *allocation, const uint64_t *addresses,
+                            uint64_t skipped, uint32_t lanes, uint32_t bits, sp_word *word)
+{
+    const sp_allocation from = *allocation;
+    const uint32_t real = word_of_marks(SP_BYTE_REAL) & bits;
+    const uint32_t made_up = word_of_marks(SP_BYTE_MADE_UP) & bits;
+    uint32_t made_up_lanes = 0;
+    for (; lanes && from.size >= 4; lanes &= lanes - 1) {
+        const int lane = sp_first_lane(lanes);
+        const uint64_t offset = addresses[lane] + skipped - from.address;
+        uint32_t marks, value;
+        if (offset > from.size - 4)
+            break;
+        memcpy(&marks, from.marks + offset, 4);
+        memcpy(&value, from.bytes + offset, 4);
+        if ((marks & bits) == made_up)
+            made_up_lanes |= lanes & -lanes;
+        else if ((marks & bits) != real)
+            break;
+        word->lanes[lane] = value & bits;
+    }
+    word->marks.made_up |= made_up_lanes;
+    return lanes;
+}
+
+/* The same for a page of a kernel alone that nothing has written. */
+static uint32_t load_unwritten_page(uint64_t page, const uint64_t *addresses, uint64_t skipped,
+                                    uint32_t lanes, uint32_t size, shape wanted,
+                                    uint32_t element_bytes, sp_word *word)
+{
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = sp_first_lane(lanes);
+        const uint64_t address = addresses[lane] + skipped;
+        if (address / PAGE_BYTES != page || address % 4 + size > 4)
+            break;
+        word->lanes[lane] =
+            make_up(address, wanted, element_bytes) >> address % 4 * 8 & bits_for(size);
+        word->marks.made_up |= lanes & -lanes;
+    }
+    return lanes;
+}
+
 void sp_load_global(sp_sim_run *run, const uint64_t addresses[SP_WARP_LANES], uint32_t lanes,
                     uint32_t size, unsigned uses, uint32_t element_bytes, sp_word *words)
 {
-    const uint32_t count = (size + 3) / 4;
-    bool done = shape_for(uses, element_bytes) == MODEST && !run->request->device_memory;
+    const shape wanted = shape_for(uses, element_bytes);
+    const bool is_alone = !run->request->device_memory;
+    const uint32_t part = size < 4 ? size : 4;
+    bool done = wanted == MODEST && is_alone;
     if (done)
         try_making_up_by_width[run->program->vectors](run, addresses, lanes, size, words, &done);
-    if (done)
-        return;
-    const sp_allocation *last = NULL;
-    for (uint32_t w = 0; w < count; w++) {
-        memset(words[w].lanes, 0, sizeof words[w].lanes);
-        words[w].marks = (sp_marks){0};
-    }
-    SP_EACH_LANE(lane, lanes)
-    {
-        for (uint32_t w = 0; w < count; w++) {
-            const uint64_t address = addresses[lane] + UINT64_C(4) * w;
+    for (uint32_t skipped = 0; !done && skipped < size; skipped += 4, words++) {
+        memset(words->lanes, 0, sizeof words->lanes);
+        words->marks = (sp_marks){0};
+        for (uint32_t left = lanes; left;) {
+            const uint32_t before = left, lane = (uint32_t)sp_first_lane(left);
+            const uint64_t address = addresses[lane] + skipped;
+            const sp_allocation *allocation = find(run, address, SP_READS_MEMORY);
+            if (allocation && allocation != &run->global->own[1])
+                left = load_filled(allocation, addresses, skipped, left, bits_for(size), words);
+            else if (!allocation && is_alone && address >= SP_VARIABLES_END)
+                left = load_unwritten_page(address / PAGE_BYTES, addresses, skipped, left, part,
+                                           wanted, element_bytes, words);
+            if (left != before)
+                continue;
             uint32_t marks = 0;
-            if (size >= 4 && !holds(last, address, 4))
-                last = find(run, address, SP_READS_MEMORY);
-            if (size >= 4 && holds(last, address, 4) && last != &run->global->own[1]) {
-                memcpy(&marks, last->marks + (address - last->address), 4);
-                memcpy(&words[w].lanes[lane], last->bytes + (address - last->address), 4);
-            }
-            if (marks != word_of_marks(SP_BYTE_REAL) && marks != word_of_marks(SP_BYTE_MADE_UP)) {
-                words[w].marks.facts |=
-                    sp_read_global(run, address, size < 4 ? size : 4, uses, element_bytes,
-                                   (uint8_t *)&words[w].lanes[lane], (uint8_t *)&marks);
-                last = NULL;
-            }
-            words[w].marks.made_up |= marks & word_of_marks(SP_BYTE_MADE_UP) ? 1U << lane : 0;
+            words->marks.facts |= sp_read_global(run, address, part, uses, element_bytes,
+                                                 (uint8_t *)&words->lanes[lane], (uint8_t *)&marks);
+            words->marks.made_up |= marks & word_of_marks(SP_BYTE_MADE_UP) ? 1U << lane : 0;
+            left &= left - 1;
         }
     }
 }
