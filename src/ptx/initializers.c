@@ -102,6 +102,18 @@ static void read_element(filling *fill, int64_t offset, int size)
     sp_text_add(&fill->bytes, bytes, (size_t)size);
 }
 
+/* Reads on after an element of one byte and its comma. Gives how many more it has read. */
+static int64_t read_more_bytes(filling *fill, int64_t room)
+{
+    sp_ptx_parser *parser = fill->parser;
+    char bytes[4096];
+    room = sp_min(room, ((int64_t)SP_PTX_MAX_MIB << 20) - parser->initial_bytes);
+    size_t count = sp_ptx_take_bytes(&parser->lexer, bytes, (size_t)sp_min(room, sizeof bytes));
+    sp_text_add(&fill->bytes, bytes, count);
+    parser->initial_bytes += (int64_t)count;
+    return (int64_t)count;
+}
+
 /* Reads the part at `offset` whose size is shape->bytes[level]. Gives the bytes that it listed. */
 static int64_t read_part(filling *fill, int level, int64_t offset)
 {
@@ -115,6 +127,8 @@ static int64_t read_part(filling *fill, int level, int64_t offset)
     int64_t used = 0, room = shape->bytes[level] ? shape->bytes[level] : SP_MAX_BYTES;
     if (lexer->token.kind != '}') {
         do {
+            if (used && level + 1 == shape->count && shape->bytes[level + 1] == 1)
+                used += read_more_bytes(fill, room - used);
             if (used + shape->bytes[level + 1] > room)
                 sp_ptx_fail(lexer, lexer->token, "there are more values than the array holds");
             read_part(fill, level + 1, offset + used);

@@ -208,6 +208,27 @@ void sp_ptx_advance(sp_ptx_lexer *lexer)
                     sp_commas(SP_PTX_MAX_NAME_BYTES).text);
 }
 
+size_t sp_ptx_take_bytes(sp_ptx_lexer *lexer, char *bytes, size_t most)
+{
+    enum { LONGEST = sizeof "255, " };
+    const char *at = lexer->token.text;
+    size_t count = 0;
+    while (count < most && lexer->end - at >= LONGEST && is_digit(*at)) {
+        const char *next = at + 1;
+        int value = *at - '0';
+        while (value && next - at < 3 && is_digit(*next))
+            value = value * 10 + *next++ - '0';
+        if (*next != ',')
+            break;
+        bytes[count++] = (char)value;
+        at = next + 1 + (next[1] == ' ');
+    }
+    lexer->token.text = at;
+    lexer->token.length = 0;
+    sp_ptx_advance(lexer);
+    return count;
+}
+
 void sp_ptx_skip_text(sp_ptx_lexer *lexer, const char *word)
 {
     size_t length = strlen(word);

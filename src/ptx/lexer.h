@@ -42,6 +42,9 @@ const char *sp_ptx_quote(sp_ptx_lexer *lexer, sp_ptx_token token);
 void sp_ptx_advance(sp_ptx_lexer *lexer);
 /* At a '{', moves past its '}' much faster than token by token. Gives where that '}' is. */
 const char *sp_ptx_skip_braces(sp_ptx_lexer *lexer);
+/* Takes up to `most` small decimal numbers, each with its comma, much faster than token by token:
+ * compilers write large tables so. Gives their count. */
+size_t sp_ptx_take_bytes(sp_ptx_lexer *lexer, char *bytes, size_t most);
 /* Moves past the next `word`, over text that need not be PTX. */
 void sp_ptx_skip_text(sp_ptx_lexer *lexer, const char *word);
 /* The byte after the comment that starts at `at`; at + 1 if that '/' starts none. */
