@@ -147,10 +147,33 @@ static void count_steps(const sp_clocks *clocks, const sp_clock *a, const sp_clo
     clocks->memory->steps += clocks->columns / 4 + 8 * (a->split_count + b->split_count);
 }
 
-static void join_columns(uint32_t *restrict mine, const uint32_t *restrict other, int count)
+static void join_times(uint32_t *restrict mine, const uint32_t *restrict other, int count)
 {
+    enum { VECTOR = 8 }; /* compilers make vector code only of loops whose length they know */
+    for (; count >= VECTOR; count -= VECTOR, mine += VECTOR, other += VECTOR) {
+        for (int i = 0; i < VECTOR; i++)
+            mine[i] = later(mine[i], other[i]);
+    }
     for (int i = 0; i < count; i++)
         mine[i] = later(mine[i], other[i]);
+}
+
+/* For a column that either has split. Most often one of them knows all that the other does. */
+static void join_lanes(sp_clocks *clocks, sp_clock *mine, const sp_clock *other, int column)
+{
+    const sp_lane_times *own_times = mine->lanes[column], *times = other->lanes[column];
+    if (!times ? other->all[column] <= mine->all[column]
+               : own_times && !memcmp(own_times->of, times->of, sizeof times->of))
+        return;
+    const bool only_copies = !own_times && mine->all[column] <= other->all[column];
+    mine->all[column] = later(mine->all[column], other->all[column]);
+    if (times && only_copies) {
+        memcpy(split(clocks, mine, column), times->of, sizeof times->of);
+        return;
+    }
+    if (times)
+        join_times(split(clocks, mine, column), times->of, SP_WARP_LANES);
+    settle(clocks, mine, column);
 }
 
 void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
@@ -158,16 +181,14 @@ void sp_clock_join(sp_clocks *clocks, sp_clock **clock, const sp_clock *other)
     if (*clock == other)
         return;
     sp_clock *mine = own(clocks, clock);
-    join_columns(mine->all, other->all, clocks->columns);
     count_steps(clocks, mine, other);
-    if (!mine->split_count && !other->split_count)
-        return;
-    for (int column = 0; column < clocks->columns; column++) {
-        if (other->lanes[column])
-            join_columns(split(clocks, mine, column), other->lanes[column]->of, SP_WARP_LANES);
-        if (mine->lanes[column])
-            settle(clocks, mine, column);
+    for (int column = 0, left = mine->split_count + other->split_count; left; column++) {
+        if (!mine->lanes[column] && !other->lanes[column])
+            continue;
+        left -= !!mine->lanes[column] + !!other->lanes[column];
+        join_lanes(clocks, mine, other, column);
     }
+    join_times(mine->all, other->all, clocks->columns);
 }
 
 void sp_clock_gather(sp_clocks *clocks, sp_clock **clock, sp_clock *other)
@@ -178,16 +199,24 @@ void sp_clock_gather(sp_clocks *clocks, sp_clock **clock, sp_clock *other)
         sp_clock_share(clocks, clock, other);
 }
 
+static bool lanes_are_within(const sp_lane_times *times, const sp_clock *other, int column)
+{
+    const sp_lane_times *known = other->lanes[column];
+    uint32_t any_later = 0;
+    for (int lane = 0; known && lane < SP_WARP_LANES; lane++)
+        any_later |= times->of[lane] > known->of[lane];
+    for (int lane = 0; !known && lane < SP_WARP_LANES; lane++)
+        any_later |= times->of[lane] > other->all[column];
+    return !any_later;
+}
+
 bool sp_clock_within(const sp_clocks *clocks, const sp_clock *clock, const sp_clock *other)
 {
     count_steps(clocks, clock, other);
     for (int column = 0; column < clocks->columns; column++) {
-        if (clock->all[column] > other->all[column])
+        if (clock->all[column] > other->all[column] ||
+            (clock->lanes[column] && !lanes_are_within(clock->lanes[column], other, column)))
             return false;
-        for (int lane = 0; clock->lanes[column] && lane < SP_WARP_LANES; lane++) {
-            if (sp_clock_unknown(other, column, 1U << lane, clock->lanes[column]->of[lane]))
-                return false;
-        }
     }
     return true;
 }
