@@ -109,7 +109,7 @@ static void run(sp_arena *arena)
     int count = 0;
     const uint64_t saved = sp_math_enter();
     for (const sp_math_row *row = sp_math_rows; row->opcode; row++) {
-        for (int round = 0; round < scaled(row->second_types && row->opcode[0] == 'c' ? 5000 : 400);
+        for (int round = 0; round < scaled(row->second_types && row->opcode[0] != 'v' ? 5000 : 400);
              round++) {
             drawn_form d;
             registers given;
@@ -124,7 +124,7 @@ static void run(sp_arena *arena)
                     CHECK(row->opcode[0] == 'v', "a form of %s was not found", row->opcode);
                     continue;
                 }
-                if (!math.slow || vectors == SP_VECTORS_BASE)
+                if (math.run != sp_math_by_lane || vectors == SP_VECTORS_BASE)
                     hold_to_lanes(&d, &math, &given);
                 *SP_PUSH(arena, tried, count) = math.run;
             }
@@ -133,6 +133,7 @@ static void run(sp_arena *arena)
     sp_math_leave(saved);
     check_all_were_tried(sp_integer_loops, tried, count);
     check_all_were_tried(sp_float_loops, tried, count);
+    check_all_were_tried(sp_slow_loops, tried, count);
 }
 
 CHECK_MAIN(run)

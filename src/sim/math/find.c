@@ -142,7 +142,9 @@ static void take_row(const sp_math_row *row, sp_vectors vectors, sp_math *math)
         math->run = math->on_singles ? sp_math_on_pairs : NULL;
     }
     math->slow = !math->run;
-    if (math->slow)
+    if (!math->run)
+        math->run = loop_in(sp_slow_loops, math, vectors);
+    if (!math->run)
         math->run = sp_math_by_lane;
 }
 

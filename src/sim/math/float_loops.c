@@ -192,6 +192,45 @@ SP_LOOP_1(f32_of_s32, U32, int32_t, sp_float_bits((float)a))
 SP_LOOP_1(f32_of_u32, U32, U32, sp_float_bits((float)a))
 SP_LOOP_1(s32_of_f32, U32, U32, truncated(a))
 
+/* a * b + c, rounded down. The product is exact, and `lost` is what the sum lacks. */
+SP_INLINE U32 fused_down(double a, double b, double c)
+{
+    const double product = a * b, sum = product + c, of_c = sum - product;
+    const double lost = (product - (sum - of_c)) + (c - of_c);
+    const float nearest = (float)sum;
+    const U32 bits = sp_float_bits(nearest), step = (bits >> 31) * 2 - 1;
+    const U32 sign_of_zero = (U32)((sp_double_bits(product) | sp_double_bits(c)) >> 32) & SIGN;
+    const bool is_above = (nearest > sum) | ((nearest == sum) & (lost < 0));
+    return f32(F((bits + (step & sp_mask_if(is_above))) | (sign_of_zero & sp_mask_if(sum == 0))));
+}
+
+SP_INLINE U32 saturated(U32 bits)
+{
+    const U32 one = sp_float_bits(1);
+    return sp_choose_32(bits > INFINITE, 0, sp_choose_32(bits > one, one, bits));
+}
+
+/* As set gives it: 1.0 or 0. */
+SP_INLINE U32 compared(const sp_math *math, float a, float b)
+{
+    const U32 order = (sp_mask_if(a < b) & SP_ORDER_LESS) | (sp_mask_if(a == b) & SP_ORDER_EQUAL) |
+                      (sp_mask_if(a > b) & SP_ORDER_GREATER);
+    return sp_float_bits(1) &
+           sp_mask_if(sp_choose_32(order, order, SP_ORDER_NONE) & math->relation);
+}
+
+SP_INLINE U32 nearest_tf32(U32 bits)
+{
+    return sp_choose_32(is_nan(bits), GPU_NAN, bits + 0xfff + (bits >> 13 & 1)) & ~0x1fffU;
+}
+
+SP_LOOP_3(fma_down, U32, U32, U32, fused_down(F(a), F(b), F(c)))
+SP_LOOP_1(saturated_f32, U32, U32, saturated(a))
+SP_LOOP_1(tf32_of_f32, U32, U32, nearest_tf32(a))
+SP_LOOP_2(set_f32, U32, U32, U32, compared(math, F(a), F(b)))
+SP_COMPARING_LOOP(setp_f16, U32, from_f16)
+SP_COMPARING_LOOP(setp_bf16, U32, from_bf16)
+
 #define F32 SP_TYPE(F32)
 #define F64 SP_TYPE(F64)
 #define RN SP_MOD(RN)
@@ -242,5 +281,15 @@ const sp_loop_row sp_float_loops[] = {
     {sp_op_cvt_from_integer, F32, SP_TYPE(S32), RN, FTZ, 1, f32_of_s32},
     {sp_op_cvt_from_integer, F32, SP_TYPE(U32), RN, FTZ, 1, f32_of_u32},
     {sp_op_cvt_to_integer, SP_TYPE(S32), F32, SP_MOD(RZI), FTZ | SP_MOD(SAT), 1, s32_of_f32},
+    {0},
+};
+
+const sp_loop_row sp_slow_loops[] = {
+    {sp_op_fma, F32, 0, SP_MOD(RM), 0, 3, fma_down},
+    {sp_op_cvt_real, F32, F32, SP_MOD(SAT), 0, 1, saturated_f32},
+    {sp_op_cvt_tf32, SP_TYPE(TF32), F32, RN, 0, 1, tf32_of_f32},
+    {sp_op_set, F32, F32, SP_MOD(COMPARISON), 0, 2, set_f32},
+    {sp_op_setp, SP_TYPE(F16), 0, 0, SP_SETP_MODIFIERS, 0, setp_f16},
+    {sp_op_setp, SP_TYPE(BF16), 0, 0, SP_SETP_MODIFIERS, 0, setp_bf16},
     {0},
 };

@@ -84,7 +84,7 @@ struct sp_math {
     uint8_t results, sources;
     bool writes_carry, reads_carry;
     bool approximate; /* the GPU's last bits may differ */
-    bool slow;        /* it works a lane at a time, so that asking for one lane pays */
+    bool slow;        /* it may work a lane at a time, so that asking for one lane pays */
     sp_math_operand operands[SP_MATH_OPERANDS]; /* for each of `rows`, the carry included */
 
     /* The rest is for `run` alone. */
