@@ -26,9 +26,14 @@ typedef struct {
     bool is_alias;
 } sp_sim_buffer;
 
-/* Each item has values for all of a kernel's arguments. */
+/* Values for all of a kernel's arguments. */
 typedef struct {
-    const struct sp_argument_field **items;
+    const struct sp_argument_field *fields;
+    const char *difference; /* from the first choice: "argument 2 = 0, argument 3+16 = 1" */
+} sp_choice;
+
+typedef struct {
+    sp_choice *items;
     int count;
 } sp_choices;
 
@@ -45,7 +50,7 @@ typedef struct {
     int argument_count;
     /* May be NULL. It gets further made-up arguments that are worth a run of the first cluster. */
     sp_choices *further;
-    const struct sp_argument_field *choice; /* one of those, to run in place of a search; or NULL */
+    const sp_choice *choice; /* one of those, to run in place of a search; or NULL */
     int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */
     int64_t budget; /* 0 for SP_SIM_BUDGET */
     /* For faults to name: the buffers inside the module's variable `arena`, or for -1 inside the

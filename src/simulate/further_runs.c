@@ -1,7 +1,5 @@
 #include "simulate/further_runs.h"
 
-#include <string.h>
-
 static bool lists_as_unrun(const sp_recorded_launch *run, const sp_site *site)
 {
     for (int i = 0; i < run->simulated->unrun_count; i++)
@@ -57,18 +55,6 @@ static bool suits_the_kernel(const sp_traced_launch *launch, const sp_traced_lau
     return true;
 }
 
-/* "argument 2 = 0", for each that differs from the first run's. */
-static const char *other_arguments(sp_arena *arena, const sp_simulated *first,
-                                   const sp_simulated *further)
-{
-    sp_text list = {.arena = arena};
-    for (int i = 0; i < further->made_up_count && i < first->made_up_count; i++)
-        if (strcmp(first->made_up[i].value, further->made_up[i].value) != 0)
-            sp_list_add(&list, "argument %d = %s", further->made_up[i].index,
-                        further->made_up[i].value);
-    return list.length ? sp_text_string(&list) : "other members of a struct";
-}
-
 static sp_fault as_fault(const sp_trace_finding *item, const sp_site *sites)
 {
     sp_fault fault = {item->finding.code,
@@ -101,7 +87,7 @@ static void drop_from_unrun(sp_recorded_launch *first, const sp_recorded_launch 
 }
 
 void sp_add_further_run(sp_arena *arena, sp_traced_launch *launch, sp_recorded_launch *recorded,
-                        const sp_traced_launch *further)
+                        const sp_traced_launch *further, const char *difference)
 {
     const bool suits = suits_the_kernel(launch, further);
     for (int i = 0; i < further->finding_count; i++) {
@@ -110,9 +96,7 @@ void sp_add_further_run(sp_arena *arena, sp_traced_launch *launch, sp_recorded_l
             (!suits && (item.undecided || !is_in_new_code(recorded, &item))))
             continue;
         item.finding.message =
-            sp_format(arena, "on a run with %s, %s",
-                      other_arguments(arena, recorded->simulated, further->recorded->simulated),
-                      item.finding.message);
+            sp_format(arena, "on a run with %s, %s", difference, item.finding.message);
         *SP_PUSH(arena, launch->findings, launch->finding_count) = item;
         *SP_PUSH(arena, recorded->faults, recorded->fault_count) =
             as_fault(&item, further->recorded->sites);

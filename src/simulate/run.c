@@ -356,9 +356,8 @@ static sp_recorded_launch *run_and_judge(runner *r, const sp_sim_request *reques
 }
 
 /* Most add no finding, and then nothing of them is kept. */
-static void run_further(const runner *first, sp_sim_request request,
-                        const struct sp_argument_field *choice, sp_traced_launch *launch,
-                        sp_recorded_launch *recorded)
+static void run_further(const runner *first, sp_sim_request request, const sp_choice *choice,
+                        sp_traced_launch *launch, sp_recorded_launch *recorded)
 {
     runner r = *first;
     r.arena = sp_arena_child(first->arena);
@@ -370,7 +369,7 @@ static void run_further(const runner *first, sp_sim_request request,
     sp_sim_error error;
     const int known = launch->finding_count;
     if (run_and_judge(&r, &request, &further, &error))
-        sp_add_further_run(first->arena, launch, recorded, &further);
+        sp_add_further_run(first->arena, launch, recorded, &further, choice->difference);
     if (launch->finding_count == known)
         sp_arena_free(r.arena);
 }
@@ -427,6 +426,6 @@ bool sp_run_launch(sp_arena *arena, const sp_launch_job *job, sp_traced_launch *
     if (job->draws_layout)
         launch->facts = with_code(&r, ran, launch->facts);
     for (int i = 0; i < choices.count; i++)
-        run_further(&r, request, choices.items[i], launch, ran);
+        run_further(&r, request, &choices.items[i], launch, ran);
     return true;
 }

@@ -102,3 +102,25 @@ again: @%p bra again;
 past:"""
         launch = self.launch_of(store("tile", 10) + BARRIER + spin, 1)
         self.assertEqual([finding["code"] for finding in launch["findings"]], ["hang"])
+
+
+class Guards(SimulateTest):
+    def test_a_size_that_is_the_difference_of_two_offsets_in_memory(self):
+        for first in range(0, 32, 4):
+            with self.subTest(first):
+                guard = f"""ld.global.u32 %r4, [%out+{first}];
+ld.global.u32 %r5, [%out+{first + 4}];
+setp.le.s32 %p, %r5, %r4; @%p ret; setp.eq.u32 %p, %n, 0; @%p ret;
+"""
+                self.ptx(kernel("k", guard + swap(0), arrays=declare(tile=256)))
+                self.assertEqual(self.launch("k.ptx", "--threads", "64")["unrun"], [])
+
+    def test_a_member_that_is_read_through_a_sum_is_chosen_and_can_be_given(self):
+        guard = """.reg .b64 %at<2>; mov.b64 %at0, big; add.s64 %at1, %at0, 40;
+ld.param.u32 %r4, [%at1+-16]; setp.ne.u32 %p, %r4, 777; @%p ret;
+"""
+        text = kernel("k", guard + swap(0, False), arrays=declare(tile=256))
+        self.ptx(text.replace(".u32 n)", ".u32 n, .param .align 8 .b8 big[64])"))
+        launch = self.launch("k.ptx", "--threads", "64", status=1)
+        self.assertEqual(launch["verdict"], "fail")
+        self.assertEqual(launch["made_up"][2]["value"], "a struct with +24=777")

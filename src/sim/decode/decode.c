@@ -127,6 +127,7 @@ static void decode_function(sp_decoder *d, int index, bool *placed, sp_decode_fu
     for (int i = 0; i < function->instruction_count && !d->error->message; i++) {
         begin_instruction(d, &function->instructions[i]);
         first_ops[i] = program->op_count;
+        sp_follow_parameter_sum(d);
         sp_decode_function **decode = &decoders[function->instructions[i].form->index];
         if (!*decode)
             *decode = sp_decoder_for(d->form);

@@ -10,6 +10,8 @@ sp_decode_function sp_decode_arithmetic;
 /* moves.c */
 sp_decode_function sp_decode_mov, sp_decode_cvta, sp_decode_isspacep, sp_decode_mapa,
     sp_decode_getctarank;
+/* For every instruction: notes the address of a parameter's member, if it works one out. */
+void sp_follow_parameter_sum(sp_decoder *d);
 
 /* outside.c */
 sp_decode_function sp_decode_made_up, sp_decode_outward, sp_decode_nothing;

@@ -3,6 +3,8 @@
 #include "sim/instructions/pointers.h"
 #include "sim/machine/registers.h"
 
+#include <string.h>
+
 /* The variant is the bits of all sources together. */
 static void run_repack(sp_sim_warp *warp, const sp_sim_op *op, uint32_t lanes)
 {
@@ -27,6 +29,16 @@ static void follow_parameter(sp_decoder *d, const sp_ptx_operand *to, const sp_p
         d->parameter_in[to->index] = d->parameter_in[from->index];
     if (from->kind == SP_PTX_VARIABLE && d->module->variables[from->index].space == SP_PTX_PARAM)
         d->parameter_in[to->index] = d->program->addresses[from->index] + (uint64_t)from->value;
+}
+
+void sp_follow_parameter_sum(sp_decoder *d)
+{
+    const sp_ptx_operand *operands = d->instruction->operands;
+    if (d->instruction->operand_count == 3 && operands[0].kind == SP_PTX_REGISTER &&
+        operands[1].kind == SP_PTX_REGISTER && d->parameter_in[operands[1].index] &&
+        operands[2].kind == SP_PTX_INTEGER && !strcmp(d->form->opcode, "add"))
+        d->parameter_in[operands[0].index] =
+            d->parameter_in[operands[1].index] + (uint64_t)operands[2].value;
 }
 
 /* All of %tid is four registers, and a literal of 128 bits is the low half. */

@@ -241,6 +241,23 @@ static const char *show(sp_arena *arena, const sp_argument_field *field)
     return !field->value ? "0" : field->kind == SP_POINTER ? "a pointer" : "1.0";
 }
 
+const char *sp_differing_arguments(sp_arena *arena, const sp_argument_field *fields,
+                                   const sp_argument_field *others, int count)
+{
+    sp_text list = {.arena = arena};
+    int listed = 0;
+    for (const sp_argument_field *other = others; other < others + count; other++, fields++) {
+        if (other->value == fields->value || listed++ >= MOST_LISTED_MEMBERS)
+            continue;
+        sp_list_add(&list, "argument %d", other->name.index);
+        if (other->name.offset >= 0)
+            sp_text_printf(&list, "+%" PRId64, other->name.offset);
+        sp_text_printf(&list, " = %s", show(arena, other));
+    }
+    sp_text_put(&list, listed > MOST_LISTED_MEMBERS ? " and more" : "");
+    return sp_text_string(&list);
+}
+
 static const char *show_struct(const sp_arguments *arguments, const sp_sim_run *run, int index)
 {
     sp_arena *arena = run->keep;

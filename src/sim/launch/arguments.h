@@ -30,6 +30,9 @@ bool sp_find_arguments(sp_arena *arena, sp_arena *keep, const sp_sim_request *re
 void sp_fill_parameters(const sp_arguments *arguments);
 /* Tells a run which argument each bit of its marks stands for. */
 void sp_name_arguments(const sp_arguments *arguments, sp_sim_run *run);
+/* "argument 2 = 0, argument 3+16 = 1": the values in `others` that are not those in `fields`. */
+const char *sp_differing_arguments(sp_arena *arena, const sp_argument_field *fields,
+                                   const sp_argument_field *others, int count);
 /* Lists what was made up in the launch's `simulated`. */
 void sp_list_made_up(const sp_arguments *arguments, sp_sim_run *run);
 

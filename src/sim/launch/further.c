@@ -24,9 +24,11 @@ static void note_accesses(const chooser *c, const sp_sim_trial *t)
 
 static void choose(chooser *c, const sp_sim_trial *t)
 {
+    const int count = c->trials->arguments.count;
     note_accesses(c, t);
     *SP_PUSH(c->keep, c->choices.items, c->choices.count) =
-        sp_copy(c->keep, t->fields, (size_t)c->trials->arguments.count, sizeof *t->fields);
+        (sp_choice){sp_copy(c->keep, t->fields, (size_t)count, sizeof *t->fields),
+                    sp_differing_arguments(c->keep, c->best->fields, t->fields, count)};
 }
 
 static int count_new_accesses(const chooser *c, const sp_sim_trial *t)

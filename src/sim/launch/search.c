@@ -10,7 +10,7 @@
 
 #include "base/arith.h"
 
-enum { SMALL_COUNT = 16 };
+enum { SMALL_COUNT = 16, OTHER_MEMORIES = 16, MEMORY_STEP = 1 << 24 };
 
 typedef struct {
     sp_sim_trials *trials;
@@ -95,6 +95,20 @@ static void try_pointers_as_numbers(search *s)
     }
 }
 
+/* A kernel may take its sizes from memory, as the difference of two offsets in a table, and have
+ * nothing to do for half of them. Pointers that lead elsewhere find other made-up values. */
+static void try_other_memory(search *s)
+{
+    sp_argument_field *fields =
+        sp_copy(s->trials->arena, s->best->fields, (size_t)s->field_count, sizeof *fields);
+    for (int tries = 0; tries < OTHER_MEMORIES && !s->best->score[SP_SCORE_PLACES]; tries++) {
+        for (int i = 0; i < s->field_count; i++)
+            if (!fields[i].is_given && fields[i].kind == SP_POINTER && fields[i].value)
+                fields[i].value += MEMORY_STEP;
+        offer(s, sp_try_fields(s->trials, fields));
+    }
+}
+
 static bool a_finished_trial_went_as_far(const sp_sim_trials *trials, int access, int64_t begun)
 {
     for (int i = 0; i < trials->count; i++)
@@ -153,6 +167,7 @@ const sp_sim_trial *sp_search_arguments(sp_sim_trials *trials)
         return s.best;
     for (int i = 1; i < SP_COUNT(common) && s.best->telling; i++)
         try_for_all(&s, s.best->fields, common[i]);
+    try_other_memory(&s);
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);

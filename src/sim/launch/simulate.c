@@ -132,7 +132,9 @@ static void choose_arguments(sp_arena *keep, sp_arena *arena, const sp_sim_reque
     const sp_sim_trial *best = request->choice ? NULL : sp_search_arguments(&trials);
     if (best && request->further && program->window.array_count)
         *request->further = sp_further_choices(keep, &trials, best);
-    const sp_argument_field *chosen = best ? best->fields : request->choice;
+    const sp_argument_field *chosen = best              ? best->fields
+                                      : request->choice ? request->choice->fields
+                                                        : NULL;
     for (int i = 0; chosen && i < arguments->count; i++)
         arguments->fields[i] = chosen[i];
     sp_fill_parameters(arguments);
