@@ -1,7 +1,8 @@
 # make corpus        simulates kernels from CUB, CUTLASS and Triton, each of which must pass
 # make mutants       plants faults in those kernels' PTX, and counts how many are caught
+# make wheels        simulates the kernels of libraries from PyPI, and counts the verdicts
 #
-# Both need nvcc, and install Triton and CUTLASS from PyPI into CORPUS_SITE. ONLY=sm90 narrows them
+# The first two need nvcc, and install Triton and CUTLASS from PyPI into CORPUS_SITE. ONLY=sm90 narrows them
 # to the names that hold that word.
 
 .PHONY: corpus mutants
@@ -43,3 +44,22 @@ corpus-programs: $(BUILD)/smemplan $(CORPUS)/algorithms_80 $(CORPUS)/algorithms_
 	for program in $(filter-out $<,$^); do \
 		$< simulate -- $$program 1 1000 100000 >$$program.txt && grep -c ': right$$' $$program.txt && \
 		! grep -E 'WRONG|mean nothing' $$program.txt || { cat $$program.txt; exit 1; }; done
+
+# The blocks in launches/ are model-labelled: from the library's source where that is public, and
+# else from the kernel's name, or the smallest at which it stays inside its arrays.
+WHEEL_ctranslate2 = ctranslate2==4.9.5
+WHEEL_torchvision = torchvision==0.29.2
+WHEEL_nvidia_curand = nvidia-curand==10.4.5.76
+WHEEL_xformers = xformers==0.0.32.post2
+# Without FlashAttention 3, whose 2,033 kernels take over a quarter of an hour.
+FILES_xformers = xformers/_C.so
+
+$(CORPUS_SITE)/wheels/%:
+	python3 -m pip install -q --no-deps --target $@ $(WHEEL_$*)
+
+.PHONY: wheels
+.PRECIOUS: $(CORPUS_SITE)/wheels/%
+wheels: $(patsubst tests/corpus/launches/%.json,wheel-verdicts-%,$(wildcard tests/corpus/launches/*.json))
+wheel-verdicts-%: $(BUILD)/smemplan $(CORPUS_SITE)/wheels/%
+	$< simulate $(CORPUS_SITE)/wheels/$*/$(FILES_$*) --launch-file tests/corpus/launches/$*.json -f json | \
+		python3 -B tests/corpus/wheels.py

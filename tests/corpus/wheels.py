@@ -1,4 +1,5 @@
-"""Counts the verdicts of a large run, with the reasons of those that are no pass:
+"""Counts the verdicts of a large run, with the reasons of those that are no pass. A
+fail makes the status 1:
 
 smemplan simulate some.whl --format json | python3 tests/corpus/wheels.py
 """
@@ -27,7 +28,8 @@ def main():
     for (verdict, reason), names in sorted(kernels.items(), key=lambda item: -len(item[1])):
         print(f"{len(names):5} {verdict}: {reason}")
         print("     ", ", ".join(f"{n} {name}" for name, n in Counter(names).most_common(8)))
+    return int(report["verdict"] == "fail")
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
