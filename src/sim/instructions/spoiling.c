@@ -139,6 +139,10 @@ static uint64_t of_other(const sp_math *math, const sources *x)
 static uint64_t unwritten_result(const spoiling *s, uint32_t lane)
 {
     const sp_math *math = s->math;
+    /* Most of the work is on the floats of a ragged tile, which any such bit spoils. */
+    if (math->operands[0].is_float && math->kind == SP_MATH_OTHER && math->each != sp_op_slct &&
+        math->each != sp_op_set)
+        return UINT64_MAX;
     sources x = {0};
     for (int i = 0, at = s->op->result_count; i < s->op->source_count; i++, at++) {
         const int bits = math->operands[at].bits;
