@@ -1,5 +1,7 @@
 #include "input/source.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,11 +48,6 @@ const sp_source *sp_source_from(sp_arena *arena, sp_findings *findings, const ch
     return adopt(arena, findings, name, text, length, max_mib);
 }
 
-static void close_file(void *file)
-{
-    fclose(file);
-}
-
 /* Reads to the end, or to just past `limit`; 0 or an errno. */
 static int read_all(FILE *file, size_t limit, sp_text *text)
 {
@@ -64,16 +61,11 @@ static int read_all(FILE *file, size_t limit, sp_text *text)
 const sp_source *sp_source_load(sp_arena *arena, sp_findings *findings, sp_loc named_at,
                                 const char *path, int max_mib)
 {
-    bool piped = !strcmp(path, "-");
-    const char *name = piped ? "<stdin>" : path;
+    const char *name = sp_input_name(path);
     sp_arena *scratch = sp_arena_child(arena);
     sp_text text = {.arena = scratch};
-    FILE *file = piped ? stdin : fopen(path, "rb");
-    int failure = errno;
-    if (file && !piped)
-        sp_arena_defer(scratch, close_file, file);
-    if (file)
-        failure = read_all(file, bytes_of(max_mib), &text);
+    FILE *file = sp_open_input(scratch, path);
+    const int failure = file ? read_all(file, bytes_of(max_mib), &text) : errno;
     const sp_source *source = NULL;
     if (failure) {
         char why[128] = "";

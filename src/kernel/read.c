@@ -2,6 +2,7 @@
 #include "kernel/read.h"
 
 #include "base/arith.h"
+#include "base/files.h"
 #include "input/walk.h"
 #include "kernel/contents.h"
 #include "kernel/limits.h"
@@ -18,11 +19,6 @@ static void report_errno(sp_kernel_reader *reader, const char *path, int error)
     char why[128] = "";
     strerror_r(error, why, sizeof why);
     sp_report_damage(reader->findings, path, path, why);
-}
-
-static void close_file(void *fd)
-{
-    close(*(int *)fd);
 }
 
 /* A pipe cannot be read twice, so it is held in memory. */
@@ -69,7 +65,7 @@ static void read_from_disk(sp_kernel_reader *reader, sp_names *seen, const char 
     *fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (is_named ? 0 : O_NONBLOCK));
     int error = errno;
     if (*fd >= 0)
-        sp_arena_defer(own, close_file, fd);
+        sp_arena_defer(own, sp_close_descriptor, fd);
     struct stat status;
     if (*fd < 0 || fstat(*fd, &status) != 0) {
         /* A build that runs beside us may remove its files. */

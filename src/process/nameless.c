@@ -1,6 +1,8 @@
 #define _GNU_SOURCE /* NOLINT: for memfd_create() and O_TMPFILE */
 #include "process/nameless.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,12 +17,6 @@ const char *sp_temporary_folder(void)
     return folder && *folder ? folder : "/tmp";
 }
 
-static void close_file(void *file)
-{
-    if (*(int *)file >= 0)
-        close(*(int *)file);
-}
-
 int sp_nameless_file(sp_arena *arena, sp_findings *findings, bool is_large, const void *bytes,
                      size_t size)
 {
@@ -28,7 +24,7 @@ int sp_nameless_file(sp_arena *arena, sp_findings *findings, bool is_large, cons
     *file = is_large ? open(sp_temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
     if (*file < 0)
         *file = memfd_create("smemplan", MFD_CLOEXEC);
-    sp_arena_defer(arena, close_file, file);
+    sp_arena_defer(arena, sp_close_descriptor, file);
     if (*file >= 0 && write(*file, bytes, size) == (ssize_t)size)
         return *file;
     sp_report(findings, SP_ERROR, SP_NOWHERE, "cannot make a temporary file: %s", strerror(errno));
@@ -45,7 +41,7 @@ int sp_nameless_copy(sp_arena *arena, sp_findings *findings, const char *path)
     while (moved > 0)
         moved = sendfile(copy, original, NULL, INT32_MAX);
     const int error = errno;
-    close_file(&(int){original});
+    sp_close_descriptor(&(int){original});
     if (moved)
         sp_report(findings, SP_ERROR, SP_NOWHERE, "cannot read '%s': %s", path, strerror(error));
     return moved ? -1 : copy;

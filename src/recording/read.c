@@ -1,5 +1,6 @@
 /* Reads a recording in the form that format.h gives, and checks all of it. */
 #include "base/arith.h"
+#include "base/files.h"
 #include "recording/format.h"
 #include "recording/recording.h"
 
@@ -297,11 +298,6 @@ const sp_recording *sp_recording_read(sp_arena *arena, sp_findings *findings, co
     return good ? recording : NULL;
 }
 
-static void close_file(void *file)
-{
-    fclose(file);
-}
-
 /* 0 or an errno. What is no recording, such as /dev/zero, is read as empty. */
 static int read_file(FILE *file, sp_text *contents)
 {
@@ -328,16 +324,11 @@ static int read_file(FILE *file, sp_text *contents)
 
 const sp_recording *sp_recording_load(sp_arena *arena, sp_findings *findings, const char *path)
 {
-    bool piped = !strcmp(path, "-");
-    const char *name = piped ? "<stdin>" : path;
+    const char *name = sp_input_name(path);
     sp_arena *open_file = sp_arena_child(arena);
     sp_text contents = {.arena = arena};
-    FILE *file = piped ? stdin : fopen(path, "rb");
-    int failure = errno;
-    if (file && !piped)
-        sp_arena_defer(open_file, close_file, file);
-    if (file)
-        failure = read_file(file, &contents);
+    FILE *file = sp_open_input(open_file, path);
+    const int failure = file ? read_file(file, &contents) : errno;
     sp_arena_free(open_file);
     if (!failure)
         return sp_recording_read(arena, findings, name, sp_text_string(&contents), contents.length);

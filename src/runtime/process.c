@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include "base/files.h"
 #include "base/parallel.h"
 #include "kernel/limits.h"
 #include "kernel/names.h"
@@ -240,18 +241,12 @@ static sp_cuda_status answer(exchange *e)
     }
 }
 
-static void close_file(void *file)
-{
-    if (*(int *)file >= 0)
-        close(*(int *)file);
-}
-
 /* False once the process has gone. */
 static bool serve_one(sp_served_process *process, sp_arena *scratch)
 {
     exchange *e = SP_NEW(scratch, exchange, 1);
     *e = (exchange){process, scratch, .file = -1, .answer.arena = scratch};
-    sp_arena_defer(scratch, close_file, &e->file);
+    sp_arena_defer(scratch, sp_close_descriptor, &e->file);
     if (!sp_receive(process->connection, &e->question, sizeof e->question, &e->file))
         return false;
     if (e->question.following > SP_MIB(SP_MAX_MEMBER_MIB))

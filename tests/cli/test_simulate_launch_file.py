@@ -2,7 +2,7 @@
 
 import json
 
-from simulation_support import SimulateTest, exchange
+from simulation_support import STORE, SimulateTest, declare, exchange, kernel, store
 
 
 class LaunchFile(SimulateTest):
@@ -34,6 +34,13 @@ class LaunchFile(SimulateTest):
         got = self.launches([{"kernel": "sound", "threads": [64, 2]}], status=1)
         self.assertEqual(got["sound"]["block"], [64, 2, 1])
         self.assertEqual(got["racy"]["verdict"], "inconclusive")
+
+    def test_a_count_may_have_a_point_but_no_fraction(self):
+        body = "mad.lo.u32 %own, %n, 4, %own;\n" + store("tile", STORE)
+        self.ptx(kernel("k", body, arrays=declare(tile=272)))
+        for value, status in (4.0, 0), (5.0, 1), (4.5, 2):
+            entry = {"kernel": "k", "threads": 64, "args": {"1": value}}
+            self.smemplan(*self.args(entry), status=status)
 
     def test_an_entry_that_no_kernel_takes_is_no_pass(self):
         self.ptx(exchange("sound"))

@@ -115,15 +115,16 @@ static const char *parse_value(sp_argument_field *field, const char *text)
         return "is no number";
     errno = 0;
     const uint64_t size = strtoull(digits, &end, is_hex ? 16 : 10);
+    const bool is_number = field->kind != SP_FRACTION && field->uses & (SP_AS_NUMBER | SP_INDEXES);
+    if (is_number && *end == '.' && !end[1 + strspn(end + 1, "0")])
+        end += strlen(end); /* 4.0 is 4 */
     if (!is_hex && (*end || field->kind == SP_FRACTION)) {
         field->value = bits_of(strtod(text, &end), field->bytes);
         if (*end)
             return "is no number";
         if (field->bytes < 4)
             return "must be given as its bits, in hex, as the parameter has 16 bits or fewer";
-        return field->kind != SP_FRACTION && field->uses & (SP_AS_NUMBER | SP_INDEXES)
-                   ? "is a fraction, but the kernel takes a whole number there"
-                   : NULL;
+        return is_number ? "is a fraction, but the kernel takes a whole number there" : NULL;
     }
     const uint64_t most = UINT64_MAX >> (64 - 8 * field->bytes);
     field->value = is_negative ? -size : size;
