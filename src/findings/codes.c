@@ -173,7 +173,8 @@ const sp_code_info sp_codes[] = {
          "Bulk copies, wgmma and tcgen05 reach shared memory through the async proxy, and a "
          "barrier alone does not show them ordinary stores. Put fence.proxy.async between the two, "
          "in any thread on the way. After a read or a cp.async it is only a warning, since sound "
-         "libraries leave it out. So is an mbarrier's init with no fence.mbarrier_init before a "
+         "libraries leave it out. So is a store that reaches an MMA by cp.async.mbarrier.arrive, "
+         "and an mbarrier's init with no fence.mbarrier_init before a "
          "relaxed cluster barrier."},
     [SP_EARLY_EXIT] =
         {"early-exit", SP_ERROR,

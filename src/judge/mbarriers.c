@@ -99,8 +99,10 @@ static void release(sp_mbarriers *all, mbarrier *m, const sp_event *event, uint3
         sp_clock_raise(&threads->clocks, &m->gathering,
                        sp_column_of(threads, sp_warp_of(threads, event), ending), lanes,
                        threads->now);
-    if (event->kind == SP_EVENT_COPY_ARRIVE)
+    if (event->kind == SP_EVENT_COPY_ARRIVE) {
+        threads->warps[sp_warp_of(threads, event)].ties_copies = true;
         return;
+    }
     if (lanes == event->lanes) {
         sp_publish(all->fences, event, &m->gathering);
     } else {

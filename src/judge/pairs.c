@@ -97,6 +97,24 @@ static bool lacks_only_init_fence(const sp_order *order, const sp_pair *pair)
            sp_follows_relaxed_arrival(order->barriers, second->warp, first);
 }
 
+/* CUTLASS pads a ragged tile with stores where the rest comes by cp.async, and hands both to an MMA
+ * by cp.async.mbarrier.arrive. True if a cp.async in the store's place would have been over. */
+static bool stands_for_copy(sp_order *order, const sp_event *event, const sp_pair *pair)
+{
+    const sp_kept_access *store = &pair->accesses[0], *read = &pair->accesses[1];
+    if (pair->kind != SP_UNFENCED || store->kind != SP_EVENT_STORE ||
+        (read->kind != SP_EVENT_MMA_READ && read->kind != SP_EVENT_TENSOR_MMA_READ) ||
+        !order->threads.warps[store->warp].ties_copies)
+        return false;
+    int column = sp_column_of(&order->threads, store->warp, SP_ENDS_WITH_COPY_GROUP);
+    sp_view views[SP_WARP_LANES];
+    for (int i = sp_order_views(order, event, read->lanes, views); i--;) {
+        if (sp_clock_unknown(views[i].clock, column, store->lanes, store->time))
+            return false;
+    }
+    return true;
+}
+
 static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
@@ -178,7 +196,8 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))
         pair.doubts |= lenient->doubts & ~(1U << SP_DOUBT_LOCKSTEP);
-    if (in_lockstep || is_tolerated(pairs, &pair)) {
+    if (in_lockstep || is_tolerated(pairs, &pair) ||
+        stands_for_copy(orders[SP_STRICT], event, &pair)) {
         /* What is a warning at worst is not worth one when it may be nothing at all. */
         if (pair.doubts & (1U << SP_DOUBT_PROXY | 1U << SP_DOUBT_EXTENT))
             return;

@@ -26,6 +26,7 @@ typedef struct {
     uint32_t absent; /* the lanes past the end of the block */
     uint32_t exited;
     uint32_t met; /* when all its lanes last met, if its views have yet to learn of that; else 0 */
+    bool ties_copies;                      /* it has used cp.async.mbarrier.arrive */
     sp_commits *commits[SP_GROUP_ENDINGS]; /* NULL until the first */
 } sp_warp;
 

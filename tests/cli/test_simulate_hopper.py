@@ -261,6 +261,14 @@ class Wgmma(AsyncTest):
         waits = PRODUCT_WAIT, "wgmma.wait_group.sync.aligned 1;"
         self.twins("race", fill(2560), FENCE, SYNC, OPERANDS, PRODUCT, waits, SYNC, put(2048))
 
+    def test_stores_that_are_handed_over_as_copies_draw_only_a_warning(self):
+        stores, tie = fill(2560), "cp.async.mbarrier.arrive.shared.b64 [full];"
+        rest = SYNC, expect(0), wait(), OPERANDS, PRODUCT, PRODUCT_WAIT
+        self.gives("pass", ["missing-fence"], SYNC, stores, tie, *rest)
+        self.gives("fail", ["missing-fence"], SYNC, tie, stores, *rest)
+        waited = "cp.async.wait_all;"
+        self.gives("fail", ["missing-fence"], stores, waited, *rest)
+
     def test_the_bytes_between_an_operands_pieces_are_free(self):
         spread = descriptor("%a", stride=1024) + descriptor("%b", 8192)
         self.twins(
