@@ -178,6 +178,29 @@ static void test_variables(sp_arena *arena)
           "attributes");
 }
 
+/* Plain numbers are read by a quicker way than the others. */
+static void test_tables_of_bytes(sp_arena *arena)
+{
+    enum { COUNT = 10000 };
+    static const char *const spellings[] = {"%d, ", "%d,",   "%d,\n", "%d , ",    "0%o, ",
+                                            "0x%x,", "%dU, ", "%d+256, ", "%d,/*1,*/"};
+    sp_text text = {.arena = arena};
+    uint8_t wanted[COUNT];
+    sp_text_printf(&text, HEAD ".global .b8 t[] = {");
+    for (int i = 0; i < COUNT; i++) {
+        const int spelling = i < COUNT / 2 ? 0 : i / 3 % SP_COUNT(spellings);
+        const char *const rest = strchr(spellings[spelling], '%');
+        wanted[i] = (uint8_t)(i * 37 % 256);
+        sp_text_add(&text, spellings[spelling], (size_t)(rest - spellings[spelling]));
+        sp_text_printf(&text, rest[1] == 'd' ? "%d%s" : rest[1] == 'o' ? "%o%s" : "%x%s", wanted[i],
+                       rest + 2);
+    }
+    sp_text_printf(&text, "7};");
+    const sp_ptx_variable *table = parsed(arena, text.data)->variables;
+    CHECK_EQUAL(table->bytes, COUNT + 1);
+    CHECK(!memcmp(table->initial, wanted, COUNT), "its data");
+}
+
 static void test_places(sp_arena *arena)
 {
     const sp_ptx_module *module =
@@ -338,6 +361,7 @@ static void test_damage(sp_arena *arena)
         {HEAD ".entry k() {}\n.entry k() {}", 5, "'k' is defined twice"},
         {HEAD ".entry k() .reqntid 0 {}", 4, "from 1 to"},
         {HEAD ".global .u8 a[1] = {1, 2};", 4, "more values"},
+        {HEAD ".global .u8 a[3] = {1, 2, 3, 4, 5, 6, 7};", 4, "more values"},
         {HEAD ".global .u64 a = b;", 4, "'b' is not declared"},
         {HEAD ".shared .u8 a = 1;", 4, "initial values"},
         {HEAD ".shared .align 3 .u8 a;", 4, "power of two"},
@@ -399,6 +423,7 @@ static void run(sp_arena *arena)
     test_scopes(arena);
     test_forms(arena);
     test_variables(arena);
+    test_tables_of_bytes(arena);
     test_places(arena);
     test_return_to_an_earlier_chain(arena);
     test_bodies_on_demand(arena);
