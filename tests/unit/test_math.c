@@ -133,7 +133,8 @@ static void run(sp_arena *arena)
     sp_math_leave(saved);
     check_all_were_tried(sp_integer_loops, tried, count);
     check_all_were_tried(sp_float_loops, tried, count);
-    check_all_were_tried(sp_slow_loops, tried, count);
+    check_all_were_tried(sp_slow_integer_loops, tried, count);
+    check_all_were_tried(sp_slow_float_loops, tried, count);
 }
 
 CHECK_MAIN(run)

@@ -143,7 +143,9 @@ static void take_row(const sp_math_row *row, sp_vectors vectors, sp_math *math)
     }
     math->slow = !math->run;
     if (!math->run)
-        math->run = loop_in(sp_slow_loops, math, vectors);
+        math->run = loop_in(sp_slow_integer_loops, math, vectors);
+    if (!math->run)
+        math->run = loop_in(sp_slow_float_loops, math, vectors);
     if (!math->run)
         math->run = sp_math_by_lane;
 }

@@ -284,7 +284,7 @@ const sp_loop_row sp_float_loops[] = {
     {0},
 };
 
-const sp_loop_row sp_slow_loops[] = {
+const sp_loop_row sp_slow_float_loops[] = {
     {sp_op_fma, F32, 0, SP_MOD(RM), 0, 3, fma_down},
     {sp_op_cvt_real, F32, F32, SP_MOD(SAT), 0, 1, saturated_f32},
     {sp_op_cvt_tf32, SP_TYPE(TF32), F32, RN, 0, 1, tf32_of_f32},

@@ -20,6 +20,12 @@ SP_INLINE uint32_t source(const sp_math *math, uint32_t value)
     return extended(math->operands[1], value);
 }
 
+/* For operands of at most 16 bits. */
+SP_INLINE bool is_less(const sp_math *math, uint32_t a, uint32_t b)
+{
+    return (int32_t)source(math, a) < (int32_t)source(math, b);
+}
+
 SP_INLINE uint32_t shift_left(uint32_t value, uint32_t count)
 {
     return value << (count & 31) & sp_mask_if(count < 32);
@@ -102,6 +108,10 @@ SP_LOOP_2(min_u32, U32, U32, U32, a < b ? a : b)
 SP_LOOP_2(max_u32, U32, U32, U32, a > b ? a : b)
 SP_LOOP_2(min_s32, int32_t, int32_t, int32_t, a < b ? a : b)
 SP_LOOP_2(max_s32, int32_t, int32_t, int32_t, a > b ? a : b)
+SP_LOOP_2(min_16, U32, U32, U32, narrow(math, is_less(math, a, b) ? a : b))
+SP_LOOP_2(max_16, U32, U32, U32, narrow(math, is_less(math, a, b) ? b : a))
+SP_LOOP_2(min_s64, int64_t, int64_t, int64_t, a < b ? a : b)
+SP_LOOP_2(max_s64, int64_t, int64_t, int64_t, a > b ? a : b)
 
 SP_LOOP_2(and_16, U32, U32, U32, narrow(math, (a & b)))
 SP_LOOP_2(and_32, U32, U32, U32, (a & b))
@@ -273,5 +283,13 @@ const sp_loop_row sp_integer_loops[] = {
     {sp_op_selp, T16, 0, 0, 0, 3, selp_16},
     {sp_op_selp, T32 | SP_TYPE(F32), 0, 0, 0, 3, selp_32},
     {sp_op_selp, T64 | SP_TYPE(F64), 0, 0, 0, 3, selp_64},
+    {0},
+};
+
+const sp_loop_row sp_slow_integer_loops[] = {
+    {sp_op_min, T16, 0, 0, 0, 2, min_16},
+    {sp_op_max, T16, 0, 0, 0, 2, max_16},
+    {sp_op_min, SIGNED(64), 0, 0, 0, 2, min_s64},
+    {sp_op_max, SIGNED(64), 0, 0, 0, 2, max_s64},
     {0},
 };

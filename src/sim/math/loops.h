@@ -19,9 +19,11 @@ typedef struct {
     sp_math_function *const *loops; /* by sp_vectors; NULL where `each` must do */
 } sp_loop_row;
 
-/* Each ends in a row with no function. The forms of the third take as much of a launch's budget as
- * those that have no loop, so that a row can be added there with no change to any result. */
-extern const sp_loop_row sp_integer_loops[], sp_float_loops[], sp_slow_loops[];
+/* Each ends in a row with no function. */
+extern const sp_loop_row sp_integer_loops[], sp_float_loops[];
+/* These forms take as much of a launch's budget as those that have no loop, so a row can be added
+ * here with no change to any result. */
+extern const sp_loop_row sp_slow_integer_loops[], sp_slow_float_loops[];
 
 #define SP_INLINE static inline __attribute__((always_inline))
 
