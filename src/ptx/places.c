@@ -84,7 +84,8 @@ static void read_debug_strings(sp_ptx_parser *parser, const char *close)
         if (!count)
             bytes[count++] = (char)sp_ptx_read_number(lexer).value;
         sp_text_add(&string, bytes, count);
-        if (memchr(bytes, 0, count) && label.text && !sp_ptx_find(&parser->debug_strings, label.text, label.length))
+        if (memchr(bytes, 0, count) && label.text &&
+            !sp_ptx_find(&parser->debug_strings, label.text, label.length))
             sp_ptx_insert(&parser->debug_strings, label.text, label.length,
                           sp_copy(parser->arena, string.data, string.length, 1));
     }

@@ -182,7 +182,7 @@ static void test_variables(sp_arena *arena)
 static void test_tables_of_bytes(sp_arena *arena)
 {
     enum { COUNT = 10000 };
-    static const char *const spellings[] = {"%d, ", "%d,",   "%d,\n", "%d , ",    "0%o, ",
+    static const char *const spellings[] = {"%d, ",  "%d,",   "%d,\n",    "%d , ",    "0%o, ",
                                             "0x%x,", "%dU, ", "%d+256, ", "%d,/*1,*/"};
     sp_text text = {.arena = arena};
     uint8_t wanted[COUNT];
@@ -192,8 +192,11 @@ static void test_tables_of_bytes(sp_arena *arena)
         const char *const rest = strchr(spellings[spelling], '%');
         wanted[i] = (uint8_t)(i * 37 % 256);
         sp_text_add(&text, spellings[spelling], (size_t)(rest - spellings[spelling]));
-        sp_text_printf(&text, rest[1] == 'd' ? "%d%s" : rest[1] == 'o' ? "%o%s" : "%x%s", wanted[i],
-                       rest + 2);
+        sp_text_printf(&text,
+                       rest[1] == 'd'   ? "%d%s"
+                       : rest[1] == 'o' ? "%o%s"
+                                        : "%x%s",
+                       wanted[i], rest + 2);
     }
     sp_text_printf(&text, "7};");
     const sp_ptx_variable *table = parsed(arena, text.data)->variables;
