@@ -27,7 +27,7 @@ void cli_write_help(sp_text *out, const sp_style *style, const sp_command *comma
         sp_table_cell(&table, SP_TONE_BOLD, "%s", sp_commands[i].name);
         sp_table_cell(&table, SP_TONE_PLAIN, "%s", sp_commands[i].summary);
     }
-    sp_paragraph(out, style, SP_TONE_PLAIN, "usage: ", "smemplan %s%s [options]",
+    sp_paragraph(out, style, SP_TONE_PLAIN, "usage: ", "smemplan %s [options]%s",
                  command ? command->name : "[COMMAND]", command ? command->operands : " [FILE]");
     sp_text_put(out, "\n");
     if (command)

@@ -22,8 +22,9 @@ const sp_code_info sp_codes[] = {
     [SP_BAD_CLUSTER] =
         {"bad-cluster", SP_ERROR, "The target cannot launch this cluster.",
          "Clusters need sm_90 or later, have a largest size on each GPU (8 is portable), and must "
-         "divide the grid in every dimension. Use a smaller cluster, round the grid up to a "
-         "multiple of it, or give this target its own params."},
+         "divide the grid in every dimension. A kernel with `__cluster_dims__` takes no other. Use "
+         "a smaller cluster, round the grid up to a multiple of it, or give this target its own "
+         "params."},
     [SP_PINNED_OVERLAP] =
         {"pinned-overlap", SP_ERROR,
          "A pinned buffer shares bytes with one that it conflicts with.",
@@ -96,7 +97,7 @@ const sp_code_info sp_codes[] = {
     [SP_REGRESSION] =
         {"regression", SP_ERROR, "A kernel is worse than in the baseline.",
          "A figure that --fail-on lists has become worse since the baseline: by "
-         "default, fewer blocks on an SM or more stack. Or a GPU has lost its native code, or "
+         "default, fewer warps on an SM or more stack. Or a GPU has lost its native code, or "
          "all code. Undo the cause, or save a new baseline if the cost is meant."},
     [SP_WRONG_LIFETIME] =
         {"wrong-lifetime", SP_ERROR,
@@ -117,14 +118,17 @@ const sp_code_info sp_codes[] = {
          "neighbour lies, or past the launch's bytes, where the hardware may let it pass "
          "unnoticed; or a shared address went to an instruction for global memory. Correct the "
          "index, the size or the launch's bytes. If it is a read whose "
-         "value is discarded, declare it in the layout with `overread`."},
+         "value is discarded, declare it in the layout with `overread`. In tensor memory it is "
+         "also a column that is not allocated, a lane that the instruction may not name, or an "
+         "alloc or dealloc that the ISA forbids."},
     [SP_NOT_JUDGED] =
         {"not-judged", SP_ERROR, "A question was asked that the inputs do not answer.",
          "smemplan says yes only to what it has judged. Here a requirement or a flag asks for a "
          "check, and a figure that decides it is unknown, so the answer is neither yes nor no. The "
          "message says what is missing and how to give it: often the kernel's registers, a linked "
          "binary, or a real GPU in place of an architecture. As a warning, the message gives the "
-         "figures for which the requirement holds; `check --strict` fails on it."},
+         "figures for which the requirement holds; `check --strict` fails on it. For simulate and "
+         "trace, it is each reason for an inconclusive verdict."},
     [SP_DATA_RACE] =
         {"race", SP_ERROR, "Two accesses to the same shared bytes, one a write, are not ordered.",
          "No barrier or wait stands between the two, so the result depends on timing, even if "
@@ -145,7 +149,8 @@ const sp_code_info sp_codes[] = {
          "The GPU stops the kernel with \"misaligned address\". The usual causes are an array of a "
          "wider type that starts right after a narrower one in dynamic shared memory, and a vector "
          "access to a row whose length or padding is no multiple of the vector. Round the offset "
-         "up, put the widest type first, or let a layout place the buffers."},
+         "up, put the widest type first, or let a layout place the buffers. Bulk copies and matrix "
+         "instructions have alignments of their own, which the message gives."},
     [SP_UNWRITTEN_READ] =
         {"unwritten-read", SP_ERROR, "The kernel uses shared bytes that nothing has written.",
          "Shared memory starts with whatever an earlier block left there. Such bytes were read, "
@@ -158,7 +163,10 @@ const sp_code_info sp_codes[] = {
          "Every thread that has not exited waits for something that cannot happen; the finding "
          "says who waits where. The usual causes are a barrier that only some threads reach while "
          "the others wait at another, a count of threads that is not the number that arrive, and "
-         "an mbarrier that expects more arrivals or bytes than it gets."},
+         "an mbarrier that expects more arrivals or bytes than it gets. A loop that changes "
+         "nothing counts as waiting: read a flag with an atomic or volatile load. As a warning, "
+         "the cause may be a value that was made up; or another run may hang, as when the next "
+         "phase of an mbarrier can overtake a wait."},
     [SP_BAD_MBARRIER] =
         {"bad-mbarrier", SP_ERROR,
          "An mbarrier is used before its init, overwritten while in use, or misused.",

@@ -33,6 +33,11 @@ class Usage(CliTest):
         self.assertIn("--vary", self.smemplan("fit", "--help").stdout)
         self.assertNotIn("--vary", self.smemplan("pack", "--help").stdout)
 
+    def test_usage_puts_options_before_a_programs_own_arguments(self):
+        for command in ("trace", "simulate"):
+            usage = self.smemplan(command, "--help").stdout.splitlines()[0]
+            self.assertRegex(usage, r"\[options\].* -- PROGRAM")
+
     def test_sizes_as_people_type_them(self):
         launch = ["occupancy", "-t", "sm_90", "--threads"]
         for text in ("48K", "48k", "48 KB", "48kib", "0xc000", "3*16K", "3M/64"):
