@@ -53,6 +53,11 @@ static bool read_number(sp_findings *findings, const sp_option *option, const ch
                         int64_t *value, int64_t *dims)
 {
     bool is_number = sp_flag_number(findings->arena, text, value);
+    if (!is_number && option->field == offsetof(sp_request, launch_count) && strchr(text, '.'))
+        return sp_error(findings, SP_NOWHERE,
+                        "--launches takes a count here, not '%s'; simulate reads a list of "
+                        "launches with --launch-file",
+                        text);
     if (!is_number && !(dims && sp_flag_shape(findings->arena, text, dims, value)))
         return sp_error(findings, SP_NOWHERE, "%s takes a whole number%s, not '%s'",
                         sp_option_spelling(findings->arena, option),

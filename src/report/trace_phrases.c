@@ -45,7 +45,7 @@ const char *sp_trace_verdict_phrase(sp_arena *arena, const sp_trace_result *trac
                        launches(arena, t.alike));
     else if (trace->verdict == SP_TRACE_INCONCLUSIVE)
         sp_text_printf(&text, "%s could not be judged in full",
-                       t.alike ? launches(arena, t.alike) : "the program");
+                       t.alike ? launches(arena, t.alike) : "the input");
     else if (trace->layout)
         sp_text_printf(&text, "the plan of '%s' held in %s", trace->layout->name,
                        launches(arena, t.judged));

@@ -223,11 +223,12 @@ static bool report_none(const sp_ptx_kernels *kernels, const char *from)
 {
     if (kernels->without_ptx.count)
         return sp_error(kernels->findings, SP_NOWHERE,
-                        "%s has only machine code for '%s', and simulate runs PTX; give the .cu "
+                        "%s has only machine code for '%s'%s, and simulate runs PTX; give the .cu "
                         "file, or build with -lineinfo and -arch=sm_XX or "
                         "-gencode=arch=compute_XX,code=compute_XX, which keep the PTX (in CMake, "
                         "an architecture without \"-real\")",
-                        from, kernels->without_ptx.items[0]);
+                        from, kernels->without_ptx.items[0],
+                        kernels->without_ptx.count > 1 ? " and others" : "");
     if (!kernels->others.count)
         return sp_error(kernels->findings, SP_NOWHERE,
                         "%s has no kernel%s as PTX; a template is compiled only where it has an "

@@ -48,6 +48,10 @@ class LaunchFile(SimulateTest):
         self.assertIn("'suond' matches no kernel", self.smemplan(*args, status=1).stdout)
         self.assertEqual(self.answer(*args, "--kernel", "sound")["verdict"], "pass")
 
+    def test_scans_spelling_gets_a_hint(self):
+        done = self.smemplan("simulate", "k.ptx", "--launches", "l.json", status=2)
+        self.assertIn("--launch-file", done.stderr)
+
     def test_scan_reads_a_shape_as_its_threads(self):
         self.ptx(exchange("sound"))
         entry = {"kernel": "sound", "threads": [64, 32], "args": {"1": 7}}

@@ -1,6 +1,6 @@
 # make corpus        simulates kernels from CUB, CUTLASS and Triton, each of which must pass
 # make mutants       plants faults in those kernels' PTX, and counts how many are caught
-# make wheels        simulates the kernels of libraries from PyPI, and counts the verdicts
+# make libraries     simulates the kernels of wheels from PyPI, and counts the verdicts
 #
 # The first two need nvcc, and install Triton and CUTLASS from PyPI into CORPUS_SITE. ONLY=sm90 narrows them
 # to the names that hold that word.
@@ -57,9 +57,9 @@ FILES_xformers = xformers/_C.so
 $(CORPUS_SITE)/wheels/%:
 	python3 -m pip install -q --no-deps --target $@ $(WHEEL_$*)
 
-.PHONY: wheels
+.PHONY: libraries
 .PRECIOUS: $(CORPUS_SITE)/wheels/%
-wheels: $(patsubst tests/corpus/launches/%.json,wheel-verdicts-%,$(wildcard tests/corpus/launches/*.json))
+libraries: $(patsubst tests/corpus/launches/%.json,wheel-verdicts-%,$(wildcard tests/corpus/launches/*.json))
 wheel-verdicts-%: $(BUILD)/smemplan $(CORPUS_SITE)/wheels/%
 	$< simulate $(CORPUS_SITE)/wheels/$*/$(FILES_$*) --launch-file tests/corpus/launches/$*.json -f json | \
 		python3 -B tests/corpus/wheels.py
