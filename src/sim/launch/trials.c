@@ -11,6 +11,7 @@ sp_sim_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request,
 {
     const int64_t budget = request->budget > 0 ? request->budget : SP_SIM_BUDGET;
     sp_sim_trials trials = {.arena = arena,
+                            .scratch = sp_arena_child(arena),
                             .request = *request,
                             .program = program,
                             .launch = launch,
@@ -78,7 +79,7 @@ static void score_ending(const sp_sim_run *run, sp_sim_trial *t)
 
 static void run_trial(sp_sim_trials *trials, sp_sim_trial *t)
 {
-    sp_arena *arena = sp_arena_child(trials->arena);
+    sp_arena *arena = trials->scratch;
     const sp_program *program = trials->program;
     sp_recorded_launch launch = *trials->launch;
     launch.simulated = SP_NEW(arena, sp_simulated, 1);
@@ -96,7 +97,7 @@ static void run_trial(sp_sim_trials *trials, sp_sim_trial *t)
     t->telling = run->telling_arguments;
     t->comparison_count = run->comparison_count;
     trials->work_left -= run->work + program->op_count / 8;
-    sp_arena_free(arena);
+    sp_arena_reset(arena);
 }
 
 static bool have_same_values(const sp_argument_field *a, const sp_argument_field *b, int count)

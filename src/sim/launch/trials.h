@@ -39,8 +39,8 @@ typedef struct {
 } sp_sim_trial;
 
 typedef struct {
-    sp_arena *arena;
-    sp_sim_request request; /* with the budget of one trial */
+    sp_arena *arena, *scratch; /* each trial takes over the second from the last */
+    sp_sim_request request;    /* with the budget of one trial */
     const sp_program *program;
     const sp_recorded_launch *launch;
     sp_arguments arguments;
