@@ -28,7 +28,7 @@ $(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(BUILD)/libsmemplan.a
 	$(LINK) $^ $(LIBS) -lm -pthread -o $@
 
 $(BUILD)/tests/unit/test_api_memory: private LINK += \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
 
 $(BUILD)/CTestTestfile.cmake: FORCE
 	@mkdir -p $(@D)

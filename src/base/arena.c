@@ -19,9 +19,11 @@
 #define SEPARATE_FROM 16384
 #endif
 
-/* Touching fresh memory page by page costs more than much of the work that is done on it. So an
- * arena that has grown large goes on in huge pages, and keeps larger allocations in them too. */
-enum { FIRST_BLOCK = 1 << 15, LARGE_ARENA = 3 << 19, HUGE_PAGE = 1 << 21 };
+/* Touching fresh memory page by page costs more than much of the work that is done on it. So a
+ * large arena goes on in blocks that hold huge pages, and keeps larger allocations in them too.
+ * They come from malloc(), since glibc maps aligned ones afresh each time and so never reuses them.
+ */
+enum { FIRST_BLOCK = 1 << 15, LARGEST_BLOCK = 1 << 23, HUGE_PAGE = 1 << 21 };
 
 typedef struct block {
     struct block *next;
@@ -145,19 +147,18 @@ static void ask_for_huge_pages(void *start, size_t bytes)
 
 static bool is_large(const sp_arena *arena)
 {
-    return SEPARATE_FROM && arena->full_bytes + arena->capacity >= LARGE_ARENA;
+    return SEPARATE_FROM && arena->full_bytes + arena->capacity >= HUGE_PAGE;
 }
 
 static void start_block(sp_arena *arena)
 {
-    const bool huge = is_large(arena);
-    const size_t capacity = huge             ? HUGE_PAGE - sizeof(block)
-                            : arena->current ? arena->capacity * 2
-                                             : FIRST_BLOCK;
-    block *fresh = huge ? aligned_alloc(HUGE_PAGE, HUGE_PAGE) : malloc(sizeof *fresh + capacity);
+    size_t capacity = arena->current ? arena->capacity * 2 : FIRST_BLOCK;
+    if (is_large(arena))
+        capacity = LARGEST_BLOCK;
+    block *fresh = malloc(sizeof *fresh + capacity);
     if (!fresh)
         sp_arena_fail(arena);
-    ask_for_huge_pages(fresh, sizeof *fresh + capacity);
+    ask_for_huge_pages(fresh->data, capacity);
     if (arena->current)
         retire(arena, arena->current, arena->capacity);
     arena->current = fresh;

@@ -3,7 +3,7 @@
 TEST_HELPERS += $(BUILD)/smemplan-faulty
 $(BUILD)/smemplan-faulty: $(PROGRAM_OBJECTS) $(call objects,tests/faults/allocator.c) $(GPU_OBJECTS) \
 		$(fake_objects:.o=.spared.o) $(BUILD)/libsmemplan.a
-	$(LINK) -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=free $^ $(LIBS) -o $@
+	$(LINK) -Wl,--wrap=malloc,--wrap=calloc,--wrap=free $^ $(LIBS) -o $@
 
 # The pretended GPU's memory is not the program's.
 $(BUILD)/%.spared.o: $(BUILD)/%.o

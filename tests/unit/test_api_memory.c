@@ -24,8 +24,6 @@ static void *counted(void *block)
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
-void *__real_aligned_alloc(size_t alignment, size_t size);
-void *__wrap_aligned_alloc(size_t alignment, size_t size);
 void __real_free(void *block), __wrap_free(void *block);
 
 void *__wrap_malloc(size_t size)
@@ -44,11 +42,6 @@ void *__wrap_realloc(void *block, size_t size)
         return NULL;
     live_bytes -= (int64_t)malloc_usable_size(block);
     return counted(__real_realloc(block, size));
-}
-
-void *__wrap_aligned_alloc(size_t alignment, size_t size)
-{
-    return fails_now() ? NULL : counted(__real_aligned_alloc(alignment, size));
 }
 
 void __wrap_free(void *block)
