@@ -1,9 +1,9 @@
 """launch_random.py FIRST END: runs the sound kernels of these seeds through CUDA's driver, on a
 GPU or under `smemplan simulate --`. It prints for each "agrees", or where the model differs.
 
-A kernel that calls through a pointer is compiled without optimisation. Otherwise ptxas 13.0 takes
-lanes that were together before such a call to be together after it, though the callee may part
-them. A vote, shuffle or barrier after the call then lacks lanes, and the kernel may hang.
+The kernels are compiled without optimisation. Otherwise ptxas 13.0 takes lanes that were together
+before a call through a pointer to be together after it, though the callee may part them. A vote,
+shuffle or barrier after the call then lacks lanes, and the kernel may hang.
 
 launch_random.py SEED prints that kernel's PTX.
 """
@@ -22,7 +22,7 @@ def results_of(kernel):
     cuda.start()
     out = cuda.write(cuda.allocate(4 * count), bytes(4 * count))
     arguments = (ctypes.c_void_p * 1)(ctypes.addressof(out))
-    function = cuda.load(kernel.ptx, optimised=".callprototype" not in kernel.ptx)(kernel.name)
+    function = cuda.load(kernel.ptx, optimised=False)(kernel.name)
     cuda.call("cuLaunchKernel", function, 1, 1, 1, *kernel.shape, 0, None, arguments, None)
     return struct.unpack(f"{count}I", cuda.read(out, 4 * count))
 
