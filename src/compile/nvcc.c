@@ -152,8 +152,10 @@ static bool prepare(nvcc_run *run)
         add(run, "-I");
         add(run, sp_folder_of(run->scratch, sp_absolute_path(run->scratch, NULL, build->path)));
     }
-    add(run,
-        sp_format(run->scratch, "-arch=compute_%d%.1s", build->arch.arch, &build->arch.suffix));
+    /* With -arch=compute_90a, nvcc would build for compute_90 too, which has no wgmma. */
+    const char *arch =
+        sp_format(run->scratch, "compute_%d%.1s", build->arch.arch, &build->arch.suffix);
+    add(run, sp_format(run->scratch, "-gencode=arch=%s,code=%s", arch, arch));
     add(run, "-w");
     add(run, "-x=cu");
     add(run, mirrored(run, build->path));

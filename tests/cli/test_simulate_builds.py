@@ -50,7 +50,9 @@ class Builds(SimulateTest):
             (["--nvcc-flags", "-gencode arch=compute_80,code=sm_80 -arch=sm_86"], "86"),
             (["--nvcc-flags", "-arch=sm_80", "-t", "H100"], "80"),
         ]:
-            self.assertRegex(self.call(*flags)[1], rf"-arch=compute_{arch}\|.*-lineinfo")
+            self.assertRegex(
+                self.call(*flags)[1], rf"=arch=compute_{arch},code=compute_{arch}\|.*-lineinfo"
+            )
 
     def test_flags_that_say_where_to_write_are_dropped(self):
         _, words = self.call(

@@ -47,6 +47,12 @@ class Programs(CliTest):
         )
         run("nvcc", "k.cu", "-o", "k", *flags, cwd=self.dir)
 
+    def test_a_program_that_only_sm_90a_can_run(self):
+        fence = 'asm volatile("wgmma.fence.sync.aligned;");\n    __syncthreads();'
+        text = ONE_KERNEL.replace("extern __device__ int step", "__device__ int step = 1")
+        self.write(text.replace("__syncthreads();", fence), "k.cu")
+        self.assertEqual(self.report("k.cu"), ("7 cudaSuccess\n", []))
+
     def test_the_tour(self):
         run("nvcc", "-arch=compute_90", "-cudart=shared", TOUR, "-o", self.dir / "tour")
         printed, _ = self.report("--", "./tour")
