@@ -5,7 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { SP_WARP_LANES = 32, SP_MAX_WARPS = 32 /* of any block that can launch */ };
+enum {
+    SP_WARP_LANES = 32,
+    SP_WARPGROUP_WARPS = 4,
+    SP_MAX_WARPS = 32 /* of any block that can launch */
+};
 
 #define SP_ALL_LANES UINT32_MAX
 

@@ -143,7 +143,8 @@ const sp_code_info sp_codes[] = {
         {"warp-race", SP_WARNING, "Threads of one warp share bytes, and rely on running in step.",
          "Both accesses are volatile, or a shuffle, a vote or a matrix instruction stands between "
          "them. That usually works, but since Volta nothing promises it: only `__syncwarp()` "
-         "orders memory within a warp. Put one between the two source lines."},
+         "orders memory within a warp. Put one between the two source lines. The same goes for a "
+         "warpgroup with no barrier between its wait for `cp.async` and its `wgmma`."},
     [SP_MISALIGNED] =
         {"misaligned", SP_ERROR, "A shared address is no multiple of the size of its access.",
          "The GPU stops the kernel with \"misaligned address\". The usual causes are an array of a "

@@ -32,7 +32,8 @@ static sp_code code_of(const sp_pair *pair)
         [SP_SOURCE_EXITS] = SP_EARLY_EXIT,     [SP_NARROW_SCOPE] = SP_MISSING_FENCE,
         [SP_MIXED_UP] = SP_DATA_RACE,          [SP_COUNTS_TOO_SOON] = SP_DATA_RACE,
         [SP_HOLDS_TOO_LATE] = SP_DATA_RACE,    [SP_WAITS_TOO_SOON] = SP_DATA_RACE,
-        [SP_UNFENCED_INIT] = SP_MISSING_FENCE, [SP_NEVER_READ] = SP_DATA_RACE};
+        [SP_UNFENCED_INIT] = SP_MISSING_FENCE, [SP_NEVER_READ] = SP_DATA_RACE,
+        [SP_IN_WARPGROUP] = SP_WARP_RACE};
     if (pair->kind != SP_UNORDERED)
         return codes[pair->kind];
     if (pair->weight == SP_TOLERATED && pair->accesses->kind < SP_EVENT_TENSOR_LOAD)
@@ -145,6 +146,13 @@ static void tell(telling *t)
                        t->phrases[0], t->phrases[1]);
         t->cure =
             sp_format(t->arena, "put fence.mbarrier_init.release.cluster after %s", t->places[0]);
+        break;
+    case SP_IN_WARPGROUP:
+        sp_text_printf(&t->message,
+                       "no barrier stands between the wait for %s and %s, which reads what other "
+                       "threads copied to %s, so it relies on a warpgroup running in lockstep",
+                       t->phrases[0], t->phrases[1], t->memory);
+        t->cure = "put fence.proxy.async and a barrier such as __syncthreads() after the wait";
         break;
     case SP_NEVER_READ:
         tell_under_way(t, sp_wait_for(SP_EVENT_BULK_WRITE));

@@ -27,7 +27,7 @@ sp_pairs *sp_pairs_new(sp_arena *arena, const sp_recorded_launch *launch)
 
 static uint64_t key_of(const sp_pairs *pairs, const sp_pair *pair)
 {
-    uint64_t key = pair->kind;
+    uint64_t key = pair->kind == SP_IN_WARPGROUP ? SP_UNORDERED : pair->kind;
     for (int i = 0; i < 2; i++)
         key = sp_mix(key) +
               ((uint64_t)pairs->place_of[pair->accesses[i].site] << 8 | pair->accesses[i].kind);
@@ -115,6 +115,25 @@ static bool stands_for_copy(sp_order *order, const sp_event *event, const sp_pai
     return true;
 }
 
+/* An H100 starts a wgmma only once all four warps have come to it, though the ISA does not say so.
+ * CUTLASS's tutorial relies on that, and has no barrier after its wait for cp.async. */
+static bool relies_on_warpgroup(const sp_threads *threads, const sp_pair *pair)
+{
+    const sp_kept_access *copy = &pair->accesses[0], *read = &pair->accesses[1];
+    const int per_block = threads->warps_per_block;
+    if (pair->kind != SP_UNORDERED || copy->kind != SP_EVENT_COPY ||
+        read->kind != SP_EVENT_MMA_READ || copy->warp / per_block != read->warp / per_block ||
+        copy->warp % per_block / SP_WARPGROUP_WARPS != read->warp % per_block / SP_WARPGROUP_WARPS)
+        return false;
+    SP_EACH_LANE(lane, copy->lanes)
+    {
+        const sp_view own = sp_view_of_lane(threads, copy->warp, lane);
+        if (sp_unordered_lanes(threads, &own, copy, false) >> lane & 1)
+            return false;
+    }
+    return true;
+}
+
 static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
 {
     const sp_kept_access *first = &pair->accesses[0], *second = &pair->accesses[1];
@@ -123,6 +142,8 @@ static bool is_tolerated(const sp_pairs *pairs, const sp_pair *pair)
                (first->flags & SP_ALLOCATION && second->kind == SP_EVENT_BULK_WRITE);
     /* ptxas 13.0 makes a NOP of the fence, and CUTLASS's kernels for sm_100 leave one out. */
     if (pair->kind == SP_UNFENCED_INIT)
+        return true;
+    if (pair->kind == SP_IN_WARPGROUP)
         return true;
     if (second->flags & SP_ALLOCATION && second->kind == SP_EVENT_TENSOR_STORE)
         return true;
@@ -193,6 +214,8 @@ void sp_weigh_pair(sp_pairs *pairs, sp_order *const orders[SP_LENIENCIES], const
         return;
     if (lacks_only_init_fence(orders[SP_STRICT], &pair))
         pair.kind = SP_UNFENCED_INIT;
+    if (relies_on_warpgroup(&orders[SP_STRICT]->threads, &pair))
+        pair.kind = SP_IN_WARPGROUP;
     pair.doubts = doubts_of_accesses(pairs, event, &pair);
     if (!in_lockstep && lenient && is_sound_in(lenient, event, &pair))
         pair.doubts |= lenient->doubts & ~(1U << SP_DOUBT_LOCKSTEP);

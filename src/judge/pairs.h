@@ -12,6 +12,7 @@ typedef enum {
     SP_UNFENCED_INIT, /* an init that only a relaxed cluster barrier puts before its mbarrier's use
                        */
     SP_NEVER_READ,    /* two unordered bulk loads, into bytes that nothing reads */
+    SP_IN_WARPGROUP,  /* a cp.async that its thread has waited for, and its warpgroup's wgmma */
     SP_BEFORE_START,  /* one access to another block's memory, which may not have started */
     SP_AFTER_EXIT,    /* or may have exited */
     SP_MAY_BE_LAPPED, /* a wait, and an arrival that may end the next phase before it */

@@ -1,7 +1,5 @@
 #include "judge/precedence.h"
 
-enum { WARPGROUP_WARPS = 4 };
-
 sp_precedence *sp_precedence_new(const sp_threads *threads)
 {
     sp_allowance *memory = threads->clocks.memory;
@@ -42,7 +40,7 @@ void sp_precedence_step(sp_precedence *p, const sp_event *event)
 {
     const int warp = sp_warp_of(p->threads, event);
     sp_clock **barrier = &p->barriers[event->block * SP_NAMED_BARRIERS + event->barrier];
-    sp_clock **warpgroup = &p->warpgroups[warp - event->warp % WARPGROUP_WARPS];
+    sp_clock **warpgroup = &p->warpgroups[warp - event->warp % SP_WARPGROUP_WARPS];
     switch (event->kind) {
     case SP_EVENT_BARRIER_ARRIVE:
         sp_signal(p, warp, barrier);

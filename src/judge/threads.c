@@ -3,7 +3,7 @@
 #include "base/arith.h"
 
 /* The hardware counts at most 63 pending groups. */
-enum { KEPT_GROUPS = 64, WARPGROUP_WARPS = 4 };
+enum { KEPT_GROUPS = 64 };
 
 struct sp_commits {
     uint32_t count[SP_WARP_LANES];
@@ -239,8 +239,8 @@ void sp_wait_for_mma(sp_threads *threads, int warp, uint32_t pending)
     if (!commits || commits->count[0] <= pending || pending >= KEPT_GROUPS)
         return;
     uint32_t ended = commits->count[0] - pending;
-    int in_block = warp % threads->warps_per_block, first = warp - in_block % WARPGROUP_WARPS;
-    int end = (int)sp_min(first + WARPGROUP_WARPS, warp - in_block + threads->warps_per_block);
+    int in_block = warp % threads->warps_per_block, first = warp - in_block % SP_WARPGROUP_WARPS;
+    int end = (int)sp_min(first + SP_WARPGROUP_WARPS, warp - in_block + threads->warps_per_block);
     for (int other = first; other < end; other++) {
         commits = threads->warps[other].commits[SP_ENDS_WITH_MMA_GROUP];
         uint32_t count = commits ? commits->count[0] : 0;

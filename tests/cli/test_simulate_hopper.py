@@ -261,6 +261,19 @@ class Wgmma(AsyncTest):
         waits = PRODUCT_WAIT, "wgmma.wait_group.sync.aligned 1;"
         self.twins("race", fill(2560), FENCE, SYNC, OPERANDS, PRODUCT, waits, SYNC, put(2048))
 
+    def test_copies_that_a_warpgroup_has_waited_for_draw_only_a_warning(self):
+        copies = "".join(
+            f"cp.async.ca.shared.global [%own+{offset}], [%far], 4;"
+            for offset in range(0, 2560, 512)
+        )
+        waited, product = "cp.async.wait_all;", (OPERANDS, PRODUCT)
+        self.gives("pass", [], copies, waited, FENCE, SYNC, *product, PRODUCT_WAIT)
+        self.gives("pass", ["warp-race"], copies, waited, *product, PRODUCT_WAIT)
+        self.gives("fail", ["race"], copies, *product, PRODUCT_WAIT)
+        self.gives("fail", ["race"], copies, *product, waited, PRODUCT_WAIT)
+        self.gives("fail", ["race"], copies, f"@%warp0 {waited}", *product, PRODUCT_WAIT)
+        self.gives("fail", ["race"], fill(2560), FENCE, *product, PRODUCT_WAIT)
+
     def test_stores_that_are_handed_over_as_copies_draw_only_a_warning(self):
         stores, tie = fill(2560), "cp.async.mbarrier.arrive.shared.b64 [full];"
         rest = SYNC, expect(0), wait(), OPERANDS, PRODUCT, PRODUCT_WAIT

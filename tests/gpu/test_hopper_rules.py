@@ -19,6 +19,13 @@ class HopperRules(GpuTest):
         seen = {name: crc for line in lines for name, crc in json.loads(line).items()}
         self.assertEqual(seen, json.loads((ROOT / "tests/data/hopper_probes.json").read_text()))
 
+    def test_a_wgmma_waits_for_a_late_warp(self):
+        source, program = ROOT / "tests/gpu/late_warp.cu", self.dir / "late_warp"
+        code = "-gencode=arch=compute_90a,code=sm_90a"
+        subprocess.run([self.tool("nvcc"), code, source, "-o", program], check=True)
+        printed = subprocess.check_output([program], text=True, timeout=20)
+        self.assertEqual(printed, "16 16 16 16\n" + "32 32 32 32\n" * 4)
+
     def test_simulate_and_trace_see_the_same_addresses(self):
         for command, *flags in ["trace"], ["simulate", "-t", "H100"]:
             flags += ["--save", command, "--", *PROBES, "--only", "load 128 over"]

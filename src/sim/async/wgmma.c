@@ -2,9 +2,11 @@
  * up. Lane n holds rows n / 4 and 8 more, and of each 8 columns 2(n % 4) and the next.
  *
  * The four warps run a wgmma together, so a kernel may let one speak for all once it has waited.
- * Here they take turns. So a warp's wait lasts until the others have committed that group too. */
+ * Here they take turns. So a warp's wait lasts until the others have committed that group too,
+ * and at a fence it lets them catch up. */
 #include "sim/async/families.h"
 #include "sim/async/operands.h"
+#include "sim/instructions/loads.h"
 #include "sim/instructions/plumbing.h"
 #include "sim/machine/aligned.h"
 #include "sim/machine/events.h"
@@ -217,6 +219,8 @@ bool sp_decode_wgmma_group(sp_decoder *d)
         const int64_t pending = sp_small_integer(d, sp_operand(d, 0));
         sp_emit(d, run_wait, SP_ENDS_SEGMENT | SP_WAITS | SP_SYNCHRONIZES)->offset = pending;
         sp_emit(d, run_after_wait, 0)->offset = pending;
+    } else {
+        sp_emit_giving_way(d);
     }
     return true;
 }

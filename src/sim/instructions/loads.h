@@ -25,7 +25,7 @@ const sp_transfer *sp_transfer_of(const sp_sim_op *op);
 /* For a read that may be waiting for a flag, after its last part. Its op ends the segment. */
 void sp_note_flag_read(const sp_sim_access *access, uint32_t lanes);
 
-/* Before a release, the other warps take a turn. A reader that does not really wait for the flag
+/* The other warps take a turn. Before a release, a reader that does not really wait for the flag
  * then comes too soon, where it would else find the flag set by luck. */
 void sp_emit_giving_way(sp_decoder *d);
 

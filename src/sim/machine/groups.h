@@ -4,8 +4,6 @@
 
 #include "sim/machine/machine.h"
 
-enum { SP_WARPGROUP_WARPS = 4 };
-
 /* Ends the waits for wgmma that the other warps of this one's warpgroup no longer hold up. */
 void sp_end_wgmma_waits(sp_sim_warp *warp);
 
