@@ -1,5 +1,6 @@
 /* Kernels alone, with no host code: each is one launch, and they run side by side. */
 #include "base/parallel.h"
+#include "kernel/names.h"
 #include "ops/launch_file.h"
 #include "plan/instance_kernels.h"
 #include "report/phrases.h"
@@ -51,8 +52,10 @@ static void run_task(void *data, sp_job job)
 static const char *names_of(sp_arena *arena, const task *tasks, int count)
 {
     const char **names = SP_NEW(arena, const char *, count);
-    for (int i = 0; i < count; i++)
-        names[i] = tasks[i].job.kernel.name;
+    for (int i = 0; i < count; i++) {
+        const sp_kernel kernel = sp_names_of_kernel(&tasks[i].job.kernel);
+        names[i] = sp_short_kernel_name(arena, &kernel, SP_USUAL_NAME_BYTES);
+    }
     return sp_name_list(arena, names, count);
 }
 

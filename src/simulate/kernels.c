@@ -160,7 +160,7 @@ static void note_those_without_ptx(sp_ptx_kernels *kernels, sp_kernel_list all)
     for (int i = 0; i < all.count; i++) {
         if (sp_names_add(&seen, all.items[i].mangled, 0) < 0)
             *SP_PUSH(kernels->arena, kernels->without_ptx.items, kernels->without_ptx.count) =
-                all.items[i].name;
+                sp_short_kernel_name(kernels->arena, &all.items[i], SP_USUAL_NAME_BYTES);
     }
 }
 

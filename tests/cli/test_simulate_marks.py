@@ -123,6 +123,9 @@ class Unwritten(MarksTest):
                     self.assertEqual(self.judged(body), wanted)
 
 
+WIDE = ".reg .b64 %w, %u; ld.shared.u64 %w, [a];"
+
+
 class JoinedLoads(MarksTest):
     def test_only_the_bytes_in_use_race(self):
         loads = {
@@ -133,6 +136,15 @@ class JoinedLoads(MarksTest):
                 0x33
             ),
             '.pragma "used_bytes_mask 7"; ld.shared.u32 %r1, [a]; st.global.u32 [%out], %r1;': 7,
+            f"{WIDE} st.global.u32 [%out], %w;": 0x0F,
+            f"{WIDE} cvt.u16.u64 %h0, %w; st.global.u16 [%out], %h0;": 0x03,
+            f"{WIDE} cvt.sat.u16.u64 %h0, %w; st.global.u16 [%out], %h0;": 0xFF,
+            f"{WIDE} mov.b64 {{%r6, %r7}}, %w; st.global.u32 [%out], %r7;": 0xF0,
+            f"{WIDE} shr.u64 %u, %w, 26; st.global.u64 [%out], %u;": 0xF8,
+            f"{WIDE} and.b64 %u, %w, 0x10000000f0; st.global.u64 [%out], %u;": 0x11,
+            f"{WIDE} st.global.u8 [%out], %w; st.global.u8 [%w], 0;": 0xFF,
+            "ld.shared.u32 %r1, [a]; st.global.u8 [%out], %r1;": 0x01,
+            "ld.shared.s32 %r1, [a]; shr.s32 %r2, %r1, 24; st.global.u32 [%out], %r2;": 0x08,
         }
         fill = "st.shared.v4.u32 [a], {0, 0, 0, 0}; bar.sync 0; setp.eq.u32 %p, %t, 0;"
         for load, used in loads.items():
@@ -141,6 +153,19 @@ class JoinedLoads(MarksTest):
                     body = f"{fill} {load} @%p st.shared.u8 [a+{byte}], 1;"
                     wanted = ("fail", {"race"}) if used >> byte & 1 else PASS
                     self.assertEqual(self.judged(body), wanted)
+
+    def test_the_bytes_in_use_keep_their_values(self):
+        fill = "st.shared.u64 [a], 0x8877665544332211; bar.sync 0;"
+        for cut, value in [
+            ("cvt.u16.u64 %h0, %w; cvt.u64.u16 %u, %h0;", 0x2211),
+            ("cvt.s8.s64 %h0, %w; cvt.u64.u16 %u, %h0;", 0x11),
+            ("shr.s64 %u, %w, 52;", 0xFFFFFFFFFFFFF887),
+            ("and.b64 %u, %w, 0xff00ff0000;", 0x5500330000),
+            ("and.b64 %u, %w, 0xff0000;", 0x330000),
+        ]:
+            with self.subTest(cut):
+                body = f"{fill} {WIDE} {cut} setp.ne.u64 %p, %u, {value:#x}; @%p trap;"
+                self.assertEqual(self.judged(body), PASS)
 
 
 # Real data would set the index in `a`, which starts outside `b`.

@@ -1,6 +1,7 @@
 #include "sim/decode/decode.h"
 
 #include "base/arith.h"
+#include "sim/decode/needed_bytes.h"
 #include "sim/decode/table.h"
 #include "sim/instructions/families.h"
 #include "sim/instructions/plumbing.h"
@@ -97,6 +98,7 @@ static void begin_routine(sp_decoder *d, bool *placed)
 
     d->carry = sp_new_register(d, 1);
     d->registers = SP_NEW(d->scratch, sp_reg, function->register_count);
+    d->needed_bytes = sp_find_needed_bytes(d->scratch, function);
     d->parameter_in = SP_NEW(d->scratch, uint64_t, function->register_count);
     for (int i = 0; i < function->register_count; i++) {
         const sp_ptx_type type = function->registers[i].type;

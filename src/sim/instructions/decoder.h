@@ -32,8 +32,9 @@ typedef struct {
     struct sp_constants *constants; /* see moves.c; NULL until they are needed */
 
     int function;
-    sp_reg *registers;      /* for each of the function's; a .b128 is this and the next */
-    uint64_t *parameter_in; /* for each: the address of a kernel's parameter put there, or 0 */
+    sp_reg *registers;           /* for each of the function's; a .b128 is this and the next */
+    uint64_t *parameter_in;      /* for each: the address of a kernel's parameter put there, or 0 */
+    const uint8_t *needed_bytes; /* for each: see decode/needed_bytes.h */
     sp_reg carry;
     const sp_ptx_instruction *instruction;
     const sp_ptx_form *form;

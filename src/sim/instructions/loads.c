@@ -32,9 +32,12 @@ bool sp_read_transfer(sp_decoder *d, sp_event_kind kind, sp_transfer *transfer)
 {
     const sp_ptx_type type = d->form->types[0];
     const int bits = sp_ptx_type_bits(type);
-    *transfer = (sp_transfer){sp_access_form_of(d, kind), bits == 128 ? 64 : bits,
+    *transfer = (sp_transfer){sp_access_form_of(d, kind),
+                              bits == 128 ? 64 : bits,
                               d->form->vector * (bits == 128 ? 2 : 1),
-                              type >= SP_PTX_S8 && type <= SP_PTX_S64, 0};
+                              type >= SP_PTX_S8 && type <= SP_PTX_S64,
+                              0,
+                              0};
     sp_access_form *form = &transfer->form;
     form->bytes = form->alignment = (uint32_t)(transfer->bits * transfer->count / 8);
     if (!(form->flags & SP_STRONG) && kind != SP_EVENT_ATOMIC)
@@ -232,6 +235,16 @@ static int buffer_marked_by(sp_decoder *d)
                : -1;
 }
 
+static uint32_t needed_of_load(sp_decoder *d, const sp_transfer *transfer)
+{
+    const sp_ptx_operand *to = sp_operand(d, 0);
+    if (d->instruction->used_bytes || to->kind != SP_PTX_REGISTER || transfer->count > 1 ||
+        transfer->form.flags)
+        return d->instruction->used_bytes;
+    const sp_ptx_type type = d->module->functions[d->function].registers[to->index].type;
+    return sp_ptx_type_bits(type) == transfer->bits ? d->needed_bytes[to->index] : 0;
+}
+
 bool sp_decode_ld(sp_decoder *d)
 {
     const int buffer = buffer_marked_by(d);
@@ -245,8 +258,10 @@ bool sp_decode_ld(sp_decoder *d)
         return false;
     const int64_t offset = sp_add_address(d, sp_operand(d, 1), &transfer.form.space);
     sp_add_loaded(d, sp_operand(d, 0), &transfer);
-    if (!d->error->message)
+    if (!d->error->message) {
         note_parameter_reads(d, &transfer, offset);
+        transfer.needed_bytes = needed_of_load(d, &transfer);
+    }
     const unsigned flags = transfer.form.flags;
     const bool may_poll = flags || sp_with(d, "cg") || sp_with(d, "cv");
     emit_transfer(d, &transfer, offset,
@@ -303,6 +318,7 @@ static void emit_in_frame(sp_decoder *d, sp_frame_part part, int count, bool wri
         bits,
         count,
         false,
+        0,
         0};
     if (bits < 8 || bits > 64 || !sp_is_pow2(bits) || bits * count != (int)part.bytes * 8 ||
         part.bytes > 4 * SP_MAX_WORDS)
@@ -340,8 +356,8 @@ static void leave_out_unused(const sp_sim_op *op, sp_transfer *transfer)
     uint32_t used = 0;
     for (int i = 0; i < transfer->count; i++)
         used |= op->used_results >> i & 1 ? ((1U << each) - 1) << i * each : 0;
-    if (op->instruction && used & op->instruction->used_bytes)
-        used &= op->instruction->used_bytes;
+    if (used & transfer->needed_bytes)
+        used &= transfer->needed_bytes;
     used = used ? used : (1U << each) - 1;
     const uint32_t bytes = 32 - (uint32_t)__builtin_clz(used);
     transfer->form.bytes = bytes;

@@ -10,7 +10,8 @@ typedef struct {
     sp_access_form form;
     int bits, count;
     bool is_signed;
-    uint32_t used_bytes; /* see sp_sim_access */
+    uint32_t used_bytes;   /* see sp_sim_access */
+    uint32_t needed_bytes; /* a bit for each that the code may use; 0 if that is not known */
 } sp_transfer;
 
 /* From the instruction's modifiers. False if we know no such access. */
