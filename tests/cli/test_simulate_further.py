@@ -124,3 +124,17 @@ ld.param.u32 %r4, [%at1+-16]; setp.ne.u32 %p, %r4, 777; @%p ret;
         launch = self.launch("k.ptx", "--threads", "64", status=1)
         self.assertEqual(launch["verdict"], "fail")
         self.assertEqual(launch["made_up"][2]["value"], "a struct with +24=777")
+
+    def test_only_the_first_tile_waits_for_no_other(self):
+        others = "".join(
+            f"ld.param.u32 %r6, [more{i}]; setp.eq.u32 %p, %r6, 0; @%p ret;\n" for i in range(5)
+        )
+        look_back = """ld.param.u32 %r7, [first]; setp.eq.u32 %p, %r7, 0; @%p bra past;
+again: ld.volatile.global.u32 %r4, [%out+64]; add.u32 %r5, %r5, 1; st.global.u32 [%out], %r5;
+setp.eq.u32 %p, %r4, 0; @%p bra again;
+past:"""
+        text = kernel("k", others + swap(0) + look_back, arrays=declare(tile=256))
+        more = "".join(f", .param .u32 more{i}" for i in range(5))
+        self.ptx(text.replace(".u32 n)", f".u32 n{more}, .param .u32 first)"))
+        launch = self.launch("k.ptx", "--threads", "64", "--budget", "1")
+        self.assertEqual(launch["made_up"][7]["value"], "0")

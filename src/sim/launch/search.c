@@ -109,6 +109,20 @@ static void try_other_memory(search *s)
     }
 }
 
+/* The first tile of a scan waits for no other, but the block is the first only if an offset is 0.
+ * A zero that ends the run by skipping its work is no gain. */
+static void try_zeros(search *s)
+{
+    for (int i = 0; i < s->field_count && s->best->stopped && !s->best->hangs; i++) {
+        const sp_argument_field *field = &s->best->fields[i];
+        const sp_sim_trial *t = is_count(field) && field->fact & s->best->telling
+                                    ? sp_try_value(s->trials, s->best, i, 0)
+                                    : NULL;
+        if (t && t->score[SP_SCORE_PLACES] >= s->best->score[SP_SCORE_PLACES])
+            offer(s, t);
+    }
+}
+
 static bool a_finished_trial_went_as_far(const sp_sim_trials *trials, int access, int64_t begun)
 {
     for (int i = 0; i < trials->count; i++)
@@ -168,6 +182,7 @@ const sp_sim_trial *sp_search_arguments(sp_sim_trials *trials)
     for (int i = 1; i < SP_COUNT(common) && s.best->telling; i++)
         try_for_all(&s, s.best->fields, common[i]);
     try_other_memory(&s);
+    try_zeros(&s);
     const int64_t single[] = {1, 11, 64, sp_max(threads, 256), 4096};
     try_each_argument(&s, single, SP_COUNT(single));
     try_comparisons(&s);
