@@ -26,11 +26,19 @@ typedef struct {
     bool is_alias;
 } sp_sim_buffer;
 
-/* Values for all of a kernel's arguments. */
+/* Values for all of a kernel's arguments, and where in the grid they run. */
 typedef struct {
     const struct sp_argument_field *fields;
+    /* The cluster to run, counted along each axis. Any but the first ends a grid that is made for
+     * it. */
+    int64_t cluster[3];
     const char *difference; /* from the first choice: "argument 2 = 0, argument 3+16 = 1" */
 } sp_choice;
+
+static inline bool sp_is_later_cluster(const int64_t cluster[3])
+{
+    return cluster[0] || cluster[1] || cluster[2];
+}
 
 typedef struct {
     sp_choice *items;
@@ -48,7 +56,8 @@ typedef struct {
     int64_t most_bytes;    /* of shared memory that the target gives a block; 0 for 227 KiB */
     const sp_given_argument *arguments;
     int argument_count;
-    /* May be NULL. It gets further made-up arguments that are worth a run of the first cluster. */
+    bool grid_is_unknown; /* so a further choice may be for a later cluster */
+    /* May be NULL. It gets further made-up arguments that are worth a run of one cluster. */
     sp_choices *further;
     const sp_choice *choice; /* one of those, to run in place of a search; or NULL */
     int64_t blocks; /* run exactly the first so many; 0 for all, or else the first and the last */

@@ -158,6 +158,7 @@ sp_settled_launch sp_settle_launch(sp_arena *arena, const sp_launch_job *job, co
     if (launch->block[0])
         fill_out(launch->block);
     fill_out(launch->cluster);
+    launch->grid_is_unknown = !launch->grid[0] && !launch->blocks;
     offer(launch->grid, launch->cluster);
     fill_out(launch->grid);
     return out;

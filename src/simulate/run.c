@@ -362,6 +362,10 @@ static void run_further(const runner *first, sp_sim_request request, const sp_ch
     runner r = *first;
     r.arena = sp_arena_child(first->arena);
     r.before = (sp_trace_findings){0};
+    if (sp_is_later_cluster(choice->cluster)) {
+        r.real.assumed = "a grid with that block";
+        r.real.settled_by = "--grid";
+    }
     request.choice = choice;
     request.blocks = 1;
     request.progress = NULL;

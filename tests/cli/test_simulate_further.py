@@ -74,6 +74,25 @@ class FurtherRuns(SimulateTest):
                     launch = self.judged(ring(stages, reused), size=256 * stages)
                     self.assertEqual(lines_of(launch), [[11, 12]])
 
+    def test_a_loop_that_only_later_blocks_enter(self):
+        for axis, block in ("x", "(7, 0, 0)"), ("y", "(0, 7, 0)"), ("z", "(0, 0, 7)"):
+            later = f"{BARRIER}mov.u32 %r7, %ctaid.{axis}; setp.lt.u32 %p, %r7, 2; @%p ret;\n"
+            racy = swap(0) + later + swap(1, False)
+            with self.subTest(axis):
+                (finding,) = self.judged(racy)["findings"]
+                self.assertIn(f"on a run with blockIdx = {block}", finding["message"])
+                self.assertEqual(self.judged(swap(0) + later + swap(1), status=0)["unrun"], [])
+                for flag in "--grid", "--blocks":
+                    self.assertEqual(len(self.judged(racy, flag, "1", status=0)["unrun"]), 2)
+
+    def test_an_overrun_in_a_block_that_was_made_up_is_undecided(self):
+        later = "mov.u32 %r7, %ctaid.x; setp.eq.u32 %p, %r7, 0; @%p ret; shl.b32 %r7, %r7, 6;\n"
+        launch = self.judged(
+            swap(0) + BARRIER + later + store("tile", 20, "%r7").replace("%t;", "0;")
+        )
+        self.assertEqual(launch["verdict"], "inconclusive")
+        self.assertIn("give --grid", launch["findings"][0]["cure"])
+
     def test_a_sound_ring_passes_for_each_number_of_trips(self):
         self.assertEqual(self.judged(ring(3, 3), size=1024, status=0)["findings"], [])
 

@@ -5,6 +5,8 @@
 
 #include "base/arith.h"
 
+#include <inttypes.h>
+
 /* With the best choice, four shorter loops end a ring of five stages at each of them. */
 enum { MOST_FOR_ACCESSES = 8, MOST_FOR_TRIPS = 8, MOST_TRIPS_FEWER = 4 };
 
@@ -22,13 +24,25 @@ static void note_accesses(const chooser *c, const sp_sim_trial *t)
         c->has_run[i] |= t->accesses[i].was_shared;
 }
 
+static const char *describe(const chooser *c, const sp_sim_trial *t)
+{
+    const int64_t *blocks = c->trials->launch->cluster;
+    if (!sp_is_later_cluster(t->cluster))
+        return sp_differing_arguments(c->keep, c->best->fields, t->fields,
+                                      c->trials->arguments.count);
+    return sp_format(c->keep, "blockIdx = (%" PRId64 ", %" PRId64 ", %" PRId64 ")",
+                     t->cluster[0] * blocks[0], t->cluster[1] * blocks[1],
+                     t->cluster[2] * blocks[2]);
+}
+
 static void choose(chooser *c, const sp_sim_trial *t)
 {
     const int count = c->trials->arguments.count;
     note_accesses(c, t);
     *SP_PUSH(c->keep, c->choices.items, c->choices.count) =
         (sp_choice){sp_copy(c->keep, t->fields, (size_t)count, sizeof *t->fields),
-                    sp_differing_arguments(c->keep, c->best->fields, t->fields, count)};
+                    {t->cluster[0], t->cluster[1], t->cluster[2]},
+                    describe(c, t)};
 }
 
 static int count_new_accesses(const chooser *c, const sp_sim_trial *t)
@@ -125,6 +139,14 @@ static void choose_for_trips(chooser *c)
     }
 }
 
+/* In causal attention, the first block makes no trip of the main loop. */
+static void try_later_clusters(const chooser *c)
+{
+    static const int64_t clusters[][3] = {{7, 0, 0}, {1, 0, 0}, {0, 7, 0}, {0, 0, 7}};
+    for (int i = 0; i < SP_COUNT(clusters); i++)
+        sp_try_cluster(c->trials, c->best, clusters[i]);
+}
+
 sp_choices sp_further_choices(sp_arena *keep, sp_sim_trials *trials, const sp_sim_trial *best)
 {
     chooser c = {keep, trials, best, SP_NEW(trials->arena, bool, trials->program->access_count),
@@ -133,6 +155,8 @@ sp_choices sp_further_choices(sp_arena *keep, sp_sim_trials *trials, const sp_si
     choose_for_accesses(&c);
     if (some_access_is_unrun(&c)) {
         sp_allow_more_trials(trials);
+        if (trials->request.grid_is_unknown)
+            try_later_clusters(&c);
         try_other_ways(&c);
         choose_for_accesses(&c);
     }

@@ -41,6 +41,16 @@ typedef struct {
     bool may_skip;
 } grid;
 
+static void start_at_cluster(sp_sim_run *run, const int64_t cluster[3])
+{
+    int64_t clusters = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        run->launch->grid[axis] = (cluster[axis] + 1) * run->launch->cluster[axis];
+        clusters *= cluster[axis] + 1;
+    }
+    run->first_cluster = clusters - 1;
+}
+
 sp_sim_run *sp_begin_run(sp_arena *arena, sp_arena *keep, const sp_sim_request *request,
                          const sp_program *program, sp_recorded_launch *launch,
                          const sp_parameters *parameters)
@@ -60,6 +70,8 @@ sp_sim_run *sp_begin_run(sp_arena *arena, sp_arena *keep, const sp_sim_request *
         .labels = sp_new_labels(arena),
         .printed = {.arena = keep},
     };
+    if (request->choice && sp_is_later_cluster(request->choice->cluster))
+        start_at_cluster(run, request->choice->cluster);
     sp_set_bounds(run);
     sp_begin_global_memory(run, parameters);
     return run;
@@ -238,7 +250,9 @@ void sp_run_grid(sp_sim_run *run, int64_t blocks, const sp_event_sink *sink,
     sp_recorded_launch *launch = run->launch;
     const int64_t all =
         launch->grid[0] * launch->grid[1] * launch->grid[2] / launch->cluster_blocks;
-    const int64_t end = blocks ? sp_min(all, sp_ceil_div(blocks, launch->cluster_blocks)) : all;
+    const int64_t end =
+        blocks ? sp_min(all, run->first_cluster + sp_ceil_div(blocks, launch->cluster_blocks))
+               : all;
     const int room = (int)sp_min(end, MOST_RESIDENT);
     sp_arena *arena = sp_arena_child(run->arena);
     grid g = {.run = run,
@@ -248,6 +262,7 @@ void sp_run_grid(sp_sim_run *run, int64_t blocks, const sp_event_sink *sink,
               .of_running = SP_NEW(arena, started *, room),
               .queue = SP_NEW(arena, started, room),
               .room = room,
+              .next = run->first_cluster,
               .end = end,
               .costliest = 1,
               .may_skip = !blocks};

@@ -123,22 +123,37 @@ static struct sp_box_sizes *learn_box_sizes(sp_arena *arena, const sp_sim_reques
     return sizes;
 }
 
-static void choose_arguments(sp_arena *keep, sp_arena *arena, const sp_sim_request *request,
-                             const sp_program *program, const sp_recorded_launch *launch,
-                             sp_arguments *arguments)
+/* The search's best trial; NULL if there was no search. */
+static const sp_sim_trial *choose_arguments(sp_sim_trials *trials, sp_arguments *arguments)
 {
-    sp_arena *scratch = sp_arena_child(arena);
-    sp_sim_trials trials = sp_begin_trials(scratch, request, program, launch, arguments);
-    const sp_sim_trial *best = request->choice ? NULL : sp_search_arguments(&trials);
-    if (best && request->further && program->window.array_count)
-        *request->further = sp_further_choices(keep, &trials, best);
-    const sp_argument_field *chosen = best              ? best->fields
-                                      : request->choice ? request->choice->fields
-                                                        : NULL;
+    const sp_choice *choice = trials->request.choice;
+    const sp_sim_trial *best = choice ? NULL : sp_search_arguments(trials);
+    const sp_argument_field *chosen = best ? best->fields : choice ? choice->fields : NULL;
     for (int i = 0; chosen && i < arguments->count; i++)
         arguments->fields[i] = chosen[i];
     sp_fill_parameters(arguments);
-    sp_arena_free(scratch);
+    return best;
+}
+
+static bool left_an_access_unrun(const sp_sim_run *run)
+{
+    const sp_program *program = run->program;
+    for (const sp_sim_op *op = program->ops; op < program->ops + program->op_count; op++)
+        if (op->traits & SP_TOUCHES_SHARED && !run->ran[op->access])
+            return true;
+    return false;
+}
+
+/* With no search, only a later cluster can run more than the first did. */
+static void choose_further(const sp_sim_run *run, sp_sim_trials *trials, const sp_sim_trial *best)
+{
+    const sp_sim_request *request = run->request;
+    if (!request->further || request->choice || !run->program->window.array_count)
+        return;
+    if (!best && request->grid_is_unknown && left_an_access_unrun(run))
+        best = sp_try_fields(trials, trials->arguments.fields);
+    if (best)
+        *request->further = sp_further_choices(run->keep, trials, best);
 }
 
 /* `launch` is as it was before the first run. */
@@ -181,7 +196,9 @@ static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_si
     launch->site_count = program->site_count;
     launch->simulated = SP_NEW(keep, sp_simulated, 1);
 
-    choose_arguments(keep, arena, request, program, launch, &arguments);
+    const sp_recorded_launch blank = *launch;
+    sp_sim_trials trials = sp_begin_trials(arena, request, program, &blank, &arguments);
+    const sp_sim_trial *best = choose_arguments(&trials, &arguments);
     sp_sim_run *run = sp_begin_run(arena, keep, request, program, launch, &arguments.parameters);
     run->boxes = learn_box_sizes(arena, request, program, *launch, &arguments.parameters);
     sp_name_arguments(&arguments, run);
@@ -191,6 +208,7 @@ static sp_recorded_launch *simulate(sp_arena *keep, sp_arena *arena, const sp_si
     const sp_recorded_launch before = *launch;
     sp_run_grid(run, request->blocks, sink, finish);
     look_again(arena, run, before, &arguments);
+    choose_further(run, &trials, best);
     return launch;
 }
 

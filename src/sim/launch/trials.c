@@ -3,6 +3,8 @@
 #include "base/arith.h"
 #include "sim/launch/grid.h"
 
+#include <string.h>
+
 enum { MOST_TRIALS = 96, MORE_TRIALS = 48, TRIALS_IN_BUDGET = 50 };
 
 sp_sim_trials sp_begin_trials(sp_arena *arena, const sp_sim_request *request,
@@ -85,8 +87,10 @@ static void run_trial(sp_sim_trials *trials, sp_sim_trial *t)
     launch.simulated = SP_NEW(arena, sp_simulated, 1);
     trials->arguments.fields = t->fields;
     sp_fill_parameters(&trials->arguments);
-    sp_sim_run *run = sp_begin_run(arena, arena, &trials->request, program, &launch,
-                                   &trials->arguments.parameters);
+    sp_sim_request request = trials->request;
+    request.choice = &(sp_choice){.cluster = {t->cluster[0], t->cluster[1], t->cluster[2]}};
+    sp_sim_run *run =
+        sp_begin_run(arena, arena, &request, program, &launch, &trials->arguments.parameters);
     run->coverage =
         SP_NEW(arena, sp_access_coverage, (int64_t)program->access_count * run->warps_per_block);
     run->comparisons = t->comparisons;
@@ -108,21 +112,38 @@ static bool have_same_values(const sp_argument_field *a, const sp_argument_field
     return true;
 }
 
-const sp_sim_trial *sp_try_fields(sp_sim_trials *trials, const sp_argument_field *fields)
+static bool is_spent(const sp_sim_trials *trials)
 {
-    const int count = trials->arguments.count;
-    if (trials->count &&
-        (trials->count >= trials->most || trials->work_left < trials->request.budget))
-        return NULL;
-    for (int i = 0; i < trials->count; i++)
-        if (have_same_values(trials->done[i]->fields, fields, count))
-            return trials->done[i];
+    return trials->count &&
+           (trials->count >= trials->most || trials->work_left < trials->request.budget);
+}
+
+static const sp_sim_trial *add_trial(sp_sim_trials *trials, const sp_argument_field *fields,
+                                     const int64_t cluster[3])
+{
     sp_sim_trial *t = SP_NEW(trials->arena, sp_sim_trial, 1);
-    t->fields = sp_copy(trials->arena, fields, (size_t)count, sizeof *fields);
+    t->fields = sp_copy(trials->arena, fields, (size_t)trials->arguments.count, sizeof *fields);
     t->accesses = SP_NEW(trials->arena, sp_tried_access, trials->program->access_count);
+    memcpy(t->cluster, cluster, sizeof t->cluster);
     run_trial(trials, t);
     *SP_PUSH(trials->arena, trials->done, trials->count) = t;
     return t;
+}
+
+const sp_sim_trial *sp_try_fields(sp_sim_trials *trials, const sp_argument_field *fields)
+{
+    if (is_spent(trials))
+        return NULL;
+    for (int i = 0; i < trials->count; i++)
+        if (have_same_values(trials->done[i]->fields, fields, trials->arguments.count))
+            return trials->done[i];
+    return add_trial(trials, fields, (const int64_t[3]){0});
+}
+
+void sp_try_cluster(sp_sim_trials *trials, const sp_sim_trial *base, const int64_t cluster[3])
+{
+    if (!is_spent(trials))
+        add_trial(trials, base->fields, cluster);
 }
 
 const sp_sim_trial *sp_try_value(sp_sim_trials *trials, const sp_sim_trial *base, int field,

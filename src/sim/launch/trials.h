@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     sp_argument_field *fields;
+    int64_t cluster[3]; /* as in sp_choice */
     sp_tried_access *accesses;
     int64_t score[SP_SCORE_COUNT], work;
     bool stopped, hangs;
@@ -63,6 +64,8 @@ const sp_sim_trial *sp_try_fields(sp_sim_trials *trials, const sp_argument_field
  * long. */
 const sp_sim_trial *sp_try_value(sp_sim_trials *trials, const sp_sim_trial *base, int field,
                                  uint64_t value);
+/* The fields of `base`, in a later cluster. */
+void sp_try_cluster(sp_sim_trials *trials, const sp_sim_trial *base, const int64_t cluster[3]);
 bool sp_is_better_trial(const sp_sim_trial *a, const sp_sim_trial *b);
 
 /* Whichever side of a comparison an argument is on, one of these values for it makes the sides

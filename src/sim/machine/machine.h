@@ -271,7 +271,8 @@ struct sp_sim_run {
     bool *ran;              /* for each access */
     struct sp_labels *labels;
     struct sp_global_memory *global;
-    struct sp_box_sizes *boxes;            /* may be NULL */
+    struct sp_box_sizes *boxes; /* may be NULL */
+    int64_t first_cluster;
     int64_t next_cluster, end_of_clusters; /* those between have not started, nor been cancelled */
     sp_argument_name argument_names[SP_ARGUMENT_BITS];
     uint64_t arguments_of_fact[SP_ARGUMENT_BITS]; /* as sp_event has them */
