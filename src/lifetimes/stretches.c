@@ -142,10 +142,11 @@ static void follow_bytes(follower *f, int index, const sp_event *event, const sp
     if (state->reads_older && !touch->writes)
         return;
     f->order->memory.steps += sp_lane_count(touch->lanes) * (int64_t)touch->bytes / BYTES_PER_STEP;
+    /* A damaged recording may have an array that leaves the window. */
+    const int64_t region_end = sp_min(region->start + region->bytes, f->survey->end);
     SP_EACH_LANE(lane, touch->lanes)
     {
-        int64_t end =
-            sp_min((int64_t)touch->address[lane] + touch->bytes, region->start + region->bytes);
+        int64_t end = sp_min((int64_t)touch->address[lane] + touch->bytes, region_end);
         for (int64_t at = sp_max(touch->address[lane], region->start); at < end; at++) {
             bool is_older = f->written_in[at] != f->run;
             state->reads_older |= touch->reads && is_older;
