@@ -14,7 +14,7 @@ typedef struct {
 
 static uint8_t low_bytes(int bits)
 {
-    return bits >= 8 && bits < 64 ? (uint8_t)((1U << bits / 8) - 1) : ALL_BYTES;
+    return (uint8_t)(bits >= 8 && bits < 64 ? (1U << bits / 8) - 1 : ALL_BYTES);
 }
 
 static bool is_integer(sp_ptx_type type)
