@@ -163,7 +163,7 @@ sp_regions sp_find_regions(sp_arena *arena, const sp_survey *survey, const sp_co
         }
     }
     int first = regions.count;
-    if (!kept_whole)
+    if (!kept_whole && regions.bytes)
         cut_by_instructions(arena, &regions, survey, dynamic, missing);
     if ((kept_whole || missing) && regions.bytes) {
         fill_memory(arena, &regions, first, dynamic);
