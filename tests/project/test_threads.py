@@ -14,6 +14,7 @@ TSAN = "-fsanitize=thread"
 LAUNCHES = """
 begin(); a, b, c = words(*range(64)), words(*range(64)), words(7)
 def work(number):
+    start()
     own = words(*range(64))
     for i in range(1, 8):
         launch(kernel("copy"), b, a if i % 3 else c, 500 * (i % 4), threads=i + 8 * number)
@@ -50,8 +51,8 @@ class Threads(CliTest):
         self.simulate(*launcher, program)
 
     def simulate(self, *program):
-        def said(*args, status):
-            done = run(*program, *args, "-j", 8, cwd=self.dir, status=status)
+        def said(command, *args, status):
+            done = run(*program, command, "-j", 8, *args, cwd=self.dir, status=status)
             self.assertEqual(done.stderr, "")
             return done.stdout
 
